@@ -1,0 +1,25 @@
+/* Reading files, and making and removing folders. */
+#ifndef NNCC_SYSTEM_FILES_H
+#define NNCC_SYSTEM_FILES_H
+
+#include "system/error.h"
+
+/* `data` is from malloc, and the caller frees it. A zero follows its last byte. */
+typedef struct {
+    char *data;
+    size_t size;
+} Bytes;
+
+/* Both read to the end, of a pipe too, and leave `bytes` zeroed on failure. */
+nncc_status read_file(const char *path, Bytes *bytes);
+nncc_status read_descriptor(int descriptor, const char *name, Bytes *bytes);
+
+/* As `mkdir -p`. */
+nncc_status make_folders(const char *path);
+
+/* Makes a private folder under $TMPDIR or /tmp. `*path` is absolute, or null on failure. */
+nncc_status temporary_folder_open(char **path);
+/* Removes the folder with all that it holds, and frees `path`, which may be null. */
+void temporary_folder_close(char *path);
+
+#endif

@@ -1,0 +1,34 @@
+/* Outputs that appear whole and together. Each is written beside its destination under a temporary
+ * name, and `staging_commit` renames them all, so a failure before that changes nothing.
+ *
+ * A symbolic link is written through. A device or a pipe, such as /dev/stdout, cannot be replaced,
+ * and is written at once. */
+#ifndef NNCC_SYSTEM_STAGING_H
+#define NNCC_SYSTEM_STAGING_H
+
+#include "system/error.h"
+
+/* Start one zeroed, and end it with `staging_discard` whatever has happened. */
+typedef struct {
+    struct StagedFile *files;
+} Staging;
+
+typedef struct {
+    const void *data;
+    size_t size;
+} Span;
+
+/* The destination's folder must exist. */
+nncc_status stage_spans(Staging *staging, const char *path, const Span *spans, size_t count);
+nncc_status stage_bytes(Staging *staging, const char *path, const void *data, size_t size);
+nncc_status stage_copy(Staging *staging, const char *path, const char *source);
+
+/* Renames in the order of staging. */
+nncc_status staging_commit(Staging *staging);
+/* Removes whatever has not been committed. */
+void staging_discard(Staging *staging);
+
+/* Stages and commits one file. */
+nncc_status write_file(const char *path, const void *data, size_t size);
+
+#endif
