@@ -1,0 +1,125 @@
+# make                  the command, $(BUILD)/bin/nncc, and the runtime, in $(BUILD)/lib
+# make demo             compile a spec, link a program with it, check it and time it
+# make test             run the tests, or only TESTS="tests/NAME.t tests/unit/NAME.c"
+# make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
+# make lint, format, clean
+#
+# `demo` and the tests first install the packages that are missing; the others install nothing.
+
+BUILD ?= build
+NNCC := $(BUILD)/bin/nncc
+
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+# For compiling and linking nncc itself. CFLAGS would also reach the kernels that it compiles.
+VARIANT_FLAGS ?=
+
+# These ask on first use, and not before, since the packages may only just have been installed.
+DEPENDENCY_CFLAGS = $(eval DEPENDENCY_CFLAGS := $(shell tools/flags.sh cflags))$(DEPENDENCY_CFLAGS)
+DEPENDENCY_LIBS = $(eval DEPENDENCY_LIBS := $(shell tools/flags.sh libs))$(DEPENDENCY_LIBS)
+
+WARNINGS := -Wall -Wextra -Wshadow
+SOURCE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -fopenmp $(WARNINGS) \
+	-Icompiler -Iruntime -Iinclude $(DEPENDENCY_CFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT_FLAGS) -MMD -MP
+LINK = $(CC) -fopenmp $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS)
+RUNTIME_LIBS = -ljansson -ldl $(LDLIBS)
+COMPILER_LIBS = $(DEPENDENCY_LIBS) -lxxhash -lm $(RUNTIME_LIBS)
+
+RUNTIME_SOURCES := $(sort $(wildcard runtime/*.c runtime/*/*.c))
+COMPILER_SOURCES := $(sort $(wildcard compiler/*/*.c))
+UNIT_TEST_SOURCES := $(sort $(wildcard tests/unit/*.c))
+EMBEDDED_FILES := $(sort $(wildcard templates/*.in templates/*/*.in)) include/nncc/abi.h
+
+objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
+RUNTIME_OBJECTS := $(call objects_of,$(RUNTIME_SOURCES))
+MAIN_OBJECT := $(call objects_of,compiler/cli/main.c)
+# All that the command and the unit tests share.
+COMMON_OBJECTS := $(filter-out $(MAIN_OBJECT),$(call objects_of,$(COMPILER_SOURCES))) \
+	$(BUILD)/objects/embedded.o $(RUNTIME_OBJECTS)
+ALL_OBJECTS := $(MAIN_OBJECT) $(COMMON_OBJECTS) $(call objects_of,$(UNIT_TEST_SOURCES))
+
+# Rules report in one short line each, or with V=1 in full.
+step = $(if $(V),,@printf '  %-6s %s\n' $1 $@ && )mkdir -p $(@D) &&
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.PHONY: all objects demo test run-tests test-sanitized clean FORCE
+
+all: $(NNCC) $(BUILD)/lib/libnncc.a $(BUILD)/lib/libnncc.so
+
+objects: $(ALL_OBJECTS)
+
+$(BUILD)/packages-found: tools/setup.sh
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/setup.sh --check build
+	@mkdir -p $(@D) && touch $@
+
+# Changes only when a file comes or goes, which no timestamp would show.
+FILE_LIST := $(BUILD)/file-list
+$(FILE_LIST): FORCE
+	@mkdir -p $(@D) && list='$(COMPILER_SOURCES) $(RUNTIME_SOURCES) $(EMBEDDED_FILES)' && \
+		{ [ "$$list" = "$$(cat $@ 2>/dev/null)" ] || echo "$$list" >$@; }
+
+$(BUILD)/objects/%.o: %.c Makefile | $(BUILD)/packages-found
+	$(call step,cc) $(COMPILE) -c $< -o $@
+
+$(BUILD)/objects/embedded.c: tools/embed.sh $(EMBEDDED_FILES) $(FILE_LIST)
+	$(call step,embed) tools/embed.sh $(EMBEDDED_FILES) >$@
+
+$(BUILD)/objects/embedded.o: $(BUILD)/objects/embedded.c | $(BUILD)/packages-found
+	$(call step,cc) $(COMPILE) -c $< -o $@
+
+$(NNCC): $(MAIN_OBJECT) $(COMMON_OBJECTS)
+	$(call step,link) $(LINK) $^ $(COMPILER_LIBS) -o $@
+
+# The runtime is merged into one object in which only the nncc_ names stay global. So neither
+# library can clash with a host's symbols, and the names inside need no prefix.
+$(RUNTIME_OBJECTS): COMPILE += -fPIC -fno-lto
+$(BUILD)/objects/nncc.o: $(RUNTIME_OBJECTS) $(FILE_LIST)
+	$(call step,merge) $(CC) -r -nostdlib $(RUNTIME_OBJECTS) -o $@ && \
+		$(OBJCOPY) --wildcard --keep-global-symbol='nncc_*' $@
+
+$(BUILD)/lib/libnncc.a: $(BUILD)/objects/nncc.o
+	$(call step,ar) rm -f $@ && $(AR) rcsD $@ $<
+
+$(BUILD)/lib/libnncc.so: $(BUILD)/objects/nncc.o
+	$(call step,link) $(LINK) -shared -Wl,-soname,$(@F) $< $(RUNTIME_LIBS) -o $@
+
+# A second make does the work, so that it starts after the setup, and in parallel unless told how.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+SETUP = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/setup.sh
+
+demo:
+	@$(SETUP) build
+	@$(MAKE) $(PARALLEL) $(BUILD)/examples/residual_block/residual_block
+	$(BUILD)/examples/residual_block/residual_block
+
+TESTS ?= $(sort $(wildcard tests/*.t tests/*/*.t)) $(UNIT_TEST_SOURCES)
+TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(TESTS))
+
+$(UNIT_TEST_SOURCES:%.c=$(BUILD)/%): $(BUILD)/%: $(BUILD)/objects/%.o $(COMMON_OBJECTS)
+	$(call step,link) $(LINK) $^ $(COMPILER_LIBS) -o $@
+
+$(call objects_of,$(UNIT_TEST_SOURCES)): COMPILE += -Itests
+
+test:
+	@$(SETUP) test
+	@$(MAKE) $(PARALLEL) run-tests
+
+# A test that runs make must not inherit this one's variables.
+run-tests: all $(TEST_PROGRAMS)
+	@unset MAKEFLAGS MAKELEVEL MFLAGS; \
+		NNCC='$(abspath $(NNCC))' BUILD='$(abspath $(BUILD))' CC='$(CC)' \
+		VARIANT_FLAGS='$(VARIANT_FLAGS)' prove -j2 --exec '' $(TEST_PROGRAMS)
+
+# A sanitizer's usual exit status, 1, would pass for the refusal of a bad spec.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+test-sanitized:
+	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+		$(MAKE) test BUILD=$(BUILD)/sanitized VARIANT_FLAGS='$(VARIANT_FLAGS) -O1 $(SANITIZERS)'
+
+clean:
+	rm -rf $(BUILD)
+
+include $(filter-out $(BUILD)/%,$(sort $(wildcard */*.mk tests/*/*.mk examples/*/*.mk)))
+-include $(ALL_OBJECTS:.o=.d)

@@ -1,0 +1,14 @@
+/* The files built into the compiler: the templates and include/nncc/abi.h. tools/embed.sh writes
+ * the table. */
+#ifndef NNCC_EMIT_EMBEDDED_H
+#define NNCC_EMIT_EMBEDDED_H
+
+typedef struct {
+    const char *path; /* from the project's root */
+    const char *text;
+} EmbeddedFile;
+
+/* Ends in a null path. */
+extern const EmbeddedFile embedded_files[];
+
+#endif

@@ -1,0 +1,52 @@
+# `make lint` and `make format`. Each check is also a target of its own.
+
+LINTS := lint-format lint-layers lint-gcc lint-clang lint-tidy lint-lua lint-shell lint-python
+.PHONY: lint format $(LINTS)
+
+project_files = $(sort $(shell find $(wildcard .ci bench compiler examples include runtime specs \
+	tests tools) -type f \( $1 \)))
+C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cpp')
+LUA_FILES = $(call project_files,-name '*.lua')
+SHELL_FILES = $(call project_files,-name '*.sh' -o -name '*.t' -o -path .ci/run)
+PYTHON_FILES = $(call project_files,-name '*.py')
+
+# Debian does not package these tools, so only CI, which sets STRICT, insists on them.
+if_installed = if command -v $(firstword $1) >/dev/null; then $1; else \
+	echo '$(firstword $1) is not installed: its check did not run' >&2; [ -z '$(STRICT)' ]; fi
+
+lint:
+	@$(SETUP) --check lint
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync=target $(LINTS)
+
+format:
+	@clang-format -i $(C_FILES)
+	@$(if $(PYTHON_FILES),$(call if_installed,ruff format --no-cache $(PYTHON_FILES)))
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	@tools/check_layers.sh
+
+lint-gcc lint-clang: lint-%:
+	@$(MAKE) --silent objects CC=$* BUILD=$(BUILD)/lint/$* VARIANT_FLAGS='-Werror -g0'
+
+# An object stands in for its source and headers, so a file is checked again only when they change.
+lint-tidy: $(patsubst %.c,$(BUILD)/lint/tidy/%.passed,$(COMPILER_SOURCES) $(RUNTIME_SOURCES))
+$(BUILD)/lint/tidy/%.passed: $(BUILD)/objects/%.o .clang-tidy
+	$(call step,tidy) clang-tidy --quiet $*.c -- $(SOURCE_FLAGS) -fno-caret-diagnostics && touch $@
+
+lint-lua:
+	@luacheck --quiet $(LUA_FILES)
+	@$(call if_installed,lua-language-server --check specs --checklevel Warning \
+		--logpath $(abspath $(BUILD))/lint/lua --metapath $(abspath $(BUILD))/lint/lua/meta)
+
+lint-shell:
+	@shellcheck --external-sources $(SHELL_FILES)
+
+lint-python:
+ifneq ($(PYTHON_FILES),)
+	@$(call if_installed,ruff check --no-cache $(PYTHON_FILES))
+	@$(call if_installed,ruff format --no-cache --check $(PYTHON_FILES))
+	@$(call if_installed,mypy --cache-dir $(BUILD)/lint/mypy --ignore-missing-imports $(PYTHON_FILES))
+endif

@@ -1,0 +1,95 @@
+#!/bin/sh
+# Usage: tools/setup.sh [--check] build|test|lint...
+# Installs what those groups need and this system lacks, on Debian and Ubuntu. Elsewhere, or with
+# --check, it lists what is missing and fails. A need is found by trying it, so a copy from any
+# source will do.
+set -eu
+
+: "${CC:=cc}"
+tools=$(dirname "$0")
+
+has_command() { command -v "$1" >/dev/null 2>&1; }
+
+# shellcheck disable=SC2046,SC2086 # both are lists of words
+has_header() {
+    echo "#include <$1>" | ${2:-$CC} $("$tools/flags.sh" cflags) ${CPPFLAGS:-} -E - >/dev/null 2>&1
+}
+
+has_lua() { [ -n "$("$tools/flags.sh" libs)" ]; }
+
+# Usage: need PACKAGE TEST...
+need() {
+    package=$1
+    shift
+    "$@" || case "$missing " in
+    *" $package "*) ;;
+    *) missing="$missing $package" ;;
+    esac
+}
+
+needs_of_build() {
+    need libc6-dev has_header stdio.h
+    need pkg-config has_command pkg-config
+    need liblua5.4-dev has_lua
+    need libjansson-dev has_header jansson.h
+    need libxxhash-dev has_header xxhash.h
+    need libclang-dev has_header clang-c/Index.h
+    need libomp-dev has_header omp.h
+}
+
+needs_of_test() {
+    needs_of_build
+    need perl has_command prove
+}
+
+needs_of_lint() {
+    needs_of_build
+    for tool in gcc clang clang-format clang-tidy shellcheck; do need $tool has_command $tool; done
+    need libomp-dev has_header omp.h clang
+    need lua-check has_command luacheck
+}
+
+find_missing() {
+    missing=
+    for group; do
+        case $group in
+        build | test | lint) "needs_of_$group" ;;
+        *) echo "$0: error: no group '$group'; choose build, test or lint" >&2 && exit 2 ;;
+        esac
+    done
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+can_install() { has_command apt-get && { [ "$(id -u)" = 0 ] || has_command sudo; }; }
+
+install=true
+if [ "${1:-}" = --check ]; then
+    install=false
+    shift
+fi
+
+find_missing "$@"
+if [ -n "$missing" ] && $install && can_install; then
+    echo "Installing missing packages:$missing"
+    as_root apt-get update -q || echo "Going on with the package lists at hand."
+    # shellcheck disable=SC2086 # a list of words
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -q -y --no-install-recommends -o DPkg::Lock::Timeout=300 $missing
+    find_missing "$@"
+fi
+[ -z "$missing" ] && exit 0
+
+{
+    echo "error: missing packages, by their Debian names:$missing"
+    if ! has_command apt-get; then
+        echo "Install your system's equivalents, and try again."
+    elif $install; then
+        echo "As root, run: apt-get install$missing"
+    else
+        echo "To install them, run: $0 $*"
+    fi
+} >&2
+exit 1
