@@ -1,0 +1,136 @@
+#include "toolchain/parse.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+/* No such folder exists, so neither libclang nor a diagnostic can pick up a stale file. */
+#define FOLDER "<generated>"
+#define SHORTCUT_FOLDER "/" FOLDER "/shortcut"
+
+/* The real <immintrin.h> takes longer to parse than all else together, mostly for extensions that
+ * no kernel uses. This stands in for it, with the parts that kernels do use. */
+static const char short_immintrin[] = "#ifndef __IMMINTRIN_H\n"
+                                      "#define __IMMINTRIN_H\n"
+                                      "#include <smmintrin.h>\n"
+                                      "#include <avxintrin.h>\n"
+                                      "#include <avx2intrin.h>\n"
+                                      "#include <f16cintrin.h>\n"
+                                      "#include <fmaintrin.h>\n"
+                                      "#ifdef NNCC_NEEDS_AVX512\n"
+                                      "#include <avx512fintrin.h>\n"
+                                      "#include <avx512vlintrin.h>\n"
+                                      "#include <avx512bwintrin.h>\n"
+                                      "#include <avx512dqintrin.h>\n"
+                                      "#include <avx512vlbwintrin.h>\n"
+                                      "#endif\n"
+                                      "#endif\n";
+
+const char *take_string(const ParsedCode *parsed, CXString string) {
+    const char *text = parsed->clang->getCString(string);
+    const char *copy = format(parsed->context, "%s", text ? text : "");
+    parsed->clang->disposeString(string);
+    return copy;
+}
+
+static Location locate(const ParsedCode *parsed, CXSourceLocation place) {
+    CXFile file = NULL;
+    unsigned line = 0;
+    parsed->clang->getExpansionLocation(place, &file, &line, NULL, NULL);
+    if (!file) return (Location){parsed->source_path, 0};
+    return (Location){take_string(parsed, parsed->clang->getFileName(file)), (int)line};
+}
+
+bool is_in_header(const ParsedCode *parsed, CXSourceLocation place) {
+    return same_text(locate(parsed, place).file, parsed->header_path);
+}
+
+/* A newline and line `number` of the text, or "" if it has none. */
+static const char *quote_line(Context *context, const char *text, int number) {
+    for (int line = 1; text && line < number; line++) {
+        text = strchr(text, '\n');
+        if (text) text++;
+    }
+    return text && number ? format(context, "\n%.*s", (int)strcspn(text, "\n"), text) : "";
+}
+
+void reject_code(const ParsedCode *parsed, CXSourceLocation place, const char *cause) {
+    Location location = locate(parsed, place);
+    const char *text = same_text(location.file, parsed->source_path)   ? parsed->code.source
+                       : same_text(location.file, parsed->header_path) ? parsed->code.header
+                                                                       : NULL;
+    if (text) location.file += strlen("/");
+    fail(parsed->context, location,
+         "the generated code is not valid: %s%s\nthis is a fault in nncc; "
+         "--emit source --no-validate writes the code out",
+         cause, quote_line(parsed->context, text, location.line));
+}
+
+static void release(void *resource) {
+    const ParsedCode *parsed = resource;
+    parsed->clang->disposeTranslationUnit(parsed->unit);
+    parsed->clang->disposeIndex(parsed->index);
+}
+
+static void parse(ParsedCode *parsed, bool shortcut) {
+    Context *context = parsed->context;
+    const GeneratedCode code = parsed->code;
+    Strings flags =
+        split_words(context, "-std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wvla -Walloca "
+                             "-Wfatal-errors -fno-spell-checking");
+    if (code.is_x86_64) PUSH(context, flags, "--target=x86_64-linux-gnu");
+    if (shortcut) PUSH(context, flags, "-isystem" SHORTCUT_FOLDER);
+    if (strstr(code.source, "_mm512_")) PUSH(context, flags, "-DNNCC_NEEDS_AVX512");
+    struct CXUnsavedFile files[] = {
+        {parsed->source_path, code.source, strlen(code.source)},
+        {parsed->header_path, code.header, strlen(code.header)},
+        {SHORTCUT_FOLDER "/immintrin.h", short_immintrin, strlen(short_immintrin)},
+    };
+    parsed->clang->disposeTranslationUnit(parsed->unit);
+    const enum CXErrorCode error = parsed->clang->parseTranslationUnit2(
+        parsed->index, parsed->source_path, flags.items, flags.count, files, COUNT_OF(files),
+        CXTranslationUnit_None, &parsed->unit);
+    if (error)
+        fail_as(context, FAILURE_SYSTEM, NOWHERE,
+                "libclang failed on %s.c with error %d; --no-validate does without it", code.name,
+                error);
+}
+
+typedef struct {
+    CXSourceLocation place;
+    const char *cause; /* null if there is no complaint */
+} Complaint;
+
+static Complaint first_complaint(const ParsedCode *parsed) {
+    const Libclang *clang = parsed->clang;
+    Complaint complaint = {0};
+    for (unsigned i = 0; !complaint.cause && i < clang->getNumDiagnostics(parsed->unit); i++) {
+        CXDiagnostic diagnostic = clang->getDiagnostic(parsed->unit, i);
+        if (clang->getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Warning) {
+            const char *cause = take_string(parsed, clang->getDiagnosticSpelling(diagnostic));
+            const char *flag = take_string(parsed, clang->getDiagnosticOption(diagnostic, NULL));
+            complaint.place = clang->getDiagnosticLocation(diagnostic);
+            complaint.cause = *flag ? format(parsed->context, "%s [%s]", cause, flag) : cause;
+        }
+        clang->disposeDiagnostic(diagnostic);
+    }
+    return complaint;
+}
+
+ParsedCode *parse_code(Context *context, GeneratedCode code) {
+    const Libclang *clang = open_libclang(context);
+    ParsedCode *parsed = NEW(context, ParsedCode);
+    *parsed = (ParsedCode){context, clang, code,
+                           .header_path = format(context, "/" FOLDER "/%s.h", code.name),
+                           .source_path = format(context, "/" FOLDER "/%s.c", code.name)};
+    defer(context, release, parsed);
+    parsed->index = clang->createIndex(false, false);
+    clang->toggleCrashRecovery(false); /* it would take over the process's signals */
+
+    /* Only the real headers may condemn the code, so the shortcut can cost time but no more. */
+    parse(parsed, true);
+    if (first_complaint(parsed).cause) parse(parsed, false);
+    const Complaint complaint = first_complaint(parsed);
+    if (complaint.cause) reject_code(parsed, complaint.place, complaint.cause);
+    return parsed;
+}

@@ -1,0 +1,25 @@
+/* Generated code as libclang sees it. */
+#ifndef NNCC_TOOLCHAIN_PARSE_H
+#define NNCC_TOOLCHAIN_PARSE_H
+
+#include "toolchain/libclang.h"
+#include "toolchain/validate.h"
+
+typedef struct {
+    Context *context;
+    const Libclang *clang;
+    GeneratedCode code;
+    const char *header_path, *source_path;
+    CXIndex index;
+    CXTranslationUnit unit;
+} ParsedCode;
+
+/* Fails at the first warning or error. The result lives as long as the context. */
+ParsedCode *parse_code(Context *context, GeneratedCode code);
+
+/* Moves a string of libclang's into the arena. */
+const char *take_string(const ParsedCode *parsed, CXString string);
+bool is_in_header(const ParsedCode *parsed, CXSourceLocation place);
+_Noreturn void reject_code(const ParsedCode *parsed, CXSourceLocation place, const char *cause);
+
+#endif

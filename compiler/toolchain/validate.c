@@ -1,0 +1,173 @@
+/* The rules that no compiler warning expresses. One walk gathers the declarations and their
+ * uses, and the rules then read those lists, since `fail` must not unwind through libclang. */
+#include "toolchain/validate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "toolchain/parse.h"
+
+/* A compiler may call these even in freestanding code. */
+static const char memory_functions[] = "memcpy memmove memset memcmp";
+/* Each also with the suffix f. lgamma is left out because it writes a global. */
+static const char math_functions[] =
+    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 "
+    "fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp llrint llround log log10 log1p "
+    "log2 "
+    "logb lrint lround modf nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt tan "
+    "tanh tgamma trunc";
+
+typedef LIST(CXCursor) Cursors;
+
+typedef struct {
+    const char *name;
+    int first_use, end_of_uses; /* its body's part of the survey's list */
+    enum { UNSEEN, ON_PATH, FINISHED } state;
+} Function;
+
+typedef struct {
+    const ParsedCode *parsed;
+    const Libclang *clang;
+    Context *context;
+    Cursors declarations;     /* of functions, and of variables that outlive a call */
+    LIST(Function) functions; /* those that the code defines */
+    Cursors uses;             /* mentions of functions and globals, in order */
+} Survey;
+
+static const char *name_of(const Survey *survey, CXCursor cursor) {
+    return take_string(survey->parsed, survey->clang->getCursorSpelling(cursor));
+}
+
+static _Noreturn void reject(const Survey *survey, CXCursor cursor, const char *predicate) {
+    reject_code(survey->parsed, survey->clang->getCursorLocation(cursor),
+                format(survey->context, "'%s' %s", name_of(survey, cursor), predicate));
+}
+
+static bool is_from_system(const Survey *survey, CXCursor cursor) {
+    return survey->clang->Location_isInSystemHeader(survey->clang->getCursorLocation(cursor));
+}
+
+static bool outlives_call(const Libclang *clang, CXCursor variable) {
+    return clang->getCursorLinkage(variable) > CXLinkage_NoLinkage ||
+           clang->Cursor_getStorageClass(variable) == CX_SC_Static;
+}
+
+static bool has_definition(const Libclang *clang, CXCursor cursor) {
+    return !clang->Cursor_isNull(clang->getCursorDefinition(cursor));
+}
+
+static enum CXChildVisitResult visit_inner(CXCursor cursor, CXCursor parent, CXClientData data) {
+    (void)parent;
+    Survey *survey = data;
+    const Libclang *clang = survey->clang;
+    if (cursor.kind == CXCursor_VarDecl && outlives_call(clang, cursor))
+        PUSH(survey->context, survey->declarations, cursor);
+    if (cursor.kind == CXCursor_DeclRefExpr &&
+        clang->getCursorLinkage(clang->getCursorReferenced(cursor)) > CXLinkage_NoLinkage)
+        PUSH(survey->context, survey->uses, cursor);
+    return CXChildVisit_Recurse;
+}
+
+static enum CXChildVisitResult visit_outer(CXCursor cursor, CXCursor parent, CXClientData data) {
+    (void)parent;
+    Survey *survey = data;
+    const bool is_function = cursor.kind == CXCursor_FunctionDecl;
+    if ((!is_function && cursor.kind != CXCursor_VarDecl) || is_from_system(survey, cursor))
+        return CXChildVisit_Continue;
+    PUSH(survey->context, survey->declarations, cursor);
+    const int first_use = survey->uses.count;
+    survey->clang->visitChildren(cursor, visit_inner, survey);
+    if (is_function && survey->clang->isCursorDefinition(cursor))
+        PUSH(survey->context, survey->functions,
+             (Function){name_of(survey, cursor), first_use, survey->uses.count, UNSEEN});
+    return CXChildVisit_Continue;
+}
+
+/* The header and the source agree on what is exported. */
+static void check_linkage(const Survey *survey, CXCursor declaration) {
+    const Libclang *clang = survey->clang;
+    if (clang->getCursorLinkage(declaration) != CXLinkage_External) return;
+    const bool is_tentative = declaration.kind == CXCursor_VarDecl &&
+                              clang->Cursor_getStorageClass(declaration) != CX_SC_Extern;
+    const bool is_defined = is_tentative || has_definition(clang, declaration);
+    const bool is_public = is_in_header(
+        survey->parsed, clang->getCursorLocation(clang->getCanonicalCursor(declaration)));
+    if (is_public && !is_defined)
+        reject(survey, declaration, "is declared in the header, but never defined");
+    if (is_defined && !is_public)
+        reject(survey, declaration, "is exported, but not declared in the header");
+}
+
+static bool is_constant(const Libclang *clang, CXType type) {
+    type = clang->getCanonicalType(type);
+    while (type.kind != CXType_Invalid && !clang->isConstQualifiedType(type))
+        type = clang->getArrayElementType(type);
+    return type.kind != CXType_Invalid;
+}
+
+static void check_stateless(const Survey *survey, CXCursor declaration) {
+    if (declaration.kind == CXCursor_VarDecl &&
+        !is_constant(survey->clang, survey->clang->getCursorType(declaration)) &&
+        !same_text(name_of(survey, declaration), "nncc_cpu_features"))
+        reject(survey, declaration, "is mutable and outlives a call");
+}
+
+static bool is_allowed_function(Context *context, const char *name) {
+    const char *stem = format(context, "%.*s", (int)strlen(name) - ends_with(name, "f"), name);
+    /* A few intrinsics, such as _mm_sfence, are builtins under their own names. */
+    return starts_with(name, "__builtin_") || starts_with(name, "_mm_") ||
+           has_word(memory_functions, name) || has_word(math_functions, name) ||
+           has_word(math_functions, stem);
+}
+
+/* Whatever has a definition in sight, as an intrinsic does, needs nothing from the linker. */
+static void check_allowed(const Survey *survey, CXCursor use) {
+    const Libclang *clang = survey->clang;
+    const CXCursor target = clang->getCursorReferenced(use);
+    if (clang->getCursorLinkage(target) != CXLinkage_External || has_definition(clang, target))
+        return;
+    const char *name = name_of(survey, target);
+    if (target.kind == CXCursor_FunctionDecl && !is_allowed_function(survey->context, name))
+        reject(survey, use, "is not among the external functions that a kernel may call");
+    if (target.kind == CXCursor_VarDecl && !starts_with(name, "nncc_constants"))
+        reject(survey, use, "is an external object, which a kernel may not use");
+}
+
+static int by_name(const void *left, const void *right) {
+    return strcmp(((const Function *)left)->name, ((const Function *)right)->name);
+}
+
+/* A depth-first search for a cycle. Taking a function's address counts as calling it. */
+static void check_not_recursive(const Survey *survey, Function *caller) {
+    if (caller->state == FINISHED) return;
+    caller->state = ON_PATH;
+    for (int i = caller->first_use; i < caller->end_of_uses; i++) {
+        const CXCursor use = survey->uses.items[i];
+        Function *callee =
+            bsearch(&(Function){.name = name_of(survey, use)}, survey->functions.items,
+                    (size_t)survey->functions.count, sizeof(Function), by_name);
+        if (!callee) continue;
+        if (callee->state == ON_PATH)
+            reject(survey, use,
+                   format(survey->context, "is recursive, through '%s'", caller->name));
+        check_not_recursive(survey, callee);
+    }
+    caller->state = FINISHED;
+}
+
+void validate_code(Context *context, GeneratedCode code) {
+    const ParsedCode *parsed = parse_code(context, code);
+    const Libclang *clang = parsed->clang;
+    Survey survey = {.parsed = parsed, .clang = clang, .context = context};
+    clang->visitChildren(clang->getTranslationUnitCursor(parsed->unit), visit_outer, &survey);
+
+    EACH (declaration, survey.declarations) {
+        check_linkage(&survey, *declaration);
+        check_stateless(&survey, *declaration);
+    }
+    EACH (use, survey.uses) check_allowed(&survey, *use);
+    if (survey.functions.count)
+        qsort(survey.functions.items, (size_t)survey.functions.count, sizeof(Function), by_name);
+    EACH (function, survey.functions) check_not_recursive(&survey, function);
+}

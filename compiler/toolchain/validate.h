@@ -1,0 +1,25 @@
+/* Checks with libclang that generated code keeps the promises made for it:
+ *
+ * - it has no warning under -std=c11 -Wall -Wextra -Wpedantic -Wshadow;
+ * - it defines all that its header declares, and exports nothing else;
+ * - from outside it uses only memcpy and its kin, libm, intrinsics and builtins, and the
+ *   `extern const` arrays named nncc_constants..., which its own assembly defines;
+ * - its stack is bounded: no recursion, variable-length array or alloca;
+ * - it keeps no state: no mutable global or static local, but nncc_cpu_features. */
+#ifndef NNCC_TOOLCHAIN_VALIDATE_H
+#define NNCC_TOOLCHAIN_VALIDATE_H
+
+#include "base/context.h"
+
+typedef struct {
+    const char *name;   /* LIB */
+    const char *header; /* the text of LIB.h */
+    const char *source; /* the text of LIB.c, which includes "LIB.h" */
+    bool is_x86_64;     /* whether it needs that processor, whatever the host's is */
+} GeneratedCode;
+
+/* A broken rule is a FAILURE_INPUT at a line of "<generated>/LIB.c" or "<generated>/LIB.h", with
+ * that line as a note. Having no libclang is a FAILURE_SYSTEM. */
+void validate_code(Context *context, GeneratedCode code);
+
+#endif

@@ -1,0 +1,134 @@
+/* Each rule that generated code is held to, with code that keeps it and code that breaks it. */
+#include "base/text.h"
+#include "tap.h"
+#include "toolchain/validate.h"
+
+static const char header[] = "float kernel(float x, int n);\n"
+                             "extern const int kernel_size;\n";
+
+/* A case's `globals` are line 2 of the source, and its `body` is line 4. */
+static const char source[] = "#include \"lib.h\"\n"
+                             "%s\n"
+                             "float kernel(float x, int n) {\n"
+                             "    %s\n"
+                             "    return x + (float)n;\n"
+                             "}\n"
+                             "const int kernel_size = 1;\n";
+
+typedef struct {
+    const char *name, *globals, *body;
+    int line;          /* of the complaint */
+    const char *cause; /* null if the code is valid */
+} Case;
+
+static const Case valid_cases[] = {
+    {"plain code", "", "", 0, NULL},
+    {"libm and memcpy", "#include <math.h>\n#include <string.h>",
+     "float y = erff(x) + (float)erf(x) + isnan(x); memcpy(&x, &y, sizeof y);", 0, NULL},
+    {"builtins", "", "if (__builtin_expect(n, 0)) x = __builtin_fabsf(x);", 0, NULL},
+    {"constant tables", "static const float table[2][2] = {{1, 2}, {3, 4}};",
+     "static const char *const names[] = {\"a\"}; x += table[n][n] + *names[0];", 0, NULL},
+    {"the processor's features", "static _Atomic int nncc_cpu_features;", "nncc_cpu_features = n;",
+     0, NULL},
+    {"constants from assembly",
+     "__asm__(\"nncc_constants_0: .incbin \\\"lib.bin\\\"\"); extern const char "
+     "nncc_constants_0[];",
+     "x += nncc_constants_0[n];", 0, NULL},
+    {"a helper called twice", "static int one(void) { return 1; }", "n += one() + one();", 0, NULL},
+};
+
+static const Case invalid_cases[] = {
+    {"a syntax error", "", "x = ;", 4, "expected expression"},
+    {"an unused variable", "", "int idle;", 4, "unused variable 'idle' [-Wunused-variable]"},
+    {"-Wextra", "", "x += (unsigned)x < n;", 4, "[-Wsign-compare]"},
+    {"-Wpedantic", "", "x += 0b1;", 4, "extension"},
+    {"shadowing", "", "{ int n = 1; x += n; }", 4, "[-Wshadow]"},
+    {"another signature", "float kernel(double x, int n);", "", 2, "conflicting types"},
+    {"an exported function", "int helper(void) { return 1; }", "", 2, "'helper' is exported"},
+    {"an exported object", "const int extra = 1;", "", 2, "'extra' is exported"},
+    {"a tentative definition", "const int extra;", "", 2, "'extra' is exported"},
+    {"a forbidden call", "#include <stdlib.h>", "free(0);", 4, "'free' is not among"},
+    {"a forbidden address", "int rand(void); static int (*const draw)(void) = rand;",
+     "n += draw();", 2, "'rand' is not among"},
+    {"an external object", "#include <stdio.h>", "n += !stdin;", 4, "is an external object"},
+    {"recursion", "", "if (n) x = kernel(x, n - 1);", 4, "'kernel' is recursive"},
+    {"mutual recursion", "static float other(int n) { return kernel(0, n); }",
+     "if (n) x = other(n - 1);", 2, "'kernel' is recursive, through 'other'"},
+    {"a variable-length array", "", "float a[n]; a[0] = 1; x += a[0];", 4, "variable length"},
+    {"alloca", "", "n += !__builtin_alloca(8);", 4, "[-Walloca]"},
+    {"a mutable global", "static float buffer[4];", "buffer[n] = x;", 2, "'buffer' is mutable"},
+    {"a mutable pointer", "static const char *text = \"\";", "n += *text;", 2, "'text' is mutable"},
+    {"a static local", "", "static int calls; n += ++calls;", 4, "'calls' is mutable"},
+};
+
+#ifdef __x86_64__
+#define WITH(features) "#include <immintrin.h>\n__attribute__((target(\"" features "\")))"
+static const Case x86_cases[] = {
+    {"AVX2", WITH("avx2,fma"),
+     "__m256 v = _mm256_set1_ps(x); x = _mm256_cvtss_f32(_mm256_fmadd_ps(v, v, v)); _mm_sfence();",
+     0, NULL},
+    {"AVX-512", WITH("avx512f"), "x = _mm512_reduce_add_ps(_mm512_set1_ps(x));", 0, NULL},
+    {"a rarer intrinsic", WITH("bmi2"), "n = (int)_pdep_u32((unsigned)n, 5);", 0, NULL},
+    {"a misspelt intrinsic", WITH("avx2"), "x = _mm256_first(x);", 5, "'_mm256_first'"},
+};
+#endif
+
+static void validate(Context *context, void *code) {
+    validate_code(context, *(GeneratedCode *)code);
+}
+
+static void check_cases(const Case *cases, int count, bool is_x86_64) {
+    for (const Case *test = cases; test < cases + count; test++) {
+        Context context = {0};
+        const char *text = format(&context, source, test->globals, test->body);
+        attempt(&context, validate, &(GeneratedCode){"lib", header, text, is_x86_64});
+        const Diagnostic found = context.diagnostic;
+        if (test->cause) {
+            contains(found.message, test->cause, "%s is refused", test->name);
+            is_text(format(&context, "%s:%d, %d", found.location.file, found.location.line,
+                           found.outcome),
+                    format(&context, "<generated>/lib.c:%d, %d", test->line, FAILURE_INPUT),
+                    "at its line");
+        } else {
+            is_text(found.message ? found.message : "", "", "%s: accepted", test->name);
+        }
+        context_close(&context);
+    }
+}
+
+static void test_missing_definitions(void) {
+    Context context = {0};
+    GeneratedCode code = {"lib", header, "#include \"lib.h\"\nconst int kernel_size = 1;\n", false};
+    attempt(&context, validate, &code);
+    contains(context.diagnostic.message, "'kernel' is declared in the header, but never defined",
+             "a missing function is refused");
+    is_text(context.diagnostic.location.file, "<generated>/lib.h", "in the header");
+    contains(context.diagnostic.message, "\nfloat kernel(float x, int n);\n",
+             "with its line quoted");
+
+    code.source = "#include \"lib.h\"\nfloat kernel(float x, int n) { return x + n; }\n";
+    attempt(&context, validate, &code);
+    contains(context.diagnostic.message, "'kernel_size' is declared", "so is a missing object");
+    context_close(&context);
+}
+
+static void test_without_libclang(const char *path) {
+    Context context = {0};
+    setenv("NNCC_LIBCLANG", path, 1);
+    is_integer(attempt(&context, validate, &(GeneratedCode){"lib", "", "", false}), FAILURE_SYSTEM,
+               "NNCC_LIBCLANG=%s fails", path);
+    contains(context.diagnostic.message, "--no-validate", "and names the way round");
+    context_close(&context);
+}
+
+int main(void) {
+    check_cases(valid_cases, COUNT_OF(valid_cases), false);
+    check_cases(invalid_cases, COUNT_OF(invalid_cases), false);
+#ifdef __x86_64__
+    check_cases(x86_cases, COUNT_OF(x86_cases), true);
+#endif
+    test_missing_definitions();
+    test_without_libclang("./absent.so");
+    test_without_libclang("libm.so.6");
+    return done_testing();
+}
