@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "nncc/runtime.h"
+
 /* A fixed buffer needs no destructor, and can report a lack of memory. */
 static _Thread_local char message[4096];
 
@@ -25,3 +27,5 @@ nncc_status set_system_error(nncc_status status, int number, const char *action,
 }
 
 const char *last_error(void) { return message; }
+
+const char *nncc_last_error(void) { return message; }

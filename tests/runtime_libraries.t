@@ -1,0 +1,32 @@
+#!/bin/sh
+# libnncc.a and libnncc.so, as a host program meets them.
+. tests/tap.sh
+
+public=$(grep -o 'nncc_[a-z_]*(' include/nncc/runtime.h | tr -d '(' | sort)
+exported() { nm --defined-only "$@" | awk '$3 ~ /^[a-z]/ { print $3 }' | sort; }
+is "libnncc.so exports just the header's functions" "$(exported -D "$BUILD/lib/libnncc.so")" "$public"
+is "and so does libnncc.a" "$(exported -g "$BUILD/lib/libnncc.a")" "$public"
+
+cat >"$scratch/host.c" <<'END'
+#include <nncc/runtime.h>
+#include <stdio.h>
+int read_file, set_error, last_error; /* names that the runtime uses inside */
+int main(void) {
+    nncc_module *module;
+    const nncc_status status = nncc_module_open("absent.so", &module);
+    return puts(nncc_last_error()) < 0 || status != NNCC_ERROR_ARGUMENT;
+}
+END
+
+# shellcheck disable=SC2086 # lists of words
+link_and_run() {
+    $CC -std=c11 -Wall -Wextra -Wpedantic -Werror ${VARIANT_FLAGS:-} -Iinclude "$scratch/host.c" \
+        "$@" -o "$scratch/host" && LD_LIBRARY_PATH=$BUILD/lib "$scratch/host"
+}
+
+ok "a host links statically" link_and_run "$BUILD/lib/libnncc.a" -ljansson -ldl -fopenmp
+contains "and reads the runtime's error" "$stdout" "cannot open 'absent.so'"
+ok "a host links dynamically" link_and_run -L"$BUILD/lib" -lnncc
+contains "and reads the runtime's error" "$stdout" "cannot open 'absent.so'"
+
+done_testing
