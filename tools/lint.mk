@@ -41,8 +41,9 @@ lint-lua:
 	@$(call if_installed,lua-language-server --check specs --checklevel Warning \
 		--logpath $(abspath $(BUILD))/lint/lua --metapath $(abspath $(BUILD))/lint/lua/meta)
 
+# SC2317 takes a function that is called through a helper, such as `ok`, for unreachable.
 lint-shell:
-	@shellcheck --external-sources $(SHELL_FILES)
+	@shellcheck --external-sources --exclude=SC2317 $(SHELL_FILES)
 
 lint-python:
 ifneq ($(PYTHON_FILES),)

@@ -44,7 +44,9 @@ needs_of_test() {
 
 needs_of_lint() {
     needs_of_build
-    for tool in gcc clang clang-format clang-tidy shellcheck; do need $tool has_command $tool; done
+    for tool in gcc clang clang-format clang-tidy shellcheck; do
+        need "$tool" has_command "$tool"
+    done
     need libomp-dev has_header omp.h clang
     need lua-check has_command luacheck
 }
@@ -80,9 +82,8 @@ if [ -n "$missing" ] && $install && can_install; then
         apt-get install -q -y --no-install-recommends -o DPkg::Lock::Timeout=300 $missing
     find_missing "$@"
 fi
-[ -z "$missing" ] && exit 0
 
-{
+if [ -n "$missing" ]; then
     echo "error: missing packages, by their Debian names:$missing"
     if ! has_command apt-get; then
         echo "Install your system's equivalents, and try again."
@@ -91,5 +92,5 @@ fi
     else
         echo "To install them, run: $0 $*"
     fi
-} >&2
-exit 1
+    exit 1
+fi >&2

@@ -22,7 +22,7 @@
 
 /* A member NAME for each clang_NAME. */
 typedef struct {
-#define LIBCLANG_MEMBER(name) __typeof__(clang_##name) *(name);
+#define LIBCLANG_MEMBER(name) __typeof__(clang_##name) *name;
     LIBCLANG_FUNCTIONS(LIBCLANG_MEMBER)
 #undef LIBCLANG_MEMBER
 } Libclang;

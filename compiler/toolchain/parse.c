@@ -5,26 +5,7 @@
 #include "base/text.h"
 
 /* No such folder exists, so neither libclang nor a diagnostic can pick up a stale file. */
-#define FOLDER "<generated>"
-#define SHORTCUT_FOLDER "/" FOLDER "/shortcut"
-
-/* The real <immintrin.h> takes longer to parse than all else together, mostly for extensions that
- * no kernel uses. This stands in for it, with the parts that kernels do use. */
-static const char short_immintrin[] = "#ifndef __IMMINTRIN_H\n"
-                                      "#define __IMMINTRIN_H\n"
-                                      "#include <smmintrin.h>\n"
-                                      "#include <avxintrin.h>\n"
-                                      "#include <avx2intrin.h>\n"
-                                      "#include <f16cintrin.h>\n"
-                                      "#include <fmaintrin.h>\n"
-                                      "#ifdef NNCC_NEEDS_AVX512\n"
-                                      "#include <avx512fintrin.h>\n"
-                                      "#include <avx512vlintrin.h>\n"
-                                      "#include <avx512bwintrin.h>\n"
-                                      "#include <avx512dqintrin.h>\n"
-                                      "#include <avx512vlbwintrin.h>\n"
-                                      "#endif\n"
-                                      "#endif\n";
+#define FOLDER "/<generated>"
 
 const char *take_string(const ParsedCode *parsed, CXString string) {
     const char *text = parsed->clang->getCString(string);
@@ -59,7 +40,7 @@ void reject_code(const ParsedCode *parsed, CXSourceLocation place, const char *c
     const char *text = same_text(location.file, parsed->source_path)   ? parsed->code.source
                        : same_text(location.file, parsed->header_path) ? parsed->code.header
                                                                        : NULL;
-    if (text) location.file += strlen("/");
+    if (text) location.file++; /* without its slash, it does not look like a real path */
     fail(parsed->context, location,
          "the generated code is not valid: %s%s\nthis is a fault in nncc; "
          "--emit source --no-validate writes the code out",
@@ -72,21 +53,16 @@ static void release(void *resource) {
     parsed->clang->disposeIndex(parsed->index);
 }
 
-static void parse(ParsedCode *parsed, bool shortcut) {
+static void parse(ParsedCode *parsed) {
     Context *context = parsed->context;
     const GeneratedCode code = parsed->code;
     Strings flags =
-        split_words(context, "-std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wvla -Walloca "
-                             "-Wfatal-errors -fno-spell-checking");
+        split_words(context, "-std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wvla -Walloca");
     if (code.is_x86_64) PUSH(context, flags, "--target=x86_64-linux-gnu");
-    if (shortcut) PUSH(context, flags, "-isystem" SHORTCUT_FOLDER);
-    if (strstr(code.source, "_mm512_")) PUSH(context, flags, "-DNNCC_NEEDS_AVX512");
     struct CXUnsavedFile files[] = {
         {parsed->source_path, code.source, strlen(code.source)},
         {parsed->header_path, code.header, strlen(code.header)},
-        {SHORTCUT_FOLDER "/immintrin.h", short_immintrin, strlen(short_immintrin)},
     };
-    parsed->clang->disposeTranslationUnit(parsed->unit);
     const enum CXErrorCode error = parsed->clang->parseTranslationUnit2(
         parsed->index, parsed->source_path, flags.items, flags.count, files, COUNT_OF(files),
         CXTranslationUnit_None, &parsed->unit);
@@ -96,41 +72,31 @@ static void parse(ParsedCode *parsed, bool shortcut) {
                 error);
 }
 
-typedef struct {
-    CXSourceLocation place;
-    const char *cause; /* null if there is no complaint */
-} Complaint;
-
-static Complaint first_complaint(const ParsedCode *parsed) {
+static void check_no_warning(const ParsedCode *parsed) {
     const Libclang *clang = parsed->clang;
-    Complaint complaint = {0};
-    for (unsigned i = 0; !complaint.cause && i < clang->getNumDiagnostics(parsed->unit); i++) {
+    for (unsigned i = 0; i < clang->getNumDiagnostics(parsed->unit); i++) {
         CXDiagnostic diagnostic = clang->getDiagnostic(parsed->unit, i);
-        if (clang->getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Warning) {
-            const char *cause = take_string(parsed, clang->getDiagnosticSpelling(diagnostic));
-            const char *flag = take_string(parsed, clang->getDiagnosticOption(diagnostic, NULL));
-            complaint.place = clang->getDiagnosticLocation(diagnostic);
-            complaint.cause = *flag ? format(parsed->context, "%s [%s]", cause, flag) : cause;
-        }
+        const enum CXDiagnosticSeverity severity = clang->getDiagnosticSeverity(diagnostic);
+        const CXSourceLocation place = clang->getDiagnosticLocation(diagnostic);
+        const char *cause = take_string(parsed, clang->getDiagnosticSpelling(diagnostic));
+        const char *flag = take_string(parsed, clang->getDiagnosticOption(diagnostic, NULL));
         clang->disposeDiagnostic(diagnostic);
+        if (severity >= CXDiagnostic_Warning)
+            reject_code(parsed, place,
+                        *flag ? format(parsed->context, "%s [%s]", cause, flag) : cause);
     }
-    return complaint;
 }
 
 ParsedCode *parse_code(Context *context, GeneratedCode code) {
     const Libclang *clang = open_libclang(context);
     ParsedCode *parsed = NEW(context, ParsedCode);
     *parsed = (ParsedCode){context, clang, code,
-                           .header_path = format(context, "/" FOLDER "/%s.h", code.name),
-                           .source_path = format(context, "/" FOLDER "/%s.c", code.name)};
+                           .header_path = format(context, FOLDER "/%s.h", code.name),
+                           .source_path = format(context, FOLDER "/%s.c", code.name)};
     defer(context, release, parsed);
     parsed->index = clang->createIndex(false, false);
     clang->toggleCrashRecovery(false); /* it would take over the process's signals */
-
-    /* Only the real headers may condemn the code, so the shortcut can cost time but no more. */
-    parse(parsed, true);
-    if (first_complaint(parsed).cause) parse(parsed, false);
-    const Complaint complaint = first_complaint(parsed);
-    if (complaint.cause) reject_code(parsed, complaint.place, complaint.cause);
+    parse(parsed);
+    check_no_warning(parsed);
     return parsed;
 }

@@ -241,7 +241,7 @@ nncc_status safetensors_load(const Safetensors *file, const nncc_argument *argum
     return status;
 }
 
-static nncc_status add_entry(json_t *header, const StoredTensor *tensor, size_t offset) {
+static nncc_status add_entry(json_t *header, const StoredTensor *tensor, json_int_t offset) {
     if (!strcmp(tensor->name, metadata_key) || json_object_get(header, tensor->name))
         return set_error(NNCC_ERROR_ARGUMENT,
                          "the name '%s' is already taken in a safetensors file", tensor->name);
@@ -251,7 +251,7 @@ static nncc_status add_entry(json_t *header, const StoredTensor *tensor, size_t 
         failed |= json_array_append_new(shape, json_integer(tensor->shape[axis]));
     json_t *fields =
         json_pack("{s:s, s:o, s:[I, I]}", "dtype", stored_dtypes[tensor->dtype].file_name, "shape",
-                  shape, "data_offsets", (json_int_t)offset, (json_int_t)(offset + tensor->size));
+                  shape, "data_offsets", offset, offset + (json_int_t)tensor->size);
     failed |= json_object_set_new(header, tensor->name, fields);
     return failed
                ? set_error(NNCC_ERROR_SYSTEM, "cannot describe tensor '%s' in JSON", tensor->name)
@@ -260,14 +260,14 @@ static nncc_status add_entry(json_t *header, const StoredTensor *tensor, size_t 
 
 /* The format allows no padding between tensors, so the widest elements go first. */
 static nncc_status lay_out(const StoredTensor *tensors, size_t count, json_t *header, Span *spans) {
-    size_t offset = 0;
+    json_int_t offset = 0;
     for (size_t width = sizeof(uint64_t); width; width /= 2) {
         for (const StoredTensor *tensor = tensors; count && tensor < tensors + count; tensor++) {
             if (stored_dtypes[tensor->dtype].size != width) continue;
             const nncc_status status = add_entry(header, tensor, offset);
             if (status) return status;
             *spans++ = (Span){tensor->data, tensor->size};
-            offset += tensor->size;
+            offset += (json_int_t)tensor->size;
         }
     }
     return NNCC_OK;

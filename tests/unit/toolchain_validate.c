@@ -62,14 +62,12 @@ static const Case invalid_cases[] = {
 };
 
 #ifdef __x86_64__
-#define WITH(features) "#include <immintrin.h>\n__attribute__((target(\"" features "\")))"
 static const Case x86_cases[] = {
-    {"AVX2", WITH("avx2,fma"),
+    {"intrinsics", "#include <immintrin.h>\n__attribute__((target(\"avx2,fma\")))",
      "__m256 v = _mm256_set1_ps(x); x = _mm256_cvtss_f32(_mm256_fmadd_ps(v, v, v)); _mm_sfence();",
      0, NULL},
-    {"AVX-512", WITH("avx512f"), "x = _mm512_reduce_add_ps(_mm512_set1_ps(x));", 0, NULL},
-    {"a rarer intrinsic", WITH("bmi2"), "n = (int)_pdep_u32((unsigned)n, 5);", 0, NULL},
-    {"a misspelt intrinsic", WITH("avx2"), "x = _mm256_first(x);", 5, "'_mm256_first'"},
+    {"inline assembly", "", "__asm__(\"vsqrtss %0, %0, %0\" : \"+x\"(x));", 0, NULL},
+    {"a bad constraint", "", "__asm__(\"\" : \"+w\"(x));", 4, "constraint"},
 };
 #endif
 
