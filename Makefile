@@ -6,13 +6,13 @@
 #
 # `demo` and the tests first install the packages that are missing; the others install nothing.
 
-BUILD ?= build
+BUILD := build
 NNCC := $(BUILD)/bin/nncc
 
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 # For compiling and linking nncc itself. CFLAGS would also reach the kernels that it compiles.
-VARIANT_FLAGS ?=
+VARIANT_FLAGS :=
 
 # These ask on first use, and not before, since the packages may only just have been installed.
 DEPENDENCY_CFLAGS = $(eval DEPENDENCY_CFLAGS := $(shell tools/flags.sh cflags))$(DEPENDENCY_CFLAGS)
@@ -94,7 +94,7 @@ demo:
 	@$(MAKE) $(PARALLEL) $(BUILD)/examples/residual_block/residual_block
 	$(BUILD)/examples/residual_block/residual_block
 
-TESTS ?= $(sort $(wildcard tests/*.t tests/*/*.t)) $(UNIT_TEST_SOURCES)
+TESTS := $(sort $(wildcard tests/*.t tests/*/*.t)) $(UNIT_TEST_SOURCES)
 TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(TESTS))
 
 $(UNIT_TEST_SOURCES:%.c=$(BUILD)/%): $(BUILD)/%: $(BUILD)/objects/%.o $(COMMON_OBJECTS)

@@ -4,7 +4,7 @@
 
 public=$(grep -o 'nncc_[a-z_]*(' include/nncc/runtime.h | tr -d '(' | sort)
 exported() { nm --defined-only "$@" | awk '$3 ~ /^[a-z]/ { print $3 }' | sort; }
-is "libnncc.so exports just the header's functions" "$(exported -D "$BUILD/lib/libnncc.so")" "$public"
+is "libnncc.so exports just the public names" "$(exported -D "$BUILD/lib/libnncc.so")" "$public"
 is "and so does libnncc.a" "$(exported -g "$BUILD/lib/libnncc.a")" "$public"
 
 cat >"$scratch/host.c" <<'END'

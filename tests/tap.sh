@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Helpers for tests that print TAP. A test starts with `. tests/tap.sh` and ends with `done_testing`.
+# Helpers for printing TAP. A test starts with `. tests/tap.sh` and ends with `done_testing`.
 # It runs from the project's root, and has $scratch, a folder that is removed when it ends.
 
 : "${BUILD:=$PWD/build}" "${NNCC:=$BUILD/bin/nncc}" "${CC:=cc}"

@@ -16,7 +16,8 @@ layers 1 runtime/system/files.c base/text.h
 layers 1 compiler/cuda/step.c cpu/step.h
 layers 1 compiler/new/file.c base/text.h
 layers 1 compiler/graph/node.c plan/plan.h
-is "layers: the message" "$stderr" "compiler/graph/node.c:1: error: graph/ may not include plan/plan.h"
+is "layers: the message" "$stderr" \
+    "compiler/graph/node.c:1: error: graph/ may not include plan/plan.h"
 
 printf 'a "quote", \\, ??/ and \303\251\n\n' >"$scratch/text.in"
 : >"$scratch/empty.in"

@@ -1,4 +1,5 @@
 /* Files, folders, staged outputs and child processes. */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -68,13 +69,15 @@ static void test_staging(void) {
 }
 
 static void test_staging_to_a_pipe(void) {
-    int ends[2];
-    if (pipe(ends)) bail_out("no pipe");
-    must(write_file(format(&scratch, "/dev/fd/%d", ends[1]), "piped", 5));
-    close(ends[1]);
-    is_text(contents_of(format(&scratch, "/dev/fd/%d", ends[0])).data, "piped",
-            "a pipe is written and read in place");
-    close(ends[0]);
+    const char *path = scratch_path("pipe");
+    const int reader = mkfifo(path, 0600) ? -1 : open(path, O_RDONLY | O_NONBLOCK);
+    if (reader < 0) bail_out("no pipe");
+    must(write_file(path, "piped", 5));
+    Bytes bytes;
+    must(read_descriptor(reader, path, &bytes));
+    is_text(bytes.data, "piped", "a pipe is written in place, not replaced");
+    free(bytes.data);
+    close(reader);
 }
 
 static void test_staging_without_room(void) {
