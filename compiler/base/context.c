@@ -36,7 +36,7 @@ void *allocate(Context *context, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) out_of_memory(context);
     Block *block = context->blocks;
     if (!block || block->used + bytes > block->size) {
-        const bool alone = bytes >= BLOCK_SIZE / 4;
+        const bool alone = bytes + 1 > BLOCK_SIZE / 4;
         const size_t capacity = alone ? bytes : BLOCK_SIZE;
         block = calloc(1, sizeof(Block) + capacity);
         if (!block) out_of_memory(context);

@@ -72,7 +72,7 @@ __attribute__((returns_nonnull)) void *duplicate(Context *context, const void *d
     } while (0)
 /* Visits a pointer to each item. The list must not grow meanwhile. */
 #define EACH(item, list)                                                                           \
-    for (__typeof__((list).items) item = (list).items;                                             \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
          (item) && (item) < (list).items + (list).count; (item)++)
 
 __attribute__((returns_nonnull)) void *list_reserve(Context *context, void *items, int count,

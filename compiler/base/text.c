@@ -79,6 +79,13 @@ const char *format_integers(Context *context, const int64_t *values, int count) 
     return format(context, "[%s]", text_string(&text));
 }
 
+const char *printable(Context *context, const char *text) {
+    Text safe = {.context = context};
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
+        append(&safe, *byte < ' ' || *byte == 0x7F ? "\\x%02X" : "%c", *byte);
+    return text_string(&safe);
+}
+
 const char *join(Context *context, Strings strings, const char *separator) {
     Text text = {.context = context};
     EACH (string, strings) append_item(&text, separator, "%s", *string);

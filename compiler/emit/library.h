@@ -1,0 +1,32 @@
+/* What a back end is asked for, and what it gives. */
+#ifndef NNCC_EMIT_LIBRARY_H
+#define NNCC_EMIT_LIBRARY_H
+
+#include "plan/plan.h"
+
+typedef struct {
+    const char *name;   /* LIB, which holds no slash, quote, backslash or control character */
+    const char *prefix; /* "" for none */
+    LIST(Plan *) plans;
+    /* For nncc's own builds: `context->reserved[0]`, unless it is null, points to an Observer. */
+    bool observed;
+} Library;
+
+/* Told before each step of a plan's `pack` or `call` with its index, each time that it runs, and
+ * at a successful end with the number of steps. */
+typedef struct {
+    void (*before_step)(void *data, size_t step);
+    void *data;
+} Observer;
+
+typedef struct {
+    const char *header, *source; /* LIB.h and LIB.c */
+    const void *constants;       /* LIB.bin; null where they are in the source */
+    size_t constants_size;
+    /* By plan, as in its descriptor. */
+    struct KernelSizes {
+        int64_t workspace, workspace_per_thread, packed;
+    } *sizes;
+} LibrarySource;
+
+#endif

@@ -1,0 +1,44 @@
+/* Element types, and single values of them. */
+#ifndef NNCC_GRAPH_DTYPE_H
+#define NNCC_GRAPH_DTYPE_H
+
+#include "base/context.h"
+
+/* In the order of NNCC_F64... in abi.h. */
+typedef enum { F64, F32, F16, BF16, I64, I32, I8, U8, BOOL, DTYPE_COUNT } Dtype;
+
+typedef struct {
+    const char *name;
+    const char *other_names; /* as other frameworks spell it */
+    const char *c_type;
+    int size;
+    int precision;    /* bits of significand; 0 for an integer */
+    int64_t low, high; /* an integer's range, or a float's range of exponents */
+} DtypeInfo;
+
+extern const DtypeInfo dtypes[DTYPE_COUNT];
+
+/* `real` for a float type and `whole` for the others. */
+typedef union {
+    double real;
+    int64_t whole;
+} Number;
+
+static inline bool is_float(Dtype dtype) { return dtypes[dtype].precision > 0; }
+static inline bool is_integer(Dtype dtype) { return !is_float(dtype) && dtype != BOOL; }
+/* The type that arithmetic runs in, and that values between operators are kept in. */
+static inline Dtype working_type(Dtype dtype) { return dtype == F16 || dtype == BF16 ? F32 : dtype; }
+
+bool find_dtype(const char *name, Dtype *dtype);
+
+/* The language's cast. */
+Number convert_number(Number value, Dtype from, Dtype to);
+/* `value` in the working type of `dtype`. An infinity gives an integer type's limit. */
+Number number_of(double value, Dtype dtype);
+double real_of(Number value, Dtype dtype);
+
+/* `bytes` needs no alignment. Writing rounds or wraps. */
+Number read_number(const void *bytes, int64_t index, Dtype dtype);
+void write_number(void *bytes, int64_t index, Dtype dtype, Number value);
+
+#endif

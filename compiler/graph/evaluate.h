@@ -1,0 +1,17 @@
+/* The evaluator: what each primitive means, as plainly as it can be said. Floats are doubles from
+ * the arguments to the results, and are rounded only by casts. It is the `reference` target, and it
+ * folds constants. */
+#ifndef NNCC_GRAPH_EVALUATE_H
+#define NNCC_GRAPH_EVALUATE_H
+
+#include "graph/node.h"
+
+typedef struct {
+    void **results;        /* for each root, dense and row-major; but for an OUTPUT, in its working type */
+    const Node *bad_index; /* the first CHECK that failed, if any */
+} Evaluation;
+
+/* `arguments` holds dense row-major tensors, by position. */
+Evaluation evaluate(Graph *graph, Nodes roots, void *const *arguments);
+
+#endif

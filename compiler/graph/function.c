@@ -1,0 +1,79 @@
+#include "graph/function.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/arithmetic.h"
+
+#define AS_INFO(id, name, arity, cost, symbol, value) [F_##id] = {#name, arity, cost, symbol},
+const FunctionInfo functions[FUNCTION_COUNT] = {FUNCTIONS(AS_INFO)};
+
+static double sigmoid(double x) { return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1 + exp(-x)); }
+static double softplus(double x) { return (x > 0 ? x : 0) + log1p(exp(-fabs(x))); }
+/* x * share, with the limit of 0 at minus infinity. */
+static double gate(double x, double share) { return share == 0 ? copysign(0, x) : x * share; }
+
+#define AS_CASE(id, name, arity, cost, symbol, value)                                              \
+    case F_##id: return value;
+
+static double apply_real(Function function, double a, double b) {
+    switch (function) {
+        FUNCTIONS(AS_CASE) /* NOLINT(bugprone-branch-clone): rows may share a value */
+    default: abort();
+    }
+}
+
+static int64_t philox(uint64_t seed, uint64_t offset, uint64_t position) {
+    const uint64_t counter = offset + position / 4;
+    uint32_t word[4] = {(uint32_t)counter, (uint32_t)(counter >> 32), 0, 0};
+    uint32_t key[2] = {(uint32_t)seed, (uint32_t)(seed >> 32)};
+    for (int turn = 0; turn < 10; turn++) {
+        const uint64_t first = 0xD2511F53ULL * word[0], second = 0xCD9E8D57ULL * word[2];
+        word[0] = (uint32_t)(second >> 32) ^ word[1] ^ key[0];
+        word[1] = (uint32_t)second;
+        word[2] = (uint32_t)(first >> 32) ^ word[3] ^ key[1];
+        word[3] = (uint32_t)first;
+        key[0] += 0x9E3779B9U;
+        key[1] += 0xBB67AE85U;
+    }
+    return word[position % 4];
+}
+
+static int64_t apply_whole(Function function, int64_t a, int64_t b, int64_t c) {
+    switch (function) {
+    case F_ADD: return (int64_t)((uint64_t)a + (uint64_t)b);
+    case F_SUB: return (int64_t)((uint64_t)a - (uint64_t)b);
+    case F_MUL: return (int64_t)((uint64_t)a * (uint64_t)b);
+    case F_MIN: return smaller(a, b);
+    case F_MAX: return larger(a, b);
+    case F_LESS: return a < b;
+    case F_LESS_EQUAL: return a <= b;
+    case F_EQUAL: return a == b;
+    case F_NOT_EQUAL: return a != b;
+    case F_AND: return a & b;
+    case F_OR: return a | b;
+    case F_NOT: return !a;
+    case F_RETYPE: return a;
+    case F_PHILOX: return philox((uint64_t)a, (uint64_t)b, (uint64_t)c);
+    default: abort();
+    }
+}
+
+Number apply_function(Function function, Dtype from, Dtype to, const Number *operands) {
+    const int arity = functions[function].arity;
+    const Number a = operands[0], b = operands[arity > 1], last = operands[arity - 1];
+    if (function == F_SELECT) return a.whole ? b : last;
+    if (function == F_CAST) return convert_number(a, from, to);
+    if (!is_float(from)) {
+        const Number result = {.whole = apply_whole(function, a.whole, b.whole, last.whole)};
+        return convert_number(result, I64, to);
+    }
+    const double result = apply_real(function, a.real, b.real);
+    return is_float(to) ? (Number){.real = result} : (Number){.whole = result != 0};
+}
+
+Number identity_of(Function function, Dtype dtype) {
+    if (function == F_MIN) return number_of(INFINITY, dtype);
+    if (function == F_MAX) return number_of(-INFINITY, dtype);
+    return number_of(function == F_MUL, dtype);
+}

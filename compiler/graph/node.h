@@ -1,0 +1,173 @@
+/* The graph of primitives. Nodes never change once made, and each is numbered after its inputs, so
+ * the order of numbers is a topological one and a pass builds new nodes instead of editing. */
+#ifndef NNCC_GRAPH_NODE_H
+#define NNCC_GRAPH_NODE_H
+
+#include "base/names.h"
+#include "graph/function.h"
+#include "graph/shape.h"
+
+typedef struct Node Node;
+typedef struct Graph Graph;
+typedef LIST(Node *) Nodes;
+
+/* clang-format off */
+#define PRIMITIVES(ROW)                                                                            \
+    ROW(ARGUMENT, argument)                                                                        \
+    ROW(CONSTANT, constant)   /* `bytes`, dense and row-major */                                   \
+    ROW(LITERAL, literal)     /* `number` everywhere */                                            \
+    ROW(IOTA, iota)           /* each element's row-major position, as i32 or i64 */                  \
+    ROW(POINTWISE, pointwise) /* `function` of inputs that all have the result's shape */          \
+    ROW(VIEW, view)           /* the input at `coordinates`, or `number` outside it */             \
+    ROW(ADJOINT, adjoint)     /* adds each input element into the result at `coordinates` */       \
+    ROW(RESHAPE, reshape)                                                                          \
+    ROW(CONCAT, concat)       /* along `axis` */                                                   \
+    ROW(REDUCE, reduce)       /* by `function` over `axes`, which stay at size 1 */                \
+    ROW(CONV, conv)           /* y from x and w */                                                 \
+    ROW(CONV_DATA, conv_data) /* dx from dy and w */                                               \
+    ROW(CONV_FILTER, conv_filter) /* dw from x and dy */                                           \
+    ROW(MATMUL, matmul)       /* the right input has the left's batch axes, or none */             \
+    ROW(GATHER, gather)       /* x at i64 indices, which are in range, along `axis` */             \
+    ROW(SCATTER, scatter)     /* x, rank-1 indices, values; replaces, or adds by `function` */     \
+    /* A loop's body is the nodes that depend on its items and states. */                          \
+    ROW(ITEM, item)           /* this iteration's slice of a sequence's first axis */              \
+    ROW(STATE, state)         /* the input at first, then the last iteration's result `axis` */    \
+    ROW(LOOP, loop)           /* its inputs are the body's results */                              \
+    ROW(HISTORY, history)     /* a loop's result `axis` from every iteration */                    \
+    /* These three have the value of their first input. */                                         \
+    ROW(CUSTOM, custom)       /* gradients go by `rule` to the other inputs instead */             \
+    ROW(CHECK, check)         /* an index is out of range if the second input is true */           \
+    ROW(OUTPUT, output)       /* written to `argument` */                                          \
+    /* Only the planner makes the rest. */                                                         \
+    ROW(STORE, store)         /* the input, in memory with `strides` */                            \
+    ROW(PIECE, piece)         /* the input, in the memory of this node's consumer */               \
+    ROW(REPORT, report)       /* a flag that, if set, ends the call with an index error */         \
+    ROW(ALIAS, alias)         /* the input's memory, read at `address` */                          \
+    ROW(PRODUCT, product)     /* a scheduled convolution or matrix product */
+/* clang-format on */
+
+#define AS_ENUMERATOR(id, name) id,
+typedef enum { PRIMITIVES(AS_ENUMERATOR) } Primitive;
+#undef AS_ENUMERATOR
+
+/* When a value can be known: as the library is built, as weights are packed, or in a call. */
+typedef enum { STAGE_BUILD, STAGE_PACK, STAGE_CALL } Stage;
+
+/* In the order of NNCC_INPUT... in abi.h. */
+typedef enum { ROLE_INPUT, ROLE_WEIGHT, ROLE_INOUT, ROLE_SCALAR, ROLE_OUTPUT } Role;
+
+typedef struct {
+    const char *name;
+    Role role;
+    Dtype dtype;
+    Shape shape;
+    Strides strides;
+    int position;
+    Location location;
+} Argument;
+
+/* One call of an operator in a spec. Every node points to the layer that it serves. */
+typedef struct {
+    const char *operation;
+    const char *name;    /* null unless the spec gave one */
+    const struct Table *options; /* see ops/value.h */
+    Location location;
+    Nodes inputs, results;
+} Layer;
+
+enum { MAX_SPACE_RANK = 3 };
+
+/* Output position o reads the input at o * stride + tap * dilation - before. */
+typedef struct {
+    int64_t stride[MAX_SPACE_RANK], dilation[MAX_SPACE_RANK], before[MAX_SPACE_RANK];
+    int64_t groups;
+} Convolution;
+
+/* Loops do not nest. */
+typedef struct {
+    int64_t count;
+} Loop;
+
+/* Sets gradients[i], for each input i after the first of a CUSTOM node, given the node's own. */
+typedef void CustomRule(Graph *graph, Node *node, Node *gradient, Node **gradients);
+
+struct Node {
+    Primitive primitive;
+    Dtype dtype;
+    Shape shape;
+    Node **input;
+    int input_count;
+
+    Function function;
+    int axis;
+    Axes axes;
+    Number number;
+    union {
+        const void *detail;
+        const void *bytes;
+        const Argument *argument;
+        const Affine *coordinates;
+        const Affine *address;
+        const Convolution *convolution;
+        const Strides *strides;
+        const Loop *iterations; /* of LOOP */
+        const struct Product *product;
+    };
+    CustomRule *rule;
+
+    int id;
+    Stage stage;
+    const Loop *loop; /* the loop whose body holds this node */
+    const Layer *layer;
+    const struct Weak *weak; /* see ops/weak.h */
+    unsigned visit;          /* for `reachable` */
+};
+
+/* One C function. */
+typedef struct {
+    const char *name;
+    Location location;
+    LIST(Argument *) arguments;
+    LIST(Layer *) layers;
+    Nodes outputs; /* OUTPUT nodes, updates included */
+    Names tensor_names, layer_names, updated_names; /* each to the Layer that used it */
+} Kernel;
+
+struct Graph {
+    Context *context;
+    LIST(Kernel *) kernels;
+    const Layer *layer; /* given to new nodes */
+    int node_count;
+    int64_t node_limit; /* 0 for none */
+    unsigned visit;
+    /* The planner sets this, and is then offered each node before it is made: it may adjust the
+     * model, or return a node to use instead. Equal nodes are then shared too, which they cannot
+     * be while a spec runs, since equal tensors may have different gradients. */
+    Node *(*simplify)(Graph *graph, Node *model);
+    Node **shared;
+    int shared_count, shared_capacity;
+};
+
+extern const char *const primitive_names[];
+extern const char *const role_names[];
+
+/* Copies `model` and its list of inputs. The stage and the loop are at least those of the inputs. */
+Node *add_node(Graph *graph, Node model);
+/* `node` with other inputs, in the current layer. */
+Node *with_inputs(Graph *graph, const Node *node, Node **inputs);
+#define INPUTS(...)                                                                                \
+    .input = (Node *[]){__VA_ARGS__}, .input_count = COUNT_OF(((Node *[]){__VA_ARGS__}))
+
+/* Fails at the current layer's line, under its operator's name. */
+PRINTF_LIKE(2) _Noreturn void refuse(const Graph *graph, const char *form, ...);
+
+/* The roots and all that they depend on, by number, leaving out those numbered below `first`. */
+Nodes reachable(Graph *graph, Nodes roots, int first);
+/* Where `node` is in a list that is sorted by number, or -1. */
+int position_in(Nodes sorted, const Node *node);
+/* The same nodes, with each loop's body moved to just before its LOOP node. */
+Nodes gather_bodies(Context *context, Nodes sorted);
+
+static inline Nodes single(Node **node) { return (Nodes){node, 1, 1}; }
+
+#endif

@@ -1,0 +1,41 @@
+/* Views: tensors that show another's elements through affine index arithmetic. */
+#ifndef NNCC_GRAPH_VIEW_H
+#define NNCC_GRAPH_VIEW_H
+
+#include "graph/node.h"
+
+/* A coordinate for each axis of some tensor. */
+typedef struct {
+    Affine of[MAX_RANK];
+} Coordinates;
+
+/* Each axis is its own variable. */
+Coordinates same_coordinates(void);
+
+/* `coordinates` gives the position in `x` of each position in `shape`. */
+Node *filled_view(Graph *graph, Node *x, Shape shape, const Affine *coordinates, Number fill);
+Node *view(Graph *graph, Node *x, Shape shape, const Affine *coordinates);
+
+/* The axes of a view's input that it may look outside of. */
+Axes padded_axes(const Node *view);
+/* The axes along which a node is known to hold the same value. */
+Axes uniform_axes(const Node *node);
+
+Shape broadcast_shapes(const Graph *graph, Shape a, Shape b);
+bool broadcasts_to(Shape from, Shape to);
+Node *broadcast(Graph *graph, Node *x, Shape shape);
+Node *reshape(Graph *graph, Node *x, Shape shape);
+/* Axis i of the result is axis order[i] of `x`. */
+Node *transpose(Graph *graph, Node *x, const int *order);
+Node *swap_last_axes(Graph *graph, Node *x);
+Node *flip(Graph *graph, Node *x, Axes axes);
+/* Zeros where it reaches outside `x`. */
+Node *slice(Graph *graph, Node *x, int axis, int64_t start, int64_t count, int64_t step);
+/* The slice at one position, without that axis. */
+Node *pick(Graph *graph, Node *x, int axis, int64_t position);
+/* With a new axis of size 1 at `axis`. */
+Node *insert_axis(Graph *graph, Node *x, int axis);
+/* With all axes but the last merged into one. */
+Node *as_matrix(Graph *graph, Node *x);
+
+#endif

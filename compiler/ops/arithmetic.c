@@ -1,0 +1,100 @@
+/* Pointwise arithmetic, comparisons, selection, casts and fills. */
+#include "graph/build.h"
+#include "graph/view.h"
+#include "ops/operator.h"
+#include "ops/weak.h"
+
+static Node *operand(const Call *call, const char *name) {
+    return read_typed(call, name, call->dtype);
+}
+
+static Value build_binary(Call *call) {
+    Node *a = operand(call, "a"), *b = operand(call, "b");
+    return tensor_value(binary(call->graph, call->operation->function, a, b));
+}
+
+static Value build_mirrored(Call *call) {
+    Node *a = operand(call, "a"), *b = operand(call, "b");
+    return tensor_value(binary(call->graph, call->operation->function, b, a));
+}
+
+static Value build_logical(Call *call) {
+    const Function function = call->operation->function;
+    Node *a = read_typed(call, "a", BOOL);
+    Node *b = function == F_NOT ? NULL : read_typed(call, "b", BOOL);
+    return tensor_value(pointwise(call->graph, function, a, b, NULL));
+}
+
+static Value build_where(Call *call) {
+    Node *condition = read_typed(call, "condition", BOOL);
+    Node *a = operand(call, "a"), *b = operand(call, "b");
+    return tensor_value(where(call->graph, condition, a, b));
+}
+
+static Value build_blend(Call *call) {
+    Node *result = operand(call, "result"), *prior = operand(call, "prior");
+    Node *scaled = multiply(call->graph, operand(call, "alpha"), result);
+    Node *kept = binary(call->graph, F_CHAIN, operand(call, "beta"), prior);
+    return tensor_value(add(call->graph, scaled, kept));
+}
+
+/* A number is cast from its exact form, so that it is rounded once. */
+static Node *cast_exactly(Graph *graph, Node *x, Dtype dtype) {
+    if (x->weak && x->dtype != BOOL) {
+        if (x->weak->i64 && !is_float(dtype))
+            x = x->weak->i64;
+        else if (dtype == F64 || x->stage == STAGE_BUILD)
+            x = x->weak->f64;
+    }
+    return cast(graph, x, dtype);
+}
+
+static Value build_cast(Call *call) {
+    Node *x = read_tensor(call, "x");
+    return tensor_value(cast_exactly(call->graph, x, read_dtype(call, "dtype")));
+}
+
+static Value build_fill(Call *call) {
+    const Dtype dtype = read_dtype(call, "dtype");
+    const Shape shape = read_shape(call, "shape");
+    const Value value = given(call, "value");
+    if (value.kind == BOOLEAN && dtype == BOOL)
+        return tensor_value(literal(call->graph, BOOL, shape, (Number){.whole = value.boolean}));
+    Node *x = read_tensor(call, "value");
+    if (!x->weak || is_integer(dtype)) x = read_shaped(call, "value", dtype, (Shape){0});
+    return tensor_value(broadcast(call->graph, cast_exactly(call->graph, x, dtype), shape));
+}
+
+static Value build_iota(Call *call) {
+    const Dtype dtype = read_dtype(call, "dtype");
+    const Shape shape = {1, {to_integer(call, "count", given(call, "count"), 0, INT64_MAX)}};
+    return tensor_value(cast(call->graph, iota(call->graph, index_type(shape.size[0]), shape), dtype));
+}
+
+enum { NUMERIC = ELEMENTWISE | ON_INTEGERS, ANY_TYPE = NUMERIC | ON_BOOLS };
+
+const Operator arithmetic_operators[] = {
+    {"add", build_binary, "a b", "", NUMERIC, F_ADD},
+    {"sub", build_binary, "a b", "", NUMERIC, F_SUB},
+    {"mul", build_binary, "a b", "", NUMERIC, F_MUL},
+    {"div", build_binary, "a b", "", ELEMENTWISE, F_DIV},
+    {"power", build_binary, "a b", "", ELEMENTWISE, F_POW},
+    {"minimum", build_binary, "a b", "", NUMERIC, F_MIN},
+    {"maximum", build_binary, "a b", "", NUMERIC, F_MAX},
+    {"lt", build_binary, "a b", "", NUMERIC, F_LESS},
+    {"le", build_binary, "a b", "", NUMERIC, F_LESS_EQUAL},
+    {"gt", build_mirrored, "a b", "", NUMERIC, F_LESS},
+    {"ge", build_mirrored, "a b", "", NUMERIC, F_LESS_EQUAL},
+    {"eq", build_binary, "a b", "", ANY_TYPE, F_EQUAL},
+    {"ne", build_binary, "a b", "", ANY_TYPE, F_NOT_EQUAL},
+    {"logical_and", build_logical, "a b", "", ANY_TYPE, F_AND},
+    {"logical_or", build_logical, "a b", "", ANY_TYPE, F_OR},
+    {"logical_xor", build_logical, "a b", "", ANY_TYPE, F_NOT_EQUAL},
+    {"logical_not", build_logical, "a", "", ANY_TYPE, F_NOT},
+    {"where", build_where, "condition a b", .options = "", .traits = ANY_TYPE},
+    {"blend", build_blend, "result prior alpha beta", .options = "", .traits = ELEMENTWISE},
+    {"cast", build_cast, "x dtype", .options = ""},
+    {"fill", build_fill, "dtype shape value", .options = ""},
+    {"iota", build_iota, "dtype count", .options = ""},
+    {0},
+};

@@ -1,0 +1,128 @@
+/* Convolution and deconvolution, in every direction. A deconvolution is the data gradient of the
+ * convolution that takes its output back to its input, so both are described as that convolution. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "graph/build.h"
+#include "graph/view.h"
+#include "ops/operator.h"
+#include "ops/window.h"
+
+typedef struct {
+    Convolution geometry;
+    Shape y;
+    bool transposed;
+} Forward;
+
+/* Checks the forward call that takes `x` and `w`, and finds the shape of its result. */
+static Forward read_forward(const Call *call, Shape x, Shape w) {
+    const Graph *graph = call->graph;
+    const char *x_text = format_shape(call->context, x), *w_text = format_shape(call->context, w);
+    const bool transposed = starts_with(call->operation->name, "deconv");
+    if (x.rank < 3 || x.rank > 2 + MAX_SPACE_RANK || w.rank != x.rank)
+        refuse(graph, "x and w must have one rank, from 3 to 5, but their shapes are %s and %s",
+               x_text, w_text);
+    read_choice(call, "algorithm", "auto direct");
+    const int64_t groups = read_integer(call, "groups", 1, 1, INT32_MAX);
+    if (w.size[0] % groups || x.size[1] % groups)
+        refuse(graph, "groups = %" PRId64 " must divide the %" PRId64 " channels of x %s and the "
+                      "first size of w %s", groups, x.size[1], x_text, w_text);
+    const int64_t wanted = transposed ? w.size[0] : saturating_multiply(w.size[1], groups);
+    if (x.size[1] != wanted)
+        refuse(graph, "x %s has %" PRId64 " channels, but w %s with groups = %" PRId64
+                      " takes %" PRId64, x_text, x.size[1], w_text, groups, wanted);
+    Window window = transposed ? read_transposed_window(call, x, w.size + 2)
+                               : read_window(call, x, w.size + 2, false);
+    window.geometry.groups = groups;
+    const int64_t channels = transposed ? saturating_multiply(w.size[1], groups) : w.size[0];
+    return (Forward){window.geometry, window_output(&window, x.size[0], channels), transposed};
+}
+
+static Node *flip_if_asked(const Call *call, Node *w) {
+    return read_flag(call, "flip") ? flip(call->graph, w, axis_range(2, w->shape.rank)) : w;
+}
+
+static Node *read_product(const Call *call) {
+    Node *x = read_floats(call, "x"), *w = read_typed(call, "w", x->dtype);
+    const Forward forward = read_forward(call, x->shape, w->shape);
+    return convolve(call->graph, forward.transposed ? CONV_DATA : CONV, x, flip_if_asked(call, w),
+                    forward.y, &forward.geometry);
+}
+
+static Node *add_bias(const Call *call, Node *y) {
+    if (!has(call, "bias")) return y;
+    Node *bias = read_shaped(call, "bias", y->dtype, (Shape){1, {y->shape.size[1]}});
+    return add(call->graph, y, reshape(call->graph, bias, collapse_axes(y->shape, ~axis_bit(1))));
+}
+
+static Value build_forward(Call *call) { return tensor_value(add_bias(call, read_product(call))); }
+
+static Node *read_factor(const Call *call, const char *name, const Node *y) {
+    return has(call, name) ? read_broadcast(call, name, y->dtype, y->shape) : like(call->graph, y, 1);
+}
+
+static Value build_bias_activation(Call *call) {
+    Graph *graph = call->graph;
+    Node *y = read_product(call);
+    y = multiply(graph, read_factor(call, "alpha1", y), y);
+    Node *alpha2 = read_factor(call, "alpha2", y);
+    if (has(call, "z"))
+        y = add(graph, y,
+                binary(graph, F_CHAIN, alpha2, read_broadcast(call, "z", y->dtype, y->shape)));
+    y = add_bias(call, y);
+
+    const Value activation = given(call, "activation");
+    if (activation.kind == NIL) return tensor_value(y);
+    if (activation.kind == CALLBACK) {
+        const Value result = activation.callback->call(activation.callback, y);
+        return tensor_value(to_tensor(call, "the result of activation", result));
+    }
+    if (activation.kind != STRING) refuse_value(call, "activation", "a name or a function", activation);
+    Call epilogue = call_with(call, "x", tensor_value(y));
+    epilogue.operation = read_activation(call);
+    epilogue.dtype = y->dtype;
+    return epilogue.operation->build(&epilogue);
+}
+
+static Value build_backward_data(Call *call) {
+    Node *dy = read_floats(call, "dy"), *w = read_typed(call, "w", dy->dtype);
+    const Shape shape = read_shape(call, "shape");
+    const Forward forward = read_forward(call, shape, w->shape);
+    require_shape(call, "dy", dy, forward.y);
+    return tensor_value(convolve(call->graph, forward.transposed ? CONV : CONV_DATA, dy,
+                                 flip_if_asked(call, w), shape, &forward.geometry));
+}
+
+static Value build_backward_filter(Call *call) {
+    Node *x = read_floats(call, "x");
+    const Shape shape = read_shape(call, "shape");
+    const Forward forward = read_forward(call, x->shape, shape);
+    Node *dy = read_shaped(call, "dy", x->dtype, forward.y);
+    Node *dw = convolve(call->graph, CONV_FILTER, forward.transposed ? dy : x,
+                        forward.transposed ? x : dy, shape, &forward.geometry);
+    return tensor_value(flip_if_asked(call, dw));
+}
+
+static Value build_backward_bias(Call *call) {
+    Node *dy = read_floats(call, "dy");
+    require_rank(call, "dy", dy, 2, MAX_DECLARED_RANK);
+    Node *total = sum(call->graph, dy, ~axis_bit(1));
+    return tensor_value(reshape(call->graph, total, (Shape){1, {dy->shape.size[1]}}));
+}
+
+#define CONV_OPTIONS "bias stride dilation pad groups flip algorithm"
+#define DECONV_OPTIONS CONV_OPTIONS " output_pad"
+
+const Operator convolution_operators[] = {
+    {"conv", build_forward, "x w", .options = CONV_OPTIONS},
+    {"conv_bias_activation", build_bias_activation, "x w",
+     .options = CONV_OPTIONS " z alpha1 alpha2 activation"},
+    {"conv_backward_data", build_backward_data, "dy w", .options = CONV_OPTIONS " shape"},
+    {"conv_backward_filter", build_backward_filter, "x dy", .options = CONV_OPTIONS " shape"},
+    {"conv_backward_bias", build_backward_bias, "dy", .options = ""},
+    {"deconv", build_forward, "x w", .options = DECONV_OPTIONS},
+    {"deconv_backward_data", build_backward_data, "dy w", .options = DECONV_OPTIONS " shape"},
+    {"deconv_backward_filter", build_backward_filter, "x dy", .options = DECONV_OPTIONS " shape"},
+    {"deconv_backward_bias", build_backward_bias, "dy", .options = ""},
+    {0},
+};

@@ -1,0 +1,152 @@
+/* Operators that move elements by index: gather, scatter, padding from the edges, and resizing. */
+#include "ops/index.h"
+
+#include <math.h>
+
+#include "graph/build.h"
+#include "graph/view.h"
+#include "ops/operator.h"
+#include "ops/window.h"
+
+static Node *whole(Graph *graph, int64_t value) {
+    return literal(graph, I64, (Shape){0}, (Number){.whole = value});
+}
+
+Node *checked_indices(Graph *graph, Node *indices, int64_t low, int64_t size) {
+    if (size == 0 && count_of(indices->shape))
+        refuse(graph, "no index is in range for an axis of size 0");
+    Node *last = whole(graph, size - 1);
+    Node *safe = binary(graph, F_MIN, binary(graph, F_MAX, indices, whole(graph, low)), last);
+    Node *faults = cast(graph, binary(graph, F_NOT_EQUAL, safe, indices), I32);
+    Node *failed = value_by(graph, F_LESS, 0, reduce(graph, F_MAX, faults, ~0U));
+    if (low < 0)
+        safe = where(graph, by_value(graph, F_LESS, safe, 0), add(graph, safe, whole(graph, size)), safe);
+    return add_node(graph, (Node){CHECK, I64, safe->shape, INPUTS(safe, failed)});
+}
+
+static Node *read_positions(const Call *call, const Node *x, int axis) {
+    const int64_t size = x->shape.size[axis];
+    return checked_indices(call->graph, read_indices(call, "indices"), -size, size);
+}
+
+static Value build_gather(Call *call) {
+    Node *x = read_tensor(call, "x");
+    const int axis = read_axis(call, x->shape.rank);
+    Node *indices = read_positions(call, x, axis);
+    require_rank(call, "indices", indices, 0, MAX_DECLARED_RANK + 1 - x->shape.rank);
+    return tensor_value(gather(call->graph, x, indices, axis));
+}
+
+static Value build_scatter(Call *call) {
+    Node *x = read_tensor(call, "x");
+    const int axis = read_axis(call, x->shape.rank);
+    Node *indices = read_positions(call, x, axis);
+    require_rank(call, "indices", indices, 1, 1);
+    Shape shape = x->shape;
+    shape.size[axis] = indices->shape.size[0];
+    Node *values = broadcast(call->graph, read_broadcast(call, "values", x->dtype, shape), shape);
+    return tensor_value(scatter(call->graph, F_NONE, x, indices, values, axis));
+}
+
+/* Gathers along an axis by a table that is built in. */
+static Node *take(Graph *graph, Node *x, int axis, const int64_t *table, int64_t count) {
+    return gather(graph, x, constant(graph, I64, (Shape){1, {count}}, table), axis);
+}
+
+typedef enum { PAD_CONSTANT, PAD_EDGE, PAD_REFLECT, PAD_WRAP } PadMode;
+
+static int64_t pad_source(PadMode mode, int64_t position, int64_t size) {
+    if (mode == PAD_EDGE || size == 1) return clamp(position, 0, size - 1);
+    if (mode == PAD_WRAP) return modulo(position, size);
+    position = modulo(position, 2 * (size - 1));
+    return position < size ? position : 2 * (size - 1) - position;
+}
+
+/* Only the borders go through a table, so that its size does not follow the tensor's. */
+static Node *pad_from_edges(Graph *graph, Node *x, int axis, Padding padding, PadMode mode) {
+    const int64_t size = x->shape.size[axis], count = padding.before + padding.after;
+    if (size == 0) refuse(graph, "axis %d is empty, so it has no edge to pad from", axis);
+    int64_t *table = NEW_ARRAY(graph->context, int64_t, count);
+    for (int64_t i = 0; i < count; i++)
+        table[i] = pad_source(mode, i - padding.before + (i < padding.before ? 0 : size), size);
+    Node *pieces[] = {take(graph, x, axis, table, padding.before), x,
+                      take(graph, x, axis, table + padding.before, padding.after)};
+    return concat(graph, (Nodes){pieces, 3, 3}, axis);
+}
+
+static Value build_pad(Call *call) {
+    Graph *graph = call->graph;
+    Node *x = read_tensor(call, "x");
+    const PadMode mode = (PadMode)read_choice(call, "mode", "constant edge reflect wrap");
+    read_list(call, "pad", x->shape.rank);
+    Shape shape = x->shape;
+    Coordinates at = same_coordinates();
+    for (int axis = 0; axis < shape.rank; axis++) {
+        const Padding padding = read_padding(call, axis, shape.rank, 0);
+        shape.size[axis] += padding.before + padding.after;
+        at.of[axis].offset = -padding.before;
+        if (mode != PAD_CONSTANT && shape.size[axis] != x->shape.size[axis])
+            x = pad_from_edges(graph, x, axis, padding, mode);
+    }
+    if (mode != PAD_CONSTANT) return tensor_value(x);
+    Node *padded = view(graph, x, shape, at.of);
+    if (!has(call, "value")) return tensor_value(padded);
+    Node *value = read_shaped(call, "value", x->dtype, (Shape){0});
+    if (value->primitive == LITERAL)
+        return tensor_value(filled_view(graph, x, shape, at.of, value->number));
+    Node *inside = view(graph, literal(graph, BOOL, x->shape, (Number){.whole = true}), shape, at.of);
+    return tensor_value(where(graph, inside, padded, value));
+}
+
+static Node *resize_nearest(Graph *graph, Node *x, int axis, int64_t size) {
+    const int64_t old_size = x->shape.size[axis];
+    int64_t *table = NEW_ARRAY(graph->context, int64_t, size);
+    for (int64_t i = 0; i < size; i++) table[i] = i * (old_size / size) + i * (old_size % size) / size;
+    return take(graph, x, axis, table, size);
+}
+
+static Node *resize_linear(Graph *graph, Node *x, int axis, int64_t size, bool align_corners) {
+    const int64_t old_size = x->shape.size[axis];
+    int64_t *below = NEW_ARRAY(graph->context, int64_t, 2 * size), *above = below + size;
+    const Dtype dtype = working_type(x->dtype);
+    void *shares = allocate(graph->context, (size_t)size, (size_t)dtypes[dtype].size);
+    for (int64_t i = 0; i < size; i++) {
+        const double source =
+            align_corners ? (double)i * (double)(old_size - 1) / (double)larger(size - 1, 1)
+                          : fmax(((double)i + 0.5) * (double)old_size / (double)size - 0.5, 0);
+        below[i] = smaller((int64_t)source, old_size - 1);
+        above[i] = smaller(below[i] + 1, old_size - 1);
+        write_number(shares, i, dtype, (Number){.real = source - (double)below[i]});
+    }
+    Shape shape = collapse_axes(x->shape, ~0U);
+    shape.size[axis] = size;
+    Node *share = retype(graph, constant(graph, dtype, shape, shares), x->dtype);
+    Node *low = multiply(graph, value_by(graph, F_SUB, 1, share), take(graph, x, axis, below, size));
+    return add(graph, low, multiply(graph, share, take(graph, x, axis, above, size)));
+}
+
+static Value build_resize(Call *call) {
+    const bool linear = read_choice(call, "mode", "nearest linear") == 1;
+    const bool align_corners = read_flag(call, "align_corners");
+    if (align_corners && !linear) refuse(call->graph, "align_corners needs mode = \"linear\"");
+    Node *x = linear ? read_floats(call, "x") : read_tensor(call, "x");
+    require_rank(call, "x", x, 3, MAX_DECLARED_RANK);
+    require(call, "size");
+    int64_t sizes[MAX_RANK] = {0};
+    read_per_axis(call, "size", x->shape.rank - 2, 1, sizes + 2);
+    for (int axis = 2; axis < x->shape.rank; axis++) {
+        if (x->shape.size[axis] == sizes[axis]) continue;
+        if (x->shape.size[axis] == 0) refuse(call->graph, "axis %d of x is empty", axis);
+        x = linear ? resize_linear(call->graph, x, axis, sizes[axis], align_corners)
+                   : resize_nearest(call->graph, x, axis, sizes[axis]);
+    }
+    return tensor_value(x);
+}
+
+const Operator index_operators[] = {
+    {"gather", build_gather, "x indices", .options = "axis"},
+    {"scatter", build_scatter, "x indices values", .options = "axis"},
+    {"pad", build_pad, "x", .options = "pad mode value"},
+    {"resize", build_resize, "x", .options = "size mode align_corners"},
+    {0},
+};

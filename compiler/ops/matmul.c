@@ -1,0 +1,67 @@
+/* Matrix products, with NumPy's rules for vectors and batches. */
+#include <inttypes.h>
+
+#include "graph/build.h"
+#include "graph/view.h"
+#include "ops/operator.h"
+
+static Shape batch_of(const Node *matrix) {
+    return remove_axes(matrix->shape, ~axis_range(0, matrix->shape.rank - 2));
+}
+
+static Node *with_batch(Graph *graph, Node *matrix, Shape batch) {
+    add_axis(&batch, matrix->shape.size[matrix->shape.rank - 2]);
+    add_axis(&batch, matrix->shape.size[matrix->shape.rank - 1]);
+    return broadcast(graph, matrix, batch);
+}
+
+static Node *general_product(Graph *graph, Node *a, Node *b) {
+    const bool row_vector = a->shape.rank == 1, column_vector = b->shape.rank == 1;
+    if (row_vector) a = insert_axis(graph, a, 0);
+    if (column_vector) b = insert_axis(graph, b, 1);
+    const Shape batch = broadcast_shapes(graph, batch_of(a), batch_of(b));
+    if (count_of(batch_of(b)) == 1)
+        b = as_matrix(graph, b); /* One right side serves every batch, and is packed once. */
+    else
+        b = with_batch(graph, b, batch);
+    Node *y = matmul(graph, with_batch(graph, a, batch), b);
+    const Axes added =
+        (row_vector ? axis_bit(batch.rank) : 0) | (column_vector ? axis_bit(batch.rank + 1) : 0);
+    return reshape(graph, y, remove_axes(y->shape, added));
+}
+
+static int64_t size_from_end(const Node *node, int back) {
+    return node->shape.size[larger(node->shape.rank - back, 0)];
+}
+
+static Value build_matmul(Call *call) {
+    Node *a = read_floats(call, "a"), *b = read_typed(call, "b", a->dtype);
+    require_rank(call, "a", a, 1, MAX_DECLARED_RANK);
+    require_rank(call, "b", b, 1, MAX_DECLARED_RANK);
+    if (size_from_end(a, 1) != size_from_end(b, 2))
+        refuse(call->graph, "a %s has %" PRId64 " columns but b %s has %" PRId64 " rows",
+               format_shape(call->context, a->shape), size_from_end(a, 1),
+               format_shape(call->context, b->shape), size_from_end(b, 2));
+    return tensor_value(general_product(call->graph, a, b));
+}
+
+static Value build_linear(Call *call) {
+    Graph *graph = call->graph;
+    Node *x = read_floats(call, "x"), *w = read_typed(call, "w", x->dtype);
+    require_rank(call, "x", x, 1, MAX_DECLARED_RANK);
+    require_rank(call, "w", w, 2, 2);
+    if (size_from_end(x, 1) != w->shape.size[1])
+        refuse(graph, "x %s has %" PRId64 " features but w %s takes %" PRId64,
+               format_shape(call->context, x->shape), size_from_end(x, 1),
+               format_shape(call->context, w->shape), w->shape.size[1]);
+    Node *y = general_product(graph, x, swap_last_axes(graph, w));
+    if (has(call, "bias"))
+        y = add(graph, y, read_shaped(call, "bias", x->dtype, (Shape){1, {w->shape.size[0]}}));
+    return tensor_value(y);
+}
+
+const Operator matmul_operators[] = {
+    {"matmul", build_matmul, "a b", .options = ""},
+    {"linear", build_linear, "x w", .options = "bias"},
+    {0},
+};

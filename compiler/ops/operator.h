@@ -1,0 +1,58 @@
+/* Operators. Each is a function that checks what it is given and builds primitives, and a row in
+ * the table at the end of its family's file. The Lua bindings, the checks of operand counts and
+ * option names, layer names and `--set` all follow from the row. */
+#ifndef NNCC_OPS_OPERATOR_H
+#define NNCC_OPS_OPERATOR_H
+
+#include "ops/call.h"
+
+enum {
+    ELEMENTWISE = 1, /* its tensors meet in one type, which is `call->dtype` */
+    ON_INTEGERS = 2, /* that type may be an integer */
+    ON_BOOLS = 4,
+    IS_ACTIVATION = 8,
+    NAMES_ACTIVATION = 16, /* the operand `activation` says whose options it takes */
+    NOT_A_LAYER = 32,      /* takes no `name`, and is not listed by `nncc inspect` */
+    ACTIVATION = ELEMENTWISE | IS_ACTIVATION,
+};
+
+struct Operator {
+    const char *name;
+    Value (*build)(Call *call);
+    const char *operands, *options; /* names, with spaces between */
+    unsigned traits;
+    Function function; /* for rows that share one `build` */
+};
+
+/* Each ends with a null name. */
+extern const Operator activation_operators[], arithmetic_operators[], convolution_operators[],
+    dropout_operators[], gradient_operators[], index_operators[], matmul_operators[],
+    normalization_operators[], pooling_operators[], recurrent_operators[], reduction_operators[],
+    shape_operators[], softmax_operators[];
+/* All of those, ending in null. */
+extern const Operator *const operator_families[];
+
+const Operator *find_operator(const char *name);
+/* The activation that the string `activation` of a call names. */
+const Operator *read_activation(const Call *call);
+
+/* `--set layer.option=value` */
+typedef struct {
+    const char *layer, *option;
+    Value value;
+    bool used;
+} Override;
+typedef LIST(Override) Overrides;
+
+typedef struct {
+    Graph *graph;
+    Kernel *kernel;
+    Location location;
+    Overrides overrides;
+    void *host;
+} Caller;
+
+/* `arguments` are the operands and then, perhaps, a table of options. */
+Value invoke(const Caller *caller, const Operator *operation, const Value *arguments, int count);
+
+#endif

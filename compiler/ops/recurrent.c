@@ -1,0 +1,211 @@
+/* Recurrent layers. All steps' inputs are multiplied at once, so that only the recurrent product
+ * and the gates are in the loop. The backward direction is the forward one on flipped sequences. */
+#include "base/text.h"
+#include "graph/build.h"
+#include "graph/view.h"
+#include "ops/dropout.h"
+#include "ops/operator.h"
+
+typedef enum { CELL_RELU, CELL_TANH, CELL_GRU, CELL_LSTM } Cell;
+static const int gate_counts[] = {1, 1, 3, 4};
+
+typedef struct {
+    Graph *graph;
+    Cell cell;
+    int64_t hidden;
+    Node *active; /* [T, N, 1]: whether a step is within its sequence; null if all are */
+} Network;
+
+typedef struct {
+    Node *w, *r, *bw, *br; /* all but `r` may be null */
+} Weights;
+
+typedef struct {
+    Node *h, *c; /* `c` only in an LSTM */
+} State;
+
+static Node *gate(const Network *network, Node *gates, int index) {
+    return slice(network->graph, gates, 1, index * network->hidden, network->hidden, 1);
+}
+
+static State step_lstm(const Network *network, Node *gates, Node *c) {
+    Graph *graph = network->graph;
+    Node *open[4];
+    for (int i = 0; i < 4; i++)
+        open[i] = unary(graph, i == 2 ? F_TANH : F_SIGMOID, gate(network, gates, i));
+    Node *kept = multiply(graph, open[1], c);
+    c = add(graph, kept, multiply(graph, open[0], open[2]));
+    return (State){multiply(graph, open[3], unary(graph, F_TANH, c)), c};
+}
+
+static Node *step_gru(const Network *network, Node *input, Node *recurrent, Node *h) {
+    Graph *graph = network->graph;
+    Node *from_input[3], *from_state[3];
+    for (int i = 0; i < 3; i++) {
+        from_input[i] = gate(network, input, i);
+        from_state[i] = gate(network, recurrent, i);
+    }
+    Node *reset = unary(graph, F_SIGMOID, add(graph, from_input[0], from_state[0]));
+    Node *update = unary(graph, F_SIGMOID, add(graph, from_input[1], from_state[1]));
+    Node *fresh = unary(graph, F_TANH, add(graph, from_input[2], multiply(graph, reset, from_state[2])));
+    return add(graph, fresh, multiply(graph, update, subtract(graph, h, fresh)));
+}
+
+static State step(const Network *network, const Weights *weights, Node *input, State state) {
+    Graph *graph = network->graph;
+    Node *recurrent = matmul(graph, state.h, swap_last_axes(graph, weights->r));
+    if (network->cell == CELL_GRU) {
+        if (weights->br) recurrent = add(graph, recurrent, weights->br);
+        return (State){step_gru(network, input, recurrent, state.h), NULL};
+    }
+    Node *gates = add(graph, recurrent, input);
+    if (network->cell == CELL_LSTM) return step_lstm(network, gates, state.c);
+    return (State){network->cell == CELL_TANH ? unary(graph, F_TANH, gates)
+                                              : value_by(graph, F_LARGER, 0, gates), NULL};
+}
+
+/* What each step's gates get from x and from the biases that need not wait for the state. */
+static Node *input_terms(const Network *network, const Weights *weights, Node *x) {
+    Graph *graph = network->graph;
+    Nodes copies = {0};
+    for (int i = 0; i < gate_counts[network->cell]; i++) PUSH(graph->context, copies, x);
+    Node *terms = weights->w ? matmul(graph, x, swap_last_axes(graph, weights->w))
+                             : concat(graph, copies, 2);
+    Node *bias = weights->bw;
+    if (weights->br && network->cell != CELL_GRU)
+        bias = bias ? add(graph, bias, weights->br) : weights->br;
+    return bias ? add(graph, terms, bias) : terms;
+}
+
+/* Returns y, and moves `state` from the first step to the last. */
+static Node *run_direction(const Network *network, const Weights *weights, Node *x, State *state,
+                           bool backward) {
+    Graph *graph = network->graph;
+    const Axes reversed = backward ? axis_bit(0) : 0;
+    Loop *loop = NEW(graph->context, Loop);
+    loop->count = x->shape.size[0];
+    if (loop->count == 0) return slice(graph, insert_axis(graph, state->h, 0), 0, 0, 0, 1);
+    /* A NaN past the end of a sequence would reach the weights' gradients. */
+    if (network->active) x = where_else_zero(graph, network->active, x);
+    Node *input = loop_item(graph, loop, flip(graph, input_terms(network, weights, x), reversed));
+    State old = {loop_state(graph, loop, 0, state->h), NULL};
+    if (state->c) old.c = loop_state(graph, loop, 1, state->c);
+    State next = step(network, weights, input, old);
+    if (network->active) {
+        Node *active = loop_item(graph, loop, flip(graph, network->active, reversed));
+        next.h = where(graph, active, next.h, old.h);
+        if (next.c) next.c = where(graph, active, next.c, old.c);
+    }
+    const Nodes histories = close_loop(graph, loop, (Nodes){(Node *[]){next.h, next.c}, next.c ? 2 : 1, 2});
+    state->h = pick(graph, histories.items[0], 0, loop->count - 1);
+    if (state->c) state->c = pick(graph, histories.items[1], 0, loop->count - 1);
+    Node *y = flip(graph, histories.items[0], reversed);
+    return network->active ? where_else_zero(graph, network->active, y) : y;
+}
+
+static Node *read_weight(const Call *call, int index, const char *name, Dtype dtype,
+                         const Shape *shape) {
+    const Value value = field_of(given(call, "layers").table->items.items[index].table, name);
+    if (value.kind == NIL && !same_text(name, "r")) return NULL;
+    const char *path = format(call->context, "layers[%d].%s", index + 1, name);
+    Node *node = to_typed(call, path, value, dtype);
+    if (shape)
+        require_shape(call, path, node, *shape);
+    else
+        require_rank(call, path, node, 2, 2);
+    return node;
+}
+
+static Weights read_weights(const Call *call, const Network *network, int index, const Node *x,
+                            bool first) {
+    const int64_t rows = gate_counts[network->cell] * network->hidden;
+    Weights weights = {0};
+    weights.w = read_weight(call, index, "w", x->dtype, &(Shape){2, {rows, x->shape.size[2]}});
+    weights.r = read_weight(call, index, "r", x->dtype, &(Shape){2, {rows, network->hidden}});
+    weights.bw = read_weight(call, index, "bw", x->dtype, &(Shape){1, {rows}});
+    weights.br = read_weight(call, index, "br", x->dtype, &(Shape){1, {rows}});
+    if (!weights.w && (!first || x->shape.size[2] != network->hidden))
+        refuse(call->graph, "layers[%d] has no w; only a first layer may skip it, and only if x %s "
+                            "has as many features as the state, %lld",
+               index + 1, format_shape(call->context, x->shape), (long long)network->hidden);
+    return weights;
+}
+
+static int count_entries(const Call *call, int directions) {
+    const Table *layers = read_list(call, "layers", -1);
+    if (!layers->items.count || layers->items.count % directions)
+        refuse(call->graph, "layers has %d entries, but needs %d for each layer",
+               layers->items.count, directions);
+    EACH (entry, layers->items) {
+        if (entry->kind != TABLE || entry->table->items.count)
+            refuse_value(call, "each of layers", "a table of w, r, bw and br", *entry);
+        EACH (field, entry->table->fields)
+            if (!has_word("w r bw br", field->name))
+                refuse(call->graph, "a layer holds w, r, bw and br, not '%s'",
+                       printable(call->context, field->name));
+    }
+    return layers->items.count;
+}
+
+static Network read_network(const Call *call, const Node *x) {
+    Graph *graph = call->graph;
+    require(call, "cell");
+    Network network = {graph, .cell = (Cell)read_choice(call, "cell", "relu tanh gru lstm")};
+    read_choice(call, "algorithm", "auto direct");
+    if (network.cell != CELL_LSTM && has(call, "c0")) refuse(graph, "only an LSTM takes c0");
+    network.hidden = read_weight(call, 0, "r", x->dtype, NULL)->shape.size[1];
+    if (has(call, "lengths")) {
+        Node *lengths = read_indices(call, "lengths");
+        require_shape(call, "lengths", lengths, (Shape){1, {x->shape.size[1]}});
+        Node *time = iota(graph, I64, (Shape){3, {x->shape.size[0], 1, 1}});
+        network.active = binary(graph, F_LESS, time, insert_axis(graph, lengths, 1));
+    }
+    return network;
+}
+
+static Node *read_start(const Call *call, const char *name, Dtype dtype, Shape shape, int index) {
+    Node *all = has(call, name) ? read_shaped(call, name, dtype, shape)
+                                : literal(call->graph, dtype, shape, (Number){0});
+    return pick(call->graph, all, 0, index);
+}
+
+static Value build_rnn(Call *call) {
+    Graph *graph = call->graph;
+    Context *context = call->context;
+    Node *x = read_floats(call, "x");
+    require_rank(call, "x", x, 3, 3);
+    const int directions = read_flag(call, "bidirectional") ? 2 : 1;
+    const int entries = count_entries(call, directions);
+    const Network network = read_network(call, x);
+    const Shape states = {3, {entries, x->shape.size[1], network.hidden}};
+    const double probability = read_real(call, "dropout", 0, 0, 1);
+    Node *stream = NULL;
+    if (probability > 0 || has(call, "state")) stream = read_shaped(call, "state", I64, (Shape){1, {2}});
+
+    Nodes last_h = {0}, last_c = {0};
+    for (int first = 0; first < entries; first += directions) {
+        Nodes outputs = {0};
+        for (int index = first; index < first + directions; index++) {
+            const Weights weights = read_weights(call, &network, index, x, first == 0);
+            State state = {read_start(call, "h0", x->dtype, states, index), NULL};
+            if (network.cell == CELL_LSTM) state.c = read_start(call, "c0", x->dtype, states, index);
+            PUSH(context, outputs, run_direction(&network, &weights, x, &state, index > first));
+            PUSH(context, last_h, insert_axis(graph, state.h, 0));
+            if (state.c) PUSH(context, last_c, insert_axis(graph, state.c, 0));
+        }
+        x = concat(graph, outputs, 2);
+        if (stream && has(call, "dropout") && first + directions < entries) {
+            const Dropout dropped = dropout(graph, x, stream, probability);
+            x = dropped.y;
+            stream = dropped.state;
+        }
+    }
+    Node *h = concat(graph, last_h, 0), *c = last_c.count ? concat(graph, last_c, 0) : NULL;
+    return tensor_record(context, "y h c state", (Node *[]){x, h, c, stream});
+}
+
+const Operator recurrent_operators[] = {
+    {"rnn", build_rnn, "x layers",
+     .options = "cell bidirectional h0 c0 lengths dropout state algorithm"},
+    {0},
+};

@@ -1,0 +1,41 @@
+#include "ops/weak.h"
+
+#include "graph/build.h"
+
+Node *make_weak(Graph *graph, Node *node, Weak forms) {
+    node->weak = duplicate(graph->context, &forms, sizeof forms);
+    return node;
+}
+
+Node *weak_number(Graph *graph, Value number) {
+    const Shape one = {0};
+    const Number real = {.real = number.kind == REAL ? number.real : (double)number.integer};
+    Weak forms = {literal(graph, F32, one, real), literal(graph, F64, one, real), NULL};
+    int64_t whole = 0;
+    if (as_whole(number, &whole)) forms.i64 = literal(graph, I64, one, (Number){.whole = whole});
+    return make_weak(graph, forms.f32, forms);
+}
+
+static Node *as_type(Graph *graph, Node *node, Dtype dtype) {
+    return node->dtype == dtype ? node : cast(graph, node, dtype);
+}
+
+Node *weak_scalar(Graph *graph, Node *argument) {
+    Weak forms = {as_type(graph, argument, F32), NULL, NULL};
+    forms.f64 = as_type(graph, argument, F64);
+    if (is_integer(argument->dtype)) forms.i64 = as_type(graph, argument, I64);
+    return make_weak(graph, argument, forms);
+}
+
+Node *adapt(Graph *graph, Node *node, Dtype dtype) {
+    const Weak *forms = node->weak;
+    if (node->dtype == dtype) return node;
+    if (!forms || dtype == BOOL || node->dtype == BOOL) return NULL;
+    if (dtype == F64) return forms->f64;
+    if (is_float(dtype)) return dtype == F32 ? forms->f32 : retype(graph, forms->f32, dtype);
+    if (!forms->i64) return NULL;
+    const int64_t value = forms->i64->number.whole;
+    if (forms->i64->primitive == LITERAL && (value < dtypes[dtype].low || value > dtypes[dtype].high))
+        refuse(graph, "%lld does not fit in %s", (long long)value, dtypes[dtype].name);
+    return as_type(graph, forms->i64, dtype);
+}

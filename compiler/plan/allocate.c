@@ -1,0 +1,77 @@
+/* First fit, over time. What `pack` writes and a call reads goes to `packed`, in order of use. */
+#include <string.h>
+
+#include "plan/passes.h"
+
+typedef LIST(Buffer *) Buffers;
+
+static int64_t size_of(const Buffer *buffer) {
+    const int64_t bytes = saturating_multiply(buffer->count, dtypes[buffer->dtype].size);
+    return round_up(smaller(bytes, INT64_C(1) << 62), BUFFER_ALIGNMENT);
+}
+
+static int64_t allocate_packed(Context *context, Steps call) {
+    int64_t size = 0;
+    EACH (step, call) {
+        const Accesses reads = reads_of(context, &step->nest);
+        EACH (read, reads) {
+            Buffer *buffer = (*read)->buffer;
+            if (buffer->region != IN_WORKSPACE || buffer->stage == STAGE_CALL) continue;
+            buffer->region = IN_PACKED;
+            buffer->offset = size;
+            size = saturating_add(size, size_of(buffer));
+        }
+    }
+    return size;
+}
+
+/* Steps count from 1 here. A buffer that is used in a loop lives through all of it. */
+static Buffers find_lifetimes(Context *context, Steps steps) {
+    Buffers buffers = {0};
+    for (int index = 0, first = 0, last = 0; index < steps.count; index++) {
+        Step *step = &steps.items[index];
+        if (index >= last) {
+            first = last = index + 1;
+            while (step->loop && last < steps.count && steps.items[last].loop == step->loop) last++;
+        }
+        const Accesses accesses = accesses_of(context, &step->nest);
+        EACH (access, accesses) {
+            Buffer *buffer = (*access)->buffer;
+            if (buffer->region != IN_WORKSPACE) continue;
+            if (!buffer->first_step) {
+                buffer->first_step = first;
+                PUSH(context, buffers, buffer);
+            }
+            buffer->last_step = last;
+        }
+    }
+    return buffers;
+}
+
+static int64_t allocate_workspace(Context *context, Steps steps) {
+    const Buffers buffers = find_lifetimes(context, steps);
+    Buffer **live = NEW_ARRAY(context, Buffer *, buffers.count); /* by offset */
+    int count = 0;
+    int64_t size = 0;
+    EACH (entry, buffers) {
+        Buffer *buffer = *entry;
+        int kept = 0, slot = 0;
+        for (int i = 0; i < count; i++)
+            if (live[i]->last_step >= buffer->first_step) live[kept++] = live[i];
+        for (; slot < kept && live[slot]->offset - buffer->offset < size_of(buffer); slot++)
+            buffer->offset = saturating_add(live[slot]->offset, size_of(live[slot]));
+        memmove(live + slot + 1, live + slot, (size_t)(kept - slot) * sizeof(Buffer *));
+        live[slot] = buffer;
+        count = kept + 1;
+        size = larger(size, saturating_add(buffer->offset, size_of(buffer)));
+    }
+    return size;
+}
+
+void allocate_buffers(Context *context, Plan *plan) {
+    plan->packed_size = allocate_packed(context, plan->call);
+    plan->workspace_size = larger(allocate_workspace(context, plan->pack), allocate_workspace(context, plan->call));
+    if (larger(plan->workspace_size, plan->packed_size) >= INT64_C(1) << 62)
+        fail(context, plan->kernel->location,
+             "the kernel's memory is too large to address (the limit is 2^62 bytes)");
+}

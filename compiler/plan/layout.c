@@ -1,0 +1,167 @@
+#include "plan/layout.h"
+
+#include "plan/simplify.h"
+
+typedef struct Order {
+    Strides ranking;
+    bool from_product; /* such an order costs most to depart from */
+} Order;
+
+Strides strides_in(const Affine *address) {
+    Strides strides;
+    for (int axis = 0; axis < MAX_RANK; axis++) strides.of[axis] = address->step[axis];
+    return strides;
+}
+
+Affine address_with(Strides strides) {
+    Affine address = {0};
+    for (int axis = 0; axis < MAX_RANK; axis++) address.step[axis] = strides.of[axis];
+    return address;
+}
+
+static Order order_of(Layouts *layouts, const Node *node);
+
+/* The order of the operand that has most to say; of equals, the first. */
+static Order strongest_order(Layouts *layouts, const Node *node) {
+    Order best = {0};
+    int best_score = -1;
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->input[i]->shape.rank != node->shape.rank || (node->primitive == SCATTER && i == 1))
+            continue;
+        const Order order = order_of(layouts, node->input[i]);
+        int score = order.from_product;
+        for (int axis = 0; axis < node->shape.rank; axis++) score += order.ranking.of[axis] ? 2 : 0;
+        if (score > best_score) best = order;
+        best_score = (int)larger(best_score, score);
+    }
+    return best;
+}
+
+static Order product_order(const Node *node) {
+    const int vector_axis = node->product->schedules.items[0].vector_axis;
+    const Coordinates *result = &node->product->parts.items[0].result;
+    int axis = 0;
+    while (!result->of[axis].step[vector_axis]) axis++;
+    return (Order){with_innermost(node->shape, axis), true};
+}
+
+/* For a node whose axes are its input's, with `removed` of them at `axis` replaced by `added`. */
+static Order spliced(Order order, int axis, int removed, int added) {
+    const Strides old = order.ranking;
+    for (int i = axis; i < MAX_RANK; i++) {
+        const int source = i < axis + added ? axis : i - added + removed;
+        order.ranking.of[i] = source < MAX_RANK ? old.of[source] : 0;
+    }
+    return order;
+}
+
+static Order derive_order(Layouts *layouts, const Node *node) {
+    switch (node->primitive) {
+    case LITERAL:
+    case IOTA:
+    case LOOP: return (Order){0};
+    case ARGUMENT: return (Order){node->argument->strides, false};
+    case CONSTANT:
+    case STATE:
+    case HISTORY: return (Order){row_major(node->shape), false};
+    case PRODUCT: return product_order(node);
+    default: break;
+    }
+    Order order = order_of(layouts, node->input[0]);
+    switch (node->primitive) {
+    case STORE: order.ranking = *node->strides; return order;
+    case ALIAS: order.ranking = strides_in(node->address); return order;
+    case VIEW: {
+        const Affine address = address_of(node->coordinates, order.ranking, node->input[0]->shape.rank);
+        order.ranking = strides_in(&address);
+        return order;
+    }
+    case ITEM: return spliced(order, 0, 1, 0);
+    case GATHER: return spliced(order, node->axis, 1, node->input[1]->shape.rank);
+    default: return strongest_order(layouts, node);
+    }
+}
+
+static Order order_of(Layouts *layouts, const Node *node) {
+    Context *context = layouts->graph->context;
+    const int index = node->id - layouts->first_id;
+    while (layouts->orders.count <= index) PUSH(context, layouts->orders, NULL);
+    if (layouts->orders.items[index]) return *layouts->orders.items[index];
+    Order order = derive_order(layouts, node);
+    /* Computed values are dense, which also keeps a chain of views from overflowing the ranks. */
+    const bool computed = node->primitive != ARGUMENT && node->primitive != VIEW && node->primitive != ALIAS;
+    for (int axis = 0; axis < node->shape.rank; axis++)
+        if (node->primitive == REDUCE && has_axis(node->axes, axis)) order.ranking.of[axis] = 0;
+    const Strides dense = dense_like(node->shape, order.ranking);
+    for (int axis = 0; axis < node->shape.rank && computed; axis++)
+        if (order.ranking.of[axis]) order.ranking.of[axis] = dense.of[axis];
+    layouts->orders.items[index] = duplicate(context, &order, sizeof order);
+    return order;
+}
+
+Strides natural_order(Layouts *layouts, const Node *node) { return order_of(layouts, node).ranking; }
+
+Strides natural_strides(Layouts *layouts, const Node *node) {
+    return dense_like(node->shape, natural_order(layouts, node));
+}
+
+/* `node` transposed, so that its row-major order is that of `strides`. */
+static Node *in_memory_order(Graph *graph, Node *node, Strides strides) {
+    int order[MAX_RANK] = {0};
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        int outer = 0;
+        for (int other = 0; other < node->shape.rank; other++)
+            outer += strides.of[other] > strides.of[axis] ||
+                     (strides.of[other] == strides.of[axis] && other < axis);
+        order[outer] = axis;
+    }
+    return transpose(graph, node, order);
+}
+
+Memory stored_as(Layouts *layouts, Node *node, Strides strides) {
+    Graph *graph = layouts->graph;
+    const bool is_constant = node->stage == STAGE_BUILD;
+    if (is_constant && !too_large_to_fold(node))
+        return (Memory){evaluated(graph, in_memory_order(graph, node, strides)), address_with(strides)};
+    const Node store = {STORE, working_type(node->dtype), node->shape, INPUTS(node),
+                        .strides = duplicate(graph->context, &strides, sizeof strides),
+                        .stage = is_constant ? STAGE_CALL : node->stage};
+    return (Memory){add_node(graph, store), address_with(strides)};
+}
+
+Memory in_memory(Layouts *layouts, Node *node) {
+    const bool usable = working_type(node->dtype) == node->dtype;
+    switch (node->primitive) {
+    case ARGUMENT:
+        if (usable && node->stage == STAGE_CALL)
+            return (Memory){node, address_with(node->argument->strides)};
+        break;
+    case CONSTANT:
+        if (usable) return (Memory){node, address_with(row_major(node->shape))};
+        break;
+    case STATE:
+    case HISTORY: return (Memory){node, address_with(row_major(node->shape))};
+    case STORE: return (Memory){node, address_with(*node->strides)};
+    case ALIAS: return (Memory){node->input[0], *node->address};
+    case VIEW:
+        if (!padded_axes(node)) {
+            const Memory whole = in_memory(layouts, node->input[0]);
+            return (Memory){whole.base,
+                            substitute(&whole.address, node->coordinates, node->input[0]->shape.rank)};
+        }
+        break;
+    default: break;
+    }
+    return stored_as(layouts, node, natural_strides(layouts, node));
+}
+
+Node *alias(Graph *graph, Memory memory, Shape shape) {
+    const Affine *address = duplicate(graph->context, &memory.address, sizeof(Affine));
+    return add_node(graph, (Node){ALIAS, memory.base->dtype, shape, INPUTS(memory.base), .address = address});
+}
+
+Node *for_call(Layouts *layouts, Node *node) {
+    if (node->stage != STAGE_PACK || node->primitive == STORE || node->primitive == ALIAS) return node;
+    if (node->primitive != VIEW) return in_memory(layouts, node).base;
+    return with_inputs(layouts->graph, node, (Node *[]){for_call(layouts, node->input[0])});
+}

@@ -1,0 +1,113 @@
+/* A nest is what one step computes, with every tensor reduced to an affine address: for each point
+ * of an index space, a list of terms, some of which are then written. Back ends print nests. */
+#ifndef NNCC_PLAN_NEST_H
+#define NNCC_PLAN_NEST_H
+
+#include "plan/target.h"
+
+/* An affine expression's variables are the nest's axes, the iteration of the loop that the step is
+ * in, and then lookups: indices that were loaded from memory. */
+enum {
+    ITERATION = MAX_RANK,
+    FIRST_LOOKUP,
+    MAX_LOOKUPS = MAX_VARIABLES - FIRST_LOOKUP,
+    MAX_GUARDS = 64,
+};
+
+typedef enum { IN_ARGUMENT, IN_CONSTANTS, IN_PACKED, IN_WORKSPACE } Region;
+
+typedef struct Buffer {
+    Region region;
+    Dtype dtype;
+    int64_t count;
+    const Argument *argument; /* IN_ARGUMENT */
+    const void *bytes;        /* IN_CONSTANTS */
+    int64_t offset;           /* in bytes, IN_PACKED and IN_WORKSPACE */
+    bool is_update;           /* holds the new value of an inout, as opposed to the old */
+    Stage stage;              /* in which it is written */
+    int first_step, last_step;
+} Buffer;
+
+typedef struct {
+    Buffer *buffer;
+    Affine address;
+} Access;
+
+/* Holds where 0 <= position < size. */
+typedef struct {
+    Affine position;
+    int64_t size;
+} Guard;
+
+typedef uint64_t Guards; /* a bit for each guard of a nest */
+
+typedef enum {
+    TERM_LITERAL, /* `number` */
+    TERM_INDEX,   /* the value of `access.address` */
+    TERM_LOAD,    /* from `access`, but 0 unless all `guards` hold */
+    TERM_INSIDE,  /* whether all `guards` hold */
+    TERM_APPLY,   /* `function` of `operand` */
+    TERM_REDUCE,  /* `operand[0]`, combined by `function` over the nest's inner axes */
+    TERM_PRODUCT, /* the sum of the nest's `product` over the inner axes */
+} TermKind;
+
+typedef struct {
+    TermKind kind;
+    Dtype dtype; /* a working type; but a cast to a half type names it, and has an f32 value */
+    Function function;
+    int operand[3], operand_count; /* earlier terms */
+    Number number;
+    Access access;
+    Guards guards;
+    Axes varies; /* the axes that its value depends on */
+    int passes;  /* over the inner axes, that must be complete before it is known */
+} Term;
+
+typedef struct {
+    Access access;
+    int term;
+    Axes varies;
+} Write;
+
+/* Along the vector axis, the address of `right` counts panels, each of which is contiguous. */
+typedef struct {
+    Access left, right;
+    Guards guards; /* each has exactly one inner axis, with a positive step */
+    int vector_axis;
+    int64_t panel;
+    bool padded; /* whether the last panel may be read to its end */
+} NestProduct;
+
+typedef struct {
+    Shape shape;
+    Axes inner; /* visited in order, by one thread */
+    LIST(Term) terms;
+    LIST(Guard) guards;
+    LIST(Write) writes;
+    int lookup_term[MAX_LOOKUPS], lookup_count;
+    NestProduct *product;
+} Nest;
+
+/* Each returns the position of what it adds, or of an equal one that was there. */
+int add_term(Context *context, Nest *nest, Term term);
+int add_guard(Context *context, Nest *nest, Guard guard);
+int add_literal(Context *context, Nest *nest, Dtype dtype, Number number);
+int add_load(Context *context, Nest *nest, Access access, Guards guards);
+/* Pass -1 for operands that the function does not take. */
+int add_apply(Context *context, Nest *nest, Function function, Dtype dtype, int a, int b, int c);
+void add_write(Context *context, Nest *nest, Access access, int term);
+
+bool same_access(const Access *a, const Access *b);
+/* The axes that an expression depends on, through lookups too. */
+Axes axes_in(const Nest *nest, const Affine *affine);
+/* The axes that the conditions depend on. */
+Axes axes_in_guards(const Nest *nest, Guards guards);
+
+typedef LIST(Access *) Accesses;
+Accesses reads_of(Context *context, Nest *nest);
+Accesses accesses_of(Context *context, Nest *nest);
+
+/* Merges axes that are contiguous in every expression. The outer of the two gets size 1. */
+void merge_axes(Context *context, Nest *nest);
+
+#endif

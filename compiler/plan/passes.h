@@ -1,0 +1,28 @@
+/* The planner's passes, in the order in which they run. */
+#ifndef NNCC_PLAN_PASSES_H
+#define NNCC_PLAN_PASSES_H
+
+#include "plan/plan.h"
+
+/* Graph to graph. The roots are OUTPUT and REPORT nodes. */
+
+/* Drops what only differentiation needed, and rebuilds the rest through the simplifier. */
+Nodes simplify_graph(Graph *graph, Nodes roots);
+/* Moves per-channel scales and shifts that follow a product, such as batch norm's, into its
+ * weights and one bias. */
+Nodes fold_scales(Graph *graph, Nodes roots);
+/* Schedules products, and makes explicit what must be in memory and how it lies there. */
+Nodes lower(Graph *graph, Nodes roots, const Target *target);
+
+/* Steps to steps. */
+
+/* Lets each update write over its inout, unless the old value is still needed by then. */
+void resolve_updates(Context *context, Steps *steps);
+void add_finite_checks(Context *context, Steps *steps, Stage stage);
+/* Gives each buffer its offset. Buffers whose lifetimes do not meet share workspace. */
+void allocate_buffers(Context *context, Plan *plan);
+
+/* A step that ends the call with `fault` if the one element of `flag` is set. */
+Step fault_step(Context *context, Access flag, Fault fault, Layers layers);
+
+#endif

@@ -1,0 +1,47 @@
+#include "plan/plan.h"
+
+#include "plan/fusion.h"
+#include "plan/passes.h"
+
+Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
+    Context *context = graph->context;
+    Nodes roots = simplify_graph(graph, kernel->outputs);
+    roots = fold_scales(graph, roots);
+    roots = lower(graph, roots, options.target);
+
+    Fusion fusion = fuse(graph, roots);
+    place_values(&fusion);
+    Plan *plan = NEW(context, Plan);
+    plan->kernel = kernel;
+    plan->pack = build_steps(&fusion, STAGE_PACK);
+    plan->call = build_steps(&fusion, STAGE_CALL);
+
+    resolve_updates(context, &plan->call);
+    if (options.check_finite) {
+        add_finite_checks(context, &plan->pack, STAGE_PACK);
+        add_finite_checks(context, &plan->call, STAGE_CALL);
+    }
+    allocate_buffers(context, plan);
+    return plan;
+}
+
+double step_operations(const Step *step) {
+    const Nest *nest = &step->nest;
+    double operations = nest->product ? 2 * (double)count_of(nest->shape) : 0;
+    EACH (term, nest->terms) {
+        if (term->kind == TERM_APPLY) operations += (double)count_over(nest->shape, term->varies);
+        if (term->kind == TERM_REDUCE) operations += (double)count_of(nest->shape);
+    }
+    return operations;
+}
+
+double step_bytes(Context *context, Step *step) {
+    const Accesses accesses = accesses_of(context, &step->nest);
+    double bytes = 0;
+    EACH (access, accesses) {
+        const Buffer *buffer = (*access)->buffer;
+        const int64_t touched = count_over(step->nest.shape, axes_in(&step->nest, &(*access)->address));
+        bytes += (double)smaller(touched, buffer->count) * dtypes[buffer->dtype].size;
+    }
+    return bytes;
+}

@@ -1,0 +1,135 @@
+#include "plan/schedule.h"
+
+#include "graph/build.h"
+
+static Affine through(const Affine *address, const Factor *factor) {
+    return substitute(address, factor->at.of, factor->node->shape.rank);
+}
+
+static Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *node,
+                                  Contractions parts) {
+    /* One schedule serves all the parts, so the largest decides. */
+    const Contraction *largest = &parts.items[0];
+    EACH (part, parts)
+        if (count_of(part->shape) > count_of(largest->shape)) largest = part;
+    Problem problem = {largest, working_type(node->dtype), .may_reduce = node->primitive == MATMUL,
+                       .may_split = parts.count == 1};
+    for (int i = 0; i < 2; i++) {
+        const Affine address = address_with(natural_order(layouts, node->input[i]));
+        problem.address[i] = through(&address, &largest->factor[i]);
+    }
+    Schedules schedules = target->schedules(target, layouts->graph->context, &problem);
+    for (int i = 1; i < schedules.count; i++) /* stable, so that ties fall alike everywhere */
+        for (Schedule *at = &schedules.items[i]; at > schedules.items && at->cycles < at[-1].cycles; at--) {
+            const Schedule cheaper = *at;
+            *at = at[-1];
+            at[-1] = cheaper;
+        }
+    return schedules;
+}
+
+/* The factor in memory, with neighbours along `axis` adjacent if it varies along that. */
+static Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis) {
+    Node *node = factor->node;
+    Memory memory = in_memory(layouts, node);
+    for (int own = 0; own < node->shape.rank; own++)
+        if (factor->at.of[own].step[axis] && node->shape.size[own] > 1 && memory.address.step[own] != 1)
+            memory = stored_as(layouts, node, with_innermost(node->shape, own));
+    memory.address = through(&memory.address, factor);
+    return memory;
+}
+
+/* Copies a factor into the order in which tiles read it: [outer axes, panel, summed axes, lane]. */
+static Memory in_panels(Layouts *layouts, const Contraction *part, const Factor *factor,
+                        const Schedule *schedule) {
+    const int vector_axis = schedule->vector_axis;
+    const Axes used = axes_of(factor) & long_axes(part->shape) & ~axis_bit(vector_axis);
+    const Axes order[] = {used & ~part->summed, axis_bit(vector_axis), used & part->summed};
+    Shape shape = {0};
+    Coordinates position = {0}; /* in the contraction, of each element of the copy */
+    int copy_axis[MAX_RANK] = {0};
+    for (int turn = 0; turn < COUNT_OF(order); turn++)
+        for (int axis = 0; axis < part->shape.rank; axis++) {
+            if (!has_axis(order[turn], axis)) continue;
+            const int64_t step = axis == vector_axis ? schedule->panel : 1;
+            copy_axis[axis] = add_axis(&shape, divide_up(part->shape.size[axis], step));
+            position.of[axis].step[copy_axis[axis]] = step;
+        }
+    position.of[vector_axis].step[add_axis(&shape, schedule->panel)] = 1;
+
+    Coordinates at;
+    for (int axis = 0; axis < factor->node->shape.rank; axis++)
+        at.of[axis] = substitute(&factor->at.of[axis], position.of, part->shape.rank);
+    const Strides strides = row_major(shape);
+    Node *panels = view(layouts->graph, factor->node, shape, at.of);
+    Memory memory = {.base = stored_as(layouts, panels, strides).base};
+    for (int axis = 0; axis < part->shape.rank; axis++)
+        if (has_axis(used, axis) || axis == vector_axis)
+            memory.address.step[axis] = strides.of[copy_axis[axis]];
+    return memory;
+}
+
+static Part describe_part(Context *context, const Contraction *contraction) {
+    Part part = {contraction->shape, contraction->summed, .result = contraction->result};
+    for (int i = 0; i < 2 && count_of(part.shape); i++) {
+        const Factor *factor = &contraction->factor[i];
+        for (int axis = 0; axis < factor->node->shape.rank; axis++) {
+            const Guard guard = {factor->at.of[axis], factor->node->shape.size[axis]};
+            const Range range = range_of(&guard.position, part.shape.size, part.shape.rank);
+            if (range.low < 0 || range.high >= guard.size) PUSH(context, part.guards, guard);
+        }
+    }
+    return part;
+}
+
+static Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contractions parts,
+                      Schedules schedules) {
+    Context *context = layouts->graph->context;
+    const Schedule *schedule = &schedules.items[0];
+    Product *product = NEW(context, Product);
+    product->schedules = schedules;
+    Nodes inputs = {0};
+    EACH (contraction, parts) {
+        Part part = describe_part(context, contraction);
+        const Factor *right = &contraction->factor[schedule->right];
+        const Memory left =
+            contiguous_along(layouts, &contraction->factor[1 - schedule->right], schedule->vector_axis);
+        if (!inputs.count) PUSH(context, inputs, left.base);
+        part.left = left.address;
+        if (count_of(part.shape)) { /* A phase that no tap reaches reads nothing. */
+            Memory panels = schedule->packed ? in_panels(layouts, contraction, right, schedule)
+                                             : contiguous_along(layouts, right, schedule->vector_axis);
+            if (!schedule->packed) panels.address.step[schedule->vector_axis] = schedule->panel;
+            part.right = panels.address;
+            part.right_input = inputs.count;
+            PUSH(context, inputs, panels.base);
+        }
+        PUSH(context, product->parts, part);
+    }
+    return add_node(layouts->graph, (Node){PRODUCT, working_type(node->dtype), shape, inputs.items,
+                                           inputs.count, .product = product, .stage = node->stage});
+}
+
+static Node *as_reduction(Layouts *layouts, const Node *node, const Contraction *contraction) {
+    Graph *graph = layouts->graph;
+    Node *factors[2];
+    for (int i = 0; i < 2; i++) {
+        Node *factor = node->stage == STAGE_CALL ? for_call(layouts, node->input[i]) : node->input[i];
+        factors[i] = view(graph, factor, contraction->shape, contraction->factor[i].at.of);
+    }
+    Node *total = sum(graph, multiply(graph, factors[0], factors[1]), contraction->summed);
+    return reshape(graph, total, node->shape);
+}
+
+Node *schedule_product(Layouts *layouts, const Target *target, const Node *node) {
+    Graph *graph = layouts->graph;
+    const Contractions parts = contractions_of(graph->context, node);
+    const Schedules schedules = ranked_schedules(layouts, target, node, parts);
+    const Schedule *best = &schedules.items[0];
+    if (best->kind == SCHEDULE_REDUCTION) return as_reduction(layouts, node, &parts.items[0]);
+    if (!best->terms) return as_tiles(layouts, node, node->shape, parts, schedules);
+    Shape partial = {1, {split_sum(&parts.items[0], best->terms)}};
+    for (int axis = 0; axis < node->shape.rank; axis++) add_axis(&partial, node->shape.size[axis]);
+    Node *total = sum(graph, as_tiles(layouts, node, partial, parts, schedules), axis_bit(0));
+    return reshape(graph, total, node->shape);
+}

@@ -1,0 +1,42 @@
+/* All that the planner knows of a target: it prices the ways to compute a contraction. */
+#ifndef NNCC_PLAN_TARGET_H
+#define NNCC_PLAN_TARGET_H
+
+#include "plan/contraction.h"
+
+typedef enum {
+    /* Register tiles. The `right` factor is read in panels along `vector_axis`; the other is
+     * broadcast, or read alike if it varies along that axis too. */
+    SCHEDULE_TILES,
+    /* An ordinary reduction of an ordinary product, for where there is nothing to reuse. */
+    SCHEDULE_REDUCTION,
+} ScheduleKind;
+
+typedef struct {
+    ScheduleKind kind;
+    const char *algorithm; /* as the option `algorithm` names it */
+    int right, vector_axis;
+    int64_t panel; /* elements along the vector axis */
+    bool packed;   /* whether the right factor is first copied into panels */
+    int64_t terms; /* if not 0, the sum is split into pieces of about this many */
+    double cycles; /* an estimate */
+} Schedule;
+
+typedef LIST(Schedule) Schedules;
+
+typedef struct {
+    const Contraction *contraction;
+    Dtype dtype;
+    Affine address[2]; /* of each factor, as it would lie in memory if left alone */
+    bool may_reduce;   /* whether SCHEDULE_REDUCTION can be used */
+    bool may_split;
+} Problem;
+
+typedef struct Target Target;
+struct Target {
+    const char *name;
+    /* At least one, in any order. */
+    Schedules (*schedules)(const Target *target, Context *context, const Problem *problem);
+};
+
+#endif

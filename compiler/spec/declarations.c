@@ -1,0 +1,216 @@
+/* The calls that declare things or ask about them, and are not layers. */
+#include "graph/build.h"
+#include "ops/argument.h"
+#include "ops/weak.h"
+#include "spec/interpreter.h"
+
+static Value integer_value(int64_t integer) { return (Value){INTEGER, .integer = integer}; }
+
+/* What -D gives for `name`, read as a `kind` unless that is NIL. The last -D wins. */
+static Value defined_value(const Call *call, const char *name, ValueKind kind) {
+    const Interpreter *interpreter = call->host;
+    const char *text = NULL;
+    PUSH(call->context, *interpreter->parameter_names, name);
+    EACH (definition, interpreter->options->definitions) {
+        if (!same_text(definition->name, name)) continue;
+        definition->used = true;
+        text = definition->text;
+    }
+    if (!text) return (Value){NIL};
+    if (kind == STRING) return (Value){STRING, .string = text};
+    const Value value = parse_value(call->context, text);
+    int64_t whole = 0;
+    if (kind == INTEGER && as_whole(value, &whole)) return integer_value(whole);
+    if (kind == REAL && value.kind == INTEGER) return (Value){REAL, .real = (double)value.integer};
+    if (kind == BOOLEAN && as_whole(value, &whole) && (whole == 0 || whole == 1))
+        return (Value){BOOLEAN, .boolean = whole == 1};
+    if (value.kind != NIL && (kind == NIL || kind == value.kind)) return value;
+    refuse(call->graph, "-D %s=%s is not %s", printable(call->context, name),
+           printable(call->context, text),
+           kind == INTEGER   ? "a whole number"
+           : kind == REAL    ? "a number"
+           : kind == BOOLEAN ? "true or false"
+           : kind == TABLE   ? "a list such as {1,2}"
+                             : "a value");
+}
+
+static Value build_param(Call *call) {
+    Interpreter *interpreter = call->host;
+    const char *name = read_string(call, "name");
+    const Value fallback = given(call, "default");
+    if (fallback.kind == TENSOR || fallback.kind == CALLBACK)
+        refuse_value(call, "default", "a number, a string, a boolean or a list", fallback);
+    Value value = defined_value(call, name, fallback.kind);
+    if (value.kind == NIL) value = fallback;
+    if (value.kind == NIL) value = field_of(&interpreter->parameters, name);
+    if (value.kind == NIL)
+        refuse(call->graph, "'%s' has no default; set it with -D %s=VALUE",
+               printable(call->context, name), printable(call->context, name));
+    set_field(call->context, &interpreter->parameters, name, value);
+    return value;
+}
+
+static Value sampled_size(const Call *call, const char *tensor, int axis, int rank) {
+    const Interpreter *interpreter = call->host;
+    Value size = {NIL};
+    EACH (file, interpreter->options->samples) {
+        if (!safetensors_has(*file, tensor)) continue;
+        StoredTensor stored;
+        check_status(call->context, call->graph->layer->location, safetensors_get(*file, tensor, &stored));
+        if (stored.rank != rank)
+            refuse(call->graph, "'%s' is declared with rank %d, but in %s its shape is %s", tensor, rank,
+                   safetensors_path(*file), format_integers(call->context, stored.shape, stored.rank));
+        size = integer_value(stored.shape[axis]);
+    }
+    return size;
+}
+
+/* A named size comes from -D, or an earlier use, or the tensor that will be passed. */
+static Shape read_declared_shape(const Call *call) {
+    Interpreter *interpreter = call->host;
+    Table sizes = *read_list(call, "shape", -1);
+    for (int axis = 0; axis < sizes.items.count; axis++) {
+        Value *size = &sizes.items.items[axis];
+        if (size->kind != STRING) continue;
+        const char *name = size->string;
+        *size = defined_value(call, name, INTEGER);
+        if (size->kind == NIL) *size = field_of(&interpreter->parameters, name);
+        if (size->kind == NIL) *size = sampled_size(call, read_string(call, "name"), axis, sizes.items.count);
+        if (size->kind == NIL)
+            refuse(call->graph, "the size '%s' has no value; set it with -D %s=SIZE",
+                   printable(call->context, name), printable(call->context, name));
+        set_field(call->context, &interpreter->parameters, name, *size);
+    }
+    return read_shape(call, "shape");
+}
+
+static Value build_tensor(const Call *call, Role role) {
+    const char *name = read_string(call, "name");
+    const Dtype dtype = read_dtype(call, "dtype");
+    return tensor_value(declare_input(call, name, role, dtype, read_declared_shape(call)));
+}
+
+static Value build_input(Call *call) { return build_tensor(call, ROLE_INPUT); }
+static Value build_weight(Call *call) { return build_tensor(call, ROLE_WEIGHT); }
+static Value build_inout(Call *call) { return build_tensor(call, ROLE_INOUT); }
+
+static Value build_scalar(Call *call) {
+    const Dtype dtype = read_dtype(call, "dtype");
+    if (dtypes[dtype].size < 4)
+        refuse_value(call, "dtype", "f32, f64, i32 or i64", given(call, "dtype"));
+    Node *node = declare_input(call, read_string(call, "name"), ROLE_SCALAR, dtype, (Shape){0});
+    return tensor_value(weak_scalar(call->graph, node));
+}
+
+static Value build_output(Call *call) {
+    const char *name = read_string(call, "name");
+    declare_output(call, name, read_tensor(call, "value"));
+    return (Value){NIL};
+}
+
+static Value build_update(Call *call) {
+    const Node *target = read_tensor(call, "inout");
+    declare_update(call, target, read_typed(call, "value", target->dtype));
+    return (Value){NIL};
+}
+
+static Number constant_element(const Call *call, Value value, Dtype dtype) {
+    if (dtype == BOOL && value.kind == BOOLEAN) return (Number){.whole = value.boolean};
+    if (!is_float(dtype))
+        return (Number){.whole = to_integer(call, "each value", value, dtypes[dtype].low, dtypes[dtype].high)};
+    if (value.kind != INTEGER && value.kind != REAL) refuse_value(call, "each value", "a number", value);
+    return (Number){.real = value.kind == REAL ? value.real : (double)value.integer};
+}
+
+static Value build_constant(Call *call) {
+    const Dtype dtype = read_dtype(call, "dtype");
+    const Shape shape = read_shape(call, "shape");
+    const Table *values = read_list(call, "values", -1);
+    const int count = values->items.count;
+    if (count != count_of(shape))
+        refuse(call->graph, "the shape %s needs %lld values, not %d", format_shape(call->context, shape),
+               (long long)count_of(shape), count);
+    void *bytes = allocate(call->context, (size_t)count, (size_t)dtypes[dtype].size);
+    for (int i = 0; i < count; i++)
+        write_number(bytes, i, dtype, constant_element(call, values->items.items[i], dtype));
+    return tensor_value(constant(call->graph, dtype, shape, bytes));
+}
+
+/* A tensor of a type or a rank that the language lacks is left out. */
+static Value build_load(Call *call) {
+    const char *path = beside_spec(call->host, read_string(call, "path"));
+    const Safetensors *file = load_tensors(call->context, call->graph->layer->location, path);
+    note_file(call->host, path);
+    Table *table = NEW(call->context, Table);
+    for (size_t i = 0; i < safetensors_count(file); i++) {
+        StoredTensor stored;
+        if (safetensors_get(file, safetensors_name(file, i), &stored) != NNCC_OK) continue;
+        Shape shape = {0};
+        for (int axis = 0; axis < stored.rank; axis++) add_axis(&shape, stored.shape[axis]);
+        Node *node = constant(call->graph, (Dtype)stored.dtype, shape, stored.data);
+        PUSH(call->context, table->fields, (Field){stored.name, tensor_value(node)});
+    }
+    return table_value(table);
+}
+
+static Value build_kernel(Call *call) {
+    Interpreter *interpreter = call->host;
+    const char *name = read_string(call, "name"), *shown = printable(call->context, name);
+    const Value body = given(call, "body");
+    if (body.kind != CALLBACK) refuse_value(call, "body", "a function", body);
+    if (call->kernel)
+        refuse(call->graph, "'%s' begins before the kernel '%s' has ended", shown, call->kernel->name);
+    EACH (earlier, *interpreter->kernel_names)
+        if (same_text(*earlier, name)) refuse(call->graph, "there are two kernels named '%s'", shown);
+    PUSH(call->context, *interpreter->kernel_names, name);
+    const char *wanted = interpreter->options->kernel;
+    if (wanted && !same_text(wanted, name)) return (Value){NIL};
+
+    Kernel *kernel = interpreter->kernel = NEW(call->context, Kernel);
+    *kernel = (Kernel){name, .location = call->graph->layer->location};
+    interpreter->first_node = call->graph->node_count;
+    body.callback->call(body.callback, NULL);
+    interpreter->kernel = NULL;
+    if (!kernel->outputs.count) refuse(call->graph, "'%s' has no nn.output and no nn.update", shown);
+    PUSH(call->context, call->graph->kernels, kernel);
+    return (Value){NIL};
+}
+
+static Value build_dim(Call *call) {
+    const Shape shape = read_tensor(call, "x")->shape;
+    return integer_value(shape.size[to_axis(call, "axis", given(call, "axis"), shape.rank)]);
+}
+
+static Value build_rank(Call *call) { return integer_value(read_tensor(call, "x")->shape.rank); }
+
+static Value build_dtype(Call *call) {
+    return (Value){STRING, .string = dtypes[read_tensor(call, "x")->dtype].name};
+}
+
+static Value build_shape(Call *call) {
+    const Shape shape = read_tensor(call, "x")->shape;
+    Table *list = NEW(call->context, Table);
+    for (int axis = 0; axis < shape.rank; axis++)
+        PUSH(call->context, list->items, integer_value(shape.size[axis]));
+    return table_value(list);
+}
+
+#define DECLARATION(name, operands, options) {#name, build_##name, operands, options, NOT_A_LAYER, F_NONE}
+
+const Operator declaration_operators[] = {
+    DECLARATION(param, "name default", ""),
+    DECLARATION(kernel, "name body", ""),
+    DECLARATION(input, "name dtype shape", "layout strides"),
+    DECLARATION(weight, "name dtype shape", "layout strides"),
+    DECLARATION(inout, "name dtype shape", "layout strides"),
+    DECLARATION(scalar, "name dtype", ""),
+    DECLARATION(constant, "dtype shape values", ""),
+    DECLARATION(load, "path", ""),
+    DECLARATION(output, "name value", "layout strides"),
+    DECLARATION(update, "inout value", ""),
+    DECLARATION(dim, "x axis", ""),
+    DECLARATION(rank, "x", ""),
+    DECLARATION(dtype, "x", ""),
+    DECLARATION(shape, "x", ""),
+    {0},
+};

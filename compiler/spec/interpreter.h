@@ -1,0 +1,57 @@
+/* What the files of this folder share: one spec's Lua state and its surroundings. */
+#ifndef NNCC_SPEC_INTERPRETER_H
+#define NNCC_SPEC_INTERPRETER_H
+
+#include <lauxlib.h>
+
+#include "spec/spec.h"
+
+typedef struct {
+    Context *context;
+    SpecOptions *options;
+    Program *program;
+    Strings *kernel_names; /* of all the specs so far, selected or not */
+    Strings *parameter_names;
+    const char *path;
+
+    lua_State *lua;
+    int64_t memory, instructions;
+    bool out_of_memory;
+    const char *raised; /* the Lua error that stands for the context's diagnostic */
+
+    Table parameters;
+    Kernel *kernel; /* whose body is running */
+    int first_node; /* of that kernel */
+} Interpreter;
+
+static inline Interpreter *interpreter_of(lua_State *lua) {
+    return *(Interpreter **)lua_getextraspace(lua);
+}
+
+/* sandbox.c: runs the spec. Until it returns, `fail` raises a Lua error. */
+void interpret(Interpreter *interpreter);
+/* The innermost Lua line that is running. */
+Location current_location(lua_State *lua);
+/* `path`, if it is relative, from the spec's folder. */
+const char *beside_spec(const Interpreter *interpreter, const char *path);
+void note_file(const Interpreter *interpreter, const char *path);
+
+/* library.c: the safe part of Lua's own libraries, and `require`. */
+void open_safe_libraries(lua_State *lua);
+/* Pushes the file as a function. */
+void load_chunk(lua_State *lua, const char *path, Location asked_at);
+
+/* convert.c */
+#define TENSOR_TYPE "tensor"
+/* Null if the value at `index` is not a tensor. */
+Node *tensor_at(lua_State *lua, int index);
+Value value_at(lua_State *lua, int index);
+void push_value(lua_State *lua, Value value);
+
+/* bindings.c: the global `nn`, and the methods and operators of tensors. */
+void open_nn(lua_State *lua);
+
+/* declarations.c; `host` is the Interpreter. */
+extern const Operator declaration_operators[];
+
+#endif

@@ -1,0 +1,46 @@
+#include "spec/spec.h"
+
+#include "spec/interpreter.h"
+
+static void check_options_used(Context *context, Location location, const SpecOptions *options,
+                               Strings parameter_names, const Graph *graph) {
+    EACH (definition, options->definitions)
+        if (!definition->used)
+            fail(context, location, "-D sets '%s', which is not a parameter of the spec%s",
+                 printable(context, definition->name),
+                 suggestion(context, definition->name, parameter_names));
+    EACH (override, options->overrides) {
+        if (override->used) continue;
+        Strings names = {0};
+        EACH (kernel, graph->kernels)
+            EACH (layer, (*kernel)->layers)
+                if ((*layer)->name) PUSH(context, names, (*layer)->name);
+        fail(context, location, "--set names the layer '%s', and there is none%s",
+             printable(context, override->layer), suggestion(context, override->layer, names));
+    }
+}
+
+Program run_specs(Context *context, Strings paths, SpecOptions *options) {
+    Program program = {.graph = NEW(context, Graph)};
+    *program.graph = (Graph){context, .node_limit = options->node_limit};
+    Strings kernel_names = {0}, parameter_names = {0};
+    EACH (path, paths) {
+        const int earlier = kernel_names.count;
+        Interpreter *interpreter = NEW(context, Interpreter);
+        *interpreter =
+            (Interpreter){context, options, &program, &kernel_names, &parameter_names, .path = *path};
+        interpret(interpreter);
+        if (kernel_names.count == earlier)
+            fail(context, (Location){*path, 0}, "the spec defines no kernel; see nn.kernel");
+    }
+    program.graph->node_limit = 0;
+
+    const Location first = {paths.items[0], 0};
+    if (!program.graph->kernels.count)
+        fail(context, first, "there is no kernel named '%s', only %s",
+             printable(context, options->kernel), join(context, kernel_names, ", "));
+    /* A body that did not run may be the one that wanted them. */
+    if (program.graph->kernels.count == kernel_names.count)
+        check_options_used(context, first, options, parameter_names, program.graph);
+    return program;
+}

@@ -1,0 +1,31 @@
+/* Runs Lua specs, which add their kernels to a graph. */
+#ifndef NNCC_SPEC_SPEC_H
+#define NNCC_SPEC_SPEC_H
+
+#include "base/system.h"
+#include "ops/operator.h"
+
+/* `-D name=text` */
+typedef struct {
+    const char *name, *text;
+    bool used;
+} Definition;
+
+typedef struct {
+    LIST(Definition) definitions;
+    Overrides overrides;
+    Strings include_folders;
+    const char *kernel;                /* if set, the one kernel whose body runs */
+    LIST(const Safetensors *) samples; /* their tensors give values to named sizes */
+    int64_t instruction_limit, memory_limit, node_limit;
+} SpecOptions;
+
+typedef struct {
+    Graph *graph;
+    Strings files; /* every file that was read */
+} Program;
+
+/* Fails unless there is a kernel, and every definition and override found a use. */
+Program run_specs(Context *context, Strings paths, SpecOptions *options);
+
+#endif
