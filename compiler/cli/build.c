@@ -1,0 +1,90 @@
+/* nncc build */
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/depfile.h"
+#include "cli/pipeline.h"
+#include "cli/signals.h"
+#include "system/files.h"
+
+/* The name goes into an #include, an assembler's string, comments and a linker's option. */
+static bool is_safe(char character) {
+    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
+           (character >= '0' && character <= '9') || strchr("_-+.", character);
+}
+
+static const char *made_safe(Context *context, const char *name) {
+    char *safe = format(context, "%s", name);
+    for (char *next = safe; *next; next++)
+        if (!is_safe(*next)) *next = '_';
+    return safe;
+}
+
+static const char *library_name(Context *context, const Options *options) {
+    if (options->name) {
+        if (!same_text(options->name, made_safe(context, options->name)))
+            fail_usage(context, "--name may hold letters, digits and _ - + . only, unlike '%s'",
+                       printable(context, options->name));
+        return options->name;
+    }
+    char *stem = format(context, "%s", base_name(options->operands.items[0]));
+    char *dot = strrchr(stem, '.');
+    if (dot && dot != stem) *dot = 0;
+    return made_safe(context, stem);
+}
+
+/* Only an empty folder goes, so this undoes nothing once the outputs are in place. */
+static void remove_if_empty(void *path) { rmdir(path); }
+
+static void make_output_folder(Context *context, const char *path) {
+    for (size_t length = 1; length <= strlen(path); length++) {
+        if (path[length] && path[length] != '/') continue;
+        char *folder = format(context, "%.*s", (int)length, path);
+        if (access(folder, F_OK)) defer(context, remove_if_empty, folder);
+    }
+    check_status(context, NOWHERE, make_folders(path));
+}
+
+typedef struct {
+    const Options *options;
+    Generated generated;
+    Strings files_read;
+} Build;
+
+static void write_outputs(Context *context, void *argument) {
+    const Build *build = argument;
+    const Options *options = build->options;
+    const char *library =
+        same_text(options->emit, "source")
+            ? NULL
+            : compile_sources(context, &build->generated, same_text(options->emit, "shared"));
+
+    make_output_folder(context, options->output_folder);
+    Staging *staging = start_staging(context);
+    Strings outputs = stage_sources(context, staging, &build->generated, options->output_folder);
+    if (library) {
+        const char *path = path_in(context, options->output_folder, base_name(library));
+        check_status(context, NOWHERE, stage_copy(staging, path, library));
+        PUSH(context, outputs, path);
+    }
+    if (options->depfile) {
+        const Text rules = format_depfile(context, outputs, build->files_read);
+        check_status(context, NOWHERE,
+                     stage_bytes(staging, options->depfile, rules.bytes, rules.length));
+    }
+    check_status(context, NOWHERE, staging_commit(staging));
+}
+
+void command_build(Context *context, const Options *options) {
+    if (!has_word("static shared source", options->emit))
+        fail_usage(context, "--emit takes static, shared or source, not '%s'",
+                   printable(context, options->emit));
+    const char *name = library_name(context, options);
+    const Target *target = choose_target(context, options);
+
+    const Model model = read_model(context, options);
+    Build build = {options, generate(model.graph, options, target, name, false), model.files};
+    validate(context, options, &build.generated);
+    with_temporary_files(context, write_outputs, &build);
+}

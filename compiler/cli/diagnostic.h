@@ -1,0 +1,13 @@
+/* How a failure reads on standard error. */
+#ifndef NNCC_CLI_DIAGNOSTIC_H
+#define NNCC_CLI_DIAGNOSTIC_H
+
+#include "base/context.h"
+
+/* "file:line", "file", or "nncc" where there is no file. */
+const char *format_location(Context *context, Location location);
+/* The place and the cause on one line, then the source line, then the notes. */
+const char *format_diagnostic(Context *context, Diagnostic diagnostic);
+void print_diagnostic(Diagnostic diagnostic);
+
+#endif

@@ -1,0 +1,38 @@
+/* Memory between two pages that cannot be touched. A buffer lies against one of them, where even a
+ * stray read is a crash; the rest of its pages is a margin, where a stray write can be seen later.
+ */
+#ifndef NNCC_CLI_GUARDED_H
+#define NNCC_CLI_GUARDED_H
+
+#include "base/context.h"
+
+typedef enum { AGAINST_END, AGAINST_START } Side;
+
+typedef struct {
+    const char *name; /* for messages */
+    size_t size;
+    size_t alignment, remainder; /* the address is `remainder` past a multiple of `alignment` */
+    Side side;
+    uint8_t filler; /* of the margin, and at first of the buffer too */
+} GuardedRequest;
+
+typedef struct {
+    GuardedRequest request;
+    uint8_t *data;
+    uint8_t *start, *end; /* of the pages between the guards */
+    bool is_released;
+} Guarded;
+
+/* Unmapped when the context closes. */
+Guarded *map_guarded(Context *context, GuardedRequest request);
+void forbid_writes(Context *context, const Guarded *buffer);
+/* Gives the memory back, but keeps its addresses, so that any later use is a crash. */
+void release_guarded(Guarded *buffer);
+
+/* What an access at `address` did wrong to this buffer, such as "2 bytes past the end of 'x'"; null
+ * if it is nowhere near. */
+const char *describe_stray(Context *context, const Guarded *buffer, const void *address);
+/* The first byte of the margin that has been changed, or null. */
+const void *find_changed_margin(const Guarded *buffer);
+
+#endif

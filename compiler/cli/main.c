@@ -1,0 +1,51 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/diagnostic.h"
+#include "cli/help.h"
+
+#define VERSION "0.1.0"
+
+static void check_operands(Context *context, const Command *command, Strings operands) {
+    const int fewest = *command->operands != 0;
+    if (operands.count == fewest || (operands.count && ends_with(command->operands, "..."))) return;
+    const char *cause = operands.count ? format(context, "does not expect '%s'",
+                                                printable(context, operands.items[fewest]))
+                                       : format(context, "needs %s", command->operands);
+    fail_usage(context, "%s %s\nfor example: %s", command->name, cause, command->example);
+}
+
+static void perform(Context *context, const Command *command, char *const *words) {
+    const Options options = parse_options(context, command->name, command->options, words);
+    if (options.help) {
+        print_command_help(context, command);
+        return;
+    }
+    check_operands(context, command, options.operands);
+    command->perform(context, &options);
+}
+
+static void dispatch(Context *context, void *argument) {
+    char *const *words = argument;
+    if (!words[0]) fail_usage(context, "a command is needed\nsee `nncc --help`");
+    if (same_text(words[0], "--version"))
+        puts("nncc " VERSION);
+    else if (!has_word("--help -h help", words[0]))
+        perform(context, find_command(context, words[0]), words + 1);
+    else if (words[1])
+        print_command_help(context, find_command(context, words[1]));
+    else
+        print_overview();
+    if (fflush(stdout) || ferror(stdout))
+        fail_as(context, FAILURE_SYSTEM, NOWHERE, "cannot write to standard output: %s",
+                strerror(errno));
+}
+
+int main(int count, char **words) {
+    Context context = {0};
+    const Outcome outcome = attempt(&context, dispatch, words + (count > 0));
+    if (outcome != SUCCESS) print_diagnostic(context.diagnostic);
+    context_close(&context);
+    return (int)outcome;
+}

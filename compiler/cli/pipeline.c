@@ -1,0 +1,131 @@
+#include "cli/pipeline.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/signals.h"
+#include "cpu/cpu.h"
+#include "nncc/runtime.h"
+#include "toolchain/compile.h"
+#include "toolchain/validate.h"
+
+Strings target_names(Context *context) { return split_words(context, cpu_target_names); }
+
+bool targets_reference(const Options *options) { return same_text(options->target, "reference"); }
+
+const Target *choose_target(Context *context, const Options *options) {
+    const Target *target = find_cpu_target(options->target);
+    if (target) return target;
+    if (targets_reference(options))
+        fail_usage(context, "the target 'reference' generates no code, and is for `nncc run` only");
+    Strings names = target_names(context);
+    PUSH(context, names, "reference");
+    fail_usage(context, "there is no target '%s'%s\nthe targets are: %s",
+               printable(context, options->target), suggestion(context, options->target, names),
+               join(context, names, ", "));
+}
+
+Model read_model(Context *context, const Options *options) {
+    Model model = {0};
+    SpecOptions spec = options->spec;
+    EACH (path, options->input_files) {
+        const Safetensors *file = load_tensors(context, NOWHERE, *path);
+        PUSH(context, model.samples, file);
+        PUSH(context, spec.samples, file);
+    }
+    /* Counting instructions does not bound time: one match of a pattern can take years. */
+    const Location location = {options->operands.count == 1 ? options->operands.items[0] : NULL, 0};
+    const char *cause = format(
+        context, "the spec ran past the limit of %" PRId64 " s in Lua; --max-seconds raises it",
+        options->second_limit);
+    start_watchdog(context, (int)options->second_limit,
+                   (Diagnostic){FAILURE_INPUT, location, cause});
+    const Program program =
+        run_specs(context, options->operands, duplicate(context, &spec, sizeof spec));
+    stop_watchdog();
+    model.graph = program.graph;
+    model.files = program.files;
+    return model;
+}
+
+Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
+                   bool observed) {
+    Library library = {name, options->prefix, .observed = observed};
+    EACH (kernel, graph->kernels)
+        PUSH(graph->context, library.plans,
+             make_plan(graph, *kernel, (PlanOptions){target, options->check_finite}));
+    return (Generated){target, library, generate_cpu_library(graph->context, target, &library)};
+}
+
+void validate(Context *context, const Options *options, const Generated *generated) {
+    if (options->no_validate) return;
+    validate_code(context, (GeneratedCode){generated->library.name, generated->source.header,
+                                           generated->source.source,
+                                           cpu_target_is_x86_64(generated->target)});
+}
+
+const char *path_in(Context *context, const char *folder, const char *file) {
+    if (same_text(folder, ".")) return file;
+    return format(context, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/", file);
+}
+
+Strings stage_sources(Context *context, Staging *staging, const Generated *generated,
+                      const char *folder) {
+    const LibrarySource *source = &generated->source;
+    const struct {
+        const char *suffix;
+        Span content;
+    } files[] = {{"h", {source->header, strlen(source->header)}},
+                 {"c", {source->source, strlen(source->source)}},
+                 {"bin", {source->constants, source->constants_size}}};
+    Strings paths = {0};
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        if (!files[i].content.data) continue;
+        const char *name = format(context, "%s.%s", generated->library.name, files[i].suffix);
+        const char *path = path_in(context, folder, name);
+        check_status(context, NOWHERE, stage_spans(staging, path, &files[i].content, 1));
+        PUSH(context, paths, path);
+    }
+    return paths;
+}
+
+const char *compile_sources(Context *context, const Generated *generated, bool shared) {
+    const char *folder = scratch_folder(context);
+    Staging *staging = start_staging(context);
+    stage_sources(context, staging, generated, folder);
+    check_status(context, NOWHERE, staging_commit(staging));
+    return compile_library(context, folder, generated->library.name,
+                           shared ? LIBRARY_SHARED : LIBRARY_STATIC);
+}
+
+typedef struct {
+    const Generated *generated;
+    nncc_module *module;
+} Loading;
+
+static void compile_and_open(Context *context, void *argument) {
+    Loading *loading = argument;
+    if (nncc_module_open(compile_sources(context, loading->generated, true), &loading->module))
+        fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());
+}
+
+static void close_module(void *module) { nncc_module_close(module); }
+
+const nncc_kernel **load_kernels(Context *context, const Generated *generated) {
+    if (!cpu_target_runs_here(generated->target))
+        fail_as(context, FAILURE_SYSTEM, NOWHERE, "this processor cannot run the target '%s'",
+                generated->target->name);
+    Loading loading = {.generated = generated};
+    with_temporary_files(context, compile_and_open, &loading);
+    defer(context, close_module, loading.module);
+
+    const Library *library = &generated->library;
+    const nncc_kernel **kernels = NEW_ARRAY(context, const nncc_kernel *, library->plans.count);
+    for (int i = 0; i < library->plans.count; i++) {
+        const Kernel *kernel = library->plans.items[i]->kernel;
+        kernels[i] = nncc_module_kernel(loading.module,
+                                        format(context, "%s%s", library->prefix, kernel->name));
+        if (!kernels[i]) fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());
+    }
+    return kernels;
+}

@@ -1,0 +1,31 @@
+#include "cli/reference.h"
+
+#include <math.h>
+
+#include "graph/evaluate.h"
+
+Reference call_reference(Graph *graph, const Kernel *kernel, Tensors given) {
+    const Evaluation evaluation = evaluate(graph, kernel->outputs, given);
+    Tensors results = new_tensors(graph->context, kernel);
+    for (int i = 0; i < kernel->outputs.count; i++)
+        results[kernel->outputs.items[i]->argument->position] = evaluation.results[i];
+    return (Reference){results, evaluation.bad_index ? evaluation.bad_index->layer : NULL};
+}
+
+Tensors results_of(Context *context, Reference reference) {
+    if (reference.bad_index)
+        fail(context, reference.bad_index->location, "%s: %s", reference.bad_index->operation,
+             nncc_status_text(NNCC_ERROR_INDEX));
+    return reference.results;
+}
+
+const Argument *find_not_finite(const Kernel *kernel, Tensors results) {
+    EACH (output, kernel->outputs) {
+        const Argument *argument = (*output)->argument;
+        const int64_t count = is_float(argument->dtype) ? count_of(argument->shape) : 0;
+        for (int64_t i = 0; i < count; i++)
+            if (!isfinite(read_number(results[argument->position], i, argument->dtype).real))
+                return argument;
+    }
+    return NULL;
+}

@@ -1,0 +1,19 @@
+/* The `reference` target: a kernel's graph, evaluated just as its spec built it. */
+#ifndef NNCC_CLI_REFERENCE_H
+#define NNCC_CLI_REFERENCE_H
+
+#include "cli/tensors.h"
+
+typedef struct {
+    Tensors results;        /* for every output and updated inout */
+    const Layer *bad_index; /* if not null, this met an index out of range and `results` are void */
+} Reference;
+
+Reference call_reference(Graph *graph, const Kernel *kernel, Tensors given);
+/* The results, or else a failure at the line of the bad index. */
+Tensors results_of(Context *context, Reference reference);
+
+/* The first result that holds a NaN or an infinity, or null. */
+const Argument *find_not_finite(const Kernel *kernel, Tensors results);
+
+#endif

@@ -1,0 +1,88 @@
+/* nncc run */
+#include "cli/commands.h"
+#include "cli/harness.h"
+#include "cli/reference.h"
+#include "cli/signals.h"
+
+static const Kernel *only_kernel(Context *context, const Graph *graph) {
+    if (graph->kernels.count == 1) return graph->kernels.items[0];
+    Strings names = {0};
+    EACH (kernel, graph->kernels) PUSH(context, names, printable(context, (*kernel)->name));
+    fail_usage(context, "the spec has %d kernels; choose with --kernel among %s", names.count,
+               join(context, names, ", "));
+}
+
+static _Noreturn void fail_for_lack(Context *context, const Model *model,
+                                    const Argument *argument) {
+    Strings paths = {0}, names = {0};
+    EACH (file, model->samples) {
+        PUSH(context, paths, printable(context, safetensors_path(*file)));
+        for (size_t i = 0; i < safetensors_count(*file); i++)
+            PUSH(context, names, printable(context, safetensors_name(*file, i)));
+    }
+    if (!paths.count)
+        fail(context, argument->location, "the %s '%s' needs a value; give a file with --in",
+             role_names[argument->role], argument->name);
+    fail(context, argument->location, "there is no tensor '%s' in %s%s", argument->name,
+         join(context, paths, " or "), suggestion(context, argument->name, names));
+}
+
+static Tensors read_given(Context *context, const Model *model, const Kernel *kernel) {
+    Tensors given = new_tensors(context, kernel);
+    EACH (argument, kernel->arguments) {
+        if (!is_read(*argument)) continue;
+        void *tensor = given[(*argument)->position] = find_tensor(context, model, *argument);
+        if (!tensor) fail_for_lack(context, model, *argument);
+    }
+    return given;
+}
+
+static Tensors run_reference(Graph *graph, const Options *options, const Kernel *kernel,
+                             Tensors given) {
+    Tensors results = results_of(graph->context, call_reference(graph, kernel, given));
+    const Argument *spoiled = options->check_finite ? find_not_finite(kernel, results) : NULL;
+    if (spoiled)
+        fail(graph->context, spoiled->location, "'%s' holds a NaN or an infinity", spoiled->name);
+    return results;
+}
+
+static Tensors run_compiled(Graph *graph, const Options *options, const Target *target,
+                            Tensors given) {
+    const Generated generated = generate(graph, options, target, "kernels", true);
+    const nncc_kernel *kernel = load_kernels(graph->context, &generated)[0];
+    return run_trial(graph->context, (Trial){generated.library.plans.items[0], kernel, given,
+                                             (int)options->threads, AGAINST_END});
+}
+
+typedef struct {
+    const char *path;
+    const Kernel *kernel;
+    Tensors results;
+} Output;
+
+static void write_results(Context *context, void *argument) {
+    const Output *output = argument;
+    LIST(StoredTensor) tensors = {0};
+    EACH (node, output->kernel->outputs) {
+        const nncc_argument described = describe_argument((*node)->argument);
+        StoredTensor tensor = stored_tensor_like(&described);
+        tensor.data = output->results[(*node)->argument->position];
+        PUSH(context, tensors, tensor);
+    }
+    Staging *staging = start_staging(context);
+    check_status(context, NOWHERE,
+                 stage_safetensors(staging, output->path, tensors.items, (size_t)tensors.count));
+    check_status(context, NOWHERE, staging_commit(staging));
+}
+
+void command_run(Context *context, const Options *options) {
+    if (!options->output_file) fail_usage(context, "run needs --out FILE");
+    const Target *target = targets_reference(options) ? NULL : choose_target(context, options);
+
+    const Model model = read_model(context, options);
+    const Kernel *kernel = only_kernel(context, model.graph);
+    Tensors given = read_given(context, &model, kernel);
+    Tensors results = target ? run_compiled(model.graph, options, target, given)
+                             : run_reference(model.graph, options, kernel, given);
+    with_temporary_files(context, write_results, &(Output){options->output_file, kernel, results});
+}
