@@ -2,6 +2,7 @@
 #ifndef NNCC_EMIT_LIBRARY_H
 #define NNCC_EMIT_LIBRARY_H
 
+#include "emit/embedded.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     LIST(Plan *) plans;
     /* For nncc's own builds: `context->reserved[0]`, unless it is null, points to an Observer. */
     bool observed;
+    const EmbeddedFile *templates; /* null for those built in */
 } Library;
 
 /* Told before each step of a plan's `pack` or `call` with its index, each time that it runs, and

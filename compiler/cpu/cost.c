@@ -1,0 +1,152 @@
+#include "cpu/cost.h"
+
+#include <math.h>
+
+enum {
+    TALLEST_TILE = 16,
+    /* Sizes along batch axes are priced as this, so that all batch sizes pack weights alike. */
+    USUAL_BATCH = 48,
+    /* A longer sum of like terms could lose more than the accuracy that the language states. */
+    LONGEST_SUM = 8192,
+};
+
+static double tile_cycles(const Isa *isa, TileForm form, int64_t rows) {
+    const double sums = (double)(rows * form.vectors);
+    const double loads = form.vectors + (form.paired ? sums : (double)rows) / form.taps;
+    /* Panels stream from the second-level cache, at about half a line a cycle. */
+    const double stream = form.paired ? 0 : form.vectors * isa->vector_bytes / 32.0;
+    const double latency = sums < ENOUGH_SUMS ? (sums + ENOUGH_SUMS) / 4 : 0;
+    /* Even loads that fit beside the arithmetic are not quite free. */
+    return fmax(fmax(sums, loads) / 2, fmax(stream, latency)) + 0.1 * loads;
+}
+
+RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows) {
+    const int64_t room = (isa->registers - form.vectors * form.taps - 1) / form.vectors;
+    RowSplit split = {.tiles = divide_up(rows, clamp(room, 1, TALLEST_TILE))};
+    split.rows = rows / split.tiles;
+    split.taller = rows % split.tiles;
+    split.cycles = (double)split.taller * tile_cycles(isa, form, split.rows + 1) +
+                   (double)(split.tiles - split.taller) * tile_cycles(isa, form, split.rows);
+    return split;
+}
+
+typedef struct {
+    const Isa *isa;
+    const Problem *problem;
+    Shape shape;
+    int lanes, element_size;
+} Pricing;
+
+static bool reaches_outside(const Pricing *pricing, const Factor *factor, int axis) {
+    const Shape shape = pricing->problem->contraction->shape;
+    for (int own = 0; own < factor->node->shape.rank; own++) {
+        const Range range = range_of(&factor->at.of[own], shape.size, shape.rank);
+        if (factor->at.of[own].step[axis] && (range.low < 0 || range.high >= factor->node->shape.size[own]))
+            return true;
+    }
+    return false;
+}
+
+/* The longest run of rows that one of `axes` gives, once neighbours in memory are merged. */
+static int64_t longest_rows(const Pricing *pricing, Axes axes, int left) {
+    const Affine *address = &pricing->problem->address[left];
+    const Factor *factor = &pricing->problem->contraction->factor[left];
+    int64_t longest = 1, run = 1, next_step = 0;
+    for (int axis = pricing->shape.rank - 1; axis >= 0; axis--) {
+        const int64_t size = pricing->shape.size[axis];
+        if (!has_axis(axes, axis) || size == 1) continue;
+        const bool is_batch = has_axis(pricing->problem->contraction->batch, axis);
+        const bool padded = reaches_outside(pricing, factor, axis);
+        if (is_batch && run > 1 && !next_step) continue;
+        run = next_step && !padded && (is_batch || address->step[axis] == next_step) ? run * size : size;
+        next_step = padded ? 0 : is_batch ? -1 : address->step[axis] * size;
+        longest = larger(longest, run);
+    }
+    return longest;
+}
+
+static double copy_cycles(const Pricing *pricing, double elements, bool contiguous) {
+    return contiguous ? 3 * elements / pricing->lanes : elements;
+}
+
+/* Long sums are split for accuracy. So are those whose operands would not stay in the cache while
+ * every tile passes over them, as a filter gradient's would not. */
+static int64_t choose_terms(const Pricing *pricing) {
+    const Contraction *contraction = pricing->problem->contraction;
+    const int64_t depth = count_over(pricing->shape, contraction->summed);
+    const Node *a = contraction->factor[0].node, *b = contraction->factor[1].node;
+    if (!pricing->problem->may_split) return 0;
+    if (a->stage < STAGE_CALL || b->stage < STAGE_CALL) return depth > LONGEST_SUM ? LONGEST_SUM / 2 : 0;
+    const double bytes = ((double)count_of(a->shape) + (double)count_of(b->shape)) * pricing->element_size;
+    const double cached = 2.0 * CACHE_SHARE / bytes * (double)depth;
+    const int64_t terms = (int64_t)fmin(fmax(cached, 384), LONGEST_SUM / 2);
+    const int64_t results = count_over(pricing->shape, ~contraction->summed);
+    const bool worth_it = depth > 2 * terms && (double)results * pricing->element_size < bytes;
+    return depth > LONGEST_SUM || worth_it ? terms : 0;
+}
+
+static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileForm form) {
+    const Problem *problem = pricing->problem;
+    const Contraction *contraction = problem->contraction;
+    const Shape shape = pricing->shape;
+    const Factor *factor = &contraction->factor[right];
+    Schedule schedule = {SCHEDULE_TILES, "direct", right, axis, (int64_t)form.vectors * pricing->lanes,
+                         .terms = choose_terms(pricing)};
+    const Axes others = ~contraction->summed & ~axis_bit(axis), sharing = others & ~axes_of(factor);
+    const int64_t rows = longest_rows(pricing, sharing, 1 - right), width = shape.size[axis];
+    const int64_t panels = width / schedule.panel;
+    double cycles = (double)panels * split_rows(pricing->isa, form, rows).cycles;
+    form.vectors = (int)divide_up(width % schedule.panel, pricing->lanes);
+    if (form.vectors) cycles += split_rows(pricing->isa, form, rows).cycles;
+    const double outer = (double)count_over(shape, others);
+    schedule.cycles = cycles * outer / (double)rows * (double)count_over(shape, contraction->summed);
+
+    const bool contiguous = problem->address[right].step[axis] == 1 || width == 1;
+    const bool much_reused = count_over(shape, sharing) >= 96 && width > schedule.panel;
+    schedule.packed = factor->node->stage < STAGE_CALL || !contiguous || (much_reused && !form.paired);
+    if (schedule.packed && factor->node->stage == STAGE_CALL)
+        schedule.cycles += copy_cycles(pricing, (double)count_over(shape, axes_of(factor)), contiguous);
+    /* Results that run along another axis than the last of these will be transposed by someone. */
+    if (!form.paired && contraction->vectorizable >> (axis + 1)) schedule.cycles += outer * (double)width;
+    return schedule;
+}
+
+static Schedule price_reduction(const Pricing *pricing) {
+    const Contraction *contraction = pricing->problem->contraction;
+    const int depth = pricing->shape.rank - 1;
+    double per_vector = 0;
+    for (int i = 0; i < 2; i++) per_vector += pricing->problem->address[i].step[depth] > 1 ? pricing->lanes : 0.75;
+    const double vectors = (double)divide_up(pricing->shape.size[depth], pricing->lanes);
+    const double results = (double)count_over(pricing->shape, ~contraction->summed);
+    return (Schedule){SCHEDULE_REDUCTION, "direct", .cycles = results * (2 * vectors * per_vector + 12)};
+}
+
+/* Whether the left factor's neighbours along `axis` can be made adjacent in memory. */
+static bool can_pair(const Factor *left, int axis) {
+    for (int own = 0; own < left->node->shape.rank; own++)
+        if (left->at.of[own].step[axis] > 1) return false;
+    return true;
+}
+
+Schedules cpu_schedules(const Target *target, Context *context, const Problem *problem) {
+    const Isa *isa = isa_of(target);
+    const Contraction *contraction = problem->contraction;
+    const int size = dtypes[problem->dtype].size;
+    Pricing pricing = {isa, problem, contraction->shape, lanes_of(isa, size), size};
+    for (int axis = 0; axis < pricing.shape.rank; axis++)
+        if (has_axis(contraction->batch, axis)) pricing.shape.size[axis] = USUAL_BATCH;
+
+    Schedules schedules = {0};
+    for (int axis = pricing.shape.rank - 1; axis >= 0; axis--) {
+        if (!has_axis(contraction->vectorizable & ~contraction->batch, axis)) continue;
+        const int right = has_axis(axes_of(&contraction->factor[1]), axis);
+        const Factor *left = &contraction->factor[1 - right];
+        const bool paired = has_axis(axes_of(left), axis);
+        if (paired && !can_pair(left, axis)) continue;
+        const int64_t widest = smaller(divide_up(pricing.shape.size[axis], pricing.lanes), paired ? 1 : 4);
+        for (int vectors = (int)widest; vectors >= 1; vectors--)
+            PUSH(context, schedules, price_tiles(&pricing, axis, right, (TileForm){vectors, paired, 1}));
+    }
+    if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
+    return schedules;
+}

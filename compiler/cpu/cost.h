@@ -1,0 +1,29 @@
+/* The cost model of register tiles, in cycles of a core that does two multiply-adds and two loads a
+ * cycle. It ranks a contraction's schedules, and later picks the rows of its tiles. */
+#ifndef NNCC_CPU_COST_H
+#define NNCC_CPU_COST_H
+
+#include "cpu/isa.h"
+
+enum {
+    ENOUGH_SUMS = 8, /* independent accumulators, to hide a multiply-add's latency */
+    CACHE_SHARE = 256 << 10, /* bytes of the second-level cache that one operand may count on */
+};
+
+typedef struct {
+    int vectors; /* across a tile */
+    bool paired; /* whether the left factor is read as vectors too, and not broadcast */
+    int taps;    /* rows of the right factor that are held in registers at once */
+} TileForm;
+
+/* Rows are dealt evenly: the first `taller` tiles have one more than `rows`. */
+typedef struct {
+    int64_t tiles, rows, taller;
+    double cycles; /* for one term of the sum, over all the tiles */
+} RowSplit;
+
+RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows);
+
+Schedules cpu_schedules(const Target *target, Context *context, const Problem *problem);
+
+#endif

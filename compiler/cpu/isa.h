@@ -1,0 +1,22 @@
+/* The instruction sets, as far as choosing a tile and compiling for one go. */
+#ifndef NNCC_CPU_ISA_H
+#define NNCC_CPU_ISA_H
+
+#include "plan/target.h"
+
+typedef struct {
+    Target target;
+    int vector_bytes; /* 0 for scalars */
+    int registers;
+    const char *features;       /* for the `target` attribute; null where none is needed */
+    uint32_t cpuid_1, cpuid_7;  /* bits needed in ECX of leaf 1 and EBX of leaf 7 */
+    uint32_t saved_state;       /* and in XCR0 */
+} Isa;
+
+static inline const Isa *isa_of(const Target *target) { return (const Isa *)target; }
+
+static inline int lanes_of(const Isa *isa, int element_size) {
+    return isa->vector_bytes ? isa->vector_bytes / element_size : 1;
+}
+
+#endif

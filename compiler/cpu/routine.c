@@ -1,0 +1,19 @@
+#include "cpu/routine.h"
+
+void finish_routine(Routine *routine, Digits digits) {
+    routine->units = 1;
+    EACH (digit, digits) routine->units *= digit->size;
+    int64_t weight = routine->units;
+    EACH (digit, digits) {
+        Record *record = add_record(routine->record, "digits");
+        set_text(record, "name", digit->name);
+        set_integer(record, "size", digit->size);
+        set_flag(record, "wraps", weight < routine->units);
+        set_integer(record, "weight", weight /= digit->size);
+    }
+    Strings operands = {0};
+    EACH (operand, routine->printer.operands)
+        PUSH(routine->printer.context, operands, declare_operand(&routine->printer, operand));
+    set_strings(routine->record, "operands", operands);
+    set_flag(routine->record, "iterates", has_axis(routine->printer.variables, ITERATION));
+}

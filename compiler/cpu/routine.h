@@ -1,0 +1,31 @@
+/* A routine is a step's C function. Its work is cut into units that do not depend on the number of
+ * threads, and it runs any range of them; so results are the same however they are shared out. */
+#ifndef NNCC_CPU_ROUTINE_H
+#define NNCC_CPU_ROUTINE_H
+
+#include "cpu/isa.h"
+#include "emit/expression.h"
+#include "emit/record.h"
+
+typedef struct {
+    const char *section; /* the template that prints it, under the name `nncc_routine` */
+    Record *record;
+    Printer printer;
+    int64_t units, scratch_size;
+    double cycles;
+} Routine;
+
+/* loops.c takes any nest with no product, and tiles.c any nest with one. */
+Routine plan_loops(Context *context, const Isa *isa, Nest *nest);
+Routine plan_tiles(Context *context, const Isa *isa, Nest *nest);
+
+typedef struct {
+    const char *name;
+    int64_t size;
+} Digit;
+typedef LIST(Digit) Digits;
+
+/* Numbers the units by `digits`, the last changing fastest, and declares the printer's operands. */
+void finish_routine(Routine *routine, Digits digits);
+
+#endif

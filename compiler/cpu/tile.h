@@ -1,0 +1,22 @@
+/* The code of one register tile: its loops over the sum, and the loads and multiply-adds in them. */
+#ifndef NNCC_CPU_TILE_H
+#define NNCC_CPU_TILE_H
+
+#include "cpu/tiling.h"
+#include "emit/expression.h"
+#include "emit/record.h"
+
+typedef struct {
+    Printer *printer;
+    const Tiling *tiling;
+    const Variant *variant;
+    int vectors, last_lanes;
+} Tile;
+
+/* Gives `record` its `banks`, `loops` and `segments`. The loops' bounds at run time are the
+ * variables `startN` and `stopN`, and the tile's offsets in the factors are `left` and `right`. */
+void describe_tile(const Tile *tile, Record *record);
+/* Whether a guard bounds the loop over `axis` at run time. */
+bool is_bounded(const Nest *nest, const Tiling *tiling, int axis);
+
+#endif

@@ -1,0 +1,145 @@
+#include "cpu/tiling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Past so many segments in all, the code for an axis's edges would be too large. */
+enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7 };
+
+static int64_t knob(const char *name, int64_t fallback) { return getenv(name) ? atoll(getenv(name)) : fallback; }
+
+int guarded_axis(const Nest *nest, const Guard *guard) {
+    return __builtin_ctz(variables_of(&guard->position) & nest->inner);
+}
+
+/* Rows must share the right factor, and have at most one guard, which nothing else affects. */
+static bool try_row_axis(const Nest *nest, int axis, Tiling *tiling) {
+    if (nest->shape.size[axis] == 1 || has_axis(nest->inner, axis) || axis == nest->product->vector_axis ||
+        nest->product->right.address.step[axis])
+        return false;
+    tiling->row_axis = axis;
+    EACH (guard, nest->guards) {
+        if (!guard->position.step[axis]) continue;
+        if (tiling->row_guard || axes_in(nest, &guard->position) & ~nest->inner & ~axis_bit(axis)) return false;
+        tiling->row_guard = guard;
+        tiling->tap_axis = guarded_axis(nest, guard);
+    }
+    EACH (guard, nest->guards)
+        if (guard != tiling->row_guard && guarded_axis(nest, guard) == tiling->tap_axis) return false;
+    return true;
+}
+
+/* Where a window slides along the rows, unrolling its taps lets one load serve several of them. */
+static void consider_unrolling(const Isa *isa, const Nest *nest, Tiling *tiling) {
+    const Affine *left = &nest->product->left.address;
+    for (int axis = 0; axis < nest->shape.rank; axis++) {
+        const int64_t taps = nest->shape.size[axis], step = left->step[axis], slide = left->step[tiling->row_axis];
+        if (!has_axis(nest->inner, axis) || taps < 2 || taps > MOST_UNROLLED_TAPS || step <= 0 || slide <= 0 ||
+            slide / common_divisor(step, slide) >= taps || step / common_divisor(step, slide) > 2)
+            continue;
+        bool bounded = tiling->row_guard && tiling->tap_axis != axis;
+        EACH (guard, nest->guards) bounded |= guard != tiling->row_guard && guarded_axis(nest, guard) == axis;
+        TileForm form = tiling->form;
+        form.taps = (int)taps;
+        const RowSplit split = split_rows(isa, form, nest->shape.size[tiling->row_axis]);
+        if (bounded || split.cycles >= tiling->split.cycles || form.vectors > 1) continue;
+        tiling->form = form;
+        tiling->split = split;
+        tiling->tap_axis = axis;
+        return;
+    }
+}
+
+/* The rows of a tile that one tap reaches. */
+static Segment rows_under(const Tiling *tiling, int64_t first_row, int64_t rows, int64_t tap) {
+    Segment segment = {tap, tap + 1, 0, rows};
+    const Guard *guard = tiling->row_guard;
+    if (!guard) return segment;
+    const int64_t step = guard->position.step[tiling->row_axis];
+    const int64_t start = guard->position.offset + guard->position.step[tiling->tap_axis] * tap + step * first_row;
+    segment.first_row = clamp(divide_up(-start, step), 0, rows);
+    segment.end_row = clamp(divide_up(guard->size - start, step), 0, rows);
+    return segment;
+}
+
+static Variant variant_at(Context *context, const Nest *nest, const Tiling *tiling, int64_t tile) {
+    const RowSplit *split = &tiling->split;
+    Variant variant = {tile, 1, tile * split->rows + smaller(tile, split->taller), .rows = split->rows + (tile < split->taller)};
+    const int64_t taps = tiling->tap_axis < 0 ? 1 : nest->shape.size[tiling->tap_axis];
+    for (int64_t tap = 0; tap < taps; tap++) {
+        const Segment segment = rows_under(tiling, variant.first_row, variant.rows, tap);
+        if (segment.first_row >= segment.end_row) continue;
+        Segment *last = variant.segments.count ? &variant.segments.items[variant.segments.count - 1] : NULL;
+        if (last && last->end_tap == tap && last->first_row == segment.first_row && last->end_row == segment.end_row)
+            last->end_tap++;
+        else
+            PUSH(context, variant.segments, segment);
+    }
+    return variant;
+}
+
+static bool same_code(const Variant *a, const Variant *b) {
+    return a->rows == b->rows && a->segments.count == b->segments.count &&
+           (!a->segments.count || !memcmp(a->segments.items, b->segments.items, (size_t)a->segments.count * sizeof(Segment)));
+}
+
+/* Tiles that are alike and reach any tap are consecutive, so each run's end is found by halving. */
+static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
+    int segments = 0;
+    for (int64_t tile = 0; tile < tiling->split.tiles;) {
+        Variant variant = variant_at(context, nest, tiling, tile);
+        for (int64_t leap = variant.segments.count ? tiling->split.tiles : 1; leap >= 1;) {
+            const int64_t last = tile + variant.tiles + leap - 1;
+            const Variant other = last < tiling->split.tiles ? variant_at(context, nest, tiling, last) : (Variant){0};
+            if (same_code(&variant, &other))
+                variant.tiles += leap;
+            else
+                leap /= 2;
+        }
+        if ((segments += variant.segments.count) > MOST_SEGMENTS) return false;
+        PUSH(context, tiling->variants, variant);
+        tile += variant.tiles;
+    }
+    return true;
+}
+
+/* A unit's panels stay in the second-level cache while all the rows pass under them, and its rows
+ * stay in the first while those panels pass over. Threads need a fair number of units. */
+static void choose_units(const Nest *nest, Tiling *tiling) {
+    enum { LEFT_BYTES = 16 << 10, ENOUGH_UNITS = 16 };
+    const NestProduct *product = nest->product;
+    const int64_t bytes = saturating_multiply(count_over(nest->shape, nest->inner), dtypes[product->left.buffer->dtype].size);
+    const int64_t tiles = tiling->split.tiles;
+    int64_t groups = divide_up(tiling->panels, larger(knob("K_RIGHT", CACHE_SHARE) / bytes / product->panel, 1));
+    int64_t blocks = divide_up(tiles, tiling->form.paired ? knob("K_DW", 1) : larger(knob("K_LEFT", LEFT_BYTES) / bytes / tiling->split.rows, 1));
+    const Axes tiled = axis_bit(product->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
+    const int64_t wanted = divide_up(ENOUGH_UNITS, count_over(nest->shape, ~nest->inner & ~tiled));
+    blocks = clamp(divide_up(wanted, groups), blocks, tiles);
+    groups = clamp(divide_up(wanted, blocks), groups, tiling->panels);
+    tiling->unit_tiles = divide_up(tiles, blocks);
+    tiling->unit_panels = divide_up(tiling->panels, groups);
+}
+
+Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
+    const NestProduct *product = nest->product;
+    const int64_t width = nest->shape.size[product->vector_axis];
+    const int lanes = lanes_of(isa, dtypes[product->left.buffer->dtype].size);
+    const TileForm form = {(int)divide_up(smaller(product->panel, width), lanes),
+                           product->left.address.step[product->vector_axis] && width > 1, 1};
+    const Tiling blank = {form, lanes, -1, -1, .split = split_rows(isa, form, 1), .panels = divide_up(width, product->panel)};
+    Tiling best = blank;
+    find_variants(context, nest, &best);
+    best.cycles = best.split.cycles;
+    for (int axis = nest->shape.rank - 1; axis >= 0; axis--) {
+        Tiling tiling = blank;
+        if (!try_row_axis(nest, axis, &tiling)) continue;
+        tiling.split = split_rows(isa, form, nest->shape.size[axis]);
+        consider_unrolling(isa, nest, &tiling);
+        /* Rows far apart in memory compete for the same cache sets, so a later axis must win clearly. */
+        tiling.cycles = tiling.split.cycles / (double)nest->shape.size[axis];
+        if (tiling.cycles < (best.row_axis < 0 ? 1 : 0.8) * best.cycles && find_variants(context, nest, &tiling)) best = tiling;
+    }
+    best.cycles *= (double)best.panels * (double)count_over(nest->shape, ~axis_bit(product->vector_axis));
+    choose_units(nest, &best);
+    return best;
+}

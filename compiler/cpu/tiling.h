@@ -1,0 +1,39 @@
+/* How a product is cut into register tiles. A tile is some rows by the vectors of one panel, with
+ * an accumulator for each. It broadcasts the left factor, so that may have any strides.
+ *
+ * Padding costs nothing. A guard that does not involve the row axis bounds a loop at run time. One
+ * that does is settled here: tiles at the edges are variants that leave out the terms outside. */
+#ifndef NNCC_CPU_TILING_H
+#define NNCC_CPU_TILING_H
+
+#include "cpu/cost.h"
+#include "plan/nest.h"
+
+/* Taps [first_tap, end_tap) apply to rows [first_row, end_row) of a tile. */
+typedef struct {
+    int64_t first_tap, end_tap, first_row, end_row;
+} Segment;
+
+/* Consecutive tiles that have the same code. */
+typedef struct {
+    int64_t first_tile, tiles, first_row, rows;
+    LIST(Segment) segments;
+} Variant;
+
+typedef struct {
+    TileForm form; /* of a whole panel; `taps` is above 1 if the tap axis is unrolled */
+    int lanes;
+    int row_axis, tap_axis; /* -1 for none */
+    const Guard *row_guard;
+    RowSplit split;
+    LIST(Variant) variants;
+    int64_t panels;
+    int64_t unit_tiles, unit_panels; /* in a unit of work */
+    double cycles;
+} Tiling;
+
+Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest);
+/* The inner axis that a product's guard bounds. */
+int guarded_axis(const Nest *nest, const Guard *guard);
+
+#endif

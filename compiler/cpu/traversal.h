@@ -1,0 +1,21 @@
+/* The order in which a nest with no product is walked, and the axis that its vectors run along. */
+#ifndef NNCC_CPU_TRAVERSAL_H
+#define NNCC_CPU_TRAVERSAL_H
+
+#include "cpu/isa.h"
+#include "plan/nest.h"
+
+typedef struct {
+    int count, axis[MAX_RANK];
+} AxisList;
+
+typedef struct {
+    int lanes, vector_axis; /* 1 and -1 for scalar code */
+    int copies;             /* vectors in each turn of the innermost loop */
+    AxisList outer, inner;  /* outermost first, with the vector axis last in its list */
+    double cycles;
+} Traversal;
+
+Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest);
+
+#endif

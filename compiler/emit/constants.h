@@ -1,0 +1,22 @@
+/* The one block of constants that a library's kernels share. Equal contents are stored once. */
+#ifndef NNCC_EMIT_CONSTANTS_H
+#define NNCC_EMIT_CONSTANTS_H
+
+#include "emit/library.h"
+#include "emit/record.h"
+
+typedef struct {
+    Context *context;
+    LIST(Buffer *) buffers; /* each with its offset in the block */
+    Names by_content;
+    int64_t size;
+} Constants;
+
+/* The offset of the buffer's contents, in bytes. */
+int64_t place_constant(Constants *constants, const Buffer *buffer);
+
+/* Fills what the section `constants` takes. A large block goes to `source->constants` if it may,
+ * where it costs the C compiler no time; otherwise it is printed as arrays. */
+void describe_constants(const Constants *constants, bool may_include_binary, Record *record, LibrarySource *source);
+
+#endif

@@ -1,0 +1,84 @@
+#include "emit/helpers.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "emit/c_text.h"
+
+typedef struct {
+    Context *context;
+    Templates *templates;
+    const char *isa;
+    Names seen;
+    Text types, functions;
+} Collector;
+
+typedef struct {
+    char kind; /* f, i or u */
+    long bits, lanes;
+    const char *function; /* null for the type itself */
+} HelperName;
+
+static bool parse_name(const char *name, HelperName *parsed) {
+    char *at = NULL;
+    *parsed = (HelperName){name[0], .bits = strtol(name + 1, &at, 10)};
+    if (*at != 'x' || !isdigit((unsigned char)at[1])) return false;
+    parsed->lanes = strtol(at + 1, &at, 10);
+    if (*at == '_') parsed->function = at + 1;
+    return !*at || *at == '_';
+}
+
+static const char *find_section(const Collector *collector, HelperName name, Record *record) {
+    Context *context = collector->context;
+    const char *function = name.function ? name.function : "type", *last = strrchr(function, '_');
+    if (last && last[1] && !last[1 + strspn(last + 1, "0123456789")]) {
+        set_integer(record, "n", strtol(last + 1, NULL, 10));
+        function = format(context, "%.*s_N", (int)(last - function), function);
+    }
+    const char *section = format(context, "%c%ld.%s", name.kind, name.bits, function);
+    if (!has_section(collector->templates, section))
+        section = format(context, "%s.%s", name.kind == 'f' ? "float" : "integer", function);
+    return has_section(collector->templates, section) ? section : format(context, "any.%s", function);
+}
+
+static const char *instantiate(const Collector *collector, HelperName name) {
+    Context *context = collector->context;
+    const char *dtype = format(context, "%c%ld", name.kind, name.bits);
+    Record *record = new_record(context);
+    set_text(record, "isa", collector->isa);
+    set_text(record, "dtype", dtype);
+    set_integer(record, "size", name.bits / 8);
+    set_integer(record, "lanes", name.lanes);
+    set_integer(record, "bytes", name.bits / 8 * name.lanes);
+    const char *code = render(collector->templates, find_section(collector, name, record), record);
+    code = rename_prefix(context, code, "vec", format(context, "%sx%ld", dtype, name.lanes));
+    code = rename_prefix(context, code, "ivec", format(context, "i32x%ld", name.lanes));
+    code = rename_prefix(context, code, "uvec", format(context, "u32x%ld", name.lanes));
+    const char *element = name.kind != 'f'  ? format(context, "%sint%ld_t", name.kind == 'u' ? "u" : "", name.bits)
+                          : name.bits == 32 ? "float"
+                                            : "double";
+    return rename_prefix(context, code, "element", element);
+}
+
+static void collect(Collector *collector, const char *code) {
+    size_t length = 0;
+    for (; (code = next_identifier(code, &length)); code += length) {
+        char word[64] = {0};
+        if (!strchr("fiu", *code) || !isdigit((unsigned char)code[1]) || length >= sizeof word) continue;
+        memcpy(word, code, length);
+        HelperName name;
+        if (!parse_name(word, &name) || find_name(&collector->seen, word)) continue;
+        add_name(collector->context, &collector->seen, duplicate(collector->context, word, length + 1), collector);
+        const char *definition = instantiate(collector, name);
+        collect(collector, definition);
+        append(name.function ? &collector->functions : &collector->types, name.function ? "\n%s" : "%s", definition);
+    }
+}
+
+const char *helpers_for(Context *context, Templates *templates, const char *isa, const char *code) {
+    Collector collector = {context, templates, isa, .types.context = context, .functions.context = context};
+    collect(&collector, code);
+    return format(context, "%s%s", text_string(&collector.types), text_string(&collector.functions));
+}

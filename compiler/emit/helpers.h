@@ -1,0 +1,14 @@
+/* Vector types and their helper functions, printed on demand.
+ *
+ * Generated code just uses names such as `f32x8` and `f32x8_exp`. Each comes from the template
+ * section `f32.exp`, or else `float.exp` (or `integer.exp`), or else `any.exp`. A name that ends in
+ * a number, `f32x8_load_5`, comes from `load_N`, with that number as `n`. */
+#ifndef NNCC_EMIT_HELPERS_H
+#define NNCC_EMIT_HELPERS_H
+
+#include "emit/template.h"
+
+/* The definitions of all that `code` needs, each after those that it needs itself. */
+const char *helpers_for(Context *context, Templates *templates, const char *isa, const char *code);
+
+#endif

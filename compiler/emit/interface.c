@@ -1,0 +1,82 @@
+#include "emit/interface.h"
+
+#include <inttypes.h>
+
+#include "emit/c_names.h"
+#include "emit/c_text.h"
+
+struct KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread) {
+    struct KernelSizes sizes = {.workspace_per_thread = round_up(scratch_per_thread, BUFFER_ALIGNMENT)};
+    if (plan->workspace_size || scratch_per_thread) sizes.workspace = plan->workspace_size + BUFFER_ALIGNMENT;
+    EACH (argument, plan->kernel->arguments)
+        if ((*argument)->role == ROLE_WEIGHT) sizes.packed = plan->packed_size + PACKED_HEADER + BUFFER_ALIGNMENT;
+    return sizes;
+}
+
+static const char *listed(Context *context, const int64_t *values, int count) {
+    Text text = {.context = context};
+    for (int i = 0; i < count; i++) append_item(&text, ", ", "%" PRId64, values[i]);
+    return text_string(&text);
+}
+
+/* Inside, an axis of size 1 has the stride 0. People and bindings expect the dense one. */
+static Strides shown_strides(const Argument *argument) {
+    Strides strides = argument->strides;
+    for (int axis = argument->shape.rank - 1; axis >= 0; axis--) {
+        if (argument->shape.size[axis] != 1) continue;
+        const Shape rest = collapse_axes(argument->shape, axis_range(0, axis));
+        strides.of[axis] = larger(span_of(rest, argument->strides), 1);
+    }
+    return strides;
+}
+
+static void describe_argument(Record *record, const Argument *argument, const char *parameter) {
+    Context *context = record->context;
+    const DtypeInfo *dtype = &dtypes[argument->dtype];
+    const Role role = argument->role;
+    set_text(record, "name", argument->name);
+    set_text(record, "parameter", parameter);
+    set_text(record, "role", role_names[role]);
+    set_text(record, "dtype", dtype->name);
+    set_integer(record, "rank", argument->shape.rank);
+    set_text(record, "shape", listed(context, argument->shape.size, argument->shape.rank));
+    set_text(record, "strides", listed(context, shown_strides(argument).of, argument->shape.rank));
+    set_integer(record, "size", span_of(argument->shape, argument->strides) * dtype->size);
+    set_text(record, "declaration",
+             format(context, "%s%s %s%s", role == ROLE_INPUT || role == ROLE_WEIGHT ? "const " : "",
+                    dtype->c_type, role == ROLE_SCALAR ? "" : "*", parameter));
+}
+
+void describe_interface(Record *record, const Kernel *kernel, const char *name, struct KernelSizes sizes) {
+    Context *context = record->context;
+    set_text(record, "name", name);
+    set_text(record, "macro", upper_case(context, name));
+    set_text(record, "spec", c_comment(context, base_name(kernel->location.file)));
+    set_integer(record, "workspace", sizes.workspace);
+    set_integer(record, "per_thread", sizes.workspace_per_thread);
+    set_integer(record, "packed", sizes.packed);
+    const Strings parameters = parameter_names(context, kernel);
+    for (int i = 0; i < kernel->arguments.count; i++)
+        describe_argument(add_record(record, "arguments"), kernel->arguments.items[i], parameters.items[i]);
+}
+
+void describe_header(Record *record, const Library *library, Strings kernel_names) {
+    /* By a kernel's name, since two libraries in one program may have the same file name. */
+    set_text(record, "guard", format(record->context, "NNCC_HEADER_%s", kernel_names.items[0]));
+    set_text(record, "library", library->name);
+    for (const EmbeddedFile *file = embedded_files; file->path; file++)
+        if (ends_with(file->path, "/abi.h")) set_text(record, "abi", file->text);
+}
+
+const char *layers_comment(Context *context, Layers layers) {
+    enum { SHOWN = 5 };
+    if (!layers.count) return "copy";
+    Text text = {.context = context};
+    for (int i = 0; i < layers.count && i < SHOWN; i++) {
+        append_item(&text, ", ", "%s", layers.items[i]->operation);
+        if (layers.items[i]->name) append(&text, " '%.40s'", layers.items[i]->name);
+    }
+    const Location location = layers.items[0]->location;
+    append(&text, "%s (%s:%d)", layers.count > SHOWN ? "..." : "", base_name(location.file), location.line);
+    return c_comment(context, text_string(&text));
+}
