@@ -1,6 +1,6 @@
-/* The slope of each scalar function. A slope reads the result instead of the operand where that
- * is as accurate, since the result is usually kept anyway; and no finite operand overflows on the
- * way to a finite slope. */
+/* The slope of each scalar function. A slope reads the result where that is as accurate, since the
+ * result is usually kept anyway; 1 - y would cancel where a function saturates. No finite operand
+ * overflows on the way to a finite slope. */
 #include <math.h>
 
 #include "graph/build.h"
@@ -60,6 +60,7 @@ static Node *power_slope(Graph *graph, Node *y, Node *a, Node *b, int input) {
 
 static Node *slope(Graph *graph, Node *y, int input) {
     Node *a = y->input[0], *b = y->input[y->input_count - 1];
+    const double limit = a->dtype == F64 ? 700 : 80; /* below which cosh is finite */
     switch (y->function) {
     case F_MUL:
     case F_CHAIN: return y->input[1 - input];
@@ -78,8 +79,8 @@ static Node *slope(Graph *graph, Node *y, int input) {
     case F_ATAN: return inverse(graph, by_value(graph, F_ADD, square(graph, a), 1));
     case F_SINH: return unary(graph, F_COSH, a);
     case F_COSH: return unary(graph, F_SINH, a);
-    case F_TANH: return one_less_square(graph, y);
-    case F_SIGMOID: return multiply(graph, y, value_by(graph, F_SUB, 1, y));
+    case F_TANH: return square(graph, inverse(graph, unary(graph, F_COSH, within(graph, a, limit))));
+    case F_SIGMOID: return multiply(graph, y, unary(graph, F_SIGMOID, unary(graph, F_NEG, a)));
     case F_SOFTPLUS: return unary(graph, F_SIGMOID, a);
     case F_SWISH: /* The second operand is always a literal. */
         a = within(graph, binary(graph, F_CHAIN, b, a), 800);
