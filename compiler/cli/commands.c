@@ -3,16 +3,27 @@
 #include "base/text.h"
 
 #define SPEC_OPTIONS                                                                               \
-    " --target -D -I --set --kernel --threads --check-finite --no-validate"                        \
+    " --target -D -I --set --kernel --prefix --threads --check-finite --no-validate"               \
     " --max-instructions --max-seconds --max-memory --max-nodes"
 
 const Command commands[] = {
-    {"build", command_build, "SPEC...", "-o --name --emit --prefix --depfile" SPEC_OPTIONS,
+    {"build", command_build, "SPEC...", "-o --name --emit --depfile" SPEC_OPTIONS,
      "Compile specs to a header, C source and a library",
      "nncc build block.lua -D batch=8 -o generated"},
     {"run", command_run, "SPEC", "--in --out" SPEC_OPTIONS,
      "Compile one kernel and call it on safetensors files",
      "nncc run block.lua --in weights.safetensors --in x.safetensors --out y.safetensors"},
+    {"verify", command_verify, "SPEC", "--in --seed --tolerance --json" SPEC_OPTIONS,
+     "Check every kernel against the reference evaluator, in TAP",
+     "nncc verify block.lua --target generic --threads 4"},
+    {"bench", command_bench, "SPEC", "--in --seed --json" SPEC_OPTIONS,
+     "Time every kernel, and each of its steps", "nncc bench block.lua -D batch=8 --threads 2"},
+    {"inspect", command_inspect, "SPEC", "--in --json --dot" SPEC_OPTIONS,
+     "Show the layers, and the steps that they became",
+     "nncc inspect block.lua --dot | dot -Tsvg -o block.svg"},
+    {"cache", command_cache, "show | clear | fill SPEC...", "--cache --json --prefix" SPEC_OPTIONS,
+     "Show or clear the JIT's cache, or fill it for a machine that cannot compile",
+     "nncc cache fill block.lua -D batch=8 --target avx2 --cache shipped"},
     {0},
 };
 

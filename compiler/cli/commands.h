@@ -19,6 +19,10 @@ extern const Command commands[];
 const Command *find_command(Context *context, const char *name);
 
 void command_build(Context *context, const Options *options);
+void command_cache(Context *context, const Options *options);
 void command_run(Context *context, const Options *options);
+void command_verify(Context *context, const Options *options);
+void command_bench(Context *context, const Options *options);
+void command_inspect(Context *context, const Options *options);
 
 #endif

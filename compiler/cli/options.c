@@ -84,6 +84,7 @@ const Option option_table[] = {
     {"--depfile", "FILE", read_name, AT(depfile), "list every file that was read, for Make"},
     {"--in", "FILE", read_names, AT(input_files), "a safetensors file to read; may repeat"},
     {"--out", "FILE", read_name, AT(output_file), "the safetensors file to write"},
+    {"--cache", "DIR", read_name, AT(cache_folder), "the JIT's cache, if not the usual one"},
     {"--seed", "N", read_whole, AT(seed), "for the random data", "0", 0, INT64_MAX},
     {"--tolerance", "SHARE", read_share, AT(tolerance), "the error to allow in every float output"},
     {"--json", NULL, read_switch, AT(json), "report in JSON"},
@@ -151,6 +152,7 @@ Options parse_options(Context *context, const char *command, const char *accepte
             if (option->value && !value)
                 fail_usage(context, "%s needs a value: %s %s", name, name, option->value);
             option->read(context, option, value, fields + option->offset);
+            PUSH(context, options.given, (GivenOption){name, value});
         }
     }
     return options;

@@ -7,10 +7,15 @@
 #define fail_usage(context, ...) fail_as(context, FAILURE_USAGE, NOWHERE, __VA_ARGS__)
 
 typedef struct {
+    const char *name, *value; /* null for a flag */
+} GivenOption;
+
+typedef struct {
     Strings operands;
+    LIST(GivenOption) given; /* in order, for passing on to another nncc */
     SpecOptions spec;
     Strings input_files;
-    const char *target, *output_folder, *name, *emit, *prefix, *depfile, *output_file;
+    const char *target, *output_folder, *name, *emit, *prefix, *depfile, *output_file, *cache_folder;
     int64_t threads, seed, second_limit;
     double tolerance; /* negative unless it was given */
     bool check_finite, no_validate, json, dot, help;

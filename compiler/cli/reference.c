@@ -1,7 +1,5 @@
 #include "cli/reference.h"
 
-#include <math.h>
-
 #include "graph/evaluate.h"
 
 Reference call_reference(Graph *graph, const Kernel *kernel, Tensors given) {
@@ -17,15 +15,4 @@ Tensors results_of(Context *context, Reference reference) {
         fail(context, reference.bad_index->location, "%s: %s", reference.bad_index->operation,
              nncc_status_text(NNCC_ERROR_INDEX));
     return reference.results;
-}
-
-const Argument *find_not_finite(const Kernel *kernel, Tensors results) {
-    EACH (output, kernel->outputs) {
-        const Argument *argument = (*output)->argument;
-        const int64_t count = is_float(argument->dtype) ? count_of(argument->shape) : 0;
-        for (int64_t i = 0; i < count; i++)
-            if (!isfinite(read_number(results[argument->position], i, argument->dtype).real))
-                return argument;
-    }
-    return NULL;
 }

@@ -13,7 +13,4 @@ Reference call_reference(Graph *graph, const Kernel *kernel, Tensors given);
 /* The results, or else a failure at the line of the bad index. */
 Tensors results_of(Context *context, Reference reference);
 
-/* The first result that holds a NaN or an infinity, or null. */
-const Argument *find_not_finite(const Kernel *kernel, Tensors results);
-
 #endif

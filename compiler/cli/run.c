@@ -40,9 +40,12 @@ static Tensors read_given(Context *context, const Model *model, const Kernel *ke
 static Tensors run_reference(Graph *graph, const Options *options, const Kernel *kernel,
                              Tensors given) {
     Tensors results = results_of(graph->context, call_reference(graph, kernel, given));
-    const Argument *spoiled = options->check_finite ? find_not_finite(kernel, results) : NULL;
-    if (spoiled)
-        fail(graph->context, spoiled->location, "'%s' holds a NaN or an infinity", spoiled->name);
+    EACH (output, kernel->outputs) {
+        const Argument *argument = (*output)->argument;
+        if (options->check_finite && count_not_finite(argument, results[argument->position]))
+            fail(graph->context, (*output)->layer->location, "'%s' holds a NaN or an infinity",
+                 argument->name);
+    }
     return results;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/tensors.h"
 
+#include <math.h>
 #include <string.h>
 
 Tensors new_tensors(Context *context, const Kernel *kernel) {
@@ -21,6 +22,14 @@ size_t dense_size(const Argument *argument) {
     return (size_t)(count_of(argument->shape) * dtypes[argument->dtype].size);
 }
 
+int64_t count_not_finite(const Argument *argument, const void *dense) {
+    const int64_t count = is_float(argument->dtype) ? count_of(argument->shape) : 0;
+    int64_t found = 0;
+    for (int64_t i = 0; i < count; i++)
+        found += !isfinite(read_number(dense, i, argument->dtype).real);
+    return found;
+}
+
 void respect_strides(Context *context, const Argument *argument, void *dense) {
     const Strides packed = dense_like(argument->shape, argument->strides);
     if (!memcmp(&packed, &argument->strides, sizeof packed)) return;
@@ -30,10 +39,15 @@ void respect_strides(Context *context, const Argument *argument, void *dense) {
     strided_to_dense(&described, strided, dense);
 }
 
-void *find_tensor(Context *context, const Model *model, const Argument *argument) {
+const Safetensors *find_sample(const Model *model, const Argument *argument) {
     const Safetensors *file = NULL;
     EACH (sample, model->samples)
         if (safetensors_has(*sample, argument->name)) file = *sample;
+    return file;
+}
+
+void *find_tensor(Context *context, const Model *model, const Argument *argument) {
+    const Safetensors *file = find_sample(model, argument);
     if (!file) return NULL;
 
     StoredTensor stored;

@@ -14,11 +14,13 @@ static inline bool is_read(const Argument *argument) { return argument->role != 
 /* The argument as a kernel's descriptor would have it. */
 nncc_argument describe_argument(const Argument *argument);
 size_t dense_size(const Argument *argument);
+int64_t count_not_finite(const Argument *argument, const void *dense);
 
 /* Makes elements that share memory, under the argument's strides, equal. */
 void respect_strides(Context *context, const Argument *argument, void *dense);
 
-/* From the last of the model's samples that has it; null if none has. */
+/* The last of the model's samples that has the argument, and its value there; null if none has. */
+const Safetensors *find_sample(const Model *model, const Argument *argument);
 void *find_tensor(Context *context, const Model *model, const Argument *argument);
 
 #endif

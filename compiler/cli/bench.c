@@ -1,0 +1,142 @@
+/* nncc bench */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/description.h"
+#include "cli/harness.h"
+#include "cli/random.h"
+
+enum { FEWEST_CALLS = 5, MOST_CALLS = 10000 };
+static const double measuring_seconds = 0.25, warming_seconds = 0.05;
+
+typedef LIST(double) Times;
+
+static int compare_times(const void *a, const void *b) {
+    const double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+static double median(Times times) {
+    if (!times.count) return 0;
+    qsort(times.items, (size_t)times.count, sizeof *times.items, compare_times);
+    return (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
+}
+
+static bool wants_more(int calls, double start) {
+    return calls < FEWEST_CALLS || (calls < MOST_CALLS && read_clock() - start < measuring_seconds);
+}
+
+static Times time_calls(Context *context, Harness *harness) {
+    const double first = read_clock();
+    do call_harness(harness, NULL);
+    while (read_clock() - first < warming_seconds);
+    Times times = {0};
+    for (const double start = read_clock(); wants_more(times.count, start);)
+        PUSH(context, times, call_harness(harness, NULL));
+    return times;
+}
+
+/* Gives the time between two announcements to the step of the first. */
+typedef struct {
+    double *seconds; /* by step, and one more for the time between calls */
+    size_t step;
+    double since;
+} Stopwatch;
+
+static void start_step(void *data, size_t step) {
+    Stopwatch *stopwatch = data;
+    const double now = read_clock();
+    stopwatch->seconds[stopwatch->step] += now - stopwatch->since;
+    stopwatch->step = step;
+    stopwatch->since = now;
+}
+
+static Times *time_steps(Context *context, Harness *harness, int count) {
+    Times *times = NEW_ARRAY(context, Times, count);
+    Stopwatch stopwatch = {NEW_ARRAY(context, double, count + 1), .step = (size_t)count};
+    const double start = read_clock();
+    for (int calls = 0; wants_more(calls, start); calls++) {
+        call_harness(harness, &(Observer){start_step, &stopwatch});
+        for (int i = 0; i < count; i++) {
+            PUSH(context, times[i], stopwatch.seconds[i]);
+            stopwatch.seconds[i] = 0;
+        }
+    }
+    return times;
+}
+
+static void add_rates(json_t *entry, double seconds, double operations, double bytes) {
+    const double scale = seconds > 0 ? 1e-9 / seconds : 0;
+    add_fields(entry, json_pack("{s:f, s:f, s:f, s:f, s:f}", "seconds", seconds, "operations",
+                                operations, "bytes", bytes, "gflops", operations * scale,
+                                "gigabytes_per_second", bytes * scale));
+}
+
+static void measure(Context *context, Trial trial, const json_t *description, json_t *entry) {
+    const Items steps = items_at(context, description, "steps");
+    Harness *harness = open_harness(context, trial);
+    const Times calls = time_calls(context, harness);
+    const Times *step_times = time_steps(context, harness, steps.count);
+    close_harness(harness);
+
+    double operations = 0, bytes = 0;
+    EACH (step, steps) {
+        operations += number_at(*step, "operations");
+        bytes += number_at(*step, "bytes");
+    }
+    json_object_set(entry, "name", json_object_get(description, "name"));
+    json_object_set_new(entry, "calls", json_integer(calls.count));
+    add_rates(entry, median(calls), operations, bytes);
+    json_t *rows = add_array(entry, "steps");
+    for (int i = 0; i < steps.count; i++) {
+        const json_t *step = steps.items[i];
+        json_t *row = add_object(rows, NULL);
+        json_object_set(row, "kind", json_object_get(step, "kind"));
+        json_object_set(row, "layers", json_object_get(step, "layers"));
+        add_rates(row, median(step_times[i]), number_at(step, "operations"),
+                  number_at(step, "bytes"));
+    }
+}
+
+static void print_row(const json_t *row, const char *label) {
+    printf("%12.2f %9.2f %9.2f  %s\n", 1e6 * number_at(row, "seconds"), number_at(row, "gflops"),
+           number_at(row, "gigabytes_per_second"), label);
+}
+
+static void print_kernel(Context *context, const json_t *kernel) {
+    print_row(kernel, shown_at(context, kernel, "name"));
+    const Items steps = items_at(context, kernel, "steps");
+    for (int i = 0; i < steps.count; i++)
+        print_row(steps.items[i], format(context, "  %d %s: %s", i, text_at(steps.items[i], "kind"),
+                                         names_at(context, steps.items[i], "layers")));
+    fflush(stdout);
+}
+
+void command_bench(Context *context, const Options *options) {
+    const Target *target = choose_target(context, options);
+    const Model model = read_model(context, options);
+    const Generated generated = generate(model.graph, options, target, "kernels", true);
+    const nncc_kernel **compiled = load_kernels(context, &generated);
+    const Items descriptions =
+        items_at(context, describe_library(model.graph, &generated), "kernels");
+
+    const int threads = (int)options->threads;
+    json_t *report = new_document(context);
+    add_fields(report, json_pack("{s:s, s:i}", "target", target->name, "threads", threads));
+    json_t *kernels = add_array(report, "kernels");
+    if (!options->json)
+        printf("%12s %9s %9s  on %s, with %d thread%s\n", "median us", "GFLOP/s", "GB/s",
+               target->name, threads, threads > 1 ? "s" : "");
+    /* The evaluator is too slow to try data on, so this is the recipe that most often serves. */
+    const Recipe recipe = {POSITIVE_VECTORS, .integers = {0, 0}};
+    for (int i = 0; i < descriptions.count; i++) {
+        const Plan *plan = generated.library.plans.items[i];
+        Tensors given = draw_given(context, &model, plan->kernel, recipe, options->seed);
+        json_t *entry = add_object(kernels, NULL);
+        measure(context, (Trial){plan, compiled[i], given, threads, AGAINST_START},
+                descriptions.items[i], entry);
+        if (!options->json) print_kernel(context, entry);
+    }
+    if (options->json) print_document(report);
+}

@@ -1,0 +1,19 @@
+/* nncc inspect */
+#include "cli/commands.h"
+#include "cli/description.h"
+
+void command_inspect(Context *context, const Options *options) {
+    if (options->json && options->dot) fail_usage(context, "give --json or --dot, not both");
+    const Target *target = choose_target(context, options);
+
+    /* Only the back end knows the sizes that a caller must provide. */
+    Graph *graph = read_model(context, options).graph;
+    const Generated generated = generate(graph, options, target, "kernels", false);
+    const json_t *description = describe_library(graph, &generated);
+    if (options->json)
+        print_document(description);
+    else if (options->dot)
+        print_as_dot(context, description);
+    else
+        print_as_text(context, description);
+}

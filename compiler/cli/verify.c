@@ -1,0 +1,193 @@
+/* nncc verify */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/accuracy.h"
+#include "cli/commands.h"
+#include "cli/harness.h"
+#include "cli/json.h"
+#include "cli/random.h"
+#include "cli/reference.h"
+
+typedef struct {
+    Context *context;
+    const Options *options;
+    Model model;
+    json_t *checks;
+    int failures;
+} Verifier;
+
+typedef struct {
+    Tensors given, wanted;
+    int64_t not_finite; /* among the wanted elements */
+} Sample;
+
+/* Integers shrink until they are valid as indices. 0 is valid wherever anything is. */
+static Sample draw_in_range(const Verifier *verifier, const Kernel *kernel, Positives positives,
+                            int *range) {
+    static const Range ranges[] = {{-8, 7}, {0, 7}, {0, 2}, {0, 1}, {0, 0}};
+    Context *context = verifier->context;
+    for (;; ++*range) {
+        Tensors given = draw_given(context, &verifier->model, kernel,
+                                   (Recipe){positives, ranges[*range]}, verifier->options->seed);
+        const Reference reference = call_reference(verifier->model.graph, kernel, given);
+        if (reference.bad_index && *range + 1 < COUNT_OF(ranges)) continue;
+
+        Sample sample = {given, .wanted = results_of(context, reference)};
+        EACH (output, kernel->outputs) {
+            const Argument *argument = (*output)->argument;
+            sample.not_finite += count_not_finite(argument, sample.wanted[argument->position]);
+        }
+        return sample;
+    }
+}
+
+/* A NaN matches any other, which proves little, so the data with the fewest is best. */
+static Sample draw_sample(const Verifier *verifier, const Kernel *kernel) {
+    int range = 0;
+    Sample best = draw_in_range(verifier, kernel, POSITIVE_NONE, &range);
+    for (Positives next = POSITIVE_VECTORS; next <= POSITIVE_ALL && best.not_finite; next++) {
+        const Sample sample = draw_in_range(verifier, kernel, next, &range);
+        if (sample.not_finite < best.not_finite) best = sample;
+    }
+    return best;
+}
+
+PRINTF_LIKE(2) static void print_tap(const Verifier *verifier, const char *form, ...) {
+    if (verifier->options->json) return;
+    va_list arguments;
+    va_start(arguments, form);
+    puts(format_list(verifier->context, form, arguments));
+    va_end(arguments);
+    fflush(stdout);
+}
+
+/* Returns the check's entry in the JSON report. */
+static json_t *record(Verifier *verifier, const Kernel *kernel, const Argument *output,
+                      const char *check, bool passed, const char *summary) {
+    json_t *entry = add_object(verifier->checks, NULL);
+    add_fields(entry, json_pack("{s:o, s:s, s:s, s:b}", "kernel",
+                                new_text(verifier->context, kernel->name), "output", output->name,
+                                "check", check, "ok", passed));
+    verifier->failures += !passed;
+    print_tap(verifier, "%s %zu - %s: %s: %s", passed ? "ok" : "not ok",
+              json_array_size(verifier->checks), kernel->name, output->name, summary);
+    return entry;
+}
+
+static const char *format_number(Context *context, Number number, Dtype dtype) {
+    return is_float(dtype) ? format_real(context, number.real, dtype != F64)
+                           : format(context, "%" PRId64, number.whole);
+}
+
+static void note_element(const Verifier *verifier, json_t *entry, const Argument *output,
+                         Comparison worst) {
+    Context *context = verifier->context;
+    const int rank = output->shape.rank;
+    int64_t element[MAX_RANK], rest = worst.index;
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        element[axis] = rest % output->shape.size[axis];
+        rest /= output->shape.size[axis];
+    }
+    const char *got = format_number(context, worst.got, output->dtype);
+    const char *wanted = format_number(context, worst.wanted, output->dtype);
+    add_fields(entry, json_pack("{s:o, s:s, s:s}", "element", new_integers(element, rank), "got",
+                                got, "wanted", wanted));
+    print_tap(verifier, "# element %s is %s, and the reference has %s",
+              format_integers(context, element, rank), got, wanted);
+}
+
+static void check_accuracy(Verifier *verifier, const Kernel *kernel, const Argument *output,
+                           const Tensors results[2], const void *wanted, double tolerance) {
+    Comparison worst = compare_tensors(output, results[0][output->position], wanted);
+    const Comparison other = compare_tensors(output, results[1][output->position], wanted);
+    if (other.error > worst.error) worst = other;
+    if (verifier->options->tolerance >= 0) tolerance = verifier->options->tolerance;
+    if (!is_float(output->dtype)) tolerance = 0;
+
+    const bool passed = worst.error <= tolerance;
+    const char *summary = is_float(output->dtype)
+                              ? format(verifier->context, "largest error %.2g, of %.2g allowed",
+                                       worst.error, tolerance)
+                              : "equals the reference";
+    json_t *entry = record(verifier, kernel, output, "accuracy", passed, summary);
+    const int64_t not_finite = count_not_finite(output, wanted);
+    add_fields(entry, json_pack("{s:o, s:f, s:I}", "error", new_real(worst.error), "tolerance",
+                                tolerance, "not_finite", (json_int_t)not_finite));
+    if (!passed) note_element(verifier, entry, output, worst);
+    if (not_finite)
+        print_tap(verifier, "# %" PRId64 " of the reference's %" PRId64 " elements are not finite",
+                  not_finite, count_of(output->shape));
+}
+
+static void check_threads(Verifier *verifier, Trial trial, const Tensors results[2]) {
+    const Kernel *kernel = trial.plan->kernel;
+    const char *summary =
+        format(verifier->context, "the same bits on %d threads as on one", trial.threads);
+    trial.threads = 1;
+    Tensors alone = run_trial(verifier->context, trial);
+    EACH (node, kernel->outputs) {
+        const Argument *output = (*node)->argument;
+        bool same = true;
+        for (int i = 0; i < 2; i++)
+            same &=
+                !memcmp(results[i][output->position], alone[output->position], dense_size(output));
+        record(verifier, kernel, output, "threads", same, summary);
+    }
+}
+
+/* A misspelt name in a file would otherwise go unnoticed. */
+static void note_drawn(const Verifier *verifier, const Kernel *kernel) {
+    Strings names = {0};
+    EACH (argument, kernel->arguments)
+        if (is_read(*argument) && !find_sample(&verifier->model, *argument))
+            PUSH(verifier->context, names, (*argument)->name);
+    if (names.count && verifier->model.samples.count)
+        print_tap(verifier, "# %s: not in the files, and so random: %s", kernel->name,
+                  join(verifier->context, names, ", "));
+}
+
+static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kernel *compiled) {
+    const Kernel *kernel = plan->kernel;
+    note_drawn(verifier, kernel);
+    const Sample sample = draw_sample(verifier, kernel);
+    Trial trial = {plan, compiled, sample.given, (int)verifier->options->threads, AGAINST_END};
+    Tensors results[2];
+    results[0] = run_trial(verifier->context, trial);
+    trial.side = AGAINST_START;
+    results[1] = run_trial(verifier->context, trial);
+
+    const double *tolerances = find_tolerances(verifier->model.graph, kernel);
+    for (int i = 0; i < kernel->outputs.count; i++) {
+        const Argument *output = kernel->outputs.items[i]->argument;
+        check_accuracy(verifier, kernel, output, results, sample.wanted[output->position],
+                       tolerances[i]);
+    }
+    if (trial.threads > 1) check_threads(verifier, trial, results);
+}
+
+void command_verify(Context *context, const Options *options) {
+    const Target *target = choose_target(context, options);
+    json_t *report = new_document(context);
+    json_object_set_new(report, "target", json_string(target->name));
+    Verifier verifier = {context, options, read_model(context, options),
+                         .checks = add_array(report, "checks")};
+    Graph *graph = verifier.model.graph;
+    const Generated generated = generate(graph, options, target, "kernels", true);
+    validate(context, options, &generated);
+    const nncc_kernel **compiled = load_kernels(context, &generated);
+
+    int count = 0;
+    EACH (kernel, graph->kernels)
+        count += (*kernel)->outputs.count * (options->threads > 1 ? 2 : 1);
+    print_tap(&verifier, "1..%d", count);
+    for (int i = 0; i < graph->kernels.count; i++)
+        verify_kernel(&verifier, generated.library.plans.items[i], compiled[i]);
+
+    json_object_set_new(report, "ok", json_boolean(!verifier.failures));
+    if (options->json) print_document(report);
+    if (verifier.failures)
+        fail(context, (Location){.file = options->operands.items[0]}, "%d of %d checks failed",
+             verifier.failures, count);
+}
