@@ -112,7 +112,7 @@ static void place_tensor(Harness *harness, const Argument *argument) {
                                              described.size, (size_t)dtypes[argument->dtype].size,
                                              .filler = is_written ? CANARY : POISON});
     harness->pointers[position] = described.size ? buffer->data : NULL;
-    const Tensors source = is_read(argument) ? harness->trial.given : harness->results;
+    Tensors source = is_read(argument) ? harness->trial.given : harness->results;
     dense_to_strided(&described, source[position], buffer->data);
     if (!is_written) forbid_writes(context, buffer);
 }

@@ -1,5 +1,6 @@
 /* nncc verify */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -77,8 +78,8 @@ static json_t *record(Verifier *verifier, const Kernel *kernel, const Argument *
 }
 
 static const char *format_number(Context *context, Number number, Dtype dtype) {
-    return is_float(dtype) ? format_real(context, number.real, dtype != F64)
-                           : format(context, "%" PRId64, number.whole);
+    if (!is_float(dtype)) return format(context, "%" PRId64, number.whole);
+    return isnan(number.real) ? "nan" : format_real(context, number.real, dtype != F64);
 }
 
 static void note_element(const Verifier *verifier, json_t *entry, const Argument *output,
