@@ -41,7 +41,8 @@ static bool reaches_outside(const Pricing *pricing, const Factor *factor, int ax
     const Shape shape = pricing->problem->contraction->shape;
     for (int own = 0; own < factor->node->shape.rank; own++) {
         const Range range = range_of(&factor->at.of[own], shape.size, shape.rank);
-        if (factor->at.of[own].step[axis] && (range.low < 0 || range.high >= factor->node->shape.size[own]))
+        if (factor->at.of[own].step[axis] &&
+            (range.low < 0 || range.high >= factor->node->shape.size[own]))
             return true;
     }
     return false;
@@ -58,7 +59,8 @@ static int64_t longest_rows(const Pricing *pricing, Axes axes, int left) {
         const bool is_batch = has_axis(pricing->problem->contraction->batch, axis);
         const bool padded = reaches_outside(pricing, factor, axis);
         if (is_batch && run > 1 && !next_step) continue;
-        run = next_step && !padded && (is_batch || address->step[axis] == next_step) ? run * size : size;
+        run = next_step && !padded && (is_batch || address->step[axis] == next_step) ? run * size
+                                                                                     : size;
         next_step = padded ? 0 : is_batch ? -1 : address->step[axis] * size;
         longest = larger(longest, run);
     }
@@ -76,8 +78,10 @@ static int64_t choose_terms(const Pricing *pricing) {
     const int64_t depth = count_over(pricing->shape, contraction->summed);
     const Node *a = contraction->factor[0].node, *b = contraction->factor[1].node;
     if (!pricing->problem->may_split) return 0;
-    if (a->stage < STAGE_CALL || b->stage < STAGE_CALL) return depth > LONGEST_SUM ? LONGEST_SUM / 2 : 0;
-    const double bytes = ((double)count_of(a->shape) + (double)count_of(b->shape)) * pricing->element_size;
+    if (a->stage < STAGE_CALL || b->stage < STAGE_CALL)
+        return depth > LONGEST_SUM ? LONGEST_SUM / 2 : 0;
+    const double bytes =
+        ((double)count_of(a->shape) + (double)count_of(b->shape)) * pricing->element_size;
     const double cached = 2.0 * CACHE_SHARE / bytes * (double)depth;
     const int64_t terms = (int64_t)fmin(fmax(cached, 384), LONGEST_SUM / 2);
     const int64_t results = count_over(pricing->shape, ~contraction->summed);
@@ -90,7 +94,11 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     const Contraction *contraction = problem->contraction;
     const Shape shape = pricing->shape;
     const Factor *factor = &contraction->factor[right];
-    Schedule schedule = {SCHEDULE_TILES, "direct", right, axis, (int64_t)form.vectors * pricing->lanes,
+    Schedule schedule = {SCHEDULE_TILES,
+                         "direct",
+                         right,
+                         axis,
+                         (int64_t)form.vectors * pricing->lanes,
                          .terms = choose_terms(pricing)};
     const Axes others = ~contraction->summed & ~axis_bit(axis), sharing = others & ~axes_of(factor);
     const int64_t rows = longest_rows(pricing, sharing, 1 - right), width = shape.size[axis];
@@ -99,15 +107,19 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     form.vectors = (int)divide_up(width % schedule.panel, pricing->lanes);
     if (form.vectors) cycles += split_rows(pricing->isa, form, rows).cycles;
     const double outer = (double)count_over(shape, others);
-    schedule.cycles = cycles * outer / (double)rows * (double)count_over(shape, contraction->summed);
+    schedule.cycles =
+        cycles * outer / (double)rows * (double)count_over(shape, contraction->summed);
 
     const bool contiguous = problem->address[right].step[axis] == 1 || width == 1;
     const bool much_reused = count_over(shape, sharing) >= 96 && width > schedule.panel;
-    schedule.packed = factor->node->stage < STAGE_CALL || !contiguous || (much_reused && !form.paired);
+    schedule.packed =
+        factor->node->stage < STAGE_CALL || !contiguous || (much_reused && !form.paired);
     if (schedule.packed && factor->node->stage == STAGE_CALL)
-        schedule.cycles += copy_cycles(pricing, (double)count_over(shape, axes_of(factor)), contiguous);
+        schedule.cycles +=
+            copy_cycles(pricing, (double)count_over(shape, axes_of(factor)), contiguous);
     /* Results that run along another axis than the last of these will be transposed by someone. */
-    if (!form.paired && contraction->vectorizable >> (axis + 1)) schedule.cycles += outer * (double)width;
+    if (!form.paired && contraction->vectorizable >> (axis + 1))
+        schedule.cycles += outer * (double)width;
     return schedule;
 }
 
@@ -115,10 +127,12 @@ static Schedule price_reduction(const Pricing *pricing) {
     const Contraction *contraction = pricing->problem->contraction;
     const int depth = pricing->shape.rank - 1;
     double per_vector = 0;
-    for (int i = 0; i < 2; i++) per_vector += pricing->problem->address[i].step[depth] > 1 ? pricing->lanes : 0.75;
+    for (int i = 0; i < 2; i++)
+        per_vector += pricing->problem->address[i].step[depth] > 1 ? pricing->lanes : 0.75;
     const double vectors = (double)divide_up(pricing->shape.size[depth], pricing->lanes);
     const double results = (double)count_over(pricing->shape, ~contraction->summed);
-    return (Schedule){SCHEDULE_REDUCTION, "direct", .cycles = results * (2 * vectors * per_vector + 12)};
+    return (Schedule){SCHEDULE_REDUCTION, "direct",
+                      .cycles = results * (2 * vectors * per_vector + 12)};
 }
 
 /* Whether the left factor's neighbours along `axis` can be made adjacent in memory. */
@@ -143,9 +157,11 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
         const Factor *left = &contraction->factor[1 - right];
         const bool paired = has_axis(axes_of(left), axis);
         if (paired && !can_pair(left, axis)) continue;
-        const int64_t widest = smaller(divide_up(pricing.shape.size[axis], pricing.lanes), paired ? 1 : 4);
+        const int64_t widest =
+            smaller(divide_up(pricing.shape.size[axis], pricing.lanes), paired ? 1 : 4);
         for (int vectors = (int)widest; vectors >= 1; vectors--)
-            PUSH(context, schedules, price_tiles(&pricing, axis, right, (TileForm){vectors, paired, 1}));
+            PUSH(context, schedules,
+                 price_tiles(&pricing, axis, right, (TileForm){vectors, paired, 1}));
     }
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
     return schedules;

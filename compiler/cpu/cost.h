@@ -6,7 +6,7 @@
 #include "cpu/isa.h"
 
 enum {
-    ENOUGH_SUMS = 8, /* independent accumulators, to hide a multiply-add's latency */
+    ENOUGH_SUMS = 8,         /* independent accumulators, to hide a multiply-add's latency */
     CACHE_SHARE = 256 << 10, /* bytes of the second-level cache that one operand may count on */
 };
 

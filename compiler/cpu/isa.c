@@ -14,8 +14,13 @@
 
 /* Best first. */
 static const Isa isas[] = {
-    {{"avx512", cpu_schedules}, 64, 32, "avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c",
-     FMA_AVX_F16C, AVX2 | AVX512_F_DQ_BW_VL, 0xE6},
+    {{"avx512", cpu_schedules},
+     64,
+     32,
+     "avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c",
+     FMA_AVX_F16C,
+     AVX2 | AVX512_F_DQ_BW_VL,
+     0xE6},
     {{"avx2", cpu_schedules}, 32, 16, "avx2,fma,f16c", FMA_AVX_F16C, AVX2, 0x06},
     {{"generic", cpu_schedules}, .registers = 16},
 };
@@ -30,7 +35,8 @@ bool cpu_target_runs_here(const Target *target) {
     const Isa *isa = isa_of(target);
     unsigned a = 0, b = 0, c = 0, d = 0;
     if (!__get_cpuid(1, &a, &b, &c, &d) || (c & isa->cpuid_1) != isa->cpuid_1) return false;
-    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || (b & isa->cpuid_7) != isa->cpuid_7) return false;
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || (b & isa->cpuid_7) != isa->cpuid_7)
+        return false;
     __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
     return (a & isa->saved_state) == isa->saved_state;
 #else
@@ -41,7 +47,9 @@ bool cpu_target_runs_here(const Target *target) {
 const Target *find_cpu_target(const char *name) {
     for (int i = 0; i < COUNT_OF(isas); i++) {
         const Target *target = &isas[i].target;
-        if (same_text(name, "native") ? cpu_target_runs_here(target) : same_text(name, target->name)) return target;
+        if (same_text(name, "native") ? cpu_target_runs_here(target)
+                                      : same_text(name, target->name))
+            return target;
     }
     return NULL;
 }

@@ -8,9 +8,9 @@ typedef struct {
     Target target;
     int vector_bytes; /* 0 for scalars */
     int registers;
-    const char *features;       /* for the `target` attribute; null where none is needed */
-    uint32_t cpuid_1, cpuid_7;  /* bits needed in ECX of leaf 1 and EBX of leaf 7 */
-    uint32_t saved_state;       /* and in XCR0 */
+    const char *features;      /* for the `target` attribute; null where none is needed */
+    uint32_t cpuid_1, cpuid_7; /* bits needed in ECX of leaf 1 and EBX of leaf 7 */
+    uint32_t saved_state;      /* and in XCR0 */
 } Isa;
 
 static inline const Isa *isa_of(const Target *target) { return (const Isa *)target; }

@@ -42,15 +42,18 @@ static void mix(Table *table, const void *bytes, size_t size) {
 
 static void mix_text(Table *table, const char *text) { mix(table, text, strlen(text) + 1); }
 
-static const char *routine_name(Generator *generator, const Routine *routine, const char *label, Table *table) {
+static const char *routine_name(Generator *generator, const Routine *routine, const char *label,
+                                Table *table) {
     Context *context = generator->context;
     const char *code = render(generator->templates, routine->section, routine->record);
     mix_text(table, code);
     const char *name = find_name(&generator->routines, code);
     if (name) return name;
-    name = format(context, "nncc_%s_%zu", strchr(routine->section, '.') + 1, generator->routines.count);
+    name = format(context, "nncc_%s_%zu", strchr(routine->section, '.') + 1,
+                  generator->routines.count);
     add_name(context, &generator->routines, code, name);
-    append(&generator->code, "\n/* %s */\n%s", label, rename_prefix(context, code, "nncc_routine", name));
+    append(&generator->code, "\n/* %s */\n%s", label,
+           rename_prefix(context, code, "nncc_routine", name));
     return name;
 }
 
@@ -67,9 +70,11 @@ static const char *describe_operand(Generator *generator, const Operand *operand
     }
     if (buffer->region == IN_CONSTANTS) {
         mix(table, buffer->bytes, (size_t)(buffer->count * size));
-        return format(context, "{NNCC_IN_CONSTANTS, %" PRId64 "}", place_constant(&generator->constants, buffer) + offset);
+        return format(context, "{NNCC_IN_CONSTANTS, %" PRId64 "}",
+                      place_constant(&generator->constants, buffer) + offset);
     }
-    const char *text = format(context, "{%s, %" PRId64 "}", buffer->region == IN_PACKED ? "NNCC_IN_PACKED" : "NNCC_IN_WORKSPACE",
+    const char *text = format(context, "{%s, %" PRId64 "}",
+                              buffer->region == IN_PACKED ? "NNCC_IN_PACKED" : "NNCC_IN_WORKSPACE",
                               buffer->offset + offset);
     mix_text(table, text);
     return text;
@@ -84,16 +89,20 @@ static void describe_step(Generator *generator, Step *step, Record *record, Tabl
     if (step->fault) {
         generator->has_faults = true;
         operand_for(&routine.printer, step->nest.terms.items[0].access.buffer);
-        set_text(record, "fault", step->fault == FAULT_INDEX ? "NNCC_ERROR_INDEX" : "NNCC_ERROR_NOT_FINITE");
+        set_text(record, "fault",
+                 step->fault == FAULT_INDEX ? "NNCC_ERROR_INDEX" : "NNCC_ERROR_NOT_FINITE");
     } else {
-        routine = (step->nest.product ? plan_tiles : plan_loops)(context, generator->isa, &step->nest);
+        routine =
+            (step->nest.product ? plan_tiles : plan_loops)(context, generator->isa, &step->nest);
         set_text(record, "routine", routine_name(generator, &routine, label, table));
         set_integer(record, "units", routine.units);
-        set_integer(record, "tasks", clamp((int64_t)fmin(routine.cycles / TASK_CYCLES, 1 << 16), 1, routine.units));
+        set_integer(record, "tasks",
+                    clamp((int64_t)fmin(routine.cycles / TASK_CYCLES, 1 << 16), 1, routine.units));
         table->scratch_size = larger(table->scratch_size, routine.scratch_size);
     }
     Strings operands = {0};
-    EACH (operand, routine.printer.operands) PUSH(context, operands, describe_operand(generator, operand, table));
+    EACH (operand, routine.printer.operands)
+        PUSH(context, operands, describe_operand(generator, operand, table));
     set_strings(record, "operands", operands);
     generator->most_operands = (int)larger(generator->most_operands, operands.count);
 }
@@ -114,14 +123,17 @@ static Table describe_table(Generator *generator, Steps steps, const char *stage
     return table;
 }
 
-static struct KernelSizes describe_kernel(Generator *generator, const Plan *plan, const char *name, Record *record) {
+static struct KernelSizes describe_kernel(Generator *generator, const Plan *plan, const char *name,
+                                          Record *record) {
     Table pack = describe_table(generator, plan->pack, "pack", record);
     const Table call = describe_table(generator, plan->call, "call", record);
-    const struct KernelSizes sizes = public_sizes(plan, larger(pack.scratch_size, call.scratch_size));
+    const struct KernelSizes sizes =
+        public_sizes(plan, larger(pack.scratch_size, call.scratch_size));
     describe_interface(record, plan->kernel, name, sizes);
     set_integer(record, "shared_workspace", plan->workspace_size);
     mix(&pack, &sizes.packed, sizeof sizes.packed);
-    set_text(record, "packed_id", format(generator->context, "0x%016" PRIx64, sizes.packed ? pack.hash | 1 : 0));
+    set_text(record, "packed_id",
+             format(generator->context, "0x%016" PRIx64, sizes.packed ? pack.hash | 1 : 0));
     return sizes;
 }
 
@@ -142,12 +154,18 @@ static bool uses_name(const char *code, const char *name) {
 
 LibrarySource generate_cpu_library(Context *context, const Target *target, const Library *library) {
     const Strings names = kernel_names(context, library);
-    Generator generator = {context, isa_of(target), open_templates(context, library->templates ? library->templates : embedded_files),
-                           .code.context = context, .constants.context = context, .most_operands = 1};
+    Generator generator = {
+        context,
+        isa_of(target),
+        open_templates(context, library->templates ? library->templates : embedded_files),
+        .code.context = context,
+        .constants.context = context,
+        .most_operands = 1};
     LibrarySource result = {.sizes = NEW_ARRAY(context, struct KernelSizes, names.count)};
     Record *record = new_record(context);
     for (int i = 0; i < names.count; i++)
-        result.sizes[i] = describe_kernel(&generator, library->plans.items[i], names.items[i], add_record(record, "kernels"));
+        result.sizes[i] = describe_kernel(&generator, library->plans.items[i], names.items[i],
+                                          add_record(record, "kernels"));
     describe_header(record, library, names);
     describe_isa(generator.isa, record);
     result.header = render(generator.templates, "header", record);
@@ -155,7 +173,9 @@ LibrarySource generate_cpu_library(Context *context, const Target *target, const
     const char *routines = text_string(&generator.code);
     set_text(record, "helpers", helpers_for(context, generator.templates, target->name, routines));
     set_text(record, "routines", routines);
-    for (const char *const *name = (const char *[]){"nncc_smaller", "nncc_larger", "nncc_steps", NULL}; *name; name++)
+    for (const char *const *name =
+             (const char *[]){"nncc_smaller", "nncc_larger", "nncc_steps", NULL};
+         *name; name++)
         set_flag(record, format(context, "uses_%s", *name), uses_name(routines, *name));
     set_integer(record, "most_operands", generator.most_operands);
     set_flag(record, "has_faults", generator.has_faults);

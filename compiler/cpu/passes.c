@@ -30,10 +30,12 @@ static void close_pass(Passes *passes, int pass) {
             uses[index] = UNUSED;
             continue;
         }
-        const int64_t row = saturating_multiply(passes->turns, passes->traversal.copies * slot_size(passes, term));
+        const int64_t row =
+            saturating_multiply(passes->turns, passes->traversal.copies * slot_size(passes, term));
         const bool dear = functions[term->function].cost >= WORTH_KEEPING && term->dtype != I64;
         for (int earlier = 0; earlier < pass && dear && passes->kept_after[index] < 0; earlier++) {
-            if (!passes->inside[earlier][index] || row > MOST_SCRATCH - passes->scratch_size) continue;
+            if (!passes->inside[earlier][index] || row > MOST_SCRATCH - passes->scratch_size)
+                continue;
             passes->kept_after[index] = earlier;
             passes->kept_at[index] = passes->scratch_size;
             passes->scratch_size += round_up(row, 64);
@@ -45,8 +47,8 @@ static void close_pass(Passes *passes, int pass) {
 static int64_t count_turns(const Nest *nest, Traversal traversal) {
     Shape shape = nest->shape;
     if (traversal.vector_axis >= 0)
-        shape.size[traversal.vector_axis] =
-            divide_up(shape.size[traversal.vector_axis], (int64_t)traversal.lanes * traversal.copies);
+        shape.size[traversal.vector_axis] = divide_up(shape.size[traversal.vector_axis],
+                                                      (int64_t)traversal.lanes * traversal.copies);
     return count_over(shape, nest->inner);
 }
 
@@ -63,25 +65,32 @@ Passes plan_passes(Printer *printer, Traversal traversal) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const int terms = nest->terms.count;
-    Passes passes = {printer, traversal, .outside = NEW_ARRAY(context, uint8_t, terms),
-                     .kept_after = NEW_ARRAY(context, int, terms), .kept_at = NEW_ARRAY(context, int64_t, terms),
+    Passes passes = {printer,
+                     traversal,
+                     .outside = NEW_ARRAY(context, uint8_t, terms),
+                     .kept_after = NEW_ARRAY(context, int, terms),
+                     .kept_at = NEW_ARRAY(context, int64_t, terms),
                      .turns = count_turns(nest, traversal)};
     for (int index = 0; index < terms; index++) passes.kept_after[index] = -1;
     EACH (write, nest->writes)
-        passes.count = (int)larger(passes.count, nest->terms.items[write->term].passes + is_inner(nest, write->varies));
+        passes.count = (int)larger(passes.count, nest->terms.items[write->term].passes +
+                                                     is_inner(nest, write->varies));
     passes.inside = NEW_ARRAY(context, uint8_t *, passes.count);
-    for (int pass = 0; pass < passes.count; pass++) passes.inside[pass] = NEW_ARRAY(context, uint8_t, terms);
+    for (int pass = 0; pass < passes.count; pass++)
+        passes.inside[pass] = NEW_ARRAY(context, uint8_t, terms);
 
     /* All inner writes wait for the last pass, so that a tensor can be updated in place. */
     EACH (write, nest->writes) {
-        uint8_t *uses = is_inner(nest, write->varies) ? passes.inside[passes.count - 1] : passes.outside;
+        uint8_t *uses =
+            is_inner(nest, write->varies) ? passes.inside[passes.count - 1] : passes.outside;
         uses[write->term] |= AS_VALUE;
         use_address(nest, &write->access.address, uses);
     }
     const uint8_t *live = find_live(context, nest);
     for (int index = 0; index < terms; index++) {
         const Term *term = &nest->terms.items[index];
-        if (live[index] && term->kind == TERM_REDUCE) use_operands(nest, term, passes.inside[term->passes - 1]);
+        if (live[index] && term->kind == TERM_REDUCE)
+            use_operands(nest, term, passes.inside[term->passes - 1]);
     }
     for (int pass = 0; pass < passes.count; pass++) close_pass(&passes, pass);
     for (int index = terms - 1; index >= 0; index--)
@@ -91,7 +100,8 @@ Passes plan_passes(Printer *printer, Traversal traversal) {
 }
 
 static Copy copy_of(const Passes *passes, Run run, int copy) {
-    return (Copy){copy, run.copies, copy == run.copies - 1 ? run.last_lanes : passes->traversal.lanes};
+    return (Copy){copy, run.copies,
+                  copy == run.copies - 1 ? run.last_lanes : passes->traversal.lanes};
 }
 
 static bool is_invariant(const Term *term) { return !term->varies && !term->passes; }
@@ -111,7 +121,8 @@ static void print_outer_terms(const Passes *passes, int done, Run run, Strings *
     for (int index = 0; index < nest->terms.count; index++) {
         const Term *term = &nest->terms.items[index];
         for (int copy = 0; copy < run.copies && term->passes == done && !is_invariant(term); copy++)
-            print_term(passes->printer, index, passes->outside[index], copy_of(passes, run, copy), lines);
+            print_term(passes->printer, index, passes->outside[index], copy_of(passes, run, copy),
+                       lines);
     }
 }
 
@@ -132,18 +143,21 @@ typedef struct {
 
 static bool reduces_in(const Pass *pass, int index) {
     const Term *term = &pass->passes->printer->nest->terms.items[index];
-    return term->kind == TERM_REDUCE && pass->passes->outside[index] && term->passes == pass->number + 1;
+    return term->kind == TERM_REDUCE && pass->passes->outside[index] &&
+           term->passes == pass->number + 1;
 }
 
 static int levels_of(const Pass *pass, const Term *term) {
     int levels = 1;
     if (term->function == F_ADD && is_float(term->dtype))
-        for (int64_t turns = pass->passes->turns; turns > 2 * SUM_BLOCK; turns /= SUM_BLOCK) levels++;
+        for (int64_t turns = pass->passes->turns; turns > 2 * SUM_BLOCK; turns /= SUM_BLOCK)
+            levels++;
     return levels;
 }
 
 static const char *accumulator(const Pass *pass, int index, int copy, int level) {
-    return format(pass->passes->printer->context, level ? "total%d_%d_%d" : "total%d_%d", index, copy, level);
+    return format(pass->passes->printer->context, level ? "total%d_%d_%d" : "total%d_%d", index,
+                  copy, level);
 }
 
 static const char *combine(const Printer *printer, const Term *term, const char *a, const char *b) {
@@ -160,22 +174,26 @@ static void print_inner_term(const Pass *pass, int index, Copy copy, Strings *li
         print_term(printer, index, passes->inside[pass->number][index], copy, lines);
     if (kept_after < 0 || (copy.copy && !differs_by_copy(printer, term))) return;
     const char *type = vector_type(printer, term->dtype), *name = term_name(printer, index, copy);
-    const char *slot = format(context, "(%s *)work->scratch + %d * turn + %" PRId64, dtypes[term->dtype].c_type,
-                              passes->traversal.copies * printer->lanes,
-                              passes->kept_at[index] / dtypes[term->dtype].size + (int64_t)copy.copy * printer->lanes);
-    PUSH(context, *lines, kept_after == pass->number ? format(context, "%s_store(%s, %s);", type, slot, name)
-                                                     : format(context, "const %s %s = %s_load(%s);", type, name, type, slot));
+    const char *slot = format(context, "(%s *)work->scratch + %d * turn + %" PRId64,
+                              dtypes[term->dtype].c_type, passes->traversal.copies * printer->lanes,
+                              passes->kept_at[index] / dtypes[term->dtype].size +
+                                  (int64_t)copy.copy * printer->lanes);
+    PUSH(context, *lines,
+         kept_after == pass->number
+             ? format(context, "%s_store(%s, %s);", type, slot, name)
+             : format(context, "const %s %s = %s_load(%s);", type, name, type, slot));
 }
 
 static void print_accumulation(const Pass *pass, int index, Copy copy, Strings *lines) {
     const Printer *printer = pass->passes->printer;
     Context *context = printer->context;
     const Term *term = &printer->nest->terms.items[index];
-    const char *value = term_name(printer, term->operand[0], copy), *total = accumulator(pass, index, copy.copy, 0);
+    const char *value = term_name(printer, term->operand[0], copy),
+               *total = accumulator(pass, index, copy.copy, 0);
     if (pass->across_lanes && copy.lanes < printer->lanes) {
         const char *mask = vector_type(printer, BOOL);
-        value = format(context, "%s_select(%s_less(%s_ramp(), %s_splat(%d)), %s, %s)", vector_type(printer, term->dtype),
-                       mask, mask, mask, copy.lanes, value,
+        value = format(context, "%s_select(%s_less(%s_ramp(), %s_splat(%d)), %s, %s)",
+                       vector_type(printer, term->dtype), mask, mask, mask, copy.lanes, value,
                        print_splat(printer, term->dtype, identity_of(term->function, term->dtype)));
     }
     PUSH(context, *lines, format(context, "%s = %s;", total, combine(printer, term, total, value)));
@@ -189,10 +207,15 @@ static void describe_carries(const Pass *pass, Record *span) {
         Strings lines = {0};
         for (int index = 0; index < printer->nest->terms.count; index++) {
             const Term *term = &printer->nest->terms.items[index];
-            for (int copy = 0; copy < pass->accumulators && reduces_in(pass, index) && level < levels_of(pass, term); copy++) {
+            for (int copy = 0; copy < pass->accumulators && reduces_in(pass, index) &&
+                               level < levels_of(pass, term);
+                 copy++) {
                 const char *low = accumulator(pass, index, copy, level - 1);
-                PUSH(context, lines, format(context, "%s += %s;", accumulator(pass, index, copy, level), low));
-                PUSH(context, lines, format(context, "%s = %s;", low, print_splat(printer, term->dtype, (Number){0})));
+                PUSH(context, lines,
+                     format(context, "%s += %s;", accumulator(pass, index, copy, level), low));
+                PUSH(context, lines,
+                     format(context, "%s = %s;", low,
+                            print_splat(printer, term->dtype, (Number){0})));
             }
         }
         if (!lines.count) return;
@@ -230,14 +253,19 @@ static void print_reduction(const Pass *pass, int index, Run run, Strings *befor
         for (int level = 0; level < levels_of(pass, term); level++) {
             const char *name = accumulator(pass, index, copy, level);
             PUSH(context, *before, format(context, "%s %s = %s;", type, name, start));
-            if (total) PUSH(context, *after, format(context, "%s = %s;", name, combine(printer, term, total, name)));
+            if (total)
+                PUSH(context, *after,
+                     format(context, "%s = %s;", name, combine(printer, term, total, name)));
             total = name;
         }
         if (pass->across_lanes && copy < pass->accumulators - 1) continue;
         if (pass->across_lanes) /* Combining with the identity wraps a narrow integer. */
             total = format(context, "%s_fold_%s(%s)", type, functions[term->function].name, total);
-        if (pass->across_lanes && dtypes[term->dtype].size == 1) total = combine(printer, term, total, start);
-        PUSH(context, *after, format(context, "const %s %s = %s;", type, term_name(printer, index, copy_of(pass->passes, run, copy)), total));
+        if (pass->across_lanes && dtypes[term->dtype].size == 1)
+            total = combine(printer, term, total, start);
+        PUSH(context, *after,
+             format(context, "const %s %s = %s;", type,
+                    term_name(printer, index, copy_of(pass->passes, run, copy)), total));
         total = NULL;
     }
 }
@@ -245,12 +273,15 @@ static void print_reduction(const Pass *pass, int index, Run run, Strings *befor
 void describe_passes(const Passes *passes, Run run, Record *span) {
     const Nest *nest = passes->printer->nest;
     const Traversal *traversal = &passes->traversal;
-    const bool across_lanes = traversal->vector_axis >= 0 && has_axis(nest->inner, traversal->vector_axis);
-    const int64_t vectors = across_lanes ? divide_up(nest->shape.size[traversal->vector_axis], traversal->lanes) : 0;
+    const bool across_lanes =
+        traversal->vector_axis >= 0 && has_axis(nest->inner, traversal->vector_axis);
+    const int64_t vectors =
+        across_lanes ? divide_up(nest->shape.size[traversal->vector_axis], traversal->lanes) : 0;
     Strings lines = {0};
     print_outer_terms(passes, 0, run, &lines);
     for (int number = 0; number < passes->count; number++) {
-        Pass pass = {passes, number, across_lanes, across_lanes ? (int)smaller(traversal->copies, vectors) : run.copies, false};
+        Pass pass = {passes, number, across_lanes,
+                     across_lanes ? (int)smaller(traversal->copies, vectors) : run.copies, false};
         Strings after = {0};
         for (int index = 0; index < nest->terms.count; index++) {
             pass.counts |= passes->inside[number][index] && passes->kept_after[index] >= 0;
@@ -269,7 +300,8 @@ void describe_passes(const Passes *passes, Run run, Record *span) {
     set_strings(span, "statements", lines);
 }
 
-static Record *add_loop(Record *parent, const char *list, const char *index, const char *start, const char *stop, int64_t step) {
+static Record *add_loop(Record *parent, const char *list, const char *index, const char *start,
+                        const char *stop, int64_t step) {
     Record *loop = add_record(parent, list);
     set_text(loop, "index", index);
     set_text(loop, "start", start);
@@ -289,17 +321,25 @@ void describe_loops(const Passes *passes, AxisList axes, int first, int64_t bloc
         const char *index = index_name(printer, axis), *start = blocked ? "start" : "0";
         const int64_t size = printer->nest->shape.size[axis];
         if (axis != traversal->vector_axis) {
-            add_loop(parent, "loops", index, start, blocked ? "stop" : format(context, "%" PRId64, size), 1);
+            add_loop(parent, "loops", index, start,
+                     blocked ? "stop" : format(context, "%" PRId64, size), 1);
             continue;
         }
         const int64_t width = (int64_t)traversal->lanes * traversal->copies, rest = size % width;
         const char *whole = format(context, "%" PRId64, size - rest);
-        const char *stop = !blocked ? whole : rest ? format(context, "stop - %" PRId64, rest) : "stop";
+        const char *stop = !blocked ? whole
+                           : rest   ? format(context, "stop - %" PRId64, rest)
+                                    : "stop";
         if (size >= width)
-            body(state, (Run){traversal->copies, traversal->lanes}, add_loop(parent, "spans", index, start, stop, width));
+            body(state, (Run){traversal->copies, traversal->lanes},
+                 add_loop(parent, "spans", index, start, stop, width));
         if (!rest) return;
-        Record *tail = add_loop(parent, "spans", index, whole, blocked ? "stop" : format(context, "%" PRId64, size), width);
-        body(state, (Run){(int)divide_up(rest, traversal->lanes), (int)((rest - 1) % traversal->lanes) + 1}, tail);
+        Record *tail = add_loop(parent, "spans", index, whole,
+                                blocked ? "stop" : format(context, "%" PRId64, size), width);
+        body(
+            state,
+            (Run){(int)divide_up(rest, traversal->lanes), (int)((rest - 1) % traversal->lanes) + 1},
+            tail);
         return;
     }
     body(state, around, add_record(parent, "spans"));

@@ -23,7 +23,8 @@ bool is_bounded(const Nest *nest, const Tiling *tiling, int axis) {
 static SumLoop loop_over(const Tile *tile, int axis) {
     const Nest *nest = tile->printer->nest;
     return (SumLoop){axis, is_bounded(nest, tile->tiling, axis), nest->shape.size[axis],
-                     nest->product->left.address.step[axis], nest->product->right.address.step[axis]};
+                     nest->product->left.address.step[axis],
+                     nest->product->right.address.step[axis]};
 }
 
 /* Adds an inner loop, as part of the last one if memory runs on from that. */
@@ -39,12 +40,15 @@ static void nest_loop(Context *context, SumLoops *loops, SumLoop loop) {
     }
 }
 
-static void describe_loop(Record *parent, const SumLoop *loop, int64_t step, Text *left, Text *right) {
+static void describe_loop(Record *parent, const SumLoop *loop, int64_t step, Text *left,
+                          Text *right) {
     Context *context = parent->context;
     Record *record = add_record(parent, "loops");
     set_text(record, "index", format(context, "k%d", loop->axis));
     set_text(record, "start", loop->bounded ? format(context, "start%d", loop->axis) : "0");
-    set_text(record, "stop", loop->bounded ? format(context, "stop%d", loop->axis) : format(context, "%" PRId64, loop->count));
+    set_text(record, "stop",
+             loop->bounded ? format(context, "stop%d", loop->axis)
+                           : format(context, "%" PRId64, loop->count));
     set_integer(record, "step", step);
     if (loop->left_step) append(left, " + %" PRId64 " * k%d", loop->left_step, loop->axis);
     if (loop->right_step) append(right, " + %" PRId64 " * k%d", loop->right_step, loop->axis);
@@ -65,8 +69,10 @@ static Touches list_touches(const Tile *tile, const Segment *segments, int count
         const int64_t end_tap = tiling->form.taps > 1 ? segment->end_tap : segment->first_tap + 1;
         for (int64_t tap = segment->first_tap; tap < end_tap; tap++)
             for (int64_t row = segment->first_row; row < segment->end_row; row++) {
-                const Touch touch = {(tiling->row_axis < 0 ? 0 : row * left->step[tiling->row_axis]) +
-                                         (tiling->tap_axis < 0 ? 0 : tap * left->step[tiling->tap_axis]), row, tap};
+                const Touch touch = {
+                    (tiling->row_axis < 0 ? 0 : row * left->step[tiling->row_axis]) +
+                        (tiling->tap_axis < 0 ? 0 : tap * left->step[tiling->tap_axis]),
+                    row, tap};
                 PUSH(tile->printer->context, touches, touch);
                 Touch *at = &touches.items[touches.count - 1];
                 for (; at > touches.items && at[-1].left > touch.left; at--) *at = at[-1];
@@ -77,9 +83,12 @@ static Touches list_touches(const Tile *tile, const Segment *segments, int count
 }
 
 /* One term of the sum, at these offsets from the pointers `a` and `b`. */
-static void describe_term(const Tile *tile, Touches touches, int64_t left, int64_t right, int bank, Record *term) {
+static void describe_term(const Tile *tile, Touches touches, int64_t left, int64_t right, int bank,
+                          Record *term) {
     const Tiling *tiling = tile->tiling;
-    const int64_t tap_step = tiling->tap_axis < 0 ? 0 : tile->printer->nest->product->right.address.step[tiling->tap_axis];
+    const int64_t tap_step =
+        tiling->tap_axis < 0 ? 0
+                             : tile->printer->nest->product->right.address.step[tiling->tap_axis];
     const bool unrolled = tiling->form.taps > 1;
     set_integer(term, "bank", bank);
     Axes loaded = 0;
@@ -103,13 +112,16 @@ static void describe_term(const Tile *tile, Touches touches, int64_t left, int64
 }
 
 /* Returns the number of banks of accumulators that it uses. */
-static int describe_segment(const Tile *tile, SumLoops loops, Touches touches, const char *const *outer, Record *record) {
+static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
+                            const char *const *outer, Record *record) {
     Context *context = record->context;
     const Tiling *tiling = tile->tiling;
     const SumLoop last = loops.count ? loops.items[loops.count - 1] : (SumLoop){.count = 1};
-    const int64_t body = (int64_t)touches.count * tile->vectors, sums = tile->variant->rows * tile->vectors;
+    const int64_t body = (int64_t)touches.count * tile->vectors,
+                  sums = tile->variant->rows * tile->vectors;
     int64_t unroll = last.bounded ? 1 : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);
-    if (!last.bounded && last.count <= MOST_UNROLLED && last.count * body <= 4 * BODY_SIZE) unroll = last.count;
+    if (!last.bounded && last.count <= MOST_UNROLLED && last.count * body <= 4 * BODY_SIZE)
+        unroll = last.count;
     while (last.count % unroll) unroll--;
     /* With too few accumulators to hide the latency, terms take turns among several sets. */
     const int banks = (int)smaller(unroll, divide_up(ENOUGH_SUMS, sums));
@@ -119,16 +131,19 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches, c
     append(&right, "%s", outer[1]);
     EACH (loop, loops) {
         const bool innermost = loop == &loops.items[loops.count - 1];
-        if (!innermost || loop->bounded || unroll < loop->count) describe_loop(record, loop, innermost ? unroll : 1, &left, &right);
+        if (!innermost || loop->bounded || unroll < loop->count)
+            describe_loop(record, loop, innermost ? unroll : 1, &left, &right);
     }
     const Touch first = touches.items[0];
-    const int64_t right_offset = tiling->tap_axis < 0 ? 0 : first.tap * loop_over(tile, tiling->tap_axis).right_step;
+    const int64_t right_offset =
+        tiling->tap_axis < 0 ? 0 : first.tap * loop_over(tile, tiling->tap_axis).right_step;
     if (first.left) append(&left, " + %" PRId64, first.left);
     if (right_offset) append(&right, " + %" PRId64, right_offset);
     set_text(record, "left", text_string(&left));
     set_text(record, "right", text_string(&right));
     for (int turn = 0; turn < unroll; turn++)
-        describe_term(tile, touches, turn * last.left_step, turn * last.right_step, turn % banks, add_record(record, "terms"));
+        describe_term(tile, touches, turn * last.left_step, turn * last.right_step, turn % banks,
+                      add_record(record, "terms"));
     return banks;
 }
 
@@ -155,12 +170,14 @@ void describe_tile(const Tile *tile, Record *record) {
         SumLoops loops = {0};
         for (int axis = first_own; axis < nest->shape.rank; axis++) {
             SumLoop loop = loop_over(tile, axis);
-            if (axis == tiling->tap_axis) loop.count = unrolled ? 1 : segment->end_tap - segment->first_tap;
+            if (axis == tiling->tap_axis)
+                loop.count = unrolled ? 1 : segment->end_tap - segment->first_tap;
             if (has_axis(nest->inner, axis)) nest_loop(context, &loops, loop);
         }
         const char *const outer[] = {left.bytes, right.bytes};
-        banks = (int)larger(banks, describe_segment(tile, loops, list_touches(tile, segment, together), outer,
-                                                    add_record(record, "segments")));
+        banks =
+            (int)larger(banks, describe_segment(tile, loops, list_touches(tile, segment, together),
+                                                outer, add_record(record, "segments")));
     }
     set_integer(record, "banks", banks);
 }

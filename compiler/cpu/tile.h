@@ -1,4 +1,5 @@
-/* The code of one register tile: its loops over the sum, and the loads and multiply-adds in them. */
+/* The code of one register tile: its loops over the sum, and the loads and multiply-adds in them.
+ */
 #ifndef NNCC_CPU_TILE_H
 #define NNCC_CPU_TILE_H
 

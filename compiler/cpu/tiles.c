@@ -13,7 +13,10 @@ static int epilogue_cost(const Nest *nest, int lanes) {
     const int axis = nest->product->vector_axis;
     int cost = 0;
     EACH (term, nest->terms)
-        cost += functions[term->function].cost + (term->kind != TERM_LOAD ? 0 : magnitude(term->access.address.step[axis]) > 1 ? lanes : 1);
+        cost += functions[term->function].cost + (term->kind != TERM_LOAD ? 0
+                                                  : magnitude(term->access.address.step[axis]) > 1
+                                                      ? lanes
+                                                      : 1);
     EACH (write, nest->writes) cost += write->access.address.step[axis] == 1 ? 1 : lanes;
     return cost;
 }
@@ -34,7 +37,8 @@ static void describe_epilogue(Printer *printer, const Tiling *tiling, int lanes,
     Record *record = add_record(parent, "epilogues");
     for (int index = 0; index < nest->terms.count; index++) {
         print_term(printer, index, uses[index], copy, &lines);
-        if (nest->terms.items[index].kind == TERM_PRODUCT) set_text(record, "sum", term_name(printer, index, copy));
+        if (nest->terms.items[index].kind == TERM_PRODUCT)
+            set_text(record, "sum", term_name(printer, index, copy));
     }
     EACH (write, nest->writes) print_write(printer, write, copy, &lines);
     set_strings(record, "statements", lines);
@@ -49,7 +53,10 @@ static void describe_epilogue(Printer *printer, const Tiling *tiling, int lanes,
         Record *parameter = add_record(record, "parameters");
         set_text(parameter, "name", index_name(printer, i));
         set_text(parameter, "declaration", format(context, "int64_t %s", index_name(printer, i)));
-        set_text(parameter, "along", i == tiling->row_axis ? "row" : i == nest->product->vector_axis ? "column" : NULL);
+        set_text(parameter, "along",
+                 i == tiling->row_axis             ? "row"
+                 : i == nest->product->vector_axis ? "column"
+                                                   : NULL);
     }
     printer->variables |= earlier;
 }
@@ -67,9 +74,11 @@ static void describe_bounds(Printer *printer, const Tiling *tiling, Record *reco
             Affine gap = {0};
             add_scaled(&gap, &guard->position, -1);
             gap.step[axis] = 0;
-            start = format(context, "nncc_larger(%s, nncc_steps(%s, %" PRId64 "))", start, print_affine(printer, gap), step);
+            start = format(context, "nncc_larger(%s, nncc_steps(%s, %" PRId64 "))", start,
+                           print_affine(printer, gap), step);
             gap.offset += guard->size;
-            stop = format(context, "nncc_smaller(%s, nncc_steps(%s, %" PRId64 "))", stop, print_affine(printer, gap), step);
+            stop = format(context, "nncc_smaller(%s, nncc_steps(%s, %" PRId64 "))", stop,
+                          print_affine(printer, gap), step);
         }
         Record *bound = add_record(record, "bounds");
         set_integer(bound, "axis", axis);
@@ -79,19 +88,22 @@ static void describe_bounds(Printer *printer, const Tiling *tiling, Record *reco
 }
 
 /* The factor's pointer, and its offset at the start of a tile's sum. */
-static void describe_factor(Printer *printer, const Access *access, bool in_panels, Record *record, const char *side) {
+static void describe_factor(Printer *printer, const Access *access, bool in_panels, Record *record,
+                            const char *side) {
     Context *context = printer->context;
     const Operand operand = *operand_for(printer, access->buffer);
     Affine address = access->address;
     address.offset -= operand.start;
     for (int axis = 0; axis < MAX_RANK; axis++)
-        if (has_axis(printer->nest->inner, axis) || (in_panels && axis == printer->vector_axis)) address.step[axis] = 0;
+        if (has_axis(printer->nest->inner, axis) || (in_panels && axis == printer->vector_axis))
+            address.step[axis] = 0;
     set_text(record, format(context, "%s_pointer", side), operand.name);
     set_text(record, format(context, "%s_offset", side), print_affine(printer, address));
 }
 
 static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width, Record *panel) {
-    const int vectors = (int)divide_up(width, tiling->lanes), last_lanes = (int)((width - 1) % tiling->lanes) + 1;
+    const int vectors = (int)divide_up(width, tiling->lanes),
+              last_lanes = (int)((width - 1) % tiling->lanes) + 1;
     set_integer(panel, "vectors", vectors);
     set_integer(panel, "last_lanes", last_lanes);
     EACH (variant, tiling->variants) {
@@ -110,13 +122,18 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
     for (int shares = 0; shares < 2; shares++) {
         for (int i = 0; i < nest->shape.rank; i++) {
             /* The axes that split a sum come last, and are the most useful outermost. */
-            const int last_inner = 31 - __builtin_clz(nest->inner), axis = (i + last_inner + 1) % nest->shape.rank;
-            if (nest->shape.size[axis] > 1 && !has_axis(nest->inner, axis) && axis != printer->vector_axis &&
-                axis != tiling->row_axis && (nest->product->right.address.step[axis] == 0) == shares)
-                PUSH(printer->context, digits, (Digit){index_name(printer, axis), nest->shape.size[axis]});
+            const int last_inner = 31 - __builtin_clz(nest->inner),
+                      axis = (i + last_inner + 1) % nest->shape.rank;
+            if (nest->shape.size[axis] > 1 && !has_axis(nest->inner, axis) &&
+                axis != printer->vector_axis && axis != tiling->row_axis &&
+                (nest->product->right.address.step[axis] == 0) == shares)
+                PUSH(printer->context, digits,
+                     (Digit){index_name(printer, axis), nest->shape.size[axis]});
         }
-        const int64_t count = shares ? divide_up(tiling->split.tiles, tiling->unit_tiles) : divide_up(tiling->panels, tiling->unit_panels);
-        if (count > 1) PUSH(printer->context, digits, (Digit){shares ? "tile_block" : "panel_block", count});
+        const int64_t count = shares ? divide_up(tiling->split.tiles, tiling->unit_tiles)
+                                     : divide_up(tiling->panels, tiling->unit_panels);
+        if (count > 1)
+            PUSH(printer->context, digits, (Digit){shares ? "tile_block" : "panel_block", count});
     }
     return digits;
 }
@@ -126,14 +143,19 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     const Tiling tiling = choose_tiling(context, isa, nest);
     const int64_t width = nest->shape.size[product->vector_axis];
     const int cost = epilogue_cost(nest, tiling.lanes);
-    Routine routine = {"cpu.tiles", new_record(context), {context, nest, tiling.lanes, .vector_axis = product->vector_axis},
-                       .cycles = tiling.cycles + 0.5 * cost * (double)count_over(nest->shape, ~nest->inner) / tiling.lanes};
+    Routine routine = {"cpu.tiles",
+                       new_record(context),
+                       {context, nest, tiling.lanes, .vector_axis = product->vector_axis},
+                       .cycles = tiling.cycles + 0.5 * cost *
+                                                     (double)count_over(nest->shape, ~nest->inner) /
+                                                     tiling.lanes};
     Printer *printer = &routine.printer;
     Record *record = routine.record;
     if (tiling.lanes == 1) printer->vector_axis = -1;
 
     if (width >= tiling.lanes) describe_epilogue(printer, &tiling, tiling.lanes, record);
-    if (width % tiling.lanes) describe_epilogue(printer, &tiling, (int)(width % tiling.lanes), record);
+    if (width % tiling.lanes)
+        describe_epilogue(printer, &tiling, (int)(width % tiling.lanes), record);
     printer->vector_axis = product->vector_axis;
     set_flag(record, "light", cost <= LIGHT_EPILOGUE);
 
@@ -154,8 +176,10 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_integer(record, "unit_panels", tiling.unit_panels);
     set_integer(record, "tile_count", tiling.split.tiles);
     set_integer(record, "unit_tiles", tiling.unit_tiles);
-    if (width >= product->panel) describe_panel(printer, &tiling, product->panel, add_record(record, "panels"));
-    if (width % product->panel) describe_panel(printer, &tiling, width % product->panel, add_record(record, "panels"));
+    if (width >= product->panel)
+        describe_panel(printer, &tiling, product->panel, add_record(record, "panels"));
+    if (width % product->panel)
+        describe_panel(printer, &tiling, width % product->panel, add_record(record, "panels"));
     finish_routine(&routine, order_units(printer, &tiling));
     return routine;
 }

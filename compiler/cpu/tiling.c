@@ -6,7 +6,9 @@
 /* Past so many segments in all, the code for an axis's edges would be too large. */
 enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7 };
 
-static int64_t knob(const char *name, int64_t fallback) { return getenv(name) ? atoll(getenv(name)) : fallback; }
+static int64_t knob(const char *name, int64_t fallback) {
+    return getenv(name) ? atoll(getenv(name)) : fallback;
+}
 
 int guarded_axis(const Nest *nest, const Guard *guard) {
     return __builtin_ctz(variables_of(&guard->position) & nest->inner);
@@ -14,18 +16,20 @@ int guarded_axis(const Nest *nest, const Guard *guard) {
 
 /* Rows must share the right factor, and have at most one guard, which nothing else affects. */
 static bool try_row_axis(const Nest *nest, int axis, Tiling *tiling) {
-    if (nest->shape.size[axis] == 1 || has_axis(nest->inner, axis) || axis == nest->product->vector_axis ||
-        nest->product->right.address.step[axis])
+    if (nest->shape.size[axis] == 1 || has_axis(nest->inner, axis) ||
+        axis == nest->product->vector_axis || nest->product->right.address.step[axis])
         return false;
     tiling->row_axis = axis;
     EACH (guard, nest->guards) {
         if (!guard->position.step[axis]) continue;
-        if (tiling->row_guard || axes_in(nest, &guard->position) & ~nest->inner & ~axis_bit(axis)) return false;
+        if (tiling->row_guard || axes_in(nest, &guard->position) & ~nest->inner & ~axis_bit(axis))
+            return false;
         tiling->row_guard = guard;
         tiling->tap_axis = guarded_axis(nest, guard);
     }
     EACH (guard, nest->guards)
-        if (guard != tiling->row_guard && guarded_axis(nest, guard) == tiling->tap_axis) return false;
+        if (guard != tiling->row_guard && guarded_axis(nest, guard) == tiling->tap_axis)
+            return false;
     return true;
 }
 
@@ -33,12 +37,15 @@ static bool try_row_axis(const Nest *nest, int axis, Tiling *tiling) {
 static void consider_unrolling(const Isa *isa, const Nest *nest, Tiling *tiling) {
     const Affine *left = &nest->product->left.address;
     for (int axis = 0; axis < nest->shape.rank; axis++) {
-        const int64_t taps = nest->shape.size[axis], step = left->step[axis], slide = left->step[tiling->row_axis];
-        if (!has_axis(nest->inner, axis) || taps < 2 || taps > MOST_UNROLLED_TAPS || step <= 0 || slide <= 0 ||
-            slide / common_divisor(step, slide) >= taps || step / common_divisor(step, slide) > 2)
+        const int64_t taps = nest->shape.size[axis], step = left->step[axis],
+                      slide = left->step[tiling->row_axis];
+        if (!has_axis(nest->inner, axis) || taps < 2 || taps > MOST_UNROLLED_TAPS || step <= 0 ||
+            slide <= 0 || slide / common_divisor(step, slide) >= taps ||
+            step / common_divisor(step, slide) > 2)
             continue;
         bool bounded = tiling->row_guard && tiling->tap_axis != axis;
-        EACH (guard, nest->guards) bounded |= guard != tiling->row_guard && guarded_axis(nest, guard) == axis;
+        EACH (guard, nest->guards)
+            bounded |= guard != tiling->row_guard && guarded_axis(nest, guard) == axis;
         TileForm form = tiling->form;
         form.taps = (int)taps;
         const RowSplit split = split_rows(isa, form, nest->shape.size[tiling->row_axis]);
@@ -56,7 +63,8 @@ static Segment rows_under(const Tiling *tiling, int64_t first_row, int64_t rows,
     const Guard *guard = tiling->row_guard;
     if (!guard) return segment;
     const int64_t step = guard->position.step[tiling->row_axis];
-    const int64_t start = guard->position.offset + guard->position.step[tiling->tap_axis] * tap + step * first_row;
+    const int64_t start =
+        guard->position.offset + guard->position.step[tiling->tap_axis] * tap + step * first_row;
     segment.first_row = clamp(divide_up(-start, step), 0, rows);
     segment.end_row = clamp(divide_up(guard->size - start, step), 0, rows);
     return segment;
@@ -64,13 +72,16 @@ static Segment rows_under(const Tiling *tiling, int64_t first_row, int64_t rows,
 
 static Variant variant_at(Context *context, const Nest *nest, const Tiling *tiling, int64_t tile) {
     const RowSplit *split = &tiling->split;
-    Variant variant = {tile, 1, tile * split->rows + smaller(tile, split->taller), .rows = split->rows + (tile < split->taller)};
+    Variant variant = {tile, 1, tile * split->rows + smaller(tile, split->taller),
+                       .rows = split->rows + (tile < split->taller)};
     const int64_t taps = tiling->tap_axis < 0 ? 1 : nest->shape.size[tiling->tap_axis];
     for (int64_t tap = 0; tap < taps; tap++) {
         const Segment segment = rows_under(tiling, variant.first_row, variant.rows, tap);
         if (segment.first_row >= segment.end_row) continue;
-        Segment *last = variant.segments.count ? &variant.segments.items[variant.segments.count - 1] : NULL;
-        if (last && last->end_tap == tap && last->first_row == segment.first_row && last->end_row == segment.end_row)
+        Segment *last =
+            variant.segments.count ? &variant.segments.items[variant.segments.count - 1] : NULL;
+        if (last && last->end_tap == tap && last->first_row == segment.first_row &&
+            last->end_row == segment.end_row)
             last->end_tap++;
         else
             PUSH(context, variant.segments, segment);
@@ -80,7 +91,8 @@ static Variant variant_at(Context *context, const Nest *nest, const Tiling *tili
 
 static bool same_code(const Variant *a, const Variant *b) {
     return a->rows == b->rows && a->segments.count == b->segments.count &&
-           (!a->segments.count || !memcmp(a->segments.items, b->segments.items, (size_t)a->segments.count * sizeof(Segment)));
+           (!a->segments.count || !memcmp(a->segments.items, b->segments.items,
+                                          (size_t)a->segments.count * sizeof(Segment)));
 }
 
 /* Tiles that are alike and reach any tap are consecutive, so each run's end is found by halving. */
@@ -90,7 +102,8 @@ static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
         Variant variant = variant_at(context, nest, tiling, tile);
         for (int64_t leap = variant.segments.count ? tiling->split.tiles : 1; leap >= 1;) {
             const int64_t last = tile + variant.tiles + leap - 1;
-            const Variant other = last < tiling->split.tiles ? variant_at(context, nest, tiling, last) : (Variant){0};
+            const Variant other =
+                last < tiling->split.tiles ? variant_at(context, nest, tiling, last) : (Variant){0};
             if (same_code(&variant, &other))
                 variant.tiles += leap;
             else
@@ -108,11 +121,17 @@ static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
 static void choose_units(const Nest *nest, Tiling *tiling) {
     enum { LEFT_BYTES = 16 << 10, ENOUGH_UNITS = 16 };
     const NestProduct *product = nest->product;
-    const int64_t bytes = saturating_multiply(count_over(nest->shape, nest->inner), dtypes[product->left.buffer->dtype].size);
+    const int64_t bytes = saturating_multiply(count_over(nest->shape, nest->inner),
+                                              dtypes[product->left.buffer->dtype].size);
     const int64_t tiles = tiling->split.tiles;
-    int64_t groups = divide_up(tiling->panels, larger(knob("K_RIGHT", CACHE_SHARE) / bytes / product->panel, 1));
-    int64_t blocks = divide_up(tiles, tiling->form.paired ? knob("K_DW", 1) : larger(knob("K_LEFT", LEFT_BYTES) / bytes / tiling->split.rows, 1));
-    const Axes tiled = axis_bit(product->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
+    int64_t groups =
+        divide_up(tiling->panels, larger(knob("K_RIGHT", CACHE_SHARE) / bytes / product->panel, 1));
+    int64_t blocks =
+        divide_up(tiles, tiling->form.paired
+                             ? knob("K_DW", 1)
+                             : larger(knob("K_LEFT", LEFT_BYTES) / bytes / tiling->split.rows, 1));
+    const Axes tiled =
+        axis_bit(product->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
     const int64_t wanted = divide_up(ENOUGH_UNITS, count_over(nest->shape, ~nest->inner & ~tiled));
     blocks = clamp(divide_up(wanted, groups), blocks, tiles);
     groups = clamp(divide_up(wanted, blocks), groups, tiling->panels);
@@ -126,7 +145,12 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
     const int lanes = lanes_of(isa, dtypes[product->left.buffer->dtype].size);
     const TileForm form = {(int)divide_up(smaller(product->panel, width), lanes),
                            product->left.address.step[product->vector_axis] && width > 1, 1};
-    const Tiling blank = {form, lanes, -1, -1, .split = split_rows(isa, form, 1), .panels = divide_up(width, product->panel)};
+    const Tiling blank = {form,
+                          lanes,
+                          -1,
+                          -1,
+                          .split = split_rows(isa, form, 1),
+                          .panels = divide_up(width, product->panel)};
     Tiling best = blank;
     find_variants(context, nest, &best);
     best.cycles = best.split.cycles;
@@ -135,11 +159,15 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
         if (!try_row_axis(nest, axis, &tiling)) continue;
         tiling.split = split_rows(isa, form, nest->shape.size[axis]);
         consider_unrolling(isa, nest, &tiling);
-        /* Rows far apart in memory compete for the same cache sets, so a later axis must win clearly. */
+        /* Rows far apart in memory compete for the same cache sets, so a later axis must win
+         * clearly. */
         tiling.cycles = tiling.split.cycles / (double)nest->shape.size[axis];
-        if (tiling.cycles < (best.row_axis < 0 ? 1 : 0.8) * best.cycles && find_variants(context, nest, &tiling)) best = tiling;
+        if (tiling.cycles < (best.row_axis < 0 ? 1 : 0.8) * best.cycles &&
+            find_variants(context, nest, &tiling))
+            best = tiling;
     }
-    best.cycles *= (double)best.panels * (double)count_over(nest->shape, ~axis_bit(product->vector_axis));
+    best.cycles *=
+        (double)best.panels * (double)count_over(nest->shape, ~axis_bit(product->vector_axis));
     choose_units(nest, &best);
     return best;
 }

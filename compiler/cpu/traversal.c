@@ -10,7 +10,8 @@ static int widest_element(const Nest *nest) {
             widest = (int)larger(widest, dtypes[nest->terms.items[term->operand[i]].dtype].size);
     }
     /* Whatever is not written or an operand is a lookup, and stays scalar. */
-    EACH (write, nest->writes) widest = (int)larger(widest, dtypes[write->access.buffer->dtype].size);
+    EACH (write, nest->writes)
+        widest = (int)larger(widest, dtypes[write->access.buffer->dtype].size);
     return widest;
 }
 
@@ -37,15 +38,18 @@ static double price(const Nest *nest, int axis, int lanes) {
     double cycles = turns(nest, ~0U, axis, lanes) / 2;
     EACH (term, nest->terms) {
         const int64_t step = axis < 0 ? 0 : term->access.address.step[axis];
-        double each = functions[term->function].cost / 2.0 + __builtin_popcountll(term->guards) / 2.0;
-        if (term->kind == TERM_LOAD) each += step == 0 || step == 1 ? 0.5 : magnitude(step) <= 4 ? 3 : 0.6 * used;
+        double each =
+            functions[term->function].cost / 2.0 + __builtin_popcountll(term->guards) / 2.0;
+        if (term->kind == TERM_LOAD)
+            each += step == 0 || step == 1 ? 0.5 : magnitude(step) <= 4 ? 3 : 0.6 * used;
         cycles += each * turns(nest, term->kind == TERM_REDUCE ? ~0U : term->varies, axis, lanes);
         if (term->kind == TERM_REDUCE && axis >= 0 && has_axis(nest->inner, axis))
             cycles += FOLD * turns(nest, term->varies, axis, lanes);
     }
     EACH (write, nest->writes) {
         const int64_t step = axis < 0 ? 0 : write->access.address.step[axis];
-        cycles += (step == 0 || step == 1 ? 1 : 1.2 * used) * turns(nest, write->varies, axis, lanes);
+        cycles +=
+            (step == 0 || step == 1 ? 1 : 1.2 * used) * turns(nest, write->varies, axis, lanes);
     }
     return cycles;
 }
@@ -53,7 +57,8 @@ static double price(const Nest *nest, int axis, int lanes) {
 /* Axes nest by the shortest stride that any of the larger tensors has along them. */
 static AxisList order_axes(const Nest *nest, Accesses accesses, Axes axes, int vector_axis) {
     int64_t largest = 0;
-    EACH (access, accesses) largest = larger(largest, count_over(nest->shape, axes_in(nest, &(*access)->address)));
+    EACH (access, accesses)
+        largest = larger(largest, count_over(nest->shape, axes_in(nest, &(*access)->address)));
     int64_t stride[MAX_RANK] = {0};
     AxisList list = {0};
     for (int axis = 0; axis < nest->shape.rank; axis++) {
@@ -61,7 +66,8 @@ static AxisList order_axes(const Nest *nest, Accesses accesses, Axes axes, int v
         stride[axis] = axis == vector_axis ? 0 : INT64_MAX;
         EACH (access, accesses) {
             const Affine *address = &(*access)->address;
-            if (address->step[axis] && count_over(nest->shape, axes_in(nest, address)) > largest / 2)
+            if (address->step[axis] &&
+                count_over(nest->shape, axes_in(nest, address)) > largest / 2)
                 stride[axis] = smaller(stride[axis], magnitude(address->step[axis]));
         }
         int position = list.count++;
@@ -82,7 +88,8 @@ Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest) {
     }
     /* Short bodies are repeated to spread the loop's cost, and sums to have several in flight. */
     const double body = best.cycles / turns(nest, ~0U, best.vector_axis, best.lanes);
-    if (best.vector_axis >= 0) best.copies = body < (nest->inner ? 20 : 5) ? 4 : body < (nest->inner ? 40 : 16) ? 2 : 1;
+    if (best.vector_axis >= 0)
+        best.copies = body < (nest->inner ? 20 : 5) ? 4 : body < (nest->inner ? 40 : 16) ? 2 : 1;
     const Accesses accesses = accesses_of(context, nest);
     best.outer = order_axes(nest, accesses, ~nest->inner, best.vector_axis);
     best.inner = order_axes(nest, accesses, nest->inner, best.vector_axis);

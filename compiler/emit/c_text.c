@@ -15,7 +15,8 @@ const char *c_number(Context *context, Number value, Dtype dtype) {
     if (isnan(value.real)) return "NAN";
     if (isinf(value.real)) return value.real < 0 ? "-INFINITY" : "INFINITY";
     const char *digits = format_real(context, value.real, dtype != F64);
-    return format(context, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", dtype == F64 ? "" : "f");
+    return format(context, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0",
+                  dtype == F64 ? "" : "f");
 }
 
 const char *c_comment(Context *context, const char *text) {
@@ -72,8 +73,10 @@ static void append_line(Text *text, int indent, const char *start, const char *e
         const char *stop = end;
         if (breakable && indent + extra + (end - start) > WIDTH)
             for (const char *at = start; at < end; at = skip_token(at))
-                if (starts_with(at, ", ") && (stop == end || indent + extra + (at - start) < WIDTH)) stop = at + 1;
-        append(text, "%*s%.*s%s", indent + extra, "", (int)(stop - start), start, stop < end ? "\n" : "");
+                if (starts_with(at, ", ") && (stop == end || indent + extra + (at - start) < WIDTH))
+                    stop = at + 1;
+        append(text, "%*s%.*s%s", indent + extra, "", (int)(stop - start), start,
+               stop < end ? "\n" : "");
         start = stop + 1;
     }
     append_bytes(text, "\n", 1);
@@ -90,7 +93,8 @@ const char *lay_out(Context *context, const char *code) {
         const bool in_comment = scanned > code;
         int indent = (depth - (*start == '}') + (parentheses > 0 || unfinished)) * INDENT;
         if (in_comment) indent = depth * INDENT + 1;
-        if (start < end || !after_blank) append_line(&text, *start == '#' ? 0 : (int)larger(indent, 0), start, end);
+        if (start < end || !after_blank)
+            append_line(&text, *start == '#' ? 0 : (int)larger(indent, 0), start, end);
         after_blank = start == end;
         char last = ';';
         for (scanned = in_comment ? scanned : start; scanned < end; scanned = skip_token(scanned)) {

@@ -8,12 +8,15 @@
 
 enum { LARGEST_PRINTED = 16 << 10, LINE_LENGTH = 72 };
 
-static size_t size_of(const Buffer *buffer) { return (size_t)(buffer->count * dtypes[buffer->dtype].size); }
+static size_t size_of(const Buffer *buffer) {
+    return (size_t)(buffer->count * dtypes[buffer->dtype].size);
+}
 
 int64_t place_constant(Constants *constants, const Buffer *buffer) {
     Context *context = constants->context;
     const XXH128_hash_t hash = XXH3_128bits_withSeed(buffer->bytes, size_of(buffer), buffer->dtype);
-    const char *key = format(context, "%" PRIx64 ".%" PRIx64, (uint64_t)hash.high64, (uint64_t)hash.low64);
+    const char *key =
+        format(context, "%" PRIx64 ".%" PRIx64, (uint64_t)hash.high64, (uint64_t)hash.low64);
     const Buffer *known = find_name(&constants->by_content, key);
     if (known) return known->offset;
     Buffer *placed = duplicate(context, buffer, sizeof *buffer);
@@ -45,15 +48,19 @@ static void describe_array(const Buffer *buffer, Record *record) {
     set_strings(record, "values", lines);
 }
 
-void describe_constants(const Constants *constants, bool may_include_binary, Record *record, LibrarySource *source) {
+void describe_constants(const Constants *constants, bool may_include_binary, Record *record,
+                        LibrarySource *source) {
     set_flag(record, "has_constants", constants->size > 0);
     if (!may_include_binary || constants->size <= LARGEST_PRINTED) {
         EACH (buffer, constants->buffers) describe_array(*buffer, add_record(record, "arrays"));
         return;
     }
     char *block = allocate(constants->context, (size_t)constants->size, 1);
-    EACH (buffer, constants->buffers) memcpy(block + (*buffer)->offset, (*buffer)->bytes, size_of(*buffer));
+    EACH (buffer, constants->buffers)
+        memcpy(block + (*buffer)->offset, (*buffer)->bytes, size_of(*buffer));
     source->constants = block;
     source->constants_size = (size_t)constants->size;
-    set_text(record, "checksum", format(constants->context, "%016" PRIx64, (uint64_t)XXH3_64bits(block, source->constants_size)));
+    set_text(record, "checksum",
+             format(constants->context, "%016" PRIx64,
+                    (uint64_t)XXH3_64bits(block, source->constants_size)));
 }

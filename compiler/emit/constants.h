@@ -17,6 +17,7 @@ int64_t place_constant(Constants *constants, const Buffer *buffer);
 
 /* Fills what the section `constants` takes. A large block goes to `source->constants` if it may,
  * where it costs the C compiler no time; otherwise it is printed as arrays. */
-void describe_constants(const Constants *constants, bool may_include_binary, Record *record, LibrarySource *source);
+void describe_constants(const Constants *constants, bool may_include_binary, Record *record,
+                        LibrarySource *source);
 
 #endif

@@ -25,7 +25,8 @@ const char *index_name(const Printer *printer, int variable) {
 
 static void append_signed(Text *text, int64_t value, const char *factor) {
     append(text, "%s", value < 0 ? (text->length ? " - " : "-") : text->length ? " + " : "");
-    if (!factor || magnitude(value) != 1) append(text, "%" PRId64 "%s", magnitude(value), factor ? " * " : "");
+    if (!factor || magnitude(value) != 1)
+        append(text, "%" PRId64 "%s", magnitude(value), factor ? " * " : "");
     if (factor) append(text, "%s", factor);
 }
 
@@ -46,7 +47,8 @@ const Operand *operand_for(Printer *printer, const Buffer *buffer) {
     Operand operand = {buffer, .start = buffer->count - 1};
     const Accesses accesses = accesses_of(printer->context, printer->nest);
     EACH (access, accesses)
-        if ((*access)->buffer == buffer) operand.start = clamp((*access)->address.offset, 0, operand.start);
+        if ((*access)->buffer == buffer)
+            operand.start = clamp((*access)->address.offset, 0, operand.start);
     EACH (write, printer->nest->writes) operand.written |= write->access.buffer == buffer;
     int number = 0;
     EACH (known, printer->operands) number += known->written == operand.written;
@@ -83,7 +85,8 @@ static const char *print_guards(Printer *printer, Guards guards) {
     for (int i = 0; i < printer->nest->guards.count; i++) {
         const Guard *guard = &printer->nest->guards.items[i];
         if (guards >> i & 1)
-            append_item(&text, " && ", "(uint64_t)(%s) < %" PRId64, print_affine(printer, guard->position), guard->size);
+            append_item(&text, " && ", "(uint64_t)(%s) < %" PRId64,
+                        print_affine(printer, guard->position), guard->size);
     }
     return text_string(&text);
 }
@@ -93,14 +96,17 @@ bool differs_by_copy(const Printer *printer, const Term *term) {
 }
 
 const char *term_name(const Printer *printer, int term, Copy copy) {
-    const bool several = copy.copies > 1 && differs_by_copy(printer, &printer->nest->terms.items[term]);
+    const bool several =
+        copy.copies > 1 && differs_by_copy(printer, &printer->nest->terms.items[term]);
     return format(printer->context, several ? "t%d_%d" : "t%d", term, copy.copy);
 }
 
 const char *print_splat(const Printer *printer, Dtype dtype, Number value) {
     if (dtype == BOOL) value.whole = -value.whole;
     const char *number = c_number(printer->context, value, dtype);
-    return printer->lanes == 1 ? number : format(printer->context, "%s_splat(%s)", vector_type(printer, dtype), number);
+    return printer->lanes == 1
+               ? number
+               : format(printer->context, "%s_splat(%s)", vector_type(printer, dtype), number);
 }
 
 static const char *print_load(Printer *printer, const Term *term, Copy copy) {
@@ -118,19 +124,26 @@ static const char *print_load(Printer *printer, const Term *term, Copy copy) {
     else if (printer->lanes > 1)
         value = format(context, "%s_splat(%s)", memory, value);
     if (dtypes[dtype].size < 4)
-        value = format(context, "%s_from_%s(%s)", type, dtypes[dtype == BOOL ? U8 : dtype].name, value);
-    if (dtype == BOOL) value = format(context, "%s_not_equal(%s, %s)", type, value, print_splat(printer, I32, (Number){0}));
+        value =
+            format(context, "%s_from_%s(%s)", type, dtypes[dtype == BOOL ? U8 : dtype].name, value);
+    if (dtype == BOOL)
+        value = format(context, "%s_not_equal(%s, %s)", type, value,
+                       print_splat(printer, I32, (Number){0}));
     if (!term->guards) return value;
-    return format(context, "%s ? %s : %s", print_guards(printer, term->guards), value, print_splat(printer, dtype, (Number){0}));
+    return format(context, "%s ? %s : %s", print_guards(printer, term->guards), value,
+                  print_splat(printer, dtype, (Number){0}));
 }
 
 void print_write(Printer *printer, const Write *write, Copy copy, Strings *lines) {
     Context *context = printer->context;
     const Dtype dtype = write->access.buffer->dtype;
-    const char *memory = memory_type(printer, dtype), *value = term_name(printer, write->term, copy);
+    const char *memory = memory_type(printer, dtype),
+               *value = term_name(printer, write->term, copy);
     if (dtypes[dtype].size == 2)
-        value = format(context, "%s_to_%s(%s)", vector_type(printer, dtype), dtypes[dtype].name, value);
-    if (dtypes[dtype].size == 1) value = format(context, "%s_from_i32(%s%s)", memory, value, dtype == BOOL ? " & 1" : "");
+        value =
+            format(context, "%s_to_%s(%s)", vector_type(printer, dtype), dtypes[dtype].name, value);
+    if (dtypes[dtype].size == 1)
+        value = format(context, "%s_from_i32(%s%s)", memory, value, dtype == BOOL ? " & 1" : "");
     const char *element = print_element(printer, &write->access, copy), *line = NULL;
     const int64_t step = lane_step(printer, &write->access.address);
     if (step == 1 && copy.lanes == printer->lanes)
@@ -138,7 +151,8 @@ void print_write(Printer *printer, const Write *write, Copy copy, Strings *lines
     else if (step == 1)
         line = format(context, "%s_store_%d(&%s, %s);", memory, copy.lanes, element, value);
     else if (step)
-        line = format(context, "%s_scatter_%d(&%s, %" PRId64 ", %s);", memory, copy.lanes, element, step, value);
+        line = format(context, "%s_scatter_%d(&%s, %" PRId64 ", %s);", memory, copy.lanes, element,
+                      step, value);
     else if (printer->lanes > 1)
         line = format(context, "%s = %s_first(%s);", element, memory, value);
     else
@@ -154,7 +168,9 @@ static const char *print_index(Printer *printer, const Term *term, Copy copy) {
     const Number step = {.whole = lane_step(printer, &term->access.address)};
     if (!step.whole) return first;
     const char *ramp = format(context, "%s_ramp()", type);
-    if (step.whole != 1) ramp = format(context, "%s_mul(%s, %s)", type, ramp, print_splat(printer, term->dtype, step));
+    if (step.whole != 1)
+        ramp =
+            format(context, "%s_mul(%s, %s)", type, ramp, print_splat(printer, term->dtype, step));
     return format(context, "%s_add(%s, %s)", type, first, ramp);
 }
 
@@ -172,22 +188,27 @@ static const char *print_cast(const Printer *printer, Dtype from, Dtype to, cons
     if (lane_type(from) != lane_type(to))
         value = format(context, "%s_%sfrom_%s(%s)", type, to_half && from == F64 ? "odd_" : "",
                        dtypes[lane_type(from)].name, value);
-    if (to_half) return format(context, "%s_from_%s(%s_to_%s(%s))", type, dtypes[to].name, type, dtypes[to].name, value);
+    if (to_half)
+        return format(context, "%s_from_%s(%s_to_%s(%s))", type, dtypes[to].name, type,
+                      dtypes[to].name, value);
     if (!is_float(from) || dtypes[to].size > 1) return wrap_narrow(printer, to, value);
     return format(context, "%s_min(%s_max(%s, %s), %s)", type, type, value,
                   print_splat(printer, to, (Number){.whole = dtypes[to].low}),
                   print_splat(printer, to, (Number){.whole = dtypes[to].high}));
 }
 
-const char *print_function(const Printer *printer, Function function, Dtype dtype, const char *const *operands) {
+const char *print_function(const Printer *printer, Function function, Dtype dtype,
+                           const char *const *operands) {
     Context *context = printer->context;
     const FunctionInfo *info = &functions[function];
     if (info->symbol && !is_integer(dtype))
-        return info->arity == 1 ? format(context, "%s%s", info->symbol, operands[0])
-                                : format(context, "%s %s %s", operands[0], info->symbol, operands[1]);
+        return info->arity == 1
+                   ? format(context, "%s%s", info->symbol, operands[0])
+                   : format(context, "%s %s %s", operands[0], info->symbol, operands[1]);
     Text text = {.context = context};
     for (int i = 0; i < info->arity; i++) append_item(&text, ", ", "%s", operands[i]);
-    const char *call = format(context, "%s_%s(%s)", vector_type(printer, dtype), info->name, text.bytes);
+    const char *call =
+        format(context, "%s_%s(%s)", vector_type(printer, dtype), info->name, text.bytes);
     return info->symbol ? wrap_narrow(printer, dtype, call) : call;
 }
 
@@ -208,7 +229,8 @@ static const char *print_value(Printer *printer, const Term *term, Copy copy) {
     case TERM_INDEX: return print_index(printer, term, copy);
     case TERM_LOAD: return print_load(printer, term, copy);
     case TERM_INSIDE:
-        return format(printer->context, "%s_splat(-(%s))", vector_type(printer, BOOL), print_guards(printer, term->guards));
+        return format(printer->context, "%s_splat(-(%s))", vector_type(printer, BOOL),
+                      print_guards(printer, term->guards));
     default: return print_apply(printer, term, copy);
     }
 }
@@ -222,12 +244,16 @@ void print_term(Printer *printer, int index, Use use, Copy copy, Strings *lines)
     for (int slot = 0; slot < nest->lookup_count && use & AS_LOOKUP; slot++) {
         if (nest->lookup_term[slot] != index) continue;
         const char *value = print_element(printer, &term->access, copy);
-        if (term->guards) value = format(context, "%s ? %s : 0", print_guards(printer, term->guards), value);
-        PUSH(context, *lines, format(context, "const int64_t %s = %s;", index_name(printer, FIRST_LOOKUP + slot), value));
+        if (term->guards)
+            value = format(context, "%s ? %s : 0", print_guards(printer, term->guards), value);
+        PUSH(context, *lines,
+             format(context, "const int64_t %s = %s;", index_name(printer, FIRST_LOOKUP + slot),
+                    value));
     }
     if (use & AS_VALUE)
-        PUSH(context, *lines, format(context, "const %s %s = %s;", vector_type(printer, term->dtype),
-                                     term_name(printer, index, copy), print_value(printer, term, copy)));
+        PUSH(context, *lines,
+             format(context, "const %s %s = %s;", vector_type(printer, term->dtype),
+                    term_name(printer, index, copy), print_value(printer, term, copy)));
 }
 
 void use_address(const Nest *nest, const Affine *address, uint8_t *uses) {

@@ -42,7 +42,8 @@ bool differs_by_copy(const Printer *printer, const Term *term);
 const char *term_name(const Printer *printer, int term, Copy copy);
 const char *print_splat(const Printer *printer, Dtype dtype, Number value);
 /* `function` of operands of type `dtype`. */
-const char *print_function(const Printer *printer, Function function, Dtype dtype, const char *const *operands);
+const char *print_function(const Printer *printer, Function function, Dtype dtype,
+                           const char *const *operands);
 
 typedef enum { UNUSED = 0, AS_VALUE = 1, AS_LOOKUP = 2 } Use;
 

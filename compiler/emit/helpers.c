@@ -40,7 +40,8 @@ static const char *find_section(const Collector *collector, HelperName name, Rec
     const char *section = format(context, "%c%ld.%s", name.kind, name.bits, function);
     if (!has_section(collector->templates, section))
         section = format(context, "%s.%s", name.kind == 'f' ? "float" : "integer", function);
-    return has_section(collector->templates, section) ? section : format(context, "any.%s", function);
+    return has_section(collector->templates, section) ? section
+                                                      : format(context, "any.%s", function);
 }
 
 static const char *instantiate(const Collector *collector, HelperName name) {
@@ -56,9 +57,10 @@ static const char *instantiate(const Collector *collector, HelperName name) {
     code = rename_prefix(context, code, "vec", format(context, "%sx%ld", dtype, name.lanes));
     code = rename_prefix(context, code, "ivec", format(context, "i32x%ld", name.lanes));
     code = rename_prefix(context, code, "uvec", format(context, "u32x%ld", name.lanes));
-    const char *element = name.kind != 'f'  ? format(context, "%sint%ld_t", name.kind == 'u' ? "u" : "", name.bits)
-                          : name.bits == 32 ? "float"
-                                            : "double";
+    const char *element =
+        name.kind != 'f'  ? format(context, "%sint%ld_t", name.kind == 'u' ? "u" : "", name.bits)
+        : name.bits == 32 ? "float"
+                          : "double";
     return rename_prefix(context, code, "element", element);
 }
 
@@ -66,19 +68,24 @@ static void collect(Collector *collector, const char *code) {
     size_t length = 0;
     for (; (code = next_identifier(code, &length)); code += length) {
         char word[64] = {0};
-        if (!strchr("fiu", *code) || !isdigit((unsigned char)code[1]) || length >= sizeof word) continue;
+        if (!strchr("fiu", *code) || !isdigit((unsigned char)code[1]) || length >= sizeof word)
+            continue;
         memcpy(word, code, length);
         HelperName name;
         if (!parse_name(word, &name) || find_name(&collector->seen, word)) continue;
-        add_name(collector->context, &collector->seen, duplicate(collector->context, word, length + 1), collector);
+        add_name(collector->context, &collector->seen,
+                 duplicate(collector->context, word, length + 1), collector);
         const char *definition = instantiate(collector, name);
         collect(collector, definition);
-        append(name.function ? &collector->functions : &collector->types, name.function ? "\n%s" : "%s", definition);
+        append(name.function ? &collector->functions : &collector->types,
+               name.function ? "\n%s" : "%s", definition);
     }
 }
 
 const char *helpers_for(Context *context, Templates *templates, const char *isa, const char *code) {
-    Collector collector = {context, templates, isa, .types.context = context, .functions.context = context};
+    Collector collector = {context, templates, isa, .types.context = context,
+                           .functions.context = context};
     collect(&collector, code);
-    return format(context, "%s%s", text_string(&collector.types), text_string(&collector.functions));
+    return format(context, "%s%s", text_string(&collector.types),
+                  text_string(&collector.functions));
 }

@@ -6,10 +6,13 @@
 #include "emit/c_text.h"
 
 struct KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread) {
-    struct KernelSizes sizes = {.workspace_per_thread = round_up(scratch_per_thread, BUFFER_ALIGNMENT)};
-    if (plan->workspace_size || scratch_per_thread) sizes.workspace = plan->workspace_size + BUFFER_ALIGNMENT;
+    struct KernelSizes sizes = {.workspace_per_thread =
+                                    round_up(scratch_per_thread, BUFFER_ALIGNMENT)};
+    if (plan->workspace_size || scratch_per_thread)
+        sizes.workspace = plan->workspace_size + BUFFER_ALIGNMENT;
     EACH (argument, plan->kernel->arguments)
-        if ((*argument)->role == ROLE_WEIGHT) sizes.packed = plan->packed_size + PACKED_HEADER + BUFFER_ALIGNMENT;
+        if ((*argument)->role == ROLE_WEIGHT)
+            sizes.packed = plan->packed_size + PACKED_HEADER + BUFFER_ALIGNMENT;
     return sizes;
 }
 
@@ -47,7 +50,8 @@ static void describe_argument(Record *record, const Argument *argument, const ch
                     dtype->c_type, role == ROLE_SCALAR ? "" : "*", parameter));
 }
 
-void describe_interface(Record *record, const Kernel *kernel, const char *name, struct KernelSizes sizes) {
+void describe_interface(Record *record, const Kernel *kernel, const char *name,
+                        struct KernelSizes sizes) {
     Context *context = record->context;
     set_text(record, "name", name);
     set_text(record, "macro", upper_case(context, name));
@@ -57,7 +61,8 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name, 
     set_integer(record, "packed", sizes.packed);
     const Strings parameters = parameter_names(context, kernel);
     for (int i = 0; i < kernel->arguments.count; i++)
-        describe_argument(add_record(record, "arguments"), kernel->arguments.items[i], parameters.items[i]);
+        describe_argument(add_record(record, "arguments"), kernel->arguments.items[i],
+                          parameters.items[i]);
 }
 
 void describe_header(Record *record, const Library *library, Strings kernel_names) {
@@ -77,6 +82,7 @@ const char *layers_comment(Context *context, Layers layers) {
         if (layers.items[i]->name) append(&text, " '%.40s'", layers.items[i]->name);
     }
     const Location location = layers.items[0]->location;
-    append(&text, "%s (%s:%d)", layers.count > SHOWN ? "..." : "", base_name(location.file), location.line);
+    append(&text, "%s (%s:%d)", layers.count > SHOWN ? "..." : "", base_name(location.file),
+           location.line);
     return c_comment(context, text_string(&text));
 }

@@ -13,7 +13,8 @@ enum { PACKED_HEADER = 16 };
 struct KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread);
 
 /* Fills the record that the sections `header` and `entry_points` take for each of `kernels`. */
-void describe_interface(Record *record, const Kernel *kernel, const char *name, struct KernelSizes sizes);
+void describe_interface(Record *record, const Kernel *kernel, const char *name,
+                        struct KernelSizes sizes);
 /* Fills what `header` takes besides. */
 void describe_header(Record *record, const Library *library, Strings kernel_names);
 

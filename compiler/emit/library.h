@@ -28,7 +28,7 @@ typedef struct {
     /* By plan, as in its descriptor. */
     struct KernelSizes {
         int64_t workspace, workspace_per_thread, packed;
-    } *sizes;
+    } * sizes;
 } LibrarySource;
 
 #endif

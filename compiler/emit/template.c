@@ -160,7 +160,8 @@ static void call_protected(const Templates *templates, lua_CFunction function, v
     lua_pushcfunction(lua, function);
     lua_pushlightuserdata(lua, argument);
     if (lua_pcall(lua, 1, 1, 0) != LUA_OK)
-        fail_as(templates->context, FAILURE_SYSTEM, NOWHERE, "a template failed: %s", lua_tostring(lua, -1));
+        fail_as(templates->context, FAILURE_SYSTEM, NOWHERE, "a template failed: %s",
+                lua_tostring(lua, -1));
 }
 
 static void find_sections(Templates *templates, const EmbeddedFile *file) {

@@ -68,7 +68,8 @@ Number number_of(double value, Dtype dtype) {
 
 /* The two half types differ only in where the fraction ends and the exponent starts. */
 static double decode_half(uint16_t bits, const DtypeInfo *info) {
-    const int one = 1 << (info->precision - 1), fraction = bits % one, biased = (bits & 0x7FFF) / one;
+    const int one = 1 << (info->precision - 1), fraction = bits % one,
+              biased = (bits & 0x7FFF) / one;
     const int exponent = (int)(larger(biased, 1) - info->high);
     double size = ldexp(biased ? one + fraction : fraction, exponent - info->precision + 1);
     if (exponent > info->high) size = fraction ? NAN : INFINITY;

@@ -12,7 +12,7 @@ typedef struct {
     const char *other_names; /* as other frameworks spell it */
     const char *c_type;
     int size;
-    int precision;    /* bits of significand; 0 for an integer */
+    int precision;     /* bits of significand; 0 for an integer */
     int64_t low, high; /* an integer's range, or a float's range of exponents */
 } DtypeInfo;
 
@@ -27,7 +27,9 @@ typedef union {
 static inline bool is_float(Dtype dtype) { return dtypes[dtype].precision > 0; }
 static inline bool is_integer(Dtype dtype) { return !is_float(dtype) && dtype != BOOL; }
 /* The type that arithmetic runs in, and that values between operators are kept in. */
-static inline Dtype working_type(Dtype dtype) { return dtype == F16 || dtype == BF16 ? F32 : dtype; }
+static inline Dtype working_type(Dtype dtype) {
+    return dtype == F16 || dtype == BF16 ? F32 : dtype;
+}
 
 bool find_dtype(const char *name, Dtype *dtype);
 

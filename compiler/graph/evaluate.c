@@ -160,7 +160,8 @@ static void evaluate_matmul(const Node *node, const Number *a, const Number *b, 
         for (int64_t k = 0; k < depth; k++)
             for (int64_t column = 0; column < columns; column++)
                 y[row * columns + column].real +=
-                    a[row * depth + k].real * b[row / rows * batch_stride + k * columns + column].real;
+                    a[row * depth + k].real *
+                    b[row / rows * batch_stride + k * columns + column].real;
 }
 
 /* A shape as seen from one of its axes. */
@@ -189,8 +190,8 @@ static void evaluate_scatter(const Node *node, Number *const *inputs, Number *y)
         for (int64_t i = 0; i < node->input[1]->shape.size[0]; i++) {
             Number *row = y + (outer * to.size + inputs[1][i].whole) * to.inner;
             for (int64_t j = 0; j < to.inner; j++, value++)
-                row[j] = node->function ? combine(node->function, node->dtype, row[j], *value)
-                                        : *value;
+                row[j] =
+                    node->function ? combine(node->function, node->dtype, row[j], *value) : *value;
         }
 }
 
@@ -208,7 +209,8 @@ static void evaluate_concat(const Evaluator *evaluator, const Node *node, Number
 /* A LOOP node's value is its histories, one after the other. */
 static int64_t history_start(const Node *end, int result) {
     int64_t start = 0;
-    for (int i = 0; i < result; i++) start += end->iterations->count * count_of(end->input[i]->shape);
+    for (int i = 0; i < result; i++)
+        start += end->iterations->count * count_of(end->input[i]->shape);
     return start;
 }
 
@@ -261,13 +263,16 @@ static void evaluate_node(Evaluator *evaluator, const Node *node) {
     case REDUCE: evaluate_reduce(node, x[0], y); break;
     case CONV: evaluate_convolution(context, node, operand[0], operand[1], operand[2]); break;
     case CONV_DATA: evaluate_convolution(context, node, operand[2], operand[1], operand[0]); break;
-    case CONV_FILTER: evaluate_convolution(context, node, operand[0], operand[2], operand[1]); break;
+    case CONV_FILTER:
+        evaluate_convolution(context, node, operand[0], operand[2], operand[1]);
+        break;
     case MATMUL: evaluate_matmul(node, x[0], x[1], y); break;
     case GATHER: evaluate_gather(node, x[0], x[1], y); break;
     case SCATTER: evaluate_scatter(node, x, y); break;
     case ITEM: copy_numbers(y, x[0] + iteration * count, count); break;
     case STATE:
-        copy_numbers(y, iteration ? history_entry(evaluator, node->axis, iteration - 1) : x[0], count);
+        copy_numbers(y, iteration ? history_entry(evaluator, node->axis, iteration - 1) : x[0],
+                     count);
         break;
     case HISTORY: copy_numbers(y, x[0] + history_start(node->input[0], node->axis), count); break;
     case CHECK:

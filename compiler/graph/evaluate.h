@@ -7,7 +7,7 @@
 #include "graph/node.h"
 
 typedef struct {
-    void **results;        /* for each root, dense and row-major; but for an OUTPUT, in its working type */
+    void **results; /* for each root, dense and row-major; but for an OUTPUT, in its working type */
     const Node *bad_index; /* the first CHECK that failed, if any */
 } Evaluation;
 

@@ -6,8 +6,8 @@
 typedef struct {
     Graph *graph;
     Nodes nodes;
-    bool *active;  /* depends on one of the xs */
-    Node **sums;   /* each node's gradient so far */
+    bool *active;    /* depends on one of the xs */
+    Node **sums;     /* each node's gradient so far */
     Node ***pending; /* for a LOOP, the gradient of each history */
 } Walk;
 

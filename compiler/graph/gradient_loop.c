@@ -23,7 +23,8 @@ typedef struct {
 typedef LIST(Tap) Taps;
 
 static Node *reversed_item(const Reversal *reversal, Node *sequence) {
-    return loop_item(reversal->graph, reversal->backward, flip(reversal->graph, sequence, axis_bit(0)));
+    return loop_item(reversal->graph, reversal->backward,
+                     flip(reversal->graph, sequence, axis_bit(0)));
 }
 
 /* The values that a state had at the start of each iteration. */
@@ -45,14 +46,16 @@ static Node *copy_node(const Reversal *reversal, Node *node, Taps *taps) {
     Context *context = graph->context;
     if (node->primitive == ITEM || node->primitive == STATE) {
         const bool state = node->primitive == STATE;
-        Node *copy = reversed_item(reversal, state ? starting_values(reversal, node) : node->input[0]);
+        Node *copy =
+            reversed_item(reversal, state ? starting_values(reversal, node) : node->input[0]);
         if (is_float(node->dtype))
-            PUSH(context, *taps, (Tap){state ? TAP_STATE : TAP_ITEM, copy, node->input[0], node->axis});
+            PUSH(context, *taps,
+                 (Tap){state ? TAP_STATE : TAP_ITEM, copy, node->input[0], node->axis});
         return copy;
     }
     Node **inputs = NEW_ARRAY(context, Node *, node->input_count);
-    const bool shared_product = node->primitive == MATMUL && !node->input[1]->loop &&
-                                node->input[1]->shape.rank == 2;
+    const bool shared_product =
+        node->primitive == MATMUL && !node->input[1]->loop && node->input[1]->shape.rank == 2;
     for (int i = 0; i < node->input_count; i++) {
         Node *input = node->input[i];
         inputs[i] = copy_of(reversal, input);
@@ -122,6 +125,7 @@ Shares loop_gradients(Graph *graph, Node *end, Node *const *history_gradients) {
 
     const Nodes histories = close_loop(graph, reversal.backward, results);
     Shares shares = {0};
-    EACH (tap, taps) PUSH(context, shares, (Share){tap->owner, collect_share(graph, tap, histories)});
+    EACH (tap, taps)
+        PUSH(context, shares, (Share){tap->owner, collect_share(graph, tap, histories)});
     return shares;
 }

@@ -79,7 +79,8 @@ static Node *slope(Graph *graph, Node *y, int input) {
     case F_ATAN: return inverse(graph, by_value(graph, F_ADD, square(graph, a), 1));
     case F_SINH: return unary(graph, F_COSH, a);
     case F_COSH: return unary(graph, F_SINH, a);
-    case F_TANH: return square(graph, inverse(graph, unary(graph, F_COSH, within(graph, a, limit))));
+    case F_TANH:
+        return square(graph, inverse(graph, unary(graph, F_COSH, within(graph, a, limit))));
     case F_SIGMOID: return multiply(graph, y, unary(graph, F_SIGMOID, unary(graph, F_NEG, a)));
     case F_SOFTPLUS: return unary(graph, F_SIGMOID, a);
     case F_SWISH: /* The second operand is always a literal. */
@@ -100,7 +101,8 @@ static Node *extreme_gradient(Graph *graph, const Node *y, Node *dy, int input) 
     Node *own = y->input[input], *other = y->input[1 - input];
     Node *loses = y->function == F_MAX ? binary(graph, F_LESS, own, other)
                                        : binary(graph, F_LESS, other, own);
-    Node *share = where(graph, binary(graph, F_EQUAL, own, other), by_value(graph, F_MUL, dy, 0.5), dy);
+    Node *share =
+        where(graph, binary(graph, F_EQUAL, own, other), by_value(graph, F_MUL, dy, 0.5), dy);
     return where(graph, loses, like(graph, dy, 0), share);
 }
 

@@ -27,7 +27,8 @@ static Node *reduce_gradient(Graph *graph, Node *y, Node *dy) {
     if (y->function == F_ADD) return broadcast(graph, dy, x->shape);
     if (y->function == F_MUL)
         return binary(graph, F_CHAIN, dy, product_of_others(graph, x, y->axes));
-    Node *wins = binary(graph, F_OR, binary(graph, F_EQUAL, x, y), binary(graph, F_NOT_EQUAL, x, x));
+    Node *wins =
+        binary(graph, F_OR, binary(graph, F_EQUAL, x, y), binary(graph, F_NOT_EQUAL, x, x));
     return where_else_zero(graph, wins, divide(graph, dy, count_true(graph, wins, x, y->axes)));
 }
 
@@ -84,8 +85,8 @@ Node *primitive_gradient(Graph *graph, Node *y, Node *dy, int input) {
     switch (y->primitive) {
     case POINTWISE: return pointwise_gradient(graph, y, dy, input);
     case VIEW:
-        return add_node(graph, (Node){ADJOINT, x->dtype, x->shape, INPUTS(dy),
-                                      .coordinates = y->coordinates});
+        return add_node(
+            graph, (Node){ADJOINT, x->dtype, x->shape, INPUTS(dy), .coordinates = y->coordinates});
     case ADJOINT: return view(graph, dy, x->shape, y->coordinates);
     case RESHAPE: return reshape(graph, dy, x->shape);
     case CONCAT: return concat_gradient(graph, y, dy, input);

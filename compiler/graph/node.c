@@ -97,7 +97,8 @@ Node *add_node(Graph *graph, Node model) {
         if (*slot) return *slot;
     }
     Node *node = duplicate(graph->context, &model, sizeof model);
-    node->input = duplicate(graph->context, model.input, (size_t)model.input_count * sizeof(Node *));
+    node->input =
+        duplicate(graph->context, model.input, (size_t)model.input_count * sizeof(Node *));
     node->id = graph->node_count++;
     node->layer = graph->layer;
     node->weak = NULL;

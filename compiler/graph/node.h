@@ -69,7 +69,7 @@ typedef struct {
 /* One call of an operator in a spec. Every node points to the layer that it serves. */
 typedef struct {
     const char *operation;
-    const char *name;    /* null unless the spec gave one */
+    const char *name;            /* null unless the spec gave one */
     const struct Table *options; /* see ops/value.h */
     Location location;
     Nodes inputs, results;
@@ -129,7 +129,7 @@ typedef struct {
     Location location;
     LIST(Argument *) arguments;
     LIST(Layer *) layers;
-    Nodes outputs; /* OUTPUT nodes, updates included */
+    Nodes outputs;                                  /* OUTPUT nodes, updates included */
     Names tensor_names, layer_names, updated_names; /* each to the Layer that used it */
 } Kernel;
 
@@ -151,7 +151,8 @@ struct Graph {
 extern const char *const primitive_names[];
 extern const char *const role_names[];
 
-/* Copies `model` and its list of inputs. The stage and the loop are at least those of the inputs. */
+/* Copies `model` and its list of inputs. The stage and the loop are at least those of the inputs.
+ */
 Node *add_node(Graph *graph, Node model);
 /* `node` with other inputs, in the current layer. */
 Node *with_inputs(Graph *graph, const Node *node, Node **inputs);

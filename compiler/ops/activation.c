@@ -38,7 +38,8 @@ static Value build_reciprocal(Call *call) {
 
 static Value build_pow(Call *call) {
     require(call, "exponent");
-    return tensor_value(by_value(call->graph, F_POW, read_x(call), read_bound(call, "exponent", 1)));
+    return tensor_value(
+        by_value(call->graph, F_POW, read_x(call), read_bound(call, "exponent", 1)));
 }
 
 static Value build_relu(Call *call) {
@@ -136,8 +137,10 @@ static Value build_backward(Call *call) {
     return tensor_value(gradient(graph, y, broadcast(graph, dy, x->shape), x));
 }
 
-#define PLAIN(name, function) {name, build_plain, "x", "", ACTIVATION, function}
-#define WITH(name, build, options) {name, build, "x", options, ACTIVATION, F_NONE}
+#define PLAIN(name, function)                                                                      \
+    { name, build_plain, "x", "", ACTIVATION, function }
+#define WITH(name, build, options)                                                                 \
+    { name, build, "x", options, ACTIVATION, F_NONE }
 
 const Operator activation_operators[] = {
     PLAIN("abs", F_ABS),

@@ -21,8 +21,10 @@ static void claim_tensor_name(const Call *call, const char *name) {
     bool valid = *name && !same_text(name, "__metadata__");
     for (const char *c = name; *c; c++) valid &= isalnum((unsigned char)*c) || strchr("_./:-", *c);
     if (!valid)
-        refuse(call->graph, "'%s' cannot be a tensor's name, which may hold letters, digits and "
-                            "_ . / : -", printable(call->context, name));
+        refuse(call->graph,
+               "'%s' cannot be a tensor's name, which may hold letters, digits and "
+               "_ . / : -",
+               printable(call->context, name));
     claim(call, &call->kernel->tensor_names, "tensor", name);
 }
 
@@ -49,7 +51,8 @@ static Strides read_memory(const Call *call, Shape shape) {
     const Table *list = read_list(call, "strides", shape.rank);
     Strides strides = {0};
     for (int axis = 0; axis < shape.rank; axis++) {
-        const int64_t stride = to_integer(call, "each stride", list->items.items[axis], 0, INT64_MAX);
+        const int64_t stride =
+            to_integer(call, "each stride", list->items.items[axis], 0, INT64_MAX);
         strides.of[axis] = shape.size[axis] == 1 ? 0 : stride;
     }
     return strides;
@@ -96,7 +99,12 @@ static const Argument *add_argument(const Call *call, const char *name, Role rol
         refuse(call->graph, "'%s' is written, but its elements overlap: shape %s with strides %s",
                name, format_shape(context, shape), listed);
     Argument *argument = NEW(context, Argument);
-    *argument = (Argument){name, role, dtype, shape, strides, call->kernel->arguments.count,
+    *argument = (Argument){name,
+                           role,
+                           dtype,
+                           shape,
+                           strides,
+                           call->kernel->arguments.count,
                            call->graph->layer->location};
     PUSH(context, call->kernel->arguments, argument);
     return argument;
@@ -120,7 +128,8 @@ void declare_output(const Call *call, const char *name, Node *value) {
 
 void declare_update(const Call *call, const Node *target, Node *value) {
     if (target->primitive != ARGUMENT)
-        refuse(call->graph, "only a tensor declared by nn.inout can be updated, not a computed one");
+        refuse(call->graph,
+               "only a tensor declared by nn.inout can be updated, not a computed one");
     const Argument *argument = target->argument;
     if (argument->role != ROLE_INOUT)
         refuse(call->graph, "'%s' is declared by nn.%s; only an nn.inout can be updated",

@@ -68,7 +68,8 @@ static Value build_fill(Call *call) {
 static Value build_iota(Call *call) {
     const Dtype dtype = read_dtype(call, "dtype");
     const Shape shape = {1, {to_integer(call, "count", given(call, "count"), 0, INT64_MAX)}};
-    return tensor_value(cast(call->graph, iota(call->graph, index_type(shape.size[0]), shape), dtype));
+    return tensor_value(
+        cast(call->graph, iota(call->graph, index_type(shape.size[0]), shape), dtype));
 }
 
 enum { NUMERIC = ELEMENTWISE | ON_INTEGERS, ANY_TYPE = NUMERIC | ON_BOOLS };

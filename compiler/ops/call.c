@@ -37,7 +37,8 @@ Node *to_typed(const Call *call, const char *name, Value value, Dtype dtype) {
 int64_t to_integer(const Call *call, const char *name, Value value, int64_t low, int64_t high) {
     int64_t whole = 0;
     if (!as_whole(value, &whole)) refuse_value(call, name, "a whole number", value);
-    if (whole < low) refuse_value(call, name, format(call->context, "at least %" PRId64, low), value);
+    if (whole < low)
+        refuse_value(call, name, format(call->context, "at least %" PRId64, low), value);
     if (whole > high)
         refuse_value(call, name, format(call->context, "at most %" PRId64, high), value);
     return whole;
@@ -46,8 +47,10 @@ int64_t to_integer(const Call *call, const char *name, Value value, int64_t low,
 int to_axis(const Call *call, const char *name, Value value, int rank) {
     const int64_t axis = to_integer(call, name, value, INT64_MIN, INT64_MAX);
     if (axis < -rank || axis >= rank)
-        refuse(call->graph, "axis %" PRId64 " is out of range for a tensor of rank %d "
-                            "(axes count from 0)", axis, rank);
+        refuse(call->graph,
+               "axis %" PRId64 " is out of range for a tensor of rank %d "
+               "(axes count from 0)",
+               axis, rank);
     return (int)(axis < 0 ? axis + rank : axis);
 }
 
@@ -125,7 +128,8 @@ double read_real(const Call *call, const char *name, double fallback, double low
 
 bool read_flag(const Call *call, const char *name) {
     const Value value = given(call, name);
-    if (value.kind != NIL && value.kind != BOOLEAN) refuse_value(call, name, "true or false", value);
+    if (value.kind != NIL && value.kind != BOOLEAN)
+        refuse_value(call, name, "true or false", value);
     return value.kind == BOOLEAN && value.boolean;
 }
 
@@ -181,7 +185,8 @@ Axes read_axes(const Call *call, int rank, Axes fallback) {
     EACH (item, list->items) {
         const int axis = to_axis(call, "each of axes", *item, rank);
         if (has_axis(axes, axis))
-            refuse(call->graph, "axes %s names axis %d twice", describe(call->context, value), axis);
+            refuse(call->graph, "axes %s names axis %d twice", describe(call->context, value),
+                   axis);
         axes |= axis_bit(axis);
     }
     return axes;

@@ -1,5 +1,6 @@
 /* Convolution and deconvolution, in every direction. A deconvolution is the data gradient of the
- * convolution that takes its output back to its input, so both are described as that convolution. */
+ * convolution that takes its output back to its input, so both are described as that convolution.
+ */
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -25,12 +26,15 @@ static Forward read_forward(const Call *call, Shape x, Shape w) {
     read_choice(call, "algorithm", "auto direct");
     const int64_t groups = read_integer(call, "groups", 1, 1, INT32_MAX);
     if (w.size[0] % groups || x.size[1] % groups)
-        refuse(graph, "groups = %" PRId64 " must divide the %" PRId64 " channels of x %s and the "
-                      "first size of w %s", groups, x.size[1], x_text, w_text);
+        refuse(graph,
+               "groups = %" PRId64 " must divide the %" PRId64 " channels of x %s and the "
+               "first size of w %s",
+               groups, x.size[1], x_text, w_text);
     const int64_t wanted = transposed ? w.size[0] : saturating_multiply(w.size[1], groups);
     if (x.size[1] != wanted)
-        refuse(graph, "x %s has %" PRId64 " channels, but w %s with groups = %" PRId64
-                      " takes %" PRId64, x_text, x.size[1], w_text, groups, wanted);
+        refuse(graph,
+               "x %s has %" PRId64 " channels, but w %s with groups = %" PRId64 " takes %" PRId64,
+               x_text, x.size[1], w_text, groups, wanted);
     Window window = transposed ? read_transposed_window(call, x, w.size + 2)
                                : read_window(call, x, w.size + 2, false);
     window.geometry.groups = groups;
@@ -58,7 +62,8 @@ static Node *add_bias(const Call *call, Node *y) {
 static Value build_forward(Call *call) { return tensor_value(add_bias(call, read_product(call))); }
 
 static Node *read_factor(const Call *call, const char *name, const Node *y) {
-    return has(call, name) ? read_broadcast(call, name, y->dtype, y->shape) : like(call->graph, y, 1);
+    return has(call, name) ? read_broadcast(call, name, y->dtype, y->shape)
+                           : like(call->graph, y, 1);
 }
 
 static Value build_bias_activation(Call *call) {
@@ -77,7 +82,8 @@ static Value build_bias_activation(Call *call) {
         const Value result = activation.callback->call(activation.callback, y);
         return tensor_value(to_tensor(call, "the result of activation", result));
     }
-    if (activation.kind != STRING) refuse_value(call, "activation", "a name or a function", activation);
+    if (activation.kind != STRING)
+        refuse_value(call, "activation", "a name or a function", activation);
     Call epilogue = call_with(call, "x", tensor_value(y));
     epilogue.operation = read_activation(call);
     epilogue.dtype = y->dtype;

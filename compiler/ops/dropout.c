@@ -1,4 +1,5 @@
-/* Dropout. The mask depends on an element's logical position, so no layout or thread count moves it. */
+/* Dropout. The mask depends on an element's logical position, so no layout or thread count moves
+ * it. */
 #include "ops/dropout.h"
 
 #include <math.h>
@@ -27,7 +28,8 @@ static double read_probability(const Call *call) { return read_real(call, "p", 0
 static Value build_dropout(Call *call) {
     Node *x = read_floats(call, "x"), *state = read_shaped(call, "state", I64, (Shape){1, {2}});
     const Dropout result = dropout(call->graph, x, state, read_probability(call));
-    return tensor_record(call->context, "y mask state", (Node *[]){result.y, result.mask, result.state});
+    return tensor_record(call->context, "y mask state",
+                         (Node *[]){result.y, result.mask, result.state});
 }
 
 static Value build_dropout_backward(Call *call) {

@@ -20,7 +20,8 @@ Node *checked_indices(Graph *graph, Node *indices, int64_t low, int64_t size) {
     Node *faults = cast(graph, binary(graph, F_NOT_EQUAL, safe, indices), I32);
     Node *failed = value_by(graph, F_LESS, 0, reduce(graph, F_MAX, faults, ~0U));
     if (low < 0)
-        safe = where(graph, by_value(graph, F_LESS, safe, 0), add(graph, safe, whole(graph, size)), safe);
+        safe = where(graph, by_value(graph, F_LESS, safe, 0), add(graph, safe, whole(graph, size)),
+                     safe);
     return add_node(graph, (Node){CHECK, I64, safe->shape, INPUTS(safe, failed)});
 }
 
@@ -94,14 +95,16 @@ static Value build_pad(Call *call) {
     Node *value = read_shaped(call, "value", x->dtype, (Shape){0});
     if (value->primitive == LITERAL)
         return tensor_value(filled_view(graph, x, shape, at.of, value->number));
-    Node *inside = view(graph, literal(graph, BOOL, x->shape, (Number){.whole = true}), shape, at.of);
+    Node *inside =
+        view(graph, literal(graph, BOOL, x->shape, (Number){.whole = true}), shape, at.of);
     return tensor_value(where(graph, inside, padded, value));
 }
 
 static Node *resize_nearest(Graph *graph, Node *x, int axis, int64_t size) {
     const int64_t old_size = x->shape.size[axis];
     int64_t *table = NEW_ARRAY(graph->context, int64_t, size);
-    for (int64_t i = 0; i < size; i++) table[i] = i * (old_size / size) + i * (old_size % size) / size;
+    for (int64_t i = 0; i < size; i++)
+        table[i] = i * (old_size / size) + i * (old_size % size) / size;
     return take(graph, x, axis, table, size);
 }
 
@@ -121,7 +124,8 @@ static Node *resize_linear(Graph *graph, Node *x, int axis, int64_t size, bool a
     Shape shape = collapse_axes(x->shape, ~0U);
     shape.size[axis] = size;
     Node *share = retype(graph, constant(graph, dtype, shape, shares), x->dtype);
-    Node *low = multiply(graph, value_by(graph, F_SUB, 1, share), take(graph, x, axis, below, size));
+    Node *low =
+        multiply(graph, value_by(graph, F_SUB, 1, share), take(graph, x, axis, below, size));
     return add(graph, low, multiply(graph, share, take(graph, x, axis, above, size)));
 }
 

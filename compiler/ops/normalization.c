@@ -13,7 +13,8 @@ typedef struct {
 static Node *inverse_deviation(const Call *call, Node *variance) {
     Graph *graph = call->graph;
     const double epsilon = read_real(call, "epsilon", 1e-5, 0, DBL_MAX);
-    return value_by(graph, F_DIV, 1, unary(graph, F_SQRT, by_value(graph, F_ADD, variance, epsilon)));
+    return value_by(graph, F_DIV, 1,
+                    unary(graph, F_SQRT, by_value(graph, F_ADD, variance, epsilon)));
 }
 
 /* Two passes. The second also measures the rounding error of the first's mean, which matters when
@@ -89,8 +90,10 @@ static Value build_batch_norm(Call *call) {
     const Batch batch = read_batch(call);
     Node *scale = read_parameter(call, "scale", batch), *bias = read_parameter(call, "bias", batch);
     Node *centered = subtract(graph, batch.x, read_parameter(call, "mean", batch));
-    Node *factor = multiply(graph, scale, inverse_deviation(call, read_parameter(call, "var", batch)));
-    return tensor_value(retype(graph, add(graph, multiply(graph, centered, factor), bias), batch.dtype));
+    Node *factor =
+        multiply(graph, scale, inverse_deviation(call, read_parameter(call, "var", batch)));
+    return tensor_value(
+        retype(graph, add(graph, multiply(graph, centered, factor), bias), batch.dtype));
 }
 
 /* Null unless the running statistic `name` was given. */
@@ -118,8 +121,10 @@ static Value build_batch_norm_training(Call *call) {
     results[2] = as_parameter(graph, moments.inv_std, batch);
     results[3] = running(call, "running_mean", moments.mean, batch);
     const double unbias = (double)count / (double)larger(count - 1, 1);
-    results[4] = running(call, "running_var", by_value(graph, F_MUL, moments.variance, unbias), batch);
-    results[0] = retype(graph, normalize(graph, batch.x, moments, scale, bias, batch.axes), batch.dtype);
+    results[4] =
+        running(call, "running_var", by_value(graph, F_MUL, moments.variance, unbias), batch);
+    results[0] =
+        retype(graph, normalize(graph, batch.x, moments, scale, bias, batch.axes), batch.dtype);
     return tensor_record(call->context, "y mean inv_std running_mean running_var", results);
 }
 
@@ -132,8 +137,9 @@ static Value build_batch_norm_backward(Call *call) {
         moments.centered = subtract(graph, batch.x, read_parameter(call, "mean", batch));
         moments.inv_std = read_parameter(call, "inv_std", batch);
     }
-    const Gradients found = normalization_gradients(
-        graph, moments.centered, moments.inv_std, read_parameter(call, "scale", batch), dy, batch.axes);
+    const Gradients found =
+        normalization_gradients(graph, moments.centered, moments.inv_std,
+                                read_parameter(call, "scale", batch), dy, batch.axes);
     Node *results[3] = {retype(graph, found.x, batch.dtype)};
     results[1] = as_parameter(graph, found.scale, batch);
     results[2] = as_parameter(graph, found.bias, batch);
@@ -148,7 +154,8 @@ static Value build_layer_norm(Call *call) {
     const Moments moments = moments_of(call, x, axes);
     Node *one = like(graph, moments.mean, 1);
     Node *y = normalize(graph, x, moments, one, like(graph, one, 0), axes);
-    if (has(call, "scale")) y = multiply(graph, y, read_broadcast(call, "scale", x->dtype, x->shape));
+    if (has(call, "scale"))
+        y = multiply(graph, y, read_broadcast(call, "scale", x->dtype, x->shape));
     if (has(call, "bias")) y = add(graph, y, read_broadcast(call, "bias", x->dtype, x->shape));
     return tensor_value(y);
 }

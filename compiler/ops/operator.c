@@ -5,11 +5,13 @@
 #include "ops/argument.h"
 #include "ops/weak.h"
 
-const Operator *const operator_families[] = {
-    arithmetic_operators, activation_operators,    convolution_operators, matmul_operators,
-    pooling_operators,    normalization_operators, reduction_operators,   dropout_operators,
-    recurrent_operators,  shape_operators,         index_operators,       gradient_operators,
-    softmax_operators, NULL};
+const Operator *const operator_families[] = {arithmetic_operators,  activation_operators,
+                                             convolution_operators, matmul_operators,
+                                             pooling_operators,     normalization_operators,
+                                             reduction_operators,   dropout_operators,
+                                             recurrent_operators,   shape_operators,
+                                             index_operators,       gradient_operators,
+                                             softmax_operators,     NULL};
 
 const Operator *find_operator(const char *name) {
     for (const Operator *const *family = operator_families; *family; family++)
@@ -54,7 +56,8 @@ static void apply_overrides(Call *call, Table *options, Overrides overrides) {
         override->used = true;
         const bool replaces = same_text(override->option, "activation") &&
                               call->operation->traits & (IS_ACTIVATION | NAMES_ACTIVATION);
-        set_field(call->context, replaces ? &call->given : options, override->option, override->value);
+        set_field(call->context, replaces ? &call->given : options, override->option,
+                  override->value);
         if (replaces && call->operation->traits & IS_ACTIVATION)
             call->operation = read_activation(call);
     }
@@ -62,10 +65,9 @@ static void apply_overrides(Call *call, Table *options, Overrides overrides) {
 
 static void bind_options(Call *call, const Table *options) {
     const unsigned traits = call->operation->traits;
-    const char *known =
-        format(call->context, "%s %s %s", call->operation->options,
-               traits & NAMES_ACTIVATION ? read_activation(call)->options : "",
-               traits & NOT_A_LAYER ? "" : "name is_inference_output");
+    const char *known = format(call->context, "%s %s %s", call->operation->options,
+                               traits & NAMES_ACTIVATION ? read_activation(call)->options : "",
+                               traits & NOT_A_LAYER ? "" : "name is_inference_output");
     EACH (field, options->fields) {
         if (!has_word(known, field->name)) {
             const Strings names = split_words(call->context, known);

@@ -53,7 +53,8 @@ static Node *max_pool(const Call *call, Node *x) {
     refuse_empty_windows(call, x, &window);
     const Axes taps = tap_axes(&window);
     Node *windows = windows_of(graph, x, &window, -INFINITY);
-    Node *y = with_rule(graph, reduce(graph, F_MAX, windows, taps), max_pool_rule, single(&windows), taps);
+    Node *y = with_rule(graph, reduce(graph, F_MAX, windows, taps), max_pool_rule, single(&windows),
+                        taps);
     return reshape(graph, y, remove_axes(y->shape, taps));
 }
 
@@ -72,7 +73,8 @@ static Node *average_pool(const Call *call, Node *x) {
     } else {
         refuse_empty_windows(call, x, &window);
     }
-    Node *present = windows_of(graph, literal(graph, x->dtype, ones, number_of(1, F64)), &counted, 0);
+    Node *present =
+        windows_of(graph, literal(graph, x->dtype, ones, number_of(1, F64)), &counted, 0);
     Node *y = multiply(graph, sum(graph, windows_of(graph, x, &window, 0), taps),
                        value_by(graph, F_DIV, 1, sum(graph, present, taps)));
     return reshape(graph, y, remove_axes(y->shape, taps));
@@ -110,8 +112,10 @@ static Value build_im2col(Call *call) {
         order[2 + axis] = 2 + window.rank + axis;
         order[2 + window.rank + axis] = 2 + axis;
     }
-    const Shape shape = {3, {x->shape.size[0], count_over(windows->shape, axis_bit(1) | tap_axes(&window)),
-                             count_over(windows->shape, axis_range(2, 2 + window.rank))}};
+    const Shape shape = {3,
+                         {x->shape.size[0],
+                          count_over(windows->shape, axis_bit(1) | tap_axes(&window)),
+                          count_over(windows->shape, axis_range(2, 2 + window.rank))}};
     return tensor_value(reshape(call->graph, transpose(call->graph, windows, order), shape));
 }
 

@@ -47,7 +47,8 @@ static Node *step_gru(const Network *network, Node *input, Node *recurrent, Node
     }
     Node *reset = unary(graph, F_SIGMOID, add(graph, from_input[0], from_state[0]));
     Node *update = unary(graph, F_SIGMOID, add(graph, from_input[1], from_state[1]));
-    Node *fresh = unary(graph, F_TANH, add(graph, from_input[2], multiply(graph, reset, from_state[2])));
+    Node *fresh =
+        unary(graph, F_TANH, add(graph, from_input[2], multiply(graph, reset, from_state[2])));
     return add(graph, fresh, multiply(graph, update, subtract(graph, h, fresh)));
 }
 
@@ -61,7 +62,8 @@ static State step(const Network *network, const Weights *weights, Node *input, S
     Node *gates = add(graph, recurrent, input);
     if (network->cell == CELL_LSTM) return step_lstm(network, gates, state.c);
     return (State){network->cell == CELL_TANH ? unary(graph, F_TANH, gates)
-                                              : value_by(graph, F_LARGER, 0, gates), NULL};
+                                              : value_by(graph, F_LARGER, 0, gates),
+                   NULL};
 }
 
 /* What each step's gates get from x and from the biases that need not wait for the state. */
@@ -69,8 +71,8 @@ static Node *input_terms(const Network *network, const Weights *weights, Node *x
     Graph *graph = network->graph;
     Nodes copies = {0};
     for (int i = 0; i < gate_counts[network->cell]; i++) PUSH(graph->context, copies, x);
-    Node *terms = weights->w ? matmul(graph, x, swap_last_axes(graph, weights->w))
-                             : concat(graph, copies, 2);
+    Node *terms =
+        weights->w ? matmul(graph, x, swap_last_axes(graph, weights->w)) : concat(graph, copies, 2);
     Node *bias = weights->bw;
     if (weights->br && network->cell != CELL_GRU)
         bias = bias ? add(graph, bias, weights->br) : weights->br;
@@ -96,7 +98,8 @@ static Node *run_direction(const Network *network, const Weights *weights, Node 
         next.h = where(graph, active, next.h, old.h);
         if (next.c) next.c = where(graph, active, next.c, old.c);
     }
-    const Nodes histories = close_loop(graph, loop, (Nodes){(Node *[]){next.h, next.c}, next.c ? 2 : 1, 2});
+    const Nodes histories =
+        close_loop(graph, loop, (Nodes){(Node *[]){next.h, next.c}, next.c ? 2 : 1, 2});
     state->h = pick(graph, histories.items[0], 0, loop->count - 1);
     if (state->c) state->c = pick(graph, histories.items[1], 0, loop->count - 1);
     Node *y = flip(graph, histories.items[0], reversed);
@@ -125,8 +128,9 @@ static Weights read_weights(const Call *call, const Network *network, int index,
     weights.bw = read_weight(call, index, "bw", x->dtype, &(Shape){1, {rows}});
     weights.br = read_weight(call, index, "br", x->dtype, &(Shape){1, {rows}});
     if (!weights.w && (!first || x->shape.size[2] != network->hidden))
-        refuse(call->graph, "layers[%d] has no w; only a first layer may skip it, and only if x %s "
-                            "has as many features as the state, %lld",
+        refuse(call->graph,
+               "layers[%d] has no w; only a first layer may skip it, and only if x %s "
+               "has as many features as the state, %lld",
                index + 1, format_shape(call->context, x->shape), (long long)network->hidden);
     return weights;
 }
@@ -180,7 +184,8 @@ static Value build_rnn(Call *call) {
     const Shape states = {3, {entries, x->shape.size[1], network.hidden}};
     const double probability = read_real(call, "dropout", 0, 0, 1);
     Node *stream = NULL;
-    if (probability > 0 || has(call, "state")) stream = read_shaped(call, "state", I64, (Shape){1, {2}});
+    if (probability > 0 || has(call, "state"))
+        stream = read_shaped(call, "state", I64, (Shape){1, {2}});
 
     Nodes last_h = {0}, last_c = {0};
     for (int first = 0; first < entries; first += directions) {
@@ -188,7 +193,8 @@ static Value build_rnn(Call *call) {
         for (int index = first; index < first + directions; index++) {
             const Weights weights = read_weights(call, &network, index, x, first == 0);
             State state = {read_start(call, "h0", x->dtype, states, index), NULL};
-            if (network.cell == CELL_LSTM) state.c = read_start(call, "c0", x->dtype, states, index);
+            if (network.cell == CELL_LSTM)
+                state.c = read_start(call, "c0", x->dtype, states, index);
             PUSH(context, outputs, run_direction(&network, &weights, x, &state, index > first));
             PUSH(context, last_h, insert_axis(graph, state.h, 0));
             if (state.c) PUSH(context, last_c, insert_axis(graph, state.c, 0));

@@ -17,7 +17,8 @@ Node *first_extreme(Graph *graph, Node *x, Node *extreme, Axes axes, Node *eligi
     if (is_float(x->dtype)) wins = binary(graph, F_OR, wins, binary(graph, F_NOT_EQUAL, x, x));
     if (eligible) wins = binary(graph, F_AND, wins, eligible);
     Node *position = positions(graph, index_type(count_over(x->shape, axes)), x->shape, axes);
-    return reduce(graph, F_MIN, where(graph, wins, position, like(graph, position, INFINITY)), axes);
+    return reduce(graph, F_MIN, where(graph, wins, position, like(graph, position, INFINITY)),
+                  axes);
 }
 
 static Node *euclidean_norm(Graph *graph, Node *x, Axes axes) {

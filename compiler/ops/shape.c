@@ -22,8 +22,9 @@ static Value build_reshape(Call *call) {
     const int64_t count = count_of(x->shape), others = count_of(shape);
     if (open >= 0 && others) shape.size[open] = count / others;
     if (count_of(shape) != count || (open >= 0 && !others))
-        refuse(call->graph, "the %" PRId64 " elements of x %s do not settle into the shape %s", count,
-               format_shape(call->context, x->shape), describe(call->context, given(call, "shape")));
+        refuse(call->graph, "the %" PRId64 " elements of x %s do not settle into the shape %s",
+               count, format_shape(call->context, x->shape),
+               describe(call->context, given(call, "shape")));
     return tensor_value(reshape(call->graph, x, shape));
 }
 
@@ -70,7 +71,8 @@ static Value build_slice(Call *call) {
     const bool backward = step < 0;
     const int64_t start = read_bound(call, "start", backward ? INT64_MAX : 0, size, backward);
     const int64_t stop = read_bound(call, "stop", backward ? INT64_MIN : INT64_MAX, size, backward);
-    const int64_t count = larger(divide_up(backward ? start - stop : stop - start, magnitude(step)), 0);
+    const int64_t count =
+        larger(divide_up(backward ? start - stop : stop - start, magnitude(step)), 0);
     return tensor_value(slice(call->graph, x, axis, start, count, step));
 }
 
@@ -99,7 +101,8 @@ static Value build_split(Call *call) {
     int64_t start = 0;
     EACH (entry, sizes->items) {
         const int64_t count = to_integer(call, "each of sizes", *entry, 0, size);
-        if (start <= size) PUSH(call->context, pieces, slice(call->graph, x, axis, start, count, 1));
+        if (start <= size)
+            PUSH(call->context, pieces, slice(call->graph, x, axis, start, count, 1));
         start = saturating_add(start, count);
     }
     if (start != size)

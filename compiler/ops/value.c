@@ -47,7 +47,8 @@ static const char *describe_table(Context *context, const Table *table) {
     enum { SHOWN = 12 };
     Text text = {.context = context};
     for (int i = 0; i < table->items.count && i <= SHOWN; i++)
-        append_item(&text, ", ", "%s", i < SHOWN ? describe(context, table->items.items[i]) : "...");
+        append_item(&text, ", ", "%s",
+                    i < SHOWN ? describe(context, table->items.items[i]) : "...");
     for (int i = 0; i < table->fields.count && i < SHOWN; i++) {
         const Field *field = &table->fields.items[i];
         append_item(&text, ", ", "%s = %s", field->name, describe(context, field->value));

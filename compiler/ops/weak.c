@@ -35,7 +35,8 @@ Node *adapt(Graph *graph, Node *node, Dtype dtype) {
     if (is_float(dtype)) return dtype == F32 ? forms->f32 : retype(graph, forms->f32, dtype);
     if (!forms->i64) return NULL;
     const int64_t value = forms->i64->number.whole;
-    if (forms->i64->primitive == LITERAL && (value < dtypes[dtype].low || value > dtypes[dtype].high))
+    if (forms->i64->primitive == LITERAL &&
+        (value < dtypes[dtype].low || value > dtypes[dtype].high))
         refuse(graph, "%lld does not fit in %s", (long long)value, dtypes[dtype].name);
     return as_type(graph, forms->i64, dtype);
 }

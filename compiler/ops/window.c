@@ -72,14 +72,16 @@ Window read_window(const Call *call, Shape input, const int64_t *sizes, bool til
     for (int axis = 0; axis < window.rank; axis++) {
         const int64_t size = input.size[2 + axis], stride = window.geometry.stride[axis];
         const int64_t reach = reach_of(&window, axis), same = divide_up(size, stride);
-        const int64_t padded = size + set_padding(call, &window, axis, (same - 1) * stride + reach - size);
+        const int64_t padded =
+            size + set_padding(call, &window, axis, (same - 1) * stride + reach - size);
         int64_t output = divide_down(padded - reach, stride) + 1;
         if (read_flag(call, "ceil") && modulo(padded - reach, stride) &&
             output * stride < size + window.geometry.before[axis])
             output++;
         if (output < 1 && !pads_to_same(call))
-            refuse(call->graph, "along axis %d the window reaches over %" PRId64
-                                " elements, but the padded input %s has only %" PRId64,
+            refuse(call->graph,
+                   "along axis %d the window reaches over %" PRId64
+                   " elements, but the padded input %s has only %" PRId64,
                    2 + axis, reach, format_shape(call->context, input), padded);
         window.output[axis] = pads_to_same(call) ? same : output;
     }
@@ -92,13 +94,15 @@ Window read_transposed_window(const Call *call, Shape input, const int64_t *size
     read_per_axis(call, "output_pad", window.rank, 0, extra);
     for (int axis = 0; axis < window.rank; axis++) {
         const int64_t stride = window.geometry.stride[axis];
-        const int64_t same = smaller(saturating_multiply(input.size[2 + axis], stride), INT64_MAX / 2);
+        const int64_t same =
+            smaller(saturating_multiply(input.size[2 + axis], stride), INT64_MAX / 2);
         const int64_t excess = reach_of(&window, axis) - stride + extra[axis];
         const int64_t padding = set_padding(call, &window, axis, excess);
         window.output[axis] = pads_to_same(call) ? same : same + excess - padding;
         if (window.output[axis] < 0)
-            refuse(call->graph, "along axis %d the padding of %" PRId64
-                                " is more than the output's %" PRId64 " elements",
+            refuse(call->graph,
+                   "along axis %d the padding of %" PRId64 " is more than the output's %" PRId64
+                   " elements",
                    2 + axis, padding, same + excess);
     }
     return window;

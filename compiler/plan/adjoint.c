@@ -67,7 +67,7 @@ static Node *normalize(Graph *graph, Node *x, Coordinates *at, int rank) {
 
 typedef struct {
     Node *x;
-    Shape shape;      /* of the view that is summed */
+    Shape shape; /* of the view that is summed */
     Axes summed;
     Coordinates from; /* into x */
     Shape covered;    /* the part of the result that is reached, from each coordinate's offset */
@@ -92,7 +92,8 @@ static void invert(Graph *graph, Gathering *gathering, Terms terms) {
         return;
     }
     Affine *u = &gathering->from.of[terms.unit], *n = &gathering->from.of[terms.wide];
-    const int64_t count = gathering->x->shape.size[terms.wide], turns = divide_up(units, terms.scale);
+    const int64_t count = gathering->x->shape.size[terms.wide],
+                  turns = divide_up(units, terms.scale);
     if (count <= turns) {
         const int64_t size = units + terms.scale * (count - 1);
         u->step[add_axis(&gathering->shape, size)] = 1;

@@ -70,7 +70,8 @@ static int64_t allocate_workspace(Context *context, Steps steps) {
 
 void allocate_buffers(Context *context, Plan *plan) {
     plan->packed_size = allocate_packed(context, plan->call);
-    plan->workspace_size = larger(allocate_workspace(context, plan->pack), allocate_workspace(context, plan->call));
+    plan->workspace_size =
+        larger(allocate_workspace(context, plan->pack), allocate_workspace(context, plan->call));
     if (larger(plan->workspace_size, plan->packed_size) >= INT64_C(1) << 62)
         fail(context, plan->kernel->location,
              "the kernel's memory is too large to address (the limit is 2^62 bytes)");

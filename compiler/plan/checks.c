@@ -16,7 +16,8 @@ static Step finite_check(Context *context, const Step *writer, const Write *writ
     const Dtype dtype = working_type(write->access.buffer->dtype);
     const int x = add_load(context, nest, write->access, 0);
     const int spoiled = add_apply(context, nest, F_SUB, dtype, x, x, -1);
-    const int total = add_term(context, nest, (Term){TERM_REDUCE, dtype, F_ADD, {spoiled}, .operand_count = 1});
+    const int total =
+        add_term(context, nest, (Term){TERM_REDUCE, dtype, F_ADD, {spoiled}, .operand_count = 1});
     const int zero = add_literal(context, nest, dtype, (Number){0});
     add_write(context, nest, flag, add_apply(context, nest, F_NOT_EQUAL, BOOL, total, zero, -1));
     merge_axes(context, nest);
@@ -32,7 +33,8 @@ void add_finite_checks(Context *context, Steps *steps, Stage stage) {
             /* A copy makes nothing, and a scatter's values were checked as they were made. */
             const bool moves = step->nest.terms.items[write->term].kind == TERM_LOAD &&
                                working_type(access->buffer->dtype) == access->buffer->dtype;
-            if (!is_float(access->buffer->dtype) || moves || variables_of(&access->address) >> FIRST_LOOKUP)
+            if (!is_float(access->buffer->dtype) || moves ||
+                variables_of(&access->address) >> FIRST_LOOKUP)
                 continue;
             const Buffer buffer = {IN_WORKSPACE, BOOL, 1, .stage = stage};
             const Access flag = {.buffer = duplicate(context, &buffer, sizeof buffer)};

@@ -29,7 +29,9 @@ typedef struct {
     int space_rank;
 } Space;
 
-static int new_axis(Space *space, int64_t size) { return add_axis(&space->contraction.shape, size); }
+static int new_axis(Space *space, int64_t size) {
+    return add_axis(&space->contraction.shape, size);
+}
 
 static void start_sum(Space *space) {
     space->contraction.summed = ~axis_range(0, space->contraction.shape.rank);
@@ -44,7 +46,8 @@ static int add_batch(Space *space) {
 static void add_groups(Space *space) {
     const int axis = new_axis(space, space->geometry->groups);
     space->x.of[1].step[axis] = space->w_shape.size[1];
-    space->w.of[0].step[axis] = space->y.of[1].step[axis] = space->w_shape.size[0] / space->geometry->groups;
+    space->w.of[0].step[axis] = space->y.of[1].step[axis] =
+        space->w_shape.size[0] / space->geometry->groups;
     if (space->geometry->groups > 1) space->contraction.vectorizable |= axis_bit(axis);
 }
 
@@ -81,9 +84,12 @@ static Contraction finish(Space *space, const Node *node) {
     Contraction contraction = space->contraction;
     const Primitive direction = node->primitive;
     contraction.summed &= axis_range(0, contraction.shape.rank);
-    contraction.result = direction == CONV ? space->y : direction == CONV_DATA ? space->x : space->w;
+    contraction.result = direction == CONV        ? space->y
+                         : direction == CONV_DATA ? space->x
+                                                  : space->w;
     contraction.factor[0] = (Factor){node->input[0], direction == CONV_DATA ? space->y : space->x};
-    contraction.factor[1] = (Factor){node->input[1], direction == CONV_FILTER ? space->y : space->w};
+    contraction.factor[1] =
+        (Factor){node->input[1], direction == CONV_FILTER ? space->y : space->w};
     return contraction;
 }
 
@@ -112,20 +118,23 @@ static Contraction filter_gradient(Space space, const Node *node) {
 /* Where windows tile the input exactly, each element has one tap and all phases are alike. */
 static bool tiles_exactly(const Space *space, int i) {
     const int64_t stride = space->geometry->stride[i];
-    return stride > 1 && space->w_shape.size[2 + i] == stride && space->geometry->dilation[i] == 1 &&
-           space->geometry->before[i] == 0 &&
+    return stride > 1 && space->w_shape.size[2 + i] == stride &&
+           space->geometry->dilation[i] == 1 && space->geometry->before[i] == 0 &&
            space->x_shape.size[2 + i] == space->y_shape.size[2 + i] * stride;
 }
 
 static int64_t phase_count(const Space *space, int i) {
-    return tiles_exactly(space, i) ? 1 : smaller(space->geometry->stride[i], space->x_shape.size[2 + i]);
+    return tiles_exactly(space, i)
+               ? 1
+               : smaller(space->geometry->stride[i], space->x_shape.size[2 + i]);
 }
 
 /* Element phase + stride * n of x is under every so-manyth tap. They are taken last first, so that
  * y is read in rising order. */
 static void add_phase_taps(Space *space, int i, int64_t phase) {
     const int64_t stride = space->geometry->stride[i], dilation = space->geometry->dilation[i];
-    const int64_t shifted = phase + space->geometry->before[i], common = common_divisor(stride, dilation);
+    const int64_t shifted = phase + space->geometry->before[i],
+                  common = common_divisor(stride, dilation);
     int64_t last = space->w_shape.size[2 + i] - 1;
     while (last >= 0 && modulo(shifted - last * dilation, stride)) last--;
     const int axis = new_axis(space, last < 0 ? 0 : last / (stride / common) + 1);
@@ -167,17 +176,21 @@ Contractions contractions_of(Context *context, const Node *node) {
     const Primitive direction = node->primitive;
     const Space space = {.x_shape = direction == CONV_DATA ? node->shape : first,
                          .w_shape = direction == CONV_FILTER ? node->shape : second,
-                         .y_shape = direction == CONV ? node->shape : direction == CONV_DATA ? first : second,
+                         .y_shape = direction == CONV        ? node->shape
+                                    : direction == CONV_DATA ? first
+                                                             : second,
                          .geometry = node->convolution,
                          .space_rank = node->shape.rank - 2};
     if (direction != CONV_DATA) {
-        PUSH(context, parts, direction == CONV ? forward(space, node) : filter_gradient(space, node));
+        PUSH(context, parts,
+             direction == CONV ? forward(space, node) : filter_gradient(space, node));
         return parts;
     }
     int64_t phases[MAX_SPACE_RANK] = {0};
     for (int carry = 0; carry >= 0;) {
         PUSH(context, parts, data_gradient(space, node, phases));
-        for (carry = space.space_rank - 1; carry >= 0 && ++phases[carry] == phase_count(&space, carry);)
+        for (carry = space.space_rank - 1;
+             carry >= 0 && ++phases[carry] == phase_count(&space, carry);)
             phases[carry--] = 0;
     }
     return parts;

@@ -1,4 +1,5 @@
-/* What depends on constants alone is worked out by the evaluator, so cross-compiling needs no run. */
+/* What depends on constants alone is worked out by the evaluator, so cross-compiling needs no run.
+ */
 #include <string.h>
 
 #include "graph/build.h"
@@ -37,6 +38,7 @@ Node *fold_constant(Graph *graph, Node *model) {
     Node *result = evaluated(graph, model);
     const char *bytes = result->bytes;
     const size_t size = (size_t)dtypes[result->dtype].size;
-    if (memcmp(bytes, bytes + size, (size_t)(count_of(result->shape) - 1) * size) != 0) return result;
+    if (memcmp(bytes, bytes + size, (size_t)(count_of(result->shape) - 1) * size) != 0)
+        return result;
     return literal(graph, result->dtype, result->shape, read_number(bytes, 0, result->dtype));
 }

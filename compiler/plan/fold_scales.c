@@ -24,8 +24,9 @@ static Node *scale_weights(Graph *graph, const Node *product, Node *scale) {
     Affine *channel = &at.of[channel_axis(product)];
     if (product->primitive == CONV_DATA) { /* [groups, filters, channels, taps] */
         const int64_t groups = product->convolution->groups;
-        shape = (Shape){4, {groups, w->shape.size[0] / groups, w->shape.size[1],
-                            count_over(w->shape, axis_range(2, w->shape.rank))}};
+        shape = (Shape){4,
+                        {groups, w->shape.size[0] / groups, w->shape.size[1],
+                         count_over(w->shape, axis_range(2, w->shape.rank))}};
         channel->step[0] = w->shape.size[1];
         channel->step[2] = 1;
     } else {
@@ -39,7 +40,8 @@ static Linear extend(Graph *graph, Linear linear, Function function, Node *opera
     if (function != F_MUL)
         return (Linear){linear.product, binary(graph, function, linear.shift, operand)};
     return (Linear){scale_weights(graph, linear.product, operand),
-                    is_literal(linear.shift, 0) ? linear.shift : multiply(graph, linear.shift, operand)};
+                    is_literal(linear.shift, 0) ? linear.shift
+                                                : multiply(graph, linear.shift, operand)};
 }
 
 static Node *fold(Rewrite *pass, Node *node, Node **inputs) {
@@ -57,7 +59,8 @@ static Node *fold(Rewrite *pass, Node *node, Node **inputs) {
     }
     Node *rebuilt = with_inputs(graph, node, inputs);
     const Primitive primitive = rebuilt->primitive;
-    if (primitive == node->primitive && (primitive == CONV || primitive == CONV_DATA || primitive == MATMUL) &&
+    if (primitive == node->primitive &&
+        (primitive == CONV || primitive == CONV_DATA || primitive == MATMUL) &&
         inputs[1]->stage < inputs[0]->stage)
         *own = (Linear){rebuilt, like(graph, rebuilt, 0)};
     return rebuilt;

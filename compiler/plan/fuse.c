@@ -20,7 +20,8 @@ static Bulk plus(Bulk a, Bulk b) {
 }
 
 static bool fits(Bulk bulk, Bulk limit) {
-    return bulk.nodes <= limit.nodes && bulk.guards <= limit.guards && bulk.lookups <= limit.lookups;
+    return bulk.nodes <= limit.nodes && bulk.guards <= limit.guards &&
+           bulk.lookups <= limit.lookups;
 }
 
 static void count_uses(const Fusion *fusion) {
@@ -32,10 +33,13 @@ static void count_uses(const Fusion *fusion) {
             const Node *input = node->input[i];
             Facts *facts = facts_of(fusion, input);
             /* A view is computed once for each of its own uses. */
-            if (i == 0 || input != node->input[i - 1]) facts->uses += node->primitive == VIEW ? own->uses : 1;
+            if (i == 0 || input != node->input[i - 1])
+                facts->uses += node->primitive == VIEW ? own->uses : 1;
             facts->reread |= (indexes && count_of(node->shape) / 2 >= count_of(input->shape)) ||
-                             (node->primitive == VIEW && own->reread) || (node->loop && !input->loop);
-            facts->aside |= facts->reread || (own->aside && (indexes || node->primitive == POINTWISE));
+                             (node->primitive == VIEW && own->reread) ||
+                             (node->loop && !input->loop);
+            facts->aside |=
+                facts->reread || (own->aside && (indexes || node->primitive == POINTWISE));
         }
     }
 }
@@ -119,7 +123,8 @@ static bool suits(const Group *group, const Node *node, const Facts *facts) {
 
 static bool try_join(const Fusion *fusion, Group *group, const Node *node, Facts *facts) {
     const Primitive primitive = node->primitive;
-    if (primitive != POINTWISE && primitive != VIEW && primitive != REDUCE && !is_sink(node)) return false;
+    if (primitive != POINTWISE && primitive != VIEW && primitive != REDUCE && !is_sink(node))
+        return false;
     if (!suits(group, node, facts)) return false;
     const Facts *local = NULL;
     for (int i = 0; i < node->input_count; i++) {
@@ -127,7 +132,8 @@ static bool try_join(const Fusion *fusion, Group *group, const Node *node, Facts
         const Facts *other = facts_of(fusion, input);
         if (input->stage != node->stage || other->ready < group->level) continue;
         if (!is_member(fusion, input, group)) return false;
-        if (local && memcmp(local->axis_of, other->axis_of, sizeof other->axis_of) != 0) return false;
+        if (local && memcmp(local->axis_of, other->axis_of, sizeof other->axis_of) != 0)
+            return false;
         local = other;
     }
     if (!local) return false;
@@ -182,7 +188,8 @@ static bool has_own_memory(const Node *node) {
 /* Adds up the node and the free trees under it. */
 static void measure(const Fusion *fusion, const Node *node, Facts *facts) {
     const bool looks_up = node->primitive == GATHER || node->primitive == SCATTER;
-    facts->bulk = (Bulk){1, node->primitive == VIEW ? __builtin_popcount(padded_axes(node)) : 0, looks_up};
+    facts->bulk =
+        (Bulk){1, node->primitive == VIEW ? __builtin_popcount(padded_axes(node)) : 0, looks_up};
     facts->wide = dtypes[node->dtype].size == 8;
     for (int i = 0; i < node->input_count; i++) {
         const Node *input = node->input[i];
@@ -205,7 +212,8 @@ static void assign(Fuser *fuser, Node *node) {
         facts->stored = true;
         return;
     }
-    Group *latest = fuser->levels.items[facts->ready], *newest = fuser->levels.items[fuser->levels.count - 1];
+    Group *latest = fuser->levels.items[facts->ready],
+          *newest = fuser->levels.items[fuser->levels.count - 1];
     if (try_join(fusion, latest, node, facts)) {
         enter(fusion, latest, node, facts);
     } else if (try_sibling(newest, node, facts)) {
@@ -235,7 +243,8 @@ static void order_groups(Fusion *fusion) {
         const Facts *facts = facts_of(fusion, node);
         int position = facts->needed_at;
         if (facts->group) {
-            if (!facts->group->level) facts->group->position = (int)smaller(facts->group->position, position);
+            if (!facts->group->level)
+                facts->group->position = (int)smaller(facts->group->position, position);
             position = facts->group->position;
         }
         for (int j = 0; j < node->input_count; j++) {

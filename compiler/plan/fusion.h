@@ -48,7 +48,7 @@ typedef struct {
 
     bool escapes; /* a member that is used outside its group */
     bool stored;
-    int cost, reads; /* of computing it again from what is stored */
+    int cost, reads;  /* of computing it again from what is stored */
     const Node *sink; /* a consumer that writes it to memory anyway */
     int needed_at;
     Place *place;

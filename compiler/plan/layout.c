@@ -26,7 +26,8 @@ static Order strongest_order(Layouts *layouts, const Node *node) {
     Order best = {0};
     int best_score = -1;
     for (int i = 0; i < node->input_count; i++) {
-        if (node->input[i]->shape.rank != node->shape.rank || (node->primitive == SCATTER && i == 1))
+        if (node->input[i]->shape.rank != node->shape.rank ||
+            (node->primitive == SCATTER && i == 1))
             continue;
         const Order order = order_of(layouts, node->input[i]);
         int score = order.from_product;
@@ -72,7 +73,8 @@ static Order derive_order(Layouts *layouts, const Node *node) {
     case STORE: order.ranking = *node->strides; return order;
     case ALIAS: order.ranking = strides_in(node->address); return order;
     case VIEW: {
-        const Affine address = address_of(node->coordinates, order.ranking, node->input[0]->shape.rank);
+        const Affine address =
+            address_of(node->coordinates, order.ranking, node->input[0]->shape.rank);
         order.ranking = strides_in(&address);
         return order;
     }
@@ -89,7 +91,8 @@ static Order order_of(Layouts *layouts, const Node *node) {
     if (layouts->orders.items[index]) return *layouts->orders.items[index];
     Order order = derive_order(layouts, node);
     /* Computed values are dense, which also keeps a chain of views from overflowing the ranks. */
-    const bool computed = node->primitive != ARGUMENT && node->primitive != VIEW && node->primitive != ALIAS;
+    const bool computed =
+        node->primitive != ARGUMENT && node->primitive != VIEW && node->primitive != ALIAS;
     for (int axis = 0; axis < node->shape.rank; axis++)
         if (node->primitive == REDUCE && has_axis(node->axes, axis)) order.ranking.of[axis] = 0;
     const Strides dense = dense_like(node->shape, order.ranking);
@@ -99,7 +102,9 @@ static Order order_of(Layouts *layouts, const Node *node) {
     return order;
 }
 
-Strides natural_order(Layouts *layouts, const Node *node) { return order_of(layouts, node).ranking; }
+Strides natural_order(Layouts *layouts, const Node *node) {
+    return order_of(layouts, node).ranking;
+}
 
 Strides natural_strides(Layouts *layouts, const Node *node) {
     return dense_like(node->shape, natural_order(layouts, node));
@@ -122,8 +127,12 @@ Memory stored_as(Layouts *layouts, Node *node, Strides strides) {
     Graph *graph = layouts->graph;
     const bool is_constant = node->stage == STAGE_BUILD;
     if (is_constant && !too_large_to_fold(node))
-        return (Memory){evaluated(graph, in_memory_order(graph, node, strides)), address_with(strides)};
-    const Node store = {STORE, working_type(node->dtype), node->shape, INPUTS(node),
+        return (Memory){evaluated(graph, in_memory_order(graph, node, strides)),
+                        address_with(strides)};
+    const Node store = {STORE,
+                        working_type(node->dtype),
+                        node->shape,
+                        INPUTS(node),
                         .strides = duplicate(graph->context, &strides, sizeof strides),
                         .stage = is_constant ? STAGE_CALL : node->stage};
     return (Memory){add_node(graph, store), address_with(strides)};
@@ -146,8 +155,8 @@ Memory in_memory(Layouts *layouts, Node *node) {
     case VIEW:
         if (!padded_axes(node)) {
             const Memory whole = in_memory(layouts, node->input[0]);
-            return (Memory){whole.base,
-                            substitute(&whole.address, node->coordinates, node->input[0]->shape.rank)};
+            return (Memory){whole.base, substitute(&whole.address, node->coordinates,
+                                                   node->input[0]->shape.rank)};
         }
         break;
     default: break;
@@ -157,11 +166,13 @@ Memory in_memory(Layouts *layouts, Node *node) {
 
 Node *alias(Graph *graph, Memory memory, Shape shape) {
     const Affine *address = duplicate(graph->context, &memory.address, sizeof(Affine));
-    return add_node(graph, (Node){ALIAS, memory.base->dtype, shape, INPUTS(memory.base), .address = address});
+    return add_node(
+        graph, (Node){ALIAS, memory.base->dtype, shape, INPUTS(memory.base), .address = address});
 }
 
 Node *for_call(Layouts *layouts, Node *node) {
-    if (node->stage != STAGE_PACK || node->primitive == STORE || node->primitive == ALIAS) return node;
+    if (node->stage != STAGE_PACK || node->primitive == STORE || node->primitive == ALIAS)
+        return node;
     if (node->primitive != VIEW) return in_memory(layouts, node).base;
     return with_inputs(layouts->graph, node, (Node *[]){for_call(layouts, node->input[0])});
 }

@@ -43,7 +43,13 @@ static Node *lower_reshape(Layouts *layouts, Node *x, Shape shape) {
  * first reduces slabs of the outermost axis, which threads can share and caches can hold; its node
  * has the number of slabs where a reduction has 1. The split depends on the shape alone. */
 static Node *split_reduction(Layouts *layouts, Node *node) {
-    enum { SLAB = 1 << 14, MOST_SLABS = 64, FEW_RESULTS = 4, LONG_COLUMN = 1024, LONG_ROW = 1 << 20 };
+    enum {
+        SLAB = 1 << 14,
+        MOST_SLABS = 64,
+        FEW_RESULTS = 4,
+        LONG_COLUMN = 1024,
+        LONG_ROW = 1 << 20
+    };
     const Node *x = node->input[0];
     const Strides strides = natural_strides(layouts, x);
     int outermost = -1;
@@ -55,22 +61,27 @@ static Node *split_reduction(Layouts *layouts, Node *node) {
             outermost = axis;
     }
     const int64_t length = count_over(x->shape, node->axes);
-    if (down_columns ? length < LONG_COLUMN : length < LONG_ROW || count_of(node->shape) >= FEW_RESULTS)
+    if (down_columns ? length < LONG_COLUMN
+                     : length < LONG_ROW || count_of(node->shape) >= FEW_RESULTS)
         return node;
     int64_t slabs = smaller(smaller(count_of(x->shape) / SLAB, length / 64), MOST_SLABS);
     while (slabs > 1 && x->shape.size[outermost] % slabs) slabs--;
     if (slabs <= 1) return node;
     Node partial = *node;
     partial.shape.size[outermost] = slabs;
-    return reduce(layouts->graph, node->function, add_node(layouts->graph, partial), axis_bit(outermost));
+    return reduce(layouts->graph, node->function, add_node(layouts->graph, partial),
+                  axis_bit(outermost));
 }
 
 static Node *piece(Graph *graph, Node *value, Stage stage, const Loop *loop) {
-    return add_node(graph, (Node){PIECE, value->dtype, value->shape, INPUTS(value), .stage = stage, .loop = loop});
+    return add_node(graph, (Node){PIECE, value->dtype, value->shape, INPUTS(value), .stage = stage,
+                                  .loop = loop});
 }
 
 static Node *loaded(Layouts *layouts, Node *node) {
-    return node->primitive == CONSTANT ? node : alias(layouts->graph, in_memory(layouts, node), node->shape);
+    return node->primitive == CONSTANT
+               ? node
+               : alias(layouts->graph, in_memory(layouts, node), node->shape);
 }
 
 static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
@@ -80,7 +91,8 @@ static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
     case CONV:
     case CONV_DATA:
     case CONV_FILTER:
-    case MATMUL: return schedule_product(layouts, lowering->target, with_inputs(graph, node, inputs));
+    case MATMUL:
+        return schedule_product(layouts, lowering->target, with_inputs(graph, node, inputs));
     case RESHAPE: return lower_reshape(layouts, inputs[0], node->shape);
     case GATHER: inputs[1] = loaded(layouts, inputs[1]); break;
     case SCATTER:

@@ -58,14 +58,16 @@ int add_literal(Context *context, Nest *nest, Dtype dtype, Number number) {
 }
 
 int add_load(Context *context, Nest *nest, Access access, Guards guards) {
-    return add_term(context, nest, (Term){TERM_LOAD, working_type(access.buffer->dtype),
-                                          .access = access, .guards = guards});
+    return add_term(
+        context, nest,
+        (Term){TERM_LOAD, working_type(access.buffer->dtype), .access = access, .guards = guards});
 }
 
 int add_apply(Context *context, Nest *nest, Function function, Dtype dtype, int a, int b, int c) {
     if (function != F_CAST) dtype = working_type(dtype);
-    return add_term(context, nest, (Term){TERM_APPLY, dtype, function, {a, b, c},
-                                          .operand_count = functions[function].arity});
+    return add_term(
+        context, nest,
+        (Term){TERM_APPLY, dtype, function, {a, b, c}, .operand_count = functions[function].arity});
 }
 
 void add_write(Context *context, Nest *nest, Access access, int term) {

@@ -11,10 +11,12 @@ static void find_escapes(const Fusion *fusion) {
         const Facts *own = facts_of(fusion, node);
         for (int j = 0; j < node->input_count; j++) {
             Facts *input = facts_of(fusion, node->input[j]);
-            input->escapes |= input->group != own->group || (node->primitive == VIEW && own->escapes);
+            input->escapes |=
+                input->group != own->group || (node->primitive == VIEW && own->escapes);
             if (is_sink(node) && node->primitive != REPORT && node->loop == node->input[j]->loop &&
-                node->stage == node->input[j]->stage && (input->group == own->group || input->stored ||
-                                                         node->input[j]->primitive == SCATTER))
+                node->stage == node->input[j]->stage &&
+                (input->group == own->group || input->stored ||
+                 node->input[j]->primitive == SCATTER))
                 input->sink = node;
         }
     }
@@ -24,7 +26,8 @@ static void choose_stored(const Fusion *fusion, const Node *node, Facts *facts) 
     const bool repeatable = node->primitive == POINTWISE || node->primitive == VIEW ||
                             node->primitive == LITERAL || node->primitive == IOTA ||
                             node->primitive == ALIAS || node->primitive == ITEM;
-    int64_t cost = repeatable && !facts->irregular ? functions[node->function].cost : NEVER, reads = 0;
+    int64_t cost = repeatable && !facts->irregular ? functions[node->function].cost : NEVER,
+            reads = 0;
     for (int i = 0; i < node->input_count; i++) {
         const Facts *input = facts_of(fusion, node->input[i]);
         cost += input->stored ? 0 : input->cost;
@@ -36,9 +39,10 @@ static void choose_stored(const Fusion *fusion, const Node *node, Facts *facts) 
     facts->reads = (int)smaller(reads, NEVER);
     if (!facts->group) return;
     const bool alone = !facts->group->level;
-    const bool again = node->primitive == VIEW ||
-                       (cost <= CHEAP && reads <= 1 && !facts->reread && !facts->sink);
-    facts->stored = is_sink(node) || node->primitive == SCATTER || alone || (facts->escapes && !again);
+    const bool again =
+        node->primitive == VIEW || (cost <= CHEAP && reads <= 1 && !facts->reread && !facts->sink);
+    facts->stored =
+        is_sink(node) || node->primitive == SCATTER || alone || (facts->escapes && !again);
     if (alone && node->primitive == POINTWISE && again && facts->bulk.nodes <= 2 * CHEAP)
         facts->stored = false;
 }
@@ -54,29 +58,37 @@ static Buffer *new_buffer(const Placer *placer, Buffer buffer) {
 }
 
 static Buffer *workspace(const Placer *placer, const Node *node, int64_t count) {
-    return new_buffer(placer, (Buffer){IN_WORKSPACE, working_type(node->dtype), count, .stage = node->stage});
+    return new_buffer(
+        placer, (Buffer){IN_WORKSPACE, working_type(node->dtype), count, .stage = node->stage});
 }
 
 static void put(const Placer *placer, const Node *node, Place place) {
-    facts_of(placer->fusion, node)->place = duplicate(placer->fusion->graph->context, &place, sizeof place);
+    facts_of(placer->fusion, node)->place =
+        duplicate(placer->fusion->graph->context, &place, sizeof place);
 }
 
 static Place in_argument(const Placer *placer, const Node *node) {
     const Argument *argument = node->argument;
-    const Buffer buffer = {IN_ARGUMENT, argument->dtype, span_of(argument->shape, argument->strides), argument,
+    const Buffer buffer = {IN_ARGUMENT,
+                           argument->dtype,
+                           span_of(argument->shape, argument->strides),
+                           argument,
                            .is_update = node->primitive == OUTPUT && argument->role == ROLE_INOUT,
                            .stage = node->stage};
     return (Place){new_buffer(placer, buffer), .address = address_with(argument->strides)};
 }
 
 /* Each result of a loop has a slot for the start and one for each iteration. */
-static Place in_history(const Placer *placer, const Node *end, int result, int64_t first, int64_t step) {
+static Place in_history(const Placer *placer, const Node *end, int result, int64_t first,
+                        int64_t step) {
     Facts *facts = facts_of(placer->fusion, end);
     const Node *value = end->input[result];
     const int64_t slot = count_of(value->shape);
-    if (!facts->histories) facts->histories = NEW_ARRAY(placer->fusion->graph->context, Buffer *, end->input_count);
+    if (!facts->histories)
+        facts->histories = NEW_ARRAY(placer->fusion->graph->context, Buffer *, end->input_count);
     if (!facts->histories[result])
-        facts->histories[result] = workspace(placer, value, saturating_multiply(slot, end->iterations->count + 1));
+        facts->histories[result] =
+            workspace(placer, value, saturating_multiply(slot, end->iterations->count + 1));
     Place place = {facts->histories[result], .address = address_with(row_major(value->shape))};
     place.address.offset = first * slot;
     place.address.step[ITERATION] = step * slot;
@@ -94,11 +106,13 @@ static Place own_place(Placer *placer, const Node *node, const Facts *facts) {
     if (facts->sink) {
         const Place *shared = facts_of(placer->fusion, facts->sink)->place;
         const bool exact = shared->buffer->dtype == working_type(node->dtype);
-        if (facts->uses == 1 ? exact || node->function != F_ADD
-                             : exact && !shared->transient && runs_alike(node->shape, natural, &shared->address))
+        if (facts->uses == 1
+                ? exact || node->function != F_ADD
+                : exact && !shared->transient && runs_alike(node->shape, natural, &shared->address))
             return *shared;
     }
-    return (Place){workspace(placer, node, count_of(node->shape)), .address = address_with(natural)};
+    return (Place){workspace(placer, node, count_of(node->shape)),
+                   .address = address_with(natural)};
 }
 
 static Place find_place(Placer *placer, const Node *node, const Facts *facts) {
@@ -107,14 +121,17 @@ static Place find_place(Placer *placer, const Node *node, const Facts *facts) {
     case ARGUMENT:
     case OUTPUT: return in_argument(placer, node);
     case CONSTANT:
-        return (Place){new_buffer(placer, (Buffer){IN_CONSTANTS, node->dtype, count, .bytes = node->bytes}),
-                       .address = address_with(row_major(node->shape))};
-    case STORE: return (Place){workspace(placer, node, count), .address = address_with(*node->strides)};
+        return (Place){
+            new_buffer(placer, (Buffer){IN_CONSTANTS, node->dtype, count, .bytes = node->bytes}),
+            .address = address_with(row_major(node->shape))};
+    case STORE:
+        return (Place){workspace(placer, node, count), .address = address_with(*node->strides)};
     case PIECE: return *facts->place;
     case STATE: return in_history(placer, placer->loop_end, node->axis, 0, 1);
     case HISTORY: {
         Place place = in_history(placer, node->input[0], node->axis, 1, 0);
-        for (int axis = 0; axis < node->shape.rank; axis++) place.address.step[axis] = row_major(node->shape).of[axis];
+        for (int axis = 0; axis < node->shape.rank; axis++)
+            place.address.step[axis] = row_major(node->shape).of[axis];
         return place;
     }
     default: return own_place(placer, node, facts);
@@ -122,12 +139,14 @@ static Place find_place(Placer *placer, const Node *node, const Facts *facts) {
 }
 
 static void place_pieces(const Placer *placer, const Node *node, Place place) {
-    if (node->primitive == STATE) put(placer, node->input[0], in_history(placer, placer->loop_end, node->axis, 0, 0));
+    if (node->primitive == STATE)
+        put(placer, node->input[0], in_history(placer, placer->loop_end, node->axis, 0, 0));
     place.transient |= node->primitive == SCATTER;
     if (node->primitive == SCATTER) put(placer, node->input[0], place);
     for (int i = 0; i < node->input_count && node->primitive == CONCAT; i++) {
         put(placer, node->input[i], place);
-        place.address.offset += node->input[i]->shape.size[node->axis] * place.address.step[node->axis];
+        place.address.offset +=
+            node->input[i]->shape.size[node->axis] * place.address.step[node->axis];
     }
 }
 
@@ -145,7 +164,8 @@ void place_values(Fusion *fusion) {
         const Facts *facts = facts_of(fusion, node);
         if (node->primitive == LOOP) {
             placer.loop_end = node;
-            for (int j = 0; j < node->input_count; j++) put(&placer, node->input[j], in_history(&placer, node, j, 1, 1));
+            for (int j = 0; j < node->input_count; j++)
+                put(&placer, node->input[j], in_history(&placer, node, j, 1, 1));
         } else if (facts->stored) {
             put(&placer, node, find_place(&placer, node, facts));
             place_pieces(&placer, node, *facts->place);

@@ -40,7 +40,8 @@ double step_bytes(Context *context, Step *step) {
     double bytes = 0;
     EACH (access, accesses) {
         const Buffer *buffer = (*access)->buffer;
-        const int64_t touched = count_over(step->nest.shape, axes_in(&step->nest, &(*access)->address));
+        const int64_t touched =
+            count_over(step->nest.shape, axes_in(&step->nest, &(*access)->address));
         bytes += (double)smaller(touched, buffer->count) * dtypes[buffer->dtype].size;
     }
     return bytes;

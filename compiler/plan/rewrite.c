@@ -27,7 +27,8 @@ Nodes rewrite(Rewrite *pass, Nodes roots) {
 
     Node **rebuilt = NEW_ARRAY(context, Node *, nodes.count);
     for (int position = 0; position < nodes.count; position++) {
-        Node *node = nodes.items[position], **inputs = NEW_ARRAY(context, Node *, node->input_count);
+        Node *node = nodes.items[position],
+             **inputs = NEW_ARRAY(context, Node *, node->input_count);
         for (int i = 0; i < node->input_count; i++)
             inputs[i] = rebuilt[position_in(nodes, node->input[i])];
         graph->layer = node->layer;

@@ -20,7 +20,8 @@ static Schedules ranked_schedules(Layouts *layouts, const Target *target, const 
     }
     Schedules schedules = target->schedules(target, layouts->graph->context, &problem);
     for (int i = 1; i < schedules.count; i++) /* stable, so that ties fall alike everywhere */
-        for (Schedule *at = &schedules.items[i]; at > schedules.items && at->cycles < at[-1].cycles; at--) {
+        for (Schedule *at = &schedules.items[i]; at > schedules.items && at->cycles < at[-1].cycles;
+             at--) {
             const Schedule cheaper = *at;
             *at = at[-1];
             at[-1] = cheaper;
@@ -33,7 +34,8 @@ static Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis)
     Node *node = factor->node;
     Memory memory = in_memory(layouts, node);
     for (int own = 0; own < node->shape.rank; own++)
-        if (factor->at.of[own].step[axis] && node->shape.size[own] > 1 && memory.address.step[own] != 1)
+        if (factor->at.of[own].step[axis] && node->shape.size[own] > 1 &&
+            memory.address.step[own] != 1)
             memory = stored_as(layouts, node, with_innermost(node->shape, own));
     memory.address = through(&memory.address, factor);
     return memory;
@@ -92,13 +94,14 @@ static Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contracti
     EACH (contraction, parts) {
         Part part = describe_part(context, contraction);
         const Factor *right = &contraction->factor[schedule->right];
-        const Memory left =
-            contiguous_along(layouts, &contraction->factor[1 - schedule->right], schedule->vector_axis);
+        const Memory left = contiguous_along(layouts, &contraction->factor[1 - schedule->right],
+                                             schedule->vector_axis);
         if (!inputs.count) PUSH(context, inputs, left.base);
         part.left = left.address;
         if (count_of(part.shape)) { /* A phase that no tap reaches reads nothing. */
-            Memory panels = schedule->packed ? in_panels(layouts, contraction, right, schedule)
-                                             : contiguous_along(layouts, right, schedule->vector_axis);
+            Memory panels = schedule->packed
+                                ? in_panels(layouts, contraction, right, schedule)
+                                : contiguous_along(layouts, right, schedule->vector_axis);
             if (!schedule->packed) panels.address.step[schedule->vector_axis] = schedule->panel;
             part.right = panels.address;
             part.right_input = inputs.count;
@@ -114,7 +117,8 @@ static Node *as_reduction(Layouts *layouts, const Node *node, const Contraction 
     Graph *graph = layouts->graph;
     Node *factors[2];
     for (int i = 0; i < 2; i++) {
-        Node *factor = node->stage == STAGE_CALL ? for_call(layouts, node->input[i]) : node->input[i];
+        Node *factor =
+            node->stage == STAGE_CALL ? for_call(layouts, node->input[i]) : node->input[i];
         factors[i] = view(graph, factor, contraction->shape, contraction->factor[i].at.of);
     }
     Node *total = sum(graph, multiply(graph, factors[0], factors[1]), contraction->summed);

@@ -104,7 +104,8 @@ Node *simplify_node(Graph *graph, Node *model) {
     Node *simpler = simplify_by_kind(graph, model);
     if (simpler || model->stage != STAGE_BUILD) return simpler;
     const bool is_plain = primitive == CONSTANT || primitive == IOTA || primitive == VIEW;
-    return is_plain || primitive == REPORT || primitive == ALIAS ? NULL : fold_constant(graph, model);
+    return is_plain || primitive == REPORT || primitive == ALIAS ? NULL
+                                                                 : fold_constant(graph, model);
 }
 
 static Node *strip(Rewrite *pass, Node *node, Node **inputs) {

@@ -63,7 +63,8 @@ static Node *apply_identity(Graph *graph, const Node *model) {
     case F_MUL:
     case F_AND: return is_literal(b, 1) ? a : is_literal(a, 1) ? b : NULL;
     case F_DIV:
-        if (!is_finite_literal(b) || frexp(b->number.real, &exponent) != 0.5 || magnitude(exponent) > 100)
+        if (!is_finite_literal(b) || frexp(b->number.real, &exponent) != 0.5 ||
+            magnitude(exponent) > 100)
             return NULL;
         return by_value(graph, F_MUL, a, 1 / b->number.real);
     case F_CHAIN:

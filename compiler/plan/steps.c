@@ -58,7 +58,8 @@ static int view_term(Builder *builder, const Node *view, const Affine *at, Guard
         if (range.low < 0 || range.high >= guard.size) needed[count++] = guard;
     }
     Guards own = 0;
-    for (int i = 0; i < count; i++) own |= (Guards)1 << add_guard(builder->context, nest, needed[i]);
+    for (int i = 0; i < count; i++)
+        own |= (Guards)1 << add_guard(builder->context, nest, needed[i]);
     const int value = term_of(builder, x, inner.of, guards | own);
     const Term *term = &nest->terms.items[value];
     if (!own || (term->kind == TERM_LOAD && (term->guards & own) == own && view->number.whole == 0))
@@ -69,7 +70,8 @@ static int view_term(Builder *builder, const Node *view, const Affine *at, Guard
 }
 
 /* A variable for the index at `at`, which is below `size`. */
-static Affine look_up(Builder *builder, const Node *indices, const Affine *at, Guards guards, int64_t size) {
+static Affine look_up(Builder *builder, const Node *indices, const Affine *at, Guards guards,
+                      int64_t size) {
     Nest *nest = &builder->step.nest;
     const int term = term_of(builder, indices, at, guards);
     int slot = 0;
@@ -85,8 +87,10 @@ static int gather_term(Builder *builder, const Node *node, const Affine *at, Gua
     const Node *x = node->input[0], *indices = node->input[1];
     Coordinates inner;
     for (int axis = 0; axis < x->shape.rank; axis++)
-        if (axis != node->axis) inner.of[axis] = at[axis < node->axis ? axis : axis + indices->shape.rank - 1];
-    inner.of[node->axis] = look_up(builder, indices, at + node->axis, guards, x->shape.size[node->axis]);
+        if (axis != node->axis)
+            inner.of[axis] = at[axis < node->axis ? axis : axis + indices->shape.rank - 1];
+    inner.of[node->axis] =
+        look_up(builder, indices, at + node->axis, guards, x->shape.size[node->axis]);
     return term_of(builder, x, inner.of, guards);
 }
 
@@ -96,8 +100,9 @@ static Coordinates member_coordinates(const Builder *builder, const Node *node) 
     for (int axis = 0; axis < node->shape.rank; axis++) {
         const int own = facts->axis_of[axis];
         if (own < 0) continue;
-        at.of[axis] = node->primitive == REDUCE && has_axis(node->axes, axis) ? builder->slab
-                                                                              : builder->domain.of[own];
+        at.of[axis] = node->primitive == REDUCE && has_axis(node->axes, axis)
+                          ? builder->slab
+                          : builder->domain.of[own];
     }
     return at;
 }
@@ -106,8 +111,11 @@ static int reduce_term(Builder *builder, const Node *node) {
     const Node *x = node->input[0];
     const bool local = facts_of(builder->fusion, x)->group == builder->group;
     const Coordinates at = local ? member_coordinates(builder, x) : builder->domain;
-    const Term term = {TERM_REDUCE, working_type(node->dtype), node->function,
-                       {term_of(builder, x, at.of, 0)}, .operand_count = 1};
+    const Term term = {TERM_REDUCE,
+                       working_type(node->dtype),
+                       node->function,
+                       {term_of(builder, x, at.of, 0)},
+                       .operand_count = 1};
     return add_term(builder->context, &builder->step.nest, term);
 }
 
@@ -118,10 +126,13 @@ static int compute(Builder *builder, const Node *node, const Affine *at, Guards 
     switch (node->primitive) {
     case LITERAL: return add_literal(context, nest, node->dtype, node->number);
     case IOTA:
-        return add_term(context, nest, (Term){TERM_INDEX, node->dtype,
-                                              .access.address = address_of(at, row_major(node->shape), rank)});
+        return add_term(context, nest,
+                        (Term){TERM_INDEX, node->dtype,
+                               .access.address = address_of(at, row_major(node->shape), rank)});
     case VIEW: return view_term(builder, node, at, guards);
-    case ALIAS: return add_load(context, nest, raw_access(builder, node->input[0], node->address, at, rank), guards);
+    case ALIAS:
+        return add_load(context, nest, raw_access(builder, node->input[0], node->address, at, rank),
+                        guards);
     case GATHER: return gather_term(builder, node, at, guards);
     case ITEM: {
         Coordinates inner = {{variable(ITERATION)}};
@@ -134,8 +145,10 @@ static int compute(Builder *builder, const Node *node, const Affine *at, Guards 
                              : add_literal(context, nest, node->dtype, (Number){0});
     case POINTWISE: {
         int operands[3] = {-1, -1, -1};
-        for (int i = 0; i < node->input_count; i++) operands[i] = term_of(builder, node->input[i], at, guards);
-        return add_apply(context, nest, node->function, node->dtype, operands[0], operands[1], operands[2]);
+        for (int i = 0; i < node->input_count; i++)
+            operands[i] = term_of(builder, node->input[i], at, guards);
+        return add_apply(context, nest, node->function, node->dtype, operands[0], operands[1],
+                         operands[2]);
     }
     default: return term_of(builder, node->input[0], at, guards); /* a sink */
     }
@@ -151,30 +164,35 @@ static int term_of(Builder *builder, const Node *node, const Affine *at, Guards 
     const Facts *facts = facts_of(builder->fusion, node);
     const int rank = node->shape.rank;
     if (facts->stored && facts->group != builder->group)
-        return add_load(builder->context, &builder->step.nest, access_of(builder, node, at), guards);
+        return add_load(builder->context, &builder->step.nest, access_of(builder, node, at),
+                        guards);
     EACH (visit, builder->visits) {
         bool same = visit->node == node && visit->guards == guards;
-        for (int axis = 0; axis < rank && same; axis++) same = same_affine(&visit->at[axis], &at[axis]);
+        for (int axis = 0; axis < rank && same; axis++)
+            same = same_affine(&visit->at[axis], &at[axis]);
         if (same) return visit->term;
     }
     const int term = compute(builder, node, at, guards);
     PUSH(builder->context, builder->visits,
          (Visit){node, guards, duplicate(builder->context, at, (size_t)rank * sizeof *at), term});
-    const bool does_work = node->primitive == POINTWISE || node->primitive == GATHER || node == builder->group->anchor;
+    const bool does_work =
+        node->primitive == POINTWISE || node->primitive == GATHER || node == builder->group->anchor;
     if (does_work || (is_sink(node) && !builder->step.layers.count))
         note_layer(builder->context, &builder->step.layers, node->layer);
     return term;
 }
 
 /* The steps along axes of size 1 are cleared, so that equal positions compare equal. */
-static Builder start_nest(const Fusion *fusion, const Group *group, Shape shape, Axes inner, Coordinates domain) {
+static Builder start_nest(const Fusion *fusion, const Group *group, Shape shape, Axes inner,
+                          Coordinates domain) {
     const Loop *loop = group->members.items[0]->loop;
     Builder builder = {fusion->graph->context, fusion, group, domain,
                        .step = {{shape, .inner = inner}, .loop = loop}};
     builder.sizes[ITERATION] = loop ? loop->count : 1;
     for (int axis = 0; axis < shape.rank; axis++) {
         builder.sizes[axis] = shape.size[axis];
-        for (int i = 0; i < MAX_RANK && shape.size[axis] == 1; i++) builder.domain.of[i].step[axis] = 0;
+        for (int i = 0; i < MAX_RANK && shape.size[axis] == 1; i++)
+            builder.domain.of[i].step[axis] = 0;
     }
     return builder;
 }
@@ -210,10 +228,15 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
             NestProduct *product = builder.step.nest.product = NEW(builder.context, NestProduct);
             *product = (NestProduct){
                 raw_access(&builder, node->input[0], &part->left, same.of, shape.rank),
-                raw_access(&builder, node->input[part->right_input], &part->right, same.of, shape.rank),
-                0, schedule->vector_axis, schedule->panel, schedule->packed};
+                raw_access(&builder, node->input[part->right_input], &part->right, same.of,
+                           shape.rank),
+                0,
+                schedule->vector_axis,
+                schedule->panel,
+                schedule->packed};
             EACH (guard, part->guards)
-                product->guards |= (Guards)1 << add_guard(builder.context, &builder.step.nest, *guard);
+                product->guards |= (Guards)1
+                                   << add_guard(builder.context, &builder.step.nest, *guard);
             builder.step.schedules = node->product->schedules;
         }
         add_writes(&builder);
@@ -224,15 +247,19 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
 /* The indices are an inner axis, so that duplicates are met in order and by one thread. */
 static void add_scatter_step(const Fusion *fusion, const Group *group, Steps *steps) {
     const Node *node = group->anchor;
-    Builder builder = start_nest(fusion, group, group->domain, axis_bit(node->axis), same_coordinates());
+    Builder builder =
+        start_nest(fusion, group, group->domain, axis_bit(node->axis), same_coordinates());
     Nest *nest = &builder.step.nest;
     Coordinates at = builder.domain;
-    at.of[node->axis] = look_up(&builder, node->input[1], &builder.domain.of[node->axis], 0, node->shape.size[node->axis]);
+    at.of[node->axis] = look_up(&builder, node->input[1], &builder.domain.of[node->axis], 0,
+                                node->shape.size[node->axis]);
     const Access access = access_of(&builder, node, at.of);
     int term = term_of(&builder, node->input[2], builder.domain.of, 0);
     if (node->function) {
-        const Term old = {TERM_LOAD, working_type(node->dtype), .access = access, .varies = long_axes(nest->shape)};
-        term = add_apply(builder.context, nest, node->function, node->dtype, add_term(builder.context, nest, old), term, -1);
+        const Term old = {TERM_LOAD, working_type(node->dtype), .access = access,
+                          .varies = long_axes(nest->shape)};
+        term = add_apply(builder.context, nest, node->function, node->dtype,
+                         add_term(builder.context, nest, old), term, -1);
     }
     add_write(builder.context, nest, access, term);
     nest->writes.items[0].varies = long_axes(nest->shape);
@@ -241,7 +268,8 @@ static void add_scatter_step(const Fusion *fusion, const Group *group, Steps *st
 }
 
 /* The nest for positions [start, end) of one axis of the domain, or all of it if that is -1. */
-static Builder build_range(const Fusion *fusion, const Group *group, int axis, int64_t start, int64_t end) {
+static Builder build_range(const Fusion *fusion, const Group *group, int axis, int64_t start,
+                           int64_t end) {
     Shape shape = group->domain;
     Coordinates domain = same_coordinates();
     Affine slab = {0};

@@ -10,23 +10,27 @@ typedef struct {
 } Update;
 
 static bool is_old_value(const Buffer *buffer) {
-    return buffer->region == IN_ARGUMENT && buffer->argument->role == ROLE_INOUT && !buffer->is_update;
+    return buffer->region == IN_ARGUMENT && buffer->argument->role == ROLE_INOUT &&
+           !buffer->is_update;
 }
 
 static bool writes_over(const Write *write, const Access *read) {
-    return write->access.buffer->is_update && write->access.buffer->argument == read->buffer->argument &&
-           is_old_value(read->buffer) && same_affine(&write->access.address, &read->address);
+    return write->access.buffer->is_update &&
+           write->access.buffer->argument == read->buffer->argument && is_old_value(read->buffer) &&
+           same_affine(&write->access.address, &read->address);
 }
 
 /* Whether the step copies the old value to the new, as the one before a scatter does. */
 static bool only_carries_over(const Step *step) {
     const Nest *nest = &step->nest;
-    return nest->writes.count == 1 && nest->terms.count == 1 && nest->terms.items[0].kind == TERM_LOAD &&
-           !nest->terms.items[0].guards && writes_over(&nest->writes.items[0], &nest->terms.items[0].access);
+    return nest->writes.count == 1 && nest->terms.count == 1 &&
+           nest->terms.items[0].kind == TERM_LOAD && !nest->terms.items[0].guards &&
+           writes_over(&nest->writes.items[0], &nest->terms.items[0].access);
 }
 
 static bool is_safe_in_place(const Nest *nest, const Access *read) {
-    if (nest->lookup_count || (nest->product && (read == &nest->product->left || read == &nest->product->right)))
+    if (nest->lookup_count ||
+        (nest->product && (read == &nest->product->left || read == &nest->product->right)))
         return false;
     EACH (write, nest->writes)
         if (writes_over(write, read)) return true;
@@ -39,7 +43,8 @@ static Step copy_back(Context *context, Buffer *temporary, const Step *writer) {
     temporary->region = IN_WORKSPACE;
     temporary->is_update = false;
     Step step = {{.shape = argument->shape}, .layers = writer->layers};
-    const Affine address = address_of(same_coordinates().of, argument->strides, argument->shape.rank);
+    const Affine address =
+        address_of(same_coordinates().of, argument->strides, argument->shape.rank);
     add_write(context, &step.nest, (Access){inout, address},
               add_load(context, &step.nest, (Access){temporary, address}, 0));
     merge_axes(context, &step.nest);
@@ -64,14 +69,16 @@ void resolve_updates(Context *context, Steps *steps) {
             if (!is_old_value(buffer) || buffer->argument->position >= updates.count) continue;
             Update *update = &updates.items[buffer->argument->position];
             if (update->buffer)
-                update->needs_copy |= update->first_step < index || !is_safe_in_place(&step->nest, *read);
+                update->needs_copy |=
+                    update->first_step < index || !is_safe_in_place(&step->nest, *read);
         }
     }
 
     Steps copies = {0}, kept = {0};
     EACH (update, updates)
         if (update->needs_copy)
-            PUSH(context, copies, copy_back(context, update->buffer, &steps->items[update->first_step]));
+            PUSH(context, copies,
+                 copy_back(context, update->buffer, &steps->items[update->first_step]));
     EACH (step, *steps)
         if (!only_carries_over(step)) PUSH(context, kept, *step);
     EACH (step, copies) PUSH(context, kept, *step);

@@ -37,11 +37,13 @@ static void bind_family(lua_State *lua, const Operator *family) {
 static int refuse_unknown(lua_State *lua) {
     Context *context = interpreter_of(lua)->context;
     Strings names = {0};
-    for (const Operator *row = declaration_operators; row->name; row++) PUSH(context, names, row->name);
+    for (const Operator *row = declaration_operators; row->name; row++)
+        PUSH(context, names, row->name);
     for (const Operator *const *family = operator_families; *family; family++)
         for (const Operator *row = *family; row->name; row++) PUSH(context, names, row->name);
     if (lua_type(lua, 2) != LUA_TSTRING)
-        fail(context, current_location(lua), "a tensor cannot be indexed; see nn.slice and nn.gather");
+        fail(context, current_location(lua),
+             "a tensor cannot be indexed; see nn.slice and nn.gather");
     const char *name = lua_tostring(lua, 2);
     fail(context, current_location(lua), "there is no operator '%s'%s", printable(context, name),
          suggestion(context, name, names));
@@ -70,10 +72,10 @@ static void push_operators(lua_State *lua) {
 }
 
 void open_nn(lua_State *lua) {
-    static const char *const infix[][2] = {
-        {"__add", "add"},          {"__sub", "sub"},        {"__mul", "mul"},
-        {"__div", "div"},          {"__pow", "power"},      {"__band", "logical_and"},
-        {"__bor", "logical_or"},   {"__bxor", "logical_xor"}};
+    static const char *const infix[][2] = {{"__add", "add"},        {"__sub", "sub"},
+                                           {"__mul", "mul"},        {"__div", "div"},
+                                           {"__pow", "power"},      {"__band", "logical_and"},
+                                           {"__bor", "logical_or"}, {"__bxor", "logical_xor"}};
     static const luaL_Reg others[] = {{"__lt", refuse_comparison},
                                       {"__le", refuse_comparison},
                                       {"__tostring", describe_tensor},

@@ -88,9 +88,11 @@ static Value convert(lua_State *lua, int index, int depth) {
     }
     case LUA_TUSERDATA: {
         Node *node = *(Node **)luaL_checkudata(lua, index, TENSOR_TYPE);
-        if (node->stage != STAGE_BUILD && (!interpreter->kernel || node->id < interpreter->first_node))
-            reject(lua, format(interpreter->context, "the tensor from %s:%d belongs to another kernel",
-                               node->layer->location.file, node->layer->location.line));
+        if (node->stage != STAGE_BUILD &&
+            (!interpreter->kernel || node->id < interpreter->first_node))
+            reject(lua,
+                   format(interpreter->context, "the tensor from %s:%d belongs to another kernel",
+                          node->layer->location.file, node->layer->location.line));
         return tensor_value(node);
     }
     default: return (Value){NIL};

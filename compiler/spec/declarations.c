@@ -56,10 +56,12 @@ static Value sampled_size(const Call *call, const char *tensor, int axis, int ra
     EACH (file, interpreter->options->samples) {
         if (!safetensors_has(*file, tensor)) continue;
         StoredTensor stored;
-        check_status(call->context, call->graph->layer->location, safetensors_get(*file, tensor, &stored));
+        check_status(call->context, call->graph->layer->location,
+                     safetensors_get(*file, tensor, &stored));
         if (stored.rank != rank)
-            refuse(call->graph, "'%s' is declared with rank %d, but in %s its shape is %s", tensor, rank,
-                   safetensors_path(*file), format_integers(call->context, stored.shape, stored.rank));
+            refuse(call->graph, "'%s' is declared with rank %d, but in %s its shape is %s", tensor,
+                   rank, safetensors_path(*file),
+                   format_integers(call->context, stored.shape, stored.rank));
         size = integer_value(stored.shape[axis]);
     }
     return size;
@@ -75,7 +77,8 @@ static Shape read_declared_shape(const Call *call) {
         const char *name = size->string;
         *size = defined_value(call, name, INTEGER);
         if (size->kind == NIL) *size = field_of(&interpreter->parameters, name);
-        if (size->kind == NIL) *size = sampled_size(call, read_string(call, "name"), axis, sizes.items.count);
+        if (size->kind == NIL)
+            *size = sampled_size(call, read_string(call, "name"), axis, sizes.items.count);
         if (size->kind == NIL)
             refuse(call->graph, "the size '%s' has no value; set it with -D %s=SIZE",
                    printable(call->context, name), printable(call->context, name));
@@ -117,8 +120,10 @@ static Value build_update(Call *call) {
 static Number constant_element(const Call *call, Value value, Dtype dtype) {
     if (dtype == BOOL && value.kind == BOOLEAN) return (Number){.whole = value.boolean};
     if (!is_float(dtype))
-        return (Number){.whole = to_integer(call, "each value", value, dtypes[dtype].low, dtypes[dtype].high)};
-    if (value.kind != INTEGER && value.kind != REAL) refuse_value(call, "each value", "a number", value);
+        return (Number){
+            .whole = to_integer(call, "each value", value, dtypes[dtype].low, dtypes[dtype].high)};
+    if (value.kind != INTEGER && value.kind != REAL)
+        refuse_value(call, "each value", "a number", value);
     return (Number){.real = value.kind == REAL ? value.real : (double)value.integer};
 }
 
@@ -128,8 +133,8 @@ static Value build_constant(Call *call) {
     const Table *values = read_list(call, "values", -1);
     const int count = values->items.count;
     if (count != count_of(shape))
-        refuse(call->graph, "the shape %s needs %lld values, not %d", format_shape(call->context, shape),
-               (long long)count_of(shape), count);
+        refuse(call->graph, "the shape %s needs %lld values, not %d",
+               format_shape(call->context, shape), (long long)count_of(shape), count);
     void *bytes = allocate(call->context, (size_t)count, (size_t)dtypes[dtype].size);
     for (int i = 0; i < count; i++)
         write_number(bytes, i, dtype, constant_element(call, values->items.items[i], dtype));
@@ -159,9 +164,11 @@ static Value build_kernel(Call *call) {
     const Value body = given(call, "body");
     if (body.kind != CALLBACK) refuse_value(call, "body", "a function", body);
     if (call->kernel)
-        refuse(call->graph, "'%s' begins before the kernel '%s' has ended", shown, call->kernel->name);
+        refuse(call->graph, "'%s' begins before the kernel '%s' has ended", shown,
+               call->kernel->name);
     EACH (earlier, *interpreter->kernel_names)
-        if (same_text(*earlier, name)) refuse(call->graph, "there are two kernels named '%s'", shown);
+        if (same_text(*earlier, name))
+            refuse(call->graph, "there are two kernels named '%s'", shown);
     PUSH(call->context, *interpreter->kernel_names, name);
     const char *wanted = interpreter->options->kernel;
     if (wanted && !same_text(wanted, name)) return (Value){NIL};
@@ -171,7 +178,8 @@ static Value build_kernel(Call *call) {
     interpreter->first_node = call->graph->node_count;
     body.callback->call(body.callback, NULL);
     interpreter->kernel = NULL;
-    if (!kernel->outputs.count) refuse(call->graph, "'%s' has no nn.output and no nn.update", shown);
+    if (!kernel->outputs.count)
+        refuse(call->graph, "'%s' has no nn.output and no nn.update", shown);
     PUSH(call->context, call->graph->kernels, kernel);
     return (Value){NIL};
 }
@@ -195,7 +203,8 @@ static Value build_shape(Call *call) {
     return table_value(list);
 }
 
-#define DECLARATION(name, operands, options) {#name, build_##name, operands, options, NOT_A_LAYER, F_NONE}
+#define DECLARATION(name, operands, options)                                                       \
+    { #name, build_##name, operands, options, NOT_A_LAYER, F_NONE }
 
 const Operator declaration_operators[] = {
     DECLARATION(param, "name default", ""),

@@ -119,7 +119,8 @@ static int require_module(lua_State *lua) {
     const char *name = luaL_checkstring(lua, 1);
     const int loaded = lua_upvalueindex(1);
     if (lua_getfield(lua, loaded, name) != LUA_TNIL) {
-        if (lua_rawequal(lua, -1, loaded)) return luaL_error(lua, "module '%s' requires itself", name);
+        if (lua_rawequal(lua, -1, loaded))
+            return luaL_error(lua, "module '%s' requires itself", name);
         return 1;
     }
     load_chunk(lua, find_module(lua, name), current_location(lua));
@@ -147,7 +148,8 @@ void open_safe_libraries(lua_State *lua) {
     lua_newtable(lua);
     lua_pushcclosure(lua, require_module, 1);
     lua_setglobal(lua, "require");
-    if (luaL_loadbufferx(lua, prelude, sizeof prelude - 1, "=sandbox", "t") != LUA_OK) lua_error(lua);
+    if (luaL_loadbufferx(lua, prelude, sizeof prelude - 1, "=sandbox", "t") != LUA_OK)
+        lua_error(lua);
     lua_pushcfunction(lua, tensor_number);
     lua_call(lua, 1, 0);
 }

@@ -33,7 +33,8 @@ static void count_instructions(lua_State *lua, lua_Debug *event) {
     /* From here on every instruction fails, so `pcall` cannot carry on. */
     lua_sethook(lua, count_instructions, LUA_MASKCOUNT, 1);
     fail(interpreter->context, current_location(lua),
-         "the spec ran past the limit of %" PRId64 " Lua instructions; --max-instructions raises it",
+         "the spec ran past the limit of %" PRId64
+         " Lua instructions; --max-instructions raises it",
          interpreter->options->instruction_limit);
 }
 
@@ -77,7 +78,8 @@ static void raise_diagnostic(void *argument) {
     Interpreter *interpreter = argument;
     const Diagnostic *diagnostic = &interpreter->context->diagnostic;
     const char *file = diagnostic->location.file ? diagnostic->location.file : interpreter->path;
-    lua_pushfstring(interpreter->lua, "%s:%d: %s", file, diagnostic->location.line, diagnostic->message);
+    lua_pushfstring(interpreter->lua, "%s:%d: %s", file, diagnostic->location.line,
+                    diagnostic->message);
     interpreter->raised = lua_tostring(interpreter->lua, -1);
     lua_pushvalue(interpreter->lua, -1);
     lua_setfield(interpreter->lua, LUA_REGISTRYINDEX, "raised"); /* keeps that pointer alive */
@@ -89,9 +91,11 @@ static Diagnostic locate_message(lua_State *lua, const char *message) {
     Interpreter *interpreter = interpreter_of(lua);
     lua_Debug frame;
     for (int level = 0; level < 100 && next_frame(lua, &level, &frame);) {
-        const char *prefix = format(interpreter->context, "%s:%d: ", frame.short_src, frame.currentline);
+        const char *prefix =
+            format(interpreter->context, "%s:%d: ", frame.short_src, frame.currentline);
         if (starts_with(message, prefix))
-            return (Diagnostic){FAILURE_INPUT, location_of(interpreter, &frame), message + strlen(prefix)};
+            return (Diagnostic){FAILURE_INPUT, location_of(interpreter, &frame),
+                                message + strlen(prefix)};
     }
     return (Diagnostic){FAILURE_INPUT, current_location(lua), message};
 }
@@ -147,8 +151,9 @@ void interpret(Interpreter *interpreter) {
     }
     if (status == LUA_ERRRUN) fail_with(context, context->diagnostic);
     if (status == LUA_ERRMEM && interpreter->out_of_memory)
-        fail(context, file, "the spec ran past the limit of %" PRId64
-                            " bytes of Lua memory; --max-memory raises it",
+        fail(context, file,
+             "the spec ran past the limit of %" PRId64
+             " bytes of Lua memory; --max-memory raises it",
              interpreter->options->memory_limit);
     if (status == LUA_ERRMEM) fail_as(context, FAILURE_SYSTEM, file, "out of memory");
     if (status != LUA_OK) fail(context, file, "the spec failed while handling an error");

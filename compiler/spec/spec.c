@@ -27,8 +27,8 @@ Program run_specs(Context *context, Strings paths, SpecOptions *options) {
     EACH (path, paths) {
         const int earlier = kernel_names.count;
         Interpreter *interpreter = NEW(context, Interpreter);
-        *interpreter =
-            (Interpreter){context, options, &program, &kernel_names, &parameter_names, .path = *path};
+        *interpreter = (Interpreter){context,       options,          &program,
+                                     &kernel_names, &parameter_names, .path = *path};
         interpret(interpreter);
         if (kernel_names.count == earlier)
             fail(context, (Location){*path, 0}, "the spec defines no kernel; see nn.kernel");
