@@ -1,0 +1,38 @@
+/* The device side of the CUDA back end: the targets, and from a nest to the launch that computes
+ * it. A .cu file is the section CUDA_PRELUDE (which takes an empty record), then `helpers_for` its
+ * kernels with CUDA_ISA, then the kernels. It includes no header. */
+#ifndef NNCC_CUDA_LAUNCH_H
+#define NNCC_CUDA_LAUNCH_H
+
+#include "emit/expression.h"
+#include "emit/record.h"
+
+#define CUDA_PRELUDE "cuda.prelude"
+#define CUDA_ISA "cuda"
+
+typedef struct {
+    Target target;           /* named as it was asked for: "sm_80,sm_90" */
+    LIST(int) architectures; /* 80 for sm_80; ascending, and the first decides the kernels */
+} Gpu;
+
+static inline const Gpu *gpu_of(const Target *target) { return (const Gpu *)target; }
+
+/* Takes `sm_N` for N from 75, or several with commas between. Null for any other name. */
+const Target *find_cuda_target(Context *context, const char *name);
+
+/* The section prints an `extern "C" __global__` function named `nncc_routine`. Its parameters are
+ * a pointer for each of `printer.operands`, in order, and then `long long iteration`. */
+typedef struct {
+    const char *section; /* "cuda.NAME" */
+    Record *record;
+    Printer printer;
+    int64_t blocks;          /* along x, and at least 1 */
+    int threads;             /* in a block, along x */
+    int shared_size;         /* dynamic, in bytes; it may be over 48 KB */
+    const char *description; /* one line: "128 x 64 x 32 tiles on tensor cores, 3 stages" */
+} Launch;
+
+/* For any step that is not a fault. A launch needs no memory but its operands. */
+Launch plan_launch(Context *context, const Target *target, Nest *nest);
+
+#endif
