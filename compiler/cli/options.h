@@ -15,7 +15,8 @@ typedef struct {
     LIST(GivenOption) given; /* in order, for passing on to another nncc */
     SpecOptions spec;
     Strings input_files;
-    const char *target, *output_folder, *name, *emit, *prefix, *depfile, *output_file, *cache_folder;
+    const char *target, *output_folder, *name, *emit, *prefix, *depfile, *output_file,
+        *cache_folder;
     int64_t threads, seed, second_limit;
     double tolerance; /* negative unless it was given */
     bool check_finite, no_validate, json, dot, help;
