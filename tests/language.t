@@ -1,0 +1,34 @@
+#!/bin/sh
+# The language's corner rules, against values that were worked out from its manual.
+. tests/tap.sh
+. tests/targets.sh
+. tests/cases.sh
+
+targets="reference $(compiled_targets)"
+
+for spec in numbers edges conventions; do
+    # shellcheck disable=SC2086 # a list of words
+    check_cases tests/language/$spec.lua $targets
+done
+
+# Each row is an operator, an index along an axis of size 3, and the exit status.
+spec=tests/language/indices.lua
+while read -r operator index expected; do
+    "$NNCC" run $spec -D index="$index" --kernel given --target reference --out "$scratch/given"
+    for target in reference native; do
+        exits "$target: $operator at $index" "$expected" run_case_kernel $spec "$operator" $target
+        [ "$expected" = 0 ] || contains "and its line is named" "$stderr" "error: $operator: "
+    done
+done <<ROWS
+gather -3 0
+gather 3 1
+gather -4 1
+gather 4294967296 1
+scatter 2 0
+scatter -9223372036854775807 1
+cross_entropy 2 0
+cross_entropy -1 1
+cross_entropy 4294967296 1
+ROWS
+
+done_testing

@@ -1,0 +1,20 @@
+#!/bin/sh
+# Compares random kernels with the evaluator, on each target that this CPU runs.
+# SEEDS=100-200 draws others, and TARGETS="avx2" picks the targets.
+. tests/tap.sh
+. tests/targets.sh
+
+last_default_seed=8
+: "${SEEDS:=1-$last_default_seed}" "${TARGETS:=$(compiled_targets)}"
+
+ok "the default seeds draw every operator and type" \
+    "$NNCC" inspect tests/property/coverage.lua -I tests/modules -D last=$last_default_seed
+
+for seed in $(seq "${SEEDS%-*}" "${SEEDS#*-}"); do
+    for target in $TARGETS; do
+        ok "seed $seed on $target" "$NNCC" verify tests/property/random.lua -D seed="$seed" \
+            --target "$target" --threads $((2 + seed % 4))
+    done
+done
+
+done_testing
