@@ -38,6 +38,15 @@ static Value build_blend(Call *call) {
     return tensor_value(add(call->graph, scaled, kept));
 }
 
+/* A wide integer is rounded to f32 on its way to bf16, and could land on a tie there. So it is
+ * moved a little back toward its true value, too little to pass any other tie. */
+static Node *off_the_tie(Graph *graph, Node *x) {
+    Node *rounded = cast(graph, cast(graph, x, F32), F64);
+    Node *lost = cast(graph, subtract(graph, x, cast(graph, rounded, x->dtype)), F64);
+    Node *nudge = value_by(graph, F_SMALLER, 0x1p-30, value_by(graph, F_LARGER, -0x1p-30, lost));
+    return add(graph, rounded, multiply(graph, nudge, unary(graph, F_ABS, rounded)));
+}
+
 /* A number is cast from its exact form, so that it is rounded once. */
 static Node *cast_exactly(Graph *graph, Node *x, Dtype dtype) {
     if (x->weak && x->dtype != BOOL) {
@@ -46,6 +55,7 @@ static Node *cast_exactly(Graph *graph, Node *x, Dtype dtype) {
         else if (dtype == F64 || x->stage == STAGE_BUILD)
             x = x->weak->f64;
     }
+    if (dtype == BF16 && (x->dtype == I32 || x->dtype == I64)) x = off_the_tie(graph, x);
     return cast(graph, x, dtype);
 }
 

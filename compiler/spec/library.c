@@ -53,6 +53,13 @@ static const char prelude[] =
     "  end\n"
     "  return raw_setmetatable(t, meta)\n"
     "end\n"
+    /* So would a message handler that the count itself set off, so it runs after the call. */
+    "local pcall = pcall\n"
+    "local function handled(handler, succeeded, ...)\n"
+    "  if succeeded then return true, ... end\n"
+    "  return false, (handler((...)))\n"
+    "end\n"
+    "function xpcall(f, handler, ...) return handled(handler, pcall(f, ...)) end\n"
     "function math.randomseed(first, second) return seed(first or 0, second) end\n"
     "seed(0)\n"
     "dofile, loadfile, collectgarbage, warn, string.dump = nil\n";
