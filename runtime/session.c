@@ -1,15 +1,21 @@
 /* Sessions: a kernel with the memory and the threads that it needs. */
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
 #include "nncc/runtime.h"
 #include "system/safetensors.h"
 
+/* Constant while it has more than one owner. */
+typedef struct {
+    atomic_size_t owners;
+    max_align_t bytes[];
+} Packed;
+
 struct nncc_session {
     const nncc_kernel *kernel;
     nncc_context context;
-    void *packed;
-    bool is_packed;
+    Packed *packed; /* null until it has weights */
 };
 
 /* Unlike malloc, null only on failure. */
@@ -44,22 +50,26 @@ nncc_status nncc_session_open(const nncc_kernel *kernel, int threads, nncc_sessi
     nncc_session *opened = malloc(sizeof *opened);
     if (!opened) return set_memory_error();
     context.workspace = allocate_buffer(*size);
-    *opened = (nncc_session){kernel, context, allocate_buffer(kernel->packed_size), false};
-    if (!context.workspace || !opened->packed) {
-        nncc_session_close(opened);
-        return set_error(
-            NNCC_ERROR_SYSTEM,
-            "out of memory: kernel '%s' needs %zu bytes of workspace and %zu of weights",
-            kernel->name, *size, kernel->packed_size);
+    *opened = (nncc_session){kernel, context, NULL};
+    if (!context.workspace) {
+        free(opened);
+        return set_error(NNCC_ERROR_SYSTEM,
+                         "out of memory: kernel '%s' needs %zu bytes of workspace", kernel->name,
+                         *size);
     }
     *session = opened;
     return NNCC_OK;
 }
 
+static void replace_packed(nncc_session *session, Packed *packed) {
+    if (session->packed && --session->packed->owners == 0) free(session->packed);
+    session->packed = packed;
+}
+
 void nncc_session_close(nncc_session *session) {
     if (!session) return;
     free(session->context.workspace);
-    free(session->packed);
+    replace_packed(session, NULL);
     free(session);
 }
 
@@ -86,9 +96,41 @@ nncc_status nncc_session_pack(nncc_session *session, void *const *arguments) {
     const nncc_kernel *kernel = session->kernel;
     nncc_status status = check_pointers(kernel, arguments, true);
     if (status) return status;
-    status = kernel->pack(&session->context, session->packed, kernel->packed_size, arguments);
-    session->is_packed = status == NNCC_OK;
+    if (!session->packed || session->packed->owners > 1) {
+        Packed *packed = malloc(sizeof *packed + kernel->packed_size);
+        if (!packed)
+            return set_error(NNCC_ERROR_SYSTEM,
+                             "out of memory: kernel '%s' needs %zu bytes of weights", kernel->name,
+                             kernel->packed_size);
+        atomic_init(&packed->owners, 1);
+        replace_packed(session, packed);
+    }
+    status =
+        kernel->pack(&session->context, session->packed->bytes, kernel->packed_size, arguments);
+    if (status) replace_packed(session, NULL);
     return explain(kernel, status);
+}
+
+static nncc_status check_packed(const nncc_session *session) {
+    if (session->packed || !session->kernel->packed_size) return NNCC_OK;
+    return set_error(NNCC_ERROR_PACKED,
+                     "kernel '%s' has no weights yet: call nncc_session_pack first",
+                     session->kernel->name);
+}
+
+nncc_status nncc_session_pack_from(nncc_session *session, const nncc_session *source) {
+    if (!session || !source)
+        return set_error(NNCC_ERROR_ARGUMENT, "nncc_session_pack_from: an argument is null");
+    if (session->kernel->packed_id != source->kernel->packed_id)
+        return set_error(NNCC_ERROR_PACKED,
+                         "kernel '%s' lays out its weights otherwise than the source's '%s': call "
+                         "nncc_session_pack instead",
+                         session->kernel->name, source->kernel->name);
+    const nncc_status status = check_packed(source);
+    if (status || session->packed == source->packed) return status;
+    if (source->packed) source->packed->owners++;
+    replace_packed(session, source->packed);
+    return NNCC_OK;
 }
 
 static nncc_status load_weights(const nncc_kernel *kernel, const char *path, void **weights) {
@@ -120,11 +162,9 @@ nncc_status nncc_session_pack_file(nncc_session *session, const char *path) {
 nncc_status nncc_session_call(nncc_session *session, void *const *arguments) {
     if (!session) return set_error(NNCC_ERROR_ARGUMENT, "nncc_session_call: the session is null");
     const nncc_kernel *kernel = session->kernel;
-    if (kernel->packed_size && !session->is_packed)
-        return set_error(NNCC_ERROR_PACKED,
-                         "kernel '%s' has no weights yet: call nncc_session_pack first",
-                         kernel->name);
-    const nncc_status status = check_pointers(kernel, arguments, false);
+    nncc_status status = check_packed(session);
+    if (!status) status = check_pointers(kernel, arguments, false);
     if (status) return status;
-    return explain(kernel, kernel->call(&session->context, session->packed, arguments));
+    const void *packed = session->packed ? session->packed->bytes : NULL;
+    return explain(kernel, kernel->call(&session->context, packed, arguments));
 }

@@ -7,6 +7,19 @@ exported() { nm --defined-only "$@" | awk '$3 ~ /^[a-z]/ { print $3 }' | sort; }
 is "libnncc.so exports just the public names" "$(exported -D "$BUILD/lib/libnncc.so")" "$public"
 is "and so does libnncc.a" "$(exported -g "$BUILD/lib/libnncc.a")" "$public"
 
+if [ -z "${VARIANT_FLAGS:-}" ]; then
+    strip -o "$scratch/stripped.so" "$BUILD/lib/libnncc.so"
+    ok "stripped, libnncc.so is under 100 KB" test "$(wc -c <"$scratch/stripped.so")" -lt 100000
+else
+    skip "stripped, libnncc.so is under 100 KB" "this build is instrumented"
+fi
+
+imported=$(nm -D --undefined-only "$BUILD/lib/libnncc.so" | awk '{ sub(/@.*/, "", $2); print $2 }')
+is "it uses no Lua, libclang or shell, and nothing that ends the process or prints" "$(
+    echo "$imported" |
+        grep -Ex 'lua.*|clang_.*|system|popen|_?exit|abort|__assert_fail|stdout|stderr|printf|puts'
+)" ""
+
 cat >"$scratch/host.c" <<'END'
 #include <nncc/runtime.h>
 #include <stdio.h>

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef LIST(Row) Rows;
 
-static Row describe(Context *context, const Store *store, const StoredFile *file) {
+static Row read_row(Context *context, const Store *store, const StoredFile *file) {
     char used[32] = "";
     struct tm parts;
     if (gmtime_r(&file->used.tv_sec, &parts)) strftime(used, sizeof used, "%FT%TZ", &parts);
@@ -66,7 +66,7 @@ static void show(Context *context, const Options *options) {
     Rows rows = {0};
     int64_t bytes = 0;
     EACH (file, files) {
-        if (file->kind == STORED_ENTRY) PUSH(context, rows, describe(context, &store, file));
+        if (file->kind == STORED_ENTRY) PUSH(context, rows, read_row(context, &store, file));
         bytes += (int64_t)file->size;
     }
     (options->json ? print_json : print_table)(&store, rows, bytes);

@@ -7,7 +7,7 @@
 #include "nncc/runtime.h"
 
 /* A fixed buffer needs no destructor, and can report a lack of memory. */
-static _Thread_local char message[4096];
+static _Thread_local char message[ERROR_SIZE];
 
 nncc_status set_error(nncc_status status, const char *form, ...) {
     char draft[sizeof message];

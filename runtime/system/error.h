@@ -7,6 +7,8 @@
 
 #include "nncc/abi.h"
 
+enum { ERROR_SIZE = 4096 }; /* a longer message is cut short */
+
 /* Both return `status`. The arguments may include `last_error()`. */
 __attribute__((format(printf, 2, 3))) nncc_status set_error(nncc_status status, const char *form,
                                                             ...);

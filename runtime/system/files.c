@@ -59,8 +59,8 @@ nncc_status read_file(const char *path, Bytes *bytes) {
     return status;
 }
 
-static nncc_status make_folder(const char *path) {
-    if (mkdir(path, 0777) == 0) return NNCC_OK;
+static nncc_status make_folder(const char *path, mode_t mode) {
+    if (mkdir(path, mode) == 0) return NNCC_OK;
     const int number = errno;
     struct stat facts;
     if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) return NNCC_OK;
@@ -68,19 +68,23 @@ static nncc_status make_folder(const char *path) {
                             "make the folder", path);
 }
 
-nncc_status make_folders(const char *path) {
+static nncc_status make_each_folder(const char *path, mode_t mode) {
     char *parent = strdup(path);
     if (!parent) return set_memory_error();
     nncc_status status = NNCC_OK;
     for (char *end = parent; *end && !status; end++) {
         if (*end != '/' || end == parent) continue;
         *end = 0;
-        status = make_folder(parent);
+        status = make_folder(parent, mode);
         *end = '/';
     }
     free(parent);
-    return status ? status : make_folder(path);
+    return status ? status : make_folder(path, mode);
 }
+
+nncc_status make_folders(const char *path) { return make_each_folder(path, 0777); }
+
+nncc_status make_private_folders(const char *path) { return make_each_folder(path, 0700); }
 
 nncc_status temporary_folder_open(char **path) {
     const char *parent = getenv("TMPDIR");
@@ -101,8 +105,12 @@ static int remove_entry(const char *path, const struct stat *facts, int type, st
     return 0;
 }
 
-void temporary_folder_close(char *path) {
+void remove_tree(const char *path) {
     enum { OPEN_FOLDER_LIMIT = 8 };
-    if (path) nftw(path, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS);
+    nftw(path, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS);
+}
+
+void temporary_folder_close(char *path) {
+    if (path) remove_tree(path);
     free(path);
 }

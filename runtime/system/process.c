@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The helpers return an errno value, or 0. */
+/* The helpers that can fail return an errno value, or 0. */
 
 static int redirect(posix_spawn_file_actions_t *actions, int output, const char *folder) {
     int number = posix_spawn_file_actions_adddup2(actions, output, STDOUT_FILENO);
@@ -50,13 +50,13 @@ static int spawn(const char *const *arguments, const char *folder, int output, p
     return number;
 }
 
-static int await(pid_t child, ProcessResult *result) {
+static void await(pid_t child, ProcessResult *result) {
     int state = 0;
+    result->exit_status = EXIT_STATUS_LOST;
     while (waitpid(child, &state, 0) < 0)
-        if (errno != EINTR) return errno;
+        if (errno != EINTR) return;
     result->signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
     result->exit_status = result->signal ? 128 + result->signal : WEXITSTATUS(state);
-    return 0;
 }
 
 nncc_status run_process(const char *const *arguments, const char *folder, ProcessResult *result) {
@@ -67,16 +67,11 @@ nncc_status run_process(const char *const *arguments, const char *folder, Proces
     if (pipe2(ends, O_CLOEXEC)) return set_system_error(NNCC_ERROR_SYSTEM, errno, "run", program);
 
     pid_t child = 0;
-    int number = spawn(arguments, folder, ends[1], &child);
+    const int number = spawn(arguments, folder, ends[1], &child);
     close(ends[1]);
     const nncc_status status = number ? set_system_error(NNCC_ERROR_SYSTEM, number, "run", program)
                                       : read_descriptor(ends[0], program, &result->output);
     close(ends[0]);
-    if (number) return status;
-
-    number = await(child, result);
-    if (!number) return status;
-    free(result->output.data);
-    *result = (ProcessResult){0};
-    return set_system_error(NNCC_ERROR_SYSTEM, number, "learn the exit status of", program);
+    if (!number) await(child, result);
+    return status;
 }

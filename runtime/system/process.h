@@ -4,6 +4,9 @@
 
 #include "system/files.h"
 
+/* In a program that ignores SIGCHLD or reaps every child, nothing may be left to wait for. */
+enum { EXIT_STATUS_LOST = -1 };
+
 typedef struct {
     int exit_status; /* 128 + signal, as in a shell, if a signal ended it */
     int signal;

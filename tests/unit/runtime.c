@@ -72,6 +72,29 @@ static void test_weights(const nncc_kernel *kernel, int threads) {
     nncc_session_close(session);
 }
 
+static void test_shared_weights(const nncc_kernel *kernel) {
+    nncc_kernel foreign = *kernel;
+    foreign.packed_id++;
+    nncc_session *first = NULL, *second = NULL, *other = NULL;
+    must(nncc_session_open(kernel, 1, &first));
+    must(nncc_session_open(kernel, 1, &second));
+    must(nncc_session_open(&foreign, 1, &other));
+    fails_with(nncc_session_pack_from(second, NULL), NNCC_ERROR_ARGUMENT, "is null");
+    fails_with(nncc_session_pack_from(second, first), NNCC_ERROR_PACKED, "no weights");
+
+    must(nncc_session_pack(first, (void *[]){NULL, (float[]){1, 1, 1, 1}, NULL}));
+    fails_with(nncc_session_pack_from(other, first), NNCC_ERROR_PACKED, "lays out its weights");
+    must(nncc_session_pack_from(second, first));
+    must(nncc_session_pack(first, (void *[]){NULL, (float[]){2, 2, 2, 2}, NULL}));
+    is_text(scale(second), "1 10 100 1000", "shared weights stay when their source packs again");
+    must(nncc_session_pack_from(second, first));
+    nncc_session_close(first);
+    must(nncc_session_pack_from(second, second));
+    is_text(scale(second), "2 20 200 2000", "and when it is closed");
+    nncc_session_close(second);
+    nncc_session_close(other);
+}
+
 static void test_without_weights(const nncc_kernel *kernel) {
     nncc_session *session = NULL;
     must(nncc_session_open(kernel, 1, &session));
@@ -118,6 +141,7 @@ int main(void) {
     must(nncc_module_open(library, &module));
     test_weights(nncc_module_kernel(module, "scale"), 0);
     test_weights(nncc_module_kernel(module, "scale"), 3);
+    test_shared_weights(nncc_module_kernel(module, "scale"));
     test_without_weights(nncc_module_kernel(module, "echo"));
     test_bad_sessions(nncc_module_kernel(module, "scale"));
     nncc_module_close(module);

@@ -1,0 +1,43 @@
+#include "system/processor.h"
+
+#if defined(__x86_64__)
+
+#include <cpuid.h>
+
+const char *processor_target(void) {
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return "generic";
+    const int has_avx512 = __builtin_cpu_supports("avx512vl") &&
+                           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+    return has_avx512 ? "avx512" : "avx2";
+}
+
+typedef struct {
+    unsigned a, b, c, d;
+} Registers;
+
+/* Zeros if the processor has no such leaf. */
+static Registers identify(unsigned leaf, unsigned subleaf) {
+    Registers answer = {0};
+    __get_cpuid_count(leaf, subleaf, &answer.a, &answer.b, &answer.c, &answer.d);
+    return answer;
+}
+
+/* `basic.b` is left out because it differs from core to core. */
+ProcessorFeatures processor_features(void) {
+    const Registers basic = identify(1, 0), extended = identify(7, 0);
+    return (ProcessorFeatures){{basic.a, basic.c, basic.d, extended.b, extended.c, extended.d,
+                                identify(7, 1).a, identify(0x80000001, 0).c}};
+}
+
+#else
+
+#include <sys/auxv.h>
+
+const char *processor_target(void) { return "generic"; }
+
+ProcessorFeatures processor_features(void) {
+    return (ProcessorFeatures){{getauxval(AT_HWCAP), getauxval(AT_HWCAP2)}};
+}
+
+#endif
