@@ -1,0 +1,27 @@
+#!/bin/sh
+# specs/training.lua refuses a mistake, and points at the spec that made it.
+. tests/tap.sh
+
+# refuses DESCRIPTION STATEMENT MESSAGE
+refuses() {
+    cat >"$scratch/mistake.lua" <<END
+local training = require "training"
+nn.kernel("mistake", function()
+  local model, x = training.model("infer"), nn.input("x", "f32", { 2, 3 })
+  $2
+  nn.output("y", x)
+end)
+END
+    exits "$1 is refused" 1 "$NNCC" inspect "$scratch/mistake.lua" -I specs
+    contains "with its line and its cause" "$stderr" "mistake.lua:4: error: $3"
+}
+
+refuses "an unknown mode" 'training.model("test")' "the mode 'test' is not"
+refuses "an optimizer's misspelt option" 'training.sgd { momentun = 0.9 }' \
+    "sgd has no option 'momentun'"
+refuses "a layer's misspelt option" 'model:linear("a", x, 2, { biass = false })' \
+    "linear has no option 'biass'"
+refuses "training for inference" 'model:minimize(x, training.adam())' \
+    "minimize needs a model in the mode 'train', not 'infer'"
+
+done_testing
