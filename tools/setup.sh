@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh [--check] build|test|lint...
+# Usage: tools/setup.sh [--check] build|test|data|lint...
 # Installs what those groups need and this system lacks, on Debian and Ubuntu. Elsewhere, or with
 # --check, it lists what is missing and fails. A need is found by trying it, so a copy from any
 # source will do.
@@ -40,6 +40,11 @@ needs_of_build() {
 needs_of_test() {
     needs_of_build
     need perl has_command prove
+    need zlib1g-dev has_header zlib.h
+}
+
+needs_of_data() {
+    need dataset-fashion-mnist test -r /usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz
 }
 
 needs_of_lint() {
@@ -55,8 +60,8 @@ find_missing() {
     missing=
     for group; do
         case $group in
-        build | test | lint) "needs_of_$group" ;;
-        *) echo "$0: error: no group '$group'; choose build, test or lint" >&2 && exit 2 ;;
+        build | test | data | lint) "needs_of_$group" ;;
+        *) echo "$0: error: no group '$group'; choose build, test, data or lint" >&2 && exit 2 ;;
         esac
     done
 }

@@ -1,0 +1,12 @@
+# Tests that `make test` leaves out, which is why their names do not end in .t:
+#
+# make test-slow            tensors of more than 2^31 elements, in 10 GB of memory
+# make test-fashion-mnist   the training example on the real data, from Debian's package
+
+.PHONY: test-slow test-fashion-mnist
+test-slow:
+	@$(MAKE) test TESTS=tests/slow/large_tensors.sh
+
+test-fashion-mnist:
+	@$(SETUP) data
+	@$(MAKE) test TESTS=tests/slow/fashion_mnist.sh
