@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 
 #include "cache/cache.h"
+#include "module.h"
 #include "shelf.h"
 
 enum { DEFAULT_LOADED_LIMIT = 64, DEFAULT_CACHE_LIMIT = 1 << 30 };
@@ -62,7 +63,7 @@ static nncc_status load_module(const nncc_jit *jit, Request request, nncc_module
         Path library;
         status = cache_obtain(&jit->cache, request, &library, &compiled);
         if (status) return status;
-        status = nncc_module_open(library.text, module);
+        status = module_open(library.text, jit->cache.store.folder.text, module);
     }
     if (compiled && !status) store_trim(&jit->cache.store, jit->cache_limit);
     return status;

@@ -4,30 +4,49 @@
 #include <stdlib.h>
 
 #include "nncc/runtime.h"
+#include "system/device.h"
 #include "system/safetensors.h"
 
 /* Constant while it has more than one owner. */
 typedef struct {
     atomic_size_t owners;
-    max_align_t bytes[];
+    void *bytes;
 } Packed;
 
 struct nncc_session {
     const nncc_kernel *kernel;
     nncc_context context;
     Packed *packed; /* null until it has weights */
+    Device device;  /* where its memory is; with a null context for the CPU */
 };
 
 /* Unlike malloc, null only on failure. */
 static void *allocate_buffer(size_t size) { return malloc(size ? size : 1); }
 
+static void *allocate(const Device *device, size_t size) {
+    if (!device->context) return allocate_buffer(size);
+    void *memory = NULL;
+    device_allocate(device, size, &memory);
+    return memory;
+}
+
+static void release(const Device *device, void *memory) {
+    if (device->context)
+        device_free(device, memory);
+    else
+        free(memory);
+}
+
+static nncc_status lack_memory(const nncc_session *session, size_t size, const char *purpose) {
+    return set_error(session->device.context ? NNCC_ERROR_DEVICE : NNCC_ERROR_SYSTEM,
+                     "out of memory: kernel '%s' needs %zu bytes of %s", session->kernel->name,
+                     size, purpose);
+}
+
 static nncc_status check_kernel(const nncc_kernel *kernel) {
     if (kernel->size < offsetof(nncc_kernel, query) + sizeof kernel->query)
         return set_error(NNCC_ERROR_ARGUMENT, "not a kernel's descriptor: its size is %zu",
                          kernel->size);
-    if (kernel->query)
-        return set_error(NNCC_ERROR_UNSUPPORTED, "kernel '%s' is for %s; sessions run on the CPU",
-                         kernel->name, kernel->target);
     return NNCC_OK;
 }
 
@@ -37,7 +56,9 @@ nncc_status nncc_session_open(const nncc_kernel *kernel, int threads, nncc_sessi
         return set_error(NNCC_ERROR_ARGUMENT, "nncc_session_open: an argument is null");
     if (threads < 0)
         return set_error(NNCC_ERROR_ARGUMENT, "nncc_session_open: %d threads is negative", threads);
-    const nncc_status status = check_kernel(kernel);
+    Device device = {0};
+    nncc_status status = check_kernel(kernel);
+    if (!status && kernel->query) status = device_open(&device);
     if (status) return status;
 
     nncc_context context = {.threads = threads ? threads : 1};
@@ -49,26 +70,28 @@ nncc_status nncc_session_open(const nncc_kernel *kernel, int threads, nncc_sessi
 
     nncc_session *opened = malloc(sizeof *opened);
     if (!opened) return set_memory_error();
-    context.workspace = allocate_buffer(*size);
-    *opened = (nncc_session){kernel, context, NULL};
+    context.workspace = allocate(&device, *size);
+    *opened = (nncc_session){kernel, context, NULL, device};
     if (!context.workspace) {
+        status = lack_memory(opened, *size, "workspace");
         free(opened);
-        return set_error(NNCC_ERROR_SYSTEM,
-                         "out of memory: kernel '%s' needs %zu bytes of workspace", kernel->name,
-                         *size);
+        return status;
     }
     *session = opened;
     return NNCC_OK;
 }
 
 static void replace_packed(nncc_session *session, Packed *packed) {
-    if (session->packed && --session->packed->owners == 0) free(session->packed);
+    if (session->packed && --session->packed->owners == 0) {
+        release(&session->device, session->packed->bytes);
+        free(session->packed);
+    }
     session->packed = packed;
 }
 
 void nncc_session_close(nncc_session *session) {
     if (!session) return;
-    free(session->context.workspace);
+    release(&session->device, session->context.workspace);
     replace_packed(session, NULL);
     free(session);
 }
@@ -85,7 +108,18 @@ static nncc_status check_pointers(const nncc_kernel *kernel, void *const *argume
     return NNCC_OK;
 }
 
-static nncc_status explain(const nncc_kernel *kernel, nncc_status status) {
+/* A device's kernel runs in the session's context, whichever is current in this thread. */
+static nncc_status enter(const nncc_session *session) {
+    return session->device.context ? device_enter(&session->device) : NNCC_OK;
+}
+
+/* Follows `enter` and the kernel, whose status it takes. It waits for a device to finish. */
+static nncc_status finish(const nncc_session *session, nncc_status status) {
+    const nncc_kernel *kernel = session->kernel;
+    if (session->device.context) {
+        if (!status) status = kernel->query(&session->context, true);
+        device_leave();
+    }
     if (status == NNCC_OK) return status;
     return set_error(status, "kernel '%s' (%s): %s", kernel->name, kernel->target,
                      nncc_status_text(status));
@@ -97,18 +131,20 @@ nncc_status nncc_session_pack(nncc_session *session, void *const *arguments) {
     nncc_status status = check_pointers(kernel, arguments, true);
     if (status) return status;
     if (!session->packed || session->packed->owners > 1) {
-        Packed *packed = malloc(sizeof *packed + kernel->packed_size);
-        if (!packed)
-            return set_error(NNCC_ERROR_SYSTEM,
-                             "out of memory: kernel '%s' needs %zu bytes of weights", kernel->name,
-                             kernel->packed_size);
+        Packed *packed = malloc(sizeof *packed);
+        if (!packed || !(packed->bytes = allocate(&session->device, kernel->packed_size))) {
+            free(packed);
+            return lack_memory(session, kernel->packed_size, "weights");
+        }
         atomic_init(&packed->owners, 1);
         replace_packed(session, packed);
     }
-    status =
-        kernel->pack(&session->context, session->packed->bytes, kernel->packed_size, arguments);
+    status = enter(session);
+    if (!status)
+        status = finish(session, kernel->pack(&session->context, session->packed->bytes,
+                                              kernel->packed_size, arguments));
     if (status) replace_packed(session, NULL);
-    return explain(kernel, status);
+    return status;
 }
 
 static nncc_status check_packed(const nncc_session *session) {
@@ -126,6 +162,10 @@ nncc_status nncc_session_pack_from(nncc_session *session, const nncc_session *so
                          "kernel '%s' lays out its weights otherwise than the source's '%s': call "
                          "nncc_session_pack instead",
                          session->kernel->name, source->kernel->name);
+    if (session->device.context != source->device.context)
+        return set_error(NNCC_ERROR_PACKED,
+                         "the source's weights are on another device, or in another CUDA context: "
+                         "call nncc_session_pack instead");
     const nncc_status status = check_packed(source);
     if (status || session->packed == source->packed) return status;
     if (source->packed) source->packed->owners++;
@@ -133,14 +173,28 @@ nncc_status nncc_session_pack_from(nncc_session *session, const nncc_session *so
     return NNCC_OK;
 }
 
-static nncc_status load_weights(const nncc_kernel *kernel, const char *path, void **weights) {
+static nncc_status load_weight(const Device *device, const Safetensors *file,
+                               const nncc_argument *argument, void **weight) {
+    void *on_host = allocate_buffer(argument->size);
+    nncc_status status = on_host ? safetensors_load(file, argument, on_host) : set_memory_error();
+    if (!device->context) {
+        *weight = on_host;
+        return status;
+    }
+    if (!status) status = device_allocate(device, argument->size, weight);
+    if (!status) status = device_write(device, *weight, on_host, argument->size);
+    free(on_host);
+    return status;
+}
+
+static nncc_status load_weights(const nncc_session *session, const char *path, void **weights) {
+    const nncc_kernel *kernel = session->kernel;
     Safetensors *file = NULL;
     nncc_status status = safetensors_open(path, &file);
     for (size_t i = 0; i < kernel->argument_count && !status; i++) {
         const nncc_argument *argument = &kernel->arguments[i];
-        if (argument->role != NNCC_WEIGHT) continue;
-        weights[i] = allocate_buffer(argument->size);
-        status = weights[i] ? safetensors_load(file, argument, weights[i]) : set_memory_error();
+        if (argument->role == NNCC_WEIGHT)
+            status = load_weight(&session->device, file, argument, &weights[i]);
     }
     safetensors_close(file);
     return status;
@@ -152,9 +206,9 @@ nncc_status nncc_session_pack_file(nncc_session *session, const char *path) {
     const size_t count = session->kernel->argument_count;
     void **weights = calloc(count + 1, sizeof *weights);
     if (!weights) return set_memory_error();
-    nncc_status status = load_weights(session->kernel, path, weights);
+    nncc_status status = load_weights(session, path, weights);
     if (!status) status = nncc_session_pack(session, weights);
-    for (size_t i = 0; i < count; i++) free(weights[i]);
+    for (size_t i = 0; i < count; i++) release(&session->device, weights[i]);
     free(weights);
     return status;
 }
@@ -164,7 +218,8 @@ nncc_status nncc_session_call(nncc_session *session, void *const *arguments) {
     const nncc_kernel *kernel = session->kernel;
     nncc_status status = check_packed(session);
     if (!status) status = check_pointers(kernel, arguments, false);
+    if (!status) status = enter(session);
     if (status) return status;
     const void *packed = session->packed ? session->packed->bytes : NULL;
-    return explain(kernel, kernel->call(&session->context, packed, arguments));
+    return finish(session, kernel->call(&session->context, packed, arguments));
 }

@@ -6,7 +6,8 @@
 
 void check_status(Context *context, Location location, nncc_status status) {
     if (status == NNCC_OK) return;
-    const bool system = status == NNCC_ERROR_SYSTEM || status == NNCC_ERROR_UNSUPPORTED;
+    const bool system = status == NNCC_ERROR_SYSTEM || status == NNCC_ERROR_UNSUPPORTED ||
+                        status == NNCC_ERROR_DEVICE;
     fail_as(context, system ? FAILURE_SYSTEM : FAILURE_INPUT, location, "%s", last_error());
 }
 

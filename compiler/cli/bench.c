@@ -42,19 +42,22 @@ typedef struct {
     double *seconds; /* by step, and one more for the time between calls */
     size_t step;
     double since;
+    const Device *device; /* which must first catch up; or null */
 } Stopwatch;
 
 static void start_step(void *data, size_t step) {
     Stopwatch *stopwatch = data;
+    if (stopwatch->device) device_wait(stopwatch->device); /* a failure shows at the call's end */
     const double now = read_clock();
     stopwatch->seconds[stopwatch->step] += now - stopwatch->since;
     stopwatch->step = step;
     stopwatch->since = now;
 }
 
-static Times *time_steps(Context *context, Harness *harness, int count) {
+static Times *time_steps(Context *context, Harness *harness, const Device *device, int count) {
     Times *times = NEW_ARRAY(context, Times, count);
-    Stopwatch stopwatch = {NEW_ARRAY(context, double, count + 1), .step = (size_t)count};
+    Stopwatch stopwatch = {NEW_ARRAY(context, double, count + 1), .step = (size_t)count,
+                           .device = device};
     const double start = read_clock();
     for (int calls = 0; wants_more(calls, start); calls++) {
         call_harness(harness, &(Observer){start_step, &stopwatch});
@@ -77,7 +80,7 @@ static void measure(Context *context, Trial trial, const json_t *description, js
     const Items steps = items_at(context, description, "steps");
     Harness *harness = open_harness(context, trial);
     const Times calls = time_calls(context, harness);
-    const Times *step_times = time_steps(context, harness, steps.count);
+    const Times *step_times = time_steps(context, harness, trial.device, steps.count);
     close_harness(harness);
 
     double operations = 0, bytes = 0;
@@ -117,7 +120,7 @@ void command_bench(Context *context, const Options *options) {
     const Target *target = choose_target(context, options);
     const Model model = read_model(context, options);
     const Generated generated = generate(model.graph, options, target, "kernels", true);
-    const nncc_kernel **compiled = load_kernels(context, &generated);
+    const Loaded loaded = load_kernels(context, &generated);
     const Items descriptions =
         items_at(context, describe_library(model.graph, &generated), "kernels");
 
@@ -125,16 +128,22 @@ void command_bench(Context *context, const Options *options) {
     json_t *report = new_document(context);
     add_fields(report, json_pack("{s:s, s:i}", "target", target->name, "threads", threads));
     json_t *kernels = add_array(report, "kernels");
+    const char *means = format(context, "%d thread%s", threads, threads > 1 ? "s" : "");
+    if (loaded.device) {
+        means = loaded.device->name;
+        json_object_set_new(report, "device", new_text(context, means));
+    }
     if (!options->json)
-        printf("%12s %9s %9s  on %s, with %d thread%s\n", "median us", "GFLOP/s", "GB/s",
-               target->name, threads, threads > 1 ? "s" : "");
+        printf("%12s %9s %9s  on %s, with %s\n", "median us", "GFLOP/s", "GB/s", target->name,
+               means);
     /* The evaluator is too slow to try data on, so this is the recipe that most often serves. */
     const Recipe recipe = {POSITIVE_VECTORS, .integers = {0, 0}};
     for (int i = 0; i < descriptions.count; i++) {
         const Plan *plan = generated.library.plans.items[i];
         Tensors given = draw_given(context, &model, plan->kernel, recipe, options->seed);
         json_t *entry = add_object(kernels, NULL);
-        measure(context, (Trial){plan, compiled[i], given, threads, AGAINST_START},
+        measure(context,
+                (Trial){plan, loaded.kernels[i], given, threads, AGAINST_START, loaded.device},
                 descriptions.items[i], entry);
         if (!options->json) print_kernel(context, entry);
     }

@@ -80,6 +80,9 @@ void command_build(Context *context, const Options *options) {
     if (!has_word("static shared source", options->emit))
         fail_usage(context, "--emit takes static, shared or source, not '%s'",
                    printable(context, options->emit));
+    if (options->nvrtc && same_text(options->emit, "static"))
+        fail_usage(context, "--nvrtc needs --emit shared: the runtime compiles the device code "
+                            "when it opens the library as a module");
     const char *name = library_name(context, options);
     const Target *target = choose_target(context, options);
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 #define SPEC_OPTIONS                                                                               \
-    " --target -D -I --set --kernel --prefix --threads --check-finite --no-validate"               \
+    " --target -D -I --set --kernel --prefix --threads --check-finite --nvrtc --no-validate"       \
     " --max-instructions --max-seconds --max-memory --max-nodes"
 
 const Command commands[] = {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/arithmetic.h"
-#include "base/text.h"
+#include "base/system.h"
 
 /* Wide enough to catch an access that is a whole row or plane astray, and a multiple of any page
  * size. It costs only addresses. */
@@ -18,6 +18,7 @@ static size_t inner_size(const Guarded *buffer) { return (size_t)(buffer->end - 
 
 static void unmap(void *resource) {
     const Guarded *buffer = resource;
+    device_free(buffer->request.device, buffer->twin);
     munmap(buffer->start - GUARD_SIZE, inner_size(buffer) + 2 * (size_t)GUARD_SIZE);
 }
 
@@ -27,7 +28,7 @@ static _Noreturn void fail_to_map(Context *context, const GuardedRequest *reques
 }
 
 Guarded *map_guarded(Context *context, GuardedRequest request) {
-    const size_t needed = request.remainder + request.size;
+    const size_t needed = request.remainder + request.size + 2 * request.padding;
     const size_t size = (size_t)round_up((int64_t)needed, sysconf(_SC_PAGESIZE));
     Guarded *buffer = NEW(context, Guarded);
     uint8_t *mapping =
@@ -36,12 +37,40 @@ Guarded *map_guarded(Context *context, GuardedRequest request) {
 
     uint8_t *start = mapping + GUARD_SIZE;
     const size_t spare = request.side == AGAINST_END ? size - needed : 0;
-    *buffer = (Guarded){request, start + (spare - spare % request.alignment + request.remainder),
-                        .start = start, .end = start + size};
+    const size_t offset = spare - spare % request.alignment + request.remainder + request.padding;
+    *buffer = (Guarded){request, start + offset, .start = start, .end = start + size,
+                        .address = start + offset};
     defer(context, unmap, buffer);
     if (mprotect(start, size, PROT_READ | PROT_WRITE)) fail_to_map(context, &request);
     memset(start, request.filler, size);
+    if (request.device) {
+        check_status(context, NOWHERE, device_allocate(request.device, size, &buffer->twin));
+        buffer->address = (uint8_t *)buffer->twin + offset;
+    }
     return buffer;
+}
+
+void send_guarded(Context *context, const Guarded *buffer) {
+    if (!buffer->twin) return;
+    check_status(
+        context, NOWHERE,
+        device_write(buffer->request.device, buffer->twin, buffer->start, inner_size(buffer)));
+}
+
+static void read_twin(Context *context, const Guarded *buffer, void *to) {
+    check_status(context, NOWHERE,
+                 device_read(buffer->request.device, to, buffer->twin, inner_size(buffer)));
+}
+
+void fetch_guarded(Context *context, const Guarded *buffer) {
+    if (buffer->twin) read_twin(context, buffer, buffer->start);
+}
+
+bool twin_differs(Context *context, const Guarded *buffer) {
+    if (!buffer->twin) return false;
+    void *copy = allocate(context, 1, inner_size(buffer));
+    read_twin(context, buffer, copy);
+    return memcmp(copy, buffer->start, inner_size(buffer)) != 0;
 }
 
 void forbid_writes(Context *context, const Guarded *buffer) {
@@ -50,6 +79,8 @@ void forbid_writes(Context *context, const Guarded *buffer) {
 }
 
 void release_guarded(Guarded *buffer) {
+    device_free(buffer->request.device, buffer->twin);
+    buffer->twin = NULL;
     buffer->is_released = mmap(buffer->start, inner_size(buffer), PROT_NONE,
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }

@@ -1,10 +1,13 @@
 /* Memory between two pages that cannot be touched. A buffer lies against one of them, where even a
  * stray read is a crash; the rest of its pages is a margin, where a stray write can be seen later.
- */
+ *
+ * A buffer for a device has a twin there, margin and all, and the two change only when they are
+ * sent or fetched. */
 #ifndef NNCC_CLI_GUARDED_H
 #define NNCC_CLI_GUARDED_H
 
 #include "base/context.h"
+#include "system/device.h"
 
 typedef enum { AGAINST_END, AGAINST_START } Side;
 
@@ -13,18 +16,27 @@ typedef struct {
     size_t size;
     size_t alignment, remainder; /* the address is `remainder` past a multiple of `alignment` */
     Side side;
-    uint8_t filler; /* of the margin, and at first of the buffer too */
+    uint8_t filler;       /* of the margin, and at first of the buffer too */
+    const Device *device; /* or null */
+    size_t padding;       /* more margin on both sides; a multiple of the alignment */
 } GuardedRequest;
 
 typedef struct {
     GuardedRequest request;
     uint8_t *data;
     uint8_t *start, *end; /* of the pages between the guards */
+    void *twin;           /* of `start` */
+    void *address;        /* for the kernel: `data`, or its twin */
     bool is_released;
 } Guarded;
 
 /* Unmapped when the context closes. */
 Guarded *map_guarded(Context *context, GuardedRequest request);
+/* Both do nothing where there is no twin. */
+void send_guarded(Context *context, const Guarded *buffer);
+void fetch_guarded(Context *context, const Guarded *buffer);
+/* A device cannot be kept from writing; but it shows if it did. */
+bool twin_differs(Context *context, const Guarded *buffer);
 void forbid_writes(Context *context, const Guarded *buffer);
 /* Gives the memory back, but keeps its addresses, so that any later use is a crash. */
 void release_guarded(Guarded *buffer);

@@ -14,6 +14,7 @@ typedef struct {
     Tensors given;
     int threads;
     Side side;
+    const Device *device; /* null for the CPU */
 } Trial;
 
 /* Packs, calls once, and returns every output and updated inout. */

@@ -98,6 +98,8 @@ const Option option_table[] = {
     {"--threads", "N", read_whole, AT(threads), "threads to call kernels with", "1", 1, 1024},
     {"--check-finite", NULL, read_switch, AT(check_finite),
      "fail a call in which a step makes a NaN or an infinity"},
+    {"--nvrtc", NULL, read_switch, AT(nvrtc),
+     "leave CUDA code for the runtime to compile, with no nvcc"},
     {"--no-validate", NULL, read_switch, AT(no_validate),
      "do not check the generated code with libclang"},
     {"--max-instructions", "N", read_whole, AT(spec.instruction_limit),

@@ -19,7 +19,7 @@ typedef struct {
         *cache_folder;
     int64_t threads, seed, second_limit;
     double tolerance; /* negative unless it was given */
-    bool check_finite, no_validate, json, dot, help;
+    bool check_finite, no_validate, nvrtc, json, dot, help;
 } Options;
 
 typedef struct Option Option;

@@ -4,18 +4,22 @@
 #include <string.h>
 
 #include "cli/signals.h"
-#include "cpu/cpu.h"
 #include "nncc/runtime.h"
 #include "toolchain/compile.h"
 #include "toolchain/validate.h"
 
-Strings target_names(Context *context) { return split_words(context, cpu_target_names); }
+Strings target_names(Context *context) {
+    Text names = {.context = context};
+    for (const Backend *backend = backends; backend->target_names; backend++)
+        append_item(&names, " ", "%s", backend->target_names);
+    return split_words(context, text_string(&names));
+}
 
 bool targets_reference(const Options *options) { return same_text(options->target, "reference"); }
 
 const Target *choose_target(Context *context, const Options *options) {
-    const Target *target = find_cpu_target(options->target);
-    if (target) return target;
+    const Backend *backend = find_backend(context, options->target);
+    if (backend) return backend->find_target(context, options->target);
     if (targets_reference(options))
         fail_usage(context, "the target 'reference' generates no code, and is for `nncc run` only");
     Strings names = target_names(context);
@@ -50,18 +54,23 @@ Model read_model(Context *context, const Options *options) {
 
 Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
                    bool observed) {
-    Library library = {name, options->prefix, .observed = observed};
+    Library library = {name, options->prefix, .observed = observed, .nvrtc = options->nvrtc};
     EACH (kernel, graph->kernels)
         PUSH(graph->context, library.plans,
              make_plan(graph, *kernel, (PlanOptions){target, options->check_finite}));
-    return (Generated){target, library, generate_cpu_library(graph->context, target, &library)};
+    const Backend *backend = find_backend(graph->context, target->name);
+    const LibrarySource source = backend->generate(graph->context, target, &library);
+    if (options->nvrtc && !source.device_source)
+        fail_usage(graph->context, "--nvrtc is for CUDA targets, unlike '%s'", target->name);
+    return (Generated){backend, target, library, source};
 }
 
 void validate(Context *context, const Options *options, const Generated *generated) {
     if (options->no_validate) return;
     validate_code(context, (GeneratedCode){generated->library.name, generated->source.header,
                                            generated->source.source,
-                                           cpu_target_is_x86_64(generated->target)});
+                                           generated->backend->needs_x86_64(generated->target),
+                                           generated->source.device_source});
 }
 
 const char *path_in(Context *context, const char *folder, const char *file) {
@@ -72,11 +81,13 @@ const char *path_in(Context *context, const char *folder, const char *file) {
 Strings stage_sources(Context *context, Staging *staging, const Generated *generated,
                       const char *folder) {
     const LibrarySource *source = &generated->source;
+    const char *device_source = source->device_source;
     const struct {
         const char *suffix;
         Span content;
     } files[] = {{"h", {source->header, strlen(source->header)}},
                  {"c", {source->source, strlen(source->source)}},
+                 {"cu", {device_source, device_source ? strlen(device_source) : 0}},
                  {"bin", {source->constants, source->constants_size}}};
     Strings paths = {0};
     for (int i = 0; i < COUNT_OF(files); i++) {
@@ -94,6 +105,9 @@ const char *compile_sources(Context *context, const Generated *generated, bool s
     Staging *staging = start_staging(context);
     stage_sources(context, staging, generated, folder);
     check_status(context, NOWHERE, staging_commit(staging));
+    const Strings device_flags = generated->source.device_flags;
+    if (device_flags.count)
+        compile_device_code(context, folder, generated->library.name, device_flags);
     return compile_library(context, folder, generated->library.name,
                            shared ? LIBRARY_SHARED : LIBRARY_STATIC);
 }
@@ -111,10 +125,8 @@ static void compile_and_open(Context *context, void *argument) {
 
 static void close_module(void *module) { nncc_module_close(module); }
 
-const nncc_kernel **load_kernels(Context *context, const Generated *generated) {
-    if (!cpu_target_runs_here(generated->target))
-        fail_as(context, FAILURE_SYSTEM, NOWHERE, "this processor cannot run the target '%s'",
-                generated->target->name);
+Loaded load_kernels(Context *context, const Generated *generated) {
+    const Device *device = generated->backend->find_device(context, generated->target);
     Loading loading = {.generated = generated};
     with_temporary_files(context, compile_and_open, &loading);
     defer(context, close_module, loading.module);
@@ -127,5 +139,5 @@ const nncc_kernel **load_kernels(Context *context, const Generated *generated) {
                                         format(context, "%s%s", library->prefix, kernel->name));
         if (!kernels[i]) fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());
     }
-    return kernels;
+    return (Loaded){kernels, device};
 }

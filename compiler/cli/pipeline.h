@@ -2,8 +2,8 @@
 #ifndef NNCC_CLI_PIPELINE_H
 #define NNCC_CLI_PIPELINE_H
 
+#include "cli/backend.h"
 #include "cli/options.h"
-#include "emit/library.h"
 
 /* Of the targets that generate code. */
 Strings target_names(Context *context);
@@ -20,6 +20,7 @@ typedef struct {
 Model read_model(Context *context, const Options *options);
 
 typedef struct {
+    const Backend *backend;
     const Target *target;
     Library library;
     LibrarySource source;
@@ -31,15 +32,19 @@ Generated generate(Graph *graph, const Options *options, const Target *target, c
 /* Unless the options say not to. */
 void validate(Context *context, const Options *options, const Generated *generated);
 
-/* Stages LIB.h, LIB.c and perhaps LIB.bin in `folder`, and returns their paths. */
+/* Stages LIB.h, LIB.c and perhaps LIB.cu and LIB.bin in `folder`, and returns their paths. */
 Strings stage_sources(Context *context, Staging *staging, const Generated *generated,
                       const char *folder);
 /* Returns the path of a library that lasts as long as the context. */
 const char *compile_sources(Context *context, const Generated *generated, bool shared);
 
-/* Compiles the library and loads it into this process, for as long as the context lasts. Returns
- * the descriptor of each plan's kernel. */
-const nncc_kernel **load_kernels(Context *context, const Generated *generated);
+typedef struct {
+    const nncc_kernel **kernels; /* by plan */
+    const Device *device;        /* that they run on; null for the CPU */
+} Loaded;
+
+/* Compiles the library and loads it into this process, for as long as the context lasts. */
+Loaded load_kernels(Context *context, const Generated *generated);
 
 const char *path_in(Context *context, const char *folder, const char *file);
 

@@ -52,9 +52,10 @@ static Tensors run_reference(Graph *graph, const Options *options, const Kernel 
 static Tensors run_compiled(Graph *graph, const Options *options, const Target *target,
                             Tensors given) {
     const Generated generated = generate(graph, options, target, "kernels", true);
-    const nncc_kernel *kernel = load_kernels(graph->context, &generated)[0];
-    return run_trial(graph->context, (Trial){generated.library.plans.items[0], kernel, given,
-                                             (int)options->threads, AGAINST_END});
+    const Loaded loaded = load_kernels(graph->context, &generated);
+    return run_trial(graph->context,
+                     (Trial){generated.library.plans.items[0], loaded.kernels[0], given,
+                             (int)options->threads, AGAINST_END, loaded.device});
 }
 
 typedef struct {

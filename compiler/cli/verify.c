@@ -149,11 +149,13 @@ static void note_drawn(const Verifier *verifier, const Kernel *kernel) {
                   join(verifier->context, names, ", "));
 }
 
-static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kernel *compiled) {
+static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kernel *compiled,
+                          const Device *device) {
     const Kernel *kernel = plan->kernel;
     note_drawn(verifier, kernel);
     const Sample sample = draw_sample(verifier, kernel);
-    Trial trial = {plan, compiled, sample.given, (int)verifier->options->threads, AGAINST_END};
+    Trial trial = {plan,        compiled, sample.given, (int)verifier->options->threads,
+                   AGAINST_END, device};
     Tensors results[2];
     results[0] = run_trial(verifier->context, trial);
     trial.side = AGAINST_START;
@@ -177,14 +179,15 @@ void command_verify(Context *context, const Options *options) {
     Graph *graph = verifier.model.graph;
     const Generated generated = generate(graph, options, target, "kernels", true);
     validate(context, options, &generated);
-    const nncc_kernel **compiled = load_kernels(context, &generated);
+    const Loaded loaded = load_kernels(context, &generated);
 
     int count = 0;
     EACH (kernel, graph->kernels)
         count += (*kernel)->outputs.count * (options->threads > 1 ? 2 : 1);
     print_tap(&verifier, "1..%d", count);
     for (int i = 0; i < graph->kernels.count; i++)
-        verify_kernel(&verifier, generated.library.plans.items[i], compiled[i]);
+        verify_kernel(&verifier, generated.library.plans.items[i], loaded.kernels[i],
+                      loaded.device);
 
     json_object_set_new(report, "ok", json_boolean(!verifier.failures));
     if (options->json) print_document(report);

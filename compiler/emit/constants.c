@@ -48,6 +48,10 @@ static void describe_array(const Buffer *buffer, Record *record) {
     set_strings(record, "values", lines);
 }
 
+const char *checksum_text(Context *context, const void *bytes, size_t size) {
+    return format(context, "%016" PRIx64, (uint64_t)XXH3_64bits(bytes, size));
+}
+
 void describe_constants(const Constants *constants, bool may_include_binary, Record *record,
                         LibrarySource *source) {
     set_flag(record, "has_constants", constants->size > 0);
@@ -60,7 +64,5 @@ void describe_constants(const Constants *constants, bool may_include_binary, Rec
         memcpy(block + (*buffer)->offset, (*buffer)->bytes, size_of(*buffer));
     source->constants = block;
     source->constants_size = (size_t)constants->size;
-    set_text(record, "checksum",
-             format(constants->context, "%016" PRIx64,
-                    (uint64_t)XXH3_64bits(block, source->constants_size)));
+    set_text(record, "checksum", checksum_text(constants->context, block, source->constants_size));
 }

@@ -15,6 +15,9 @@ typedef struct {
 /* The offset of the buffer's contents, in bytes. */
 int64_t place_constant(Constants *constants, const Buffer *buffer);
 
+/* For a source to hold, so that it changes whenever a file that it includes as data does. */
+const char *checksum_text(Context *context, const void *bytes, size_t size);
+
 /* Fills what the section `constants` takes. A large block goes to `source->constants` if it may,
  * where it costs the C compiler no time; otherwise it is printed as arrays. */
 void describe_constants(const Constants *constants, bool may_include_binary, Record *record,

@@ -1,5 +1,5 @@
-/* The files built into the compiler: the templates and include/nncc/abi.h. tools/embed.sh writes
- * the table. */
+/* The files built into the compiler: the templates, and the headers that generated code holds a
+ * copy of. tools/embed.sh writes the table. */
 #ifndef NNCC_EMIT_EMBEDDED_H
 #define NNCC_EMIT_EMBEDDED_H
 

@@ -65,12 +65,17 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name,
                           parameters.items[i]);
 }
 
+const char *embedded_text(const char *path) {
+    const EmbeddedFile *file = embedded_files;
+    while (file->path && !same_text(file->path, path)) file++;
+    return file->text;
+}
+
 void describe_header(Record *record, const Library *library, Strings kernel_names) {
     /* By a kernel's name, since two libraries in one program may have the same file name. */
     set_text(record, "guard", format(record->context, "NNCC_HEADER_%s", kernel_names.items[0]));
     set_text(record, "library", library->name);
-    for (const EmbeddedFile *file = embedded_files; file->path; file++)
-        if (ends_with(file->path, "/abi.h")) set_text(record, "abi", file->text);
+    set_text(record, "abi", embedded_text("include/nncc/abi.h"));
 }
 
 const char *layers_comment(Context *context, Layers layers) {

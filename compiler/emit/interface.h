@@ -15,6 +15,8 @@ struct KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread);
 /* Fills the record that the sections `header` and `entry_points` take for each of `kernels`. */
 void describe_interface(Record *record, const Kernel *kernel, const char *name,
                         struct KernelSizes sizes);
+/* A header of nncc's own, for generated code to hold a copy of. */
+const char *embedded_text(const char *path);
 /* Fills what `header` takes besides. */
 void describe_header(Record *record, const Library *library, Strings kernel_names);
 

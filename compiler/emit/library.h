@@ -11,11 +11,13 @@ typedef struct {
     LIST(Plan *) plans;
     /* For nncc's own builds: `context->reserved[0]`, unless it is null, points to an Observer. */
     bool observed;
+    bool nvrtc;                    /* whether device code is left for the runtime to compile */
     const EmbeddedFile *templates; /* null for those built in */
 } Library;
 
 /* Told before each step of a plan's `pack` or `call` with its index, each time that it runs, and
- * at a successful end with the number of steps. */
+ * at a successful end with the number of steps. A device runs later, so `query` tells it again of
+ * the step that found a fault. */
 typedef struct {
     void (*before_step)(void *data, size_t step);
     void *data;
@@ -23,6 +25,8 @@ typedef struct {
 
 typedef struct {
     const char *header, *source; /* LIB.h and LIB.c */
+    const char *device_source;   /* LIB.cu, or null */
+    Strings device_flags;        /* with which nvcc makes LIB.fatbin of that, if it is to */
     const void *constants;       /* LIB.bin; null where they are in the source */
     size_t constants_size;
     /* By plan, as in its descriptor. */

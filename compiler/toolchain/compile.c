@@ -26,6 +26,7 @@ typedef struct {
 } Tool;
 
 static const Tool c_compiler = {"the C compiler", "CC", "cc"};
+static const Tool cuda_compiler = {"the CUDA compiler", "NVCC", "nvcc"};
 static const Tool archiver = {"the archiver", "AR", "ar"};
 
 static void add_words(Context *context, Strings *command, Strings words) {
@@ -96,4 +97,13 @@ const char *compile_library(Context *context, const char *folder, const char *na
         fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s succeeded, but wrote no %s",
                 (shared ? c_compiler : archiver).role, library);
     return path;
+}
+
+void compile_device_code(Context *context, const char *folder, const char *name, Strings flags) {
+    Strings arguments = {0};
+    add_words(context, &arguments, flags);
+    PUSH(context, arguments, format(context, "./%s.cu", name));
+    PUSH(context, arguments, "-o");
+    PUSH(context, arguments, format(context, "./%s.fatbin", name));
+    run_tool(context, &cuda_compiler, folder, arguments);
 }

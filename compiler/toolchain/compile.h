@@ -1,4 +1,4 @@
-/* From generated source to a library, by the user's C compiler and archiver. */
+/* From generated source to a library, by the user's compilers and archiver. */
 #ifndef NNCC_TOOLCHAIN_COMPILE_H
 #define NNCC_TOOLCHAIN_COMPILE_H
 
@@ -14,5 +14,8 @@ const char *scratch_folder(Context *context);
  * path. CC, CFLAGS and AR come from the environment, and CFLAGS follows `-std=c11 -O2 -fPIC`. */
 const char *compile_library(Context *context, const char *folder, const char *name,
                             LibraryKind kind);
+
+/* Compiles NAME.cu in `folder` to NAME.fatbin there. NVCC comes from the environment. */
+void compile_device_code(Context *context, const char *folder, const char *name, Strings flags);
 
 #endif

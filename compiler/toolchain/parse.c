@@ -6,6 +6,7 @@
 
 /* No such folder exists, so neither libclang nor a diagnostic can pick up a stale file. */
 #define FOLDER "/<generated>"
+#define WARNINGS "-Wall -Wextra -Wpedantic -Wshadow -Wvla -Walloca"
 
 const char *take_string(const ParsedCode *parsed, CXString string) {
     const char *text = parsed->clang->getCString(string);
@@ -53,12 +54,9 @@ static void release(void *resource) {
     parsed->clang->disposeIndex(parsed->index);
 }
 
-static void parse(ParsedCode *parsed) {
+static void parse(ParsedCode *parsed, Strings flags) {
     Context *context = parsed->context;
     const GeneratedCode code = parsed->code;
-    Strings flags =
-        split_words(context, "-std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wvla -Walloca");
-    if (code.is_x86_64) PUSH(context, flags, "--target=x86_64-linux-gnu");
     struct CXUnsavedFile files[] = {
         {parsed->source_path, code.source, strlen(code.source)},
         {parsed->header_path, code.header, strlen(code.header)},
@@ -68,8 +66,8 @@ static void parse(ParsedCode *parsed) {
         CXTranslationUnit_None, &parsed->unit);
     if (error)
         fail_as(context, FAILURE_SYSTEM, NOWHERE,
-                "libclang failed on %s.c with error %d; --no-validate does without it", code.name,
-                error);
+                "libclang failed on %s with error %d; --no-validate does without it",
+                base_name(parsed->source_path), error);
 }
 
 static void check_no_warning(const ParsedCode *parsed) {
@@ -87,16 +85,33 @@ static void check_no_warning(const ParsedCode *parsed) {
     }
 }
 
-ParsedCode *parse_code(Context *context, GeneratedCode code) {
+static ParsedCode *parse_file(Context *context, GeneratedCode code, const char *suffix,
+                              const char *flags) {
     const Libclang *clang = open_libclang(context);
     ParsedCode *parsed = NEW(context, ParsedCode);
     *parsed = (ParsedCode){context, clang, code,
                            .header_path = format(context, FOLDER "/%s.h", code.name),
-                           .source_path = format(context, FOLDER "/%s.c", code.name)};
+                           .source_path = format(context, FOLDER "/%s.%s", code.name, suffix)};
     defer(context, release, parsed);
     parsed->index = clang->createIndex(false, false);
     clang->toggleCrashRecovery(false); /* it would take over the process's signals */
-    parse(parsed);
+    parse(parsed, split_words(context, flags));
     check_no_warning(parsed);
     return parsed;
+}
+
+ParsedCode *parse_code(Context *context, GeneratedCode code) {
+    return parse_file(context, code, "c",
+                      code.is_x86_64 ? "-std=c11 --target=x86_64-linux-gnu " WARNINGS
+                                     : "-std=c11 " WARNINGS);
+}
+
+/* Always for sm_80, since libclang 14 knows no sm_90; it reads no inline assembly anyway. */
+ParsedCode *parse_device_code(Context *context, GeneratedCode code, const char *built_ins) {
+    return parse_file(
+        context, (GeneratedCode){code.name, built_ins, .source = code.device_source}, "cu",
+        format(context,
+               "-std=c++17 -x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib "
+               "--cuda-path=" FOLDER " -include " FOLDER "/%s.h " WARNINGS,
+               code.name));
 }

@@ -14,8 +14,10 @@ typedef struct {
     CXTranslationUnit unit;
 } ParsedCode;
 
-/* Fails at the first warning or error. The result lives as long as the context. */
+/* Both fail at the first warning or error. The result lives as long as the context. */
 ParsedCode *parse_code(Context *context, GeneratedCode code);
+/* Parses LIB.cu, for which `built_ins` stands in for all that nvcc and NVRTC declare unasked. */
+ParsedCode *parse_device_code(Context *context, GeneratedCode code, const char *built_ins);
 
 /* Moves a string of libclang's into the arena. */
 const char *take_string(const ParsedCode *parsed, CXString string);

@@ -18,6 +18,28 @@ static const char math_functions[] =
     "logb lrint lround modf nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt tan "
     "tanh tgamma trunc";
 
+/* What a CUDA library's host code may have besides, to open the driver and load its kernels. */
+static const char loader_functions[] =
+    "dlopen dlsym free malloc pthread_mutex_lock pthread_mutex_unlock pthread_once";
+static const char loader_state[] = "nncc_code nncc_driver nncc_modules";
+
+/* All that device code may use without defining it, besides the mathematical functions. */
+static const char device_built_ins[] =
+    "#pragma clang system_header\n"
+    "#define __device__ __attribute__((device))\n"
+    "#define __global__ __attribute__((global))\n"
+    "#define __shared__ __attribute__((shared))\n"
+    "#define __forceinline__ inline\n"
+    "#define __align__(bytes) __attribute__((aligned(bytes)))\n"
+    "#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))\n"
+    "struct uint3 { unsigned x, y, z; };\n"
+    "extern const __device__ uint3 threadIdx, blockIdx, blockDim, gridDim;\n"
+    "__device__ void *memcpy(void *, const void *, unsigned long);\n"
+    "__device__ void __syncwarp(unsigned = ~0u);\n"
+    "__device__ float __int_as_float(int);\n"
+    "__device__ unsigned long __cvta_generic_to_shared(const void *);\n"
+    "template <class T> __device__ T __shfl_xor_sync(unsigned, T, int);\n";
+
 typedef LIST(CXCursor) Cursors;
 
 typedef struct {
@@ -106,10 +128,15 @@ static bool is_constant(const Libclang *clang, CXType type) {
     return type.kind != CXType_Invalid;
 }
 
+static bool is_loader_part(const Survey *survey, const char *parts, CXCursor cursor) {
+    return survey->parsed->code.device_source && has_word(parts, name_of(survey, cursor));
+}
+
 static void check_stateless(const Survey *survey, CXCursor declaration) {
     if (declaration.kind == CXCursor_VarDecl &&
         !is_constant(survey->clang, survey->clang->getCursorType(declaration)) &&
-        !same_text(name_of(survey, declaration), "nncc_cpu_features"))
+        !same_text(name_of(survey, declaration), "nncc_cpu_features") &&
+        !is_loader_part(survey, loader_state, declaration))
         reject(survey, declaration, "is mutable and outlives a call");
 }
 
@@ -128,7 +155,8 @@ static void check_allowed(const Survey *survey, CXCursor use) {
     if (clang->getCursorLinkage(target) != CXLinkage_External || has_definition(clang, target))
         return;
     const char *name = name_of(survey, target);
-    if (target.kind == CXCursor_FunctionDecl && !is_allowed_function(survey->context, name))
+    if (target.kind == CXCursor_FunctionDecl && !is_allowed_function(survey->context, name) &&
+        !is_loader_part(survey, loader_functions, target))
         reject(survey, use, "is not among the external functions that a kernel may call");
     if (target.kind == CXCursor_VarDecl && !starts_with(name, "nncc_constants"))
         reject(survey, use, "is an external object, which a kernel may not use");
@@ -156,18 +184,35 @@ static void check_not_recursive(const Survey *survey, Function *caller) {
     caller->state = FINISHED;
 }
 
-void validate_code(Context *context, GeneratedCode code) {
-    const ParsedCode *parsed = parse_code(context, code);
+static Survey survey_code(const ParsedCode *parsed) {
     const Libclang *clang = parsed->clang;
-    Survey survey = {.parsed = parsed, .clang = clang, .context = context};
+    Survey survey = {.parsed = parsed, .clang = clang, .context = parsed->context};
     clang->visitChildren(clang->getTranslationUnitCursor(parsed->unit), visit_outer, &survey);
+    if (survey.functions.count)
+        qsort(survey.functions.items, (size_t)survey.functions.count, sizeof(Function), by_name);
+    return survey;
+}
 
+static void validate_device_code(Context *context, GeneratedCode code) {
+    Text built_ins = {.context = context};
+    append(&built_ins, "%s", device_built_ins);
+    const Strings names = split_words(context, math_functions);
+    EACH (name, names)
+        append(&built_ins,
+               "template <class... T> __device__ double %s(T...);\n"
+               "template <class... T> __device__ float %sf(T...);\n",
+               *name, *name);
+    const Survey survey = survey_code(parse_device_code(context, code, built_ins.bytes));
+    EACH (function, survey.functions) check_not_recursive(&survey, function);
+}
+
+void validate_code(Context *context, GeneratedCode code) {
+    const Survey survey = survey_code(parse_code(context, code));
     EACH (declaration, survey.declarations) {
         check_linkage(&survey, *declaration);
         check_stateless(&survey, *declaration);
     }
     EACH (use, survey.uses) check_allowed(&survey, *use);
-    if (survey.functions.count)
-        qsort(survey.functions.items, (size_t)survey.functions.count, sizeof(Function), by_name);
     EACH (function, survey.functions) check_not_recursive(&survey, function);
+    if (code.device_source) validate_device_code(context, code);
 }

@@ -15,11 +15,13 @@ extern "C" {
 /* A library from `nncc build --emit shared`. Threads may share one. */
 typedef struct nncc_module nncc_module;
 
-/* `path` names a file; no library path is searched. `*module` is null on failure. */
+/* `path` names a file; no library path is searched. `*module` is null on failure. For a library
+ * built with --nvrtc, this compiles the device code for the GPU at hand, or finds it in the cache.
+ */
 nncc_status nncc_module_open(const char *path, nncc_module **module);
 /* Null if there is no such kernel. It lives until its module is closed. */
 const nncc_kernel *nncc_module_kernel(const nncc_module *module, const char *name);
-/* `module` may be null. */
+/* `module` may be null. Close a CUDA module before destroying a context that it has run in. */
 void nncc_module_close(nncc_module *module);
 
 /* Compiles a spec's kernels for the parameters that turn up at run time, by running `nncc`, and
@@ -56,7 +58,11 @@ void nncc_jit_release(nncc_jit *jit, const nncc_kernel *kernel);
 void nncc_jit_close(nncc_jit *jit);
 
 /* Owns a kernel's workspace, packed weights and OpenMP threads. For one caller at a time.
- * `arguments` are as for `nncc_kernel`: a pointer for each declaration, in order. */
+ * `arguments` are as for `nncc_kernel`: a pointer for each declaration, in order.
+ *
+ * For a CUDA kernel, that memory is in the context that was current at the opening, or else in the
+ * primary one; so must tensors be. Work goes on the default stream, and each function waits for it.
+ */
 typedef struct nncc_session nncc_session;
 
 /* The kernel must outlive the session. 0 threads means 1. `*session` is null on failure. */

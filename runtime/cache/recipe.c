@@ -102,12 +102,19 @@ static nncc_status add_flag(Recipe *recipe, Flag flag) {
 }
 
 static nncc_status add_flags(Recipe *recipe, const char *const *words) {
+    static const Flag nvrtc = {"--nvrtc", sizeof "--nvrtc" - 1, NULL};
     nncc_status status = NNCC_OK;
+    bool has_nvrtc = false;
     while (!status && words && *words) {
         if ((*words)[0] != '-' || !(*words)[1])
             return set_error(NNCC_ERROR_ARGUMENT, "the flag '%s' is not an option", *words);
-        status = add_flag(recipe, read_flag(&words));
+        const Flag flag = read_flag(&words);
+        has_nvrtc |= flag_is(flag, nvrtc.name);
+        status = add_flag(recipe, flag);
     }
+    /* So that the JIT needs no nvcc, and an entry serves whatever the GPU. */
+    if (!status && !has_nvrtc && strncmp(recipe->target, "sm_", 3) == 0)
+        status = add_flag(recipe, nvrtc);
     return status ? status : words_status(&recipe->bases);
 }
 

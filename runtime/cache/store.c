@@ -117,6 +117,7 @@ static bool recognize(const char *name, StoredFile *file) {
         size_t random_length;
     } forms[] = {[STORED_LIBRARY] = {DIGEST_LENGTH, ".so", 0},
                  [STORED_ENTRY] = {KEY_LENGTH, ".entry", 0},
+                 [STORED_IMAGE] = {KEY_LENGTH, ".image", 0},
                  [STORED_LOCK] = {KEY_LENGTH, ".lock", 0},
                  [STORED_WORK] = {KEY_LENGTH, ".work-", 6}};
     const size_t stem_length = strspn(name, "0123456789abcdef-"), length = strlen(name);

@@ -4,7 +4,8 @@
  *                               never come to mean other code.
  *   PORTABLE-LOCAL.entry        for a key: which library, from which files
  *   PORTABLE-LOCAL.lock         held while that key is compiled
- *   PORTABLE-LOCAL.work-XXXXXX  the folder that nncc writes to meanwhile */
+ *   PORTABLE-LOCAL.work-XXXXXX  the folder that nncc writes to meanwhile
+ *   SOURCE-GPU.image            device code from NVRTC, with a lock of the same name */
 #ifndef NNCC_CACHE_STORE_H
 #define NNCC_CACHE_STORE_H
 
@@ -39,7 +40,7 @@ void store_unlock(Lock *lock);
 
 enum { KEY_LENGTH = 2 * DIGEST_LENGTH + 1 };
 
-typedef enum { STORED_LIBRARY, STORED_ENTRY, STORED_LOCK, STORED_WORK } StoredKind;
+typedef enum { STORED_LIBRARY, STORED_ENTRY, STORED_IMAGE, STORED_LOCK, STORED_WORK } StoredKind;
 
 typedef struct {
     char name[KEY_LENGTH + sizeof ".work-XXXXXX"];

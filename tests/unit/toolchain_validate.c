@@ -79,7 +79,7 @@ static void check_cases(const Case *cases, int count, bool is_x86_64) {
     for (const Case *test = cases; test < cases + count; test++) {
         Context context = {0};
         const char *text = format(&context, source, test->globals, test->body);
-        attempt(&context, validate, &(GeneratedCode){"lib", header, text, is_x86_64});
+        attempt(&context, validate, &(GeneratedCode){"lib", header, text, .is_x86_64 = is_x86_64});
         const Diagnostic found = context.diagnostic;
         if (test->cause) {
             contains(found.message, test->cause, "%s is refused", test->name);
@@ -96,7 +96,8 @@ static void check_cases(const Case *cases, int count, bool is_x86_64) {
 
 static void test_missing_definitions(void) {
     Context context = {0};
-    GeneratedCode code = {"lib", header, "#include \"lib.h\"\nconst int kernel_size = 1;\n", false};
+    GeneratedCode code = {"lib", header,
+                          .source = "#include \"lib.h\"\nconst int kernel_size = 1;\n"};
     attempt(&context, validate, &code);
     contains(context.diagnostic.message, "'kernel' is declared in the header, but never defined",
              "a missing function is refused");
@@ -113,8 +114,8 @@ static void test_missing_definitions(void) {
 static void test_without_libclang(const char *path) {
     Context context = {0};
     setenv("NNCC_LIBCLANG", path, 1);
-    is_integer(attempt(&context, validate, &(GeneratedCode){"lib", "", "", false}), FAILURE_SYSTEM,
-               "NNCC_LIBCLANG=%s fails", path);
+    is_integer(attempt(&context, validate, &(GeneratedCode){"lib", "", .source = ""}),
+               FAILURE_SYSTEM, "NNCC_LIBCLANG=%s fails", path);
     contains(context.diagnostic.message, "--no-validate", "and names the way round");
     context_close(&context);
 }

@@ -1,0 +1,130 @@
+/* Puts a CUDA library together: the kernels in LIB.cu, and in LIB.c the host code that launches
+ * them. What the host cannot hand over or learn without waiting goes through the control block,
+ * which follows the plan's workspace: a word for the call's outcome, then one for each scalar. */
+#include <string.h>
+
+#include "cuda/cuda.h"
+#include "emit/c_text.h"
+#include "emit/helpers.h"
+#include "emit/interface.h"
+#include "emit/tables.h"
+#include "nncc/abi.h"
+
+enum { WORD_SIZE = 8 };
+
+const char cuda_target_names[] = "sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120";
+
+static int count_role(const Kernel *kernel, Role role, int end) {
+    int count = 0;
+    for (int i = 0; i < end; i++) count += kernel->arguments.items[i]->role == role;
+    return count;
+}
+
+static int most_scalars(const Library *library) {
+    int64_t most = 0;
+    EACH (plan, library->plans) {
+        const Kernel *kernel = (*plan)->kernel;
+        most = larger(most, count_role(kernel, ROLE_SCALAR, kernel->arguments.count));
+    }
+    return (int)most;
+}
+
+/* One routine fills the control block for all of a library's kernels, so it has one size. */
+static int64_t control_size(const Generator *generator, const Plan *plan) {
+    bool is_needed = false;
+    EACH (step, plan->call) is_needed |= step->fault != FAULT_NONE;
+    EACH (argument, plan->kernel->arguments)
+        is_needed |= (*argument)->role == ROLE_SCALAR || (*argument)->role == ROLE_WEIGHT;
+    return is_needed ? (1 + (int64_t)most_scalars(generator->library)) * WORD_SIZE : 0;
+}
+
+static Operand control_word(const Table *table, int64_t word) {
+    Buffer *buffer = NEW(table->generator->context, Buffer);
+    *buffer =
+        (Buffer){IN_WORKSPACE, I64, 1, .offset = table->plan->workspace_size + word * WORD_SIZE};
+    return (Operand){.buffer = buffer};
+}
+
+static void describe_fault(Table *table, Step *step, Record *row) {
+    Printer printer = {table->generator->context, &step->nest, .lanes = 1};
+    operand_for(&printer, step->nest.terms.items[0].access.buffer);
+    PUSH(printer.context, printer.operands, control_word(table, 0));
+    set_text(row, "routine", "nncc_report");
+    set_text(row, "fault", fault_status(step->fault));
+    add_operands(table, &printer, row);
+}
+
+static void describe_launch(Table *table, Step *step, const char *label, Record *row) {
+    Generator *generator = table->generator;
+    Launch launch = plan_launch(generator->context, generator->target, &step->nest);
+    const size_t known = generator->routines.count;
+    const char *name = add_routine(table, launch.section, launch.record,
+                                   format(generator->context, "%s: %s", label, launch.description));
+    if (generator->routines.count > known) {
+        Record *routine = add_record(generator->record, "routines");
+        set_text(routine, "name", name);
+        set_integer(routine, "shared_size", launch.shared_size);
+    }
+    set_text(row, "routine", name);
+    set_integer(row, "blocks", launch.blocks);
+    set_integer(row, "threads", launch.threads);
+    EACH (operand, launch.printer.operands) {
+        if (operand->buffer->region != IN_ARGUMENT) continue;
+        const Argument *argument = operand->buffer->argument;
+        if (argument->role != ROLE_SCALAR) continue;
+        *operand = control_word(
+            table, 1 + count_role(table->plan->kernel, ROLE_SCALAR, argument->position));
+    }
+    add_operands(table, &launch.printer, row);
+}
+
+static void describe_step(Table *table, Step *step, const char *label, Record *row) {
+    if (step->fault)
+        describe_fault(table, step, row);
+    else
+        describe_launch(table, step, label, row);
+}
+
+/* All the machine code comes from one PTX, which goes in too, for every other GPU. Left
+ * uncompressed, it can be read by any driver, and by people. */
+static Strings nvcc_flags(Context *context, const Gpu *gpu) {
+    const int oldest = gpu->architectures.items[0];
+    Text flags = {.context = context};
+    append(&flags, "-fatbin --no-compress -arch=compute_%d -code=", oldest);
+    EACH (architecture, gpu->architectures) append(&flags, "sm_%d,", *architecture);
+    append(&flags, "compute_%d", oldest);
+    return split_words(context, flags.bytes);
+}
+
+LibrarySource generate_cuda_library(Context *context, const Target *target,
+                                    const Library *library) {
+    Generator *generator = open_generator(context, target, library);
+    Templates *templates = generator->templates;
+    Record *record = generator->record;
+    LibrarySource *result = &generator->result;
+    set_flag(record, "on_device", true);
+    describe_tables(generator, (TableRules){describe_step, control_size});
+    set_integer(record, "most_scalars", most_scalars(library));
+
+    const char *code = text_string(&generator->code);
+    set_text(record, "prelude", render(templates, CUDA_PRELUDE, new_record(context)));
+    set_text(record, "helpers", helpers_for(context, templates, CUDA_ISA, code));
+    set_text(record, "code", code);
+    set_integer(record, "packed_error", NNCC_ERROR_PACKED);
+    result->device_source = lay_out(context, render(templates, "cuda.device_library", record));
+
+    if (!library->nvrtc) result->device_flags = nvcc_flags(context, gpu_of(target));
+    set_text(record, "nvcc_flags",
+             library->nvrtc ? NULL : join(context, result->device_flags, " "));
+    set_text(record, "checksum_of_device_source",
+             checksum_text(context, result->device_source, strlen(result->device_source)));
+    set_integer(record, "architecture", gpu_of(target)->architectures.items[0]);
+    set_integer(record, "constants_size", generator->constants.size);
+    describe_constants(&generator->constants, true, record, result);
+    /* These two are laid out already, and have macros that `lay_out` cannot read. */
+    set_text(record, "device_abi", embedded_text("runtime/system/device_abi.h"));
+    set_text(record, "driver", embedded_text("runtime/system/driver.h"));
+    set_text(record, "host_code", lay_out(context, render(templates, "cuda.host_code", record)));
+    result->source = render(templates, "cuda.library", record);
+    return *result;
+}

@@ -1,0 +1,54 @@
+/* What every back end's library is made of: a routine for each distinct step, and for each kernel
+ * the tables that list its steps and their operands. Tables keep the C compiler's time and the
+ * stack's depth from growing with the depth of a network. */
+#ifndef NNCC_EMIT_TABLES_H
+#define NNCC_EMIT_TABLES_H
+
+#include "base/text.h"
+#include "emit/constants.h"
+#include "emit/expression.h"
+#include "emit/template.h"
+
+typedef struct {
+    Context *context;
+    const Target *target;
+    const Library *library;
+    Templates *templates;
+    Record *record; /* the library's */
+    Names routines; /* from the code of each, to its name */
+    Text code;      /* of all of them */
+    Constants constants;
+    int most_operands;
+    bool has_faults, has_loops;
+    LibrarySource result;
+} Generator;
+
+/* One kernel's `pack` or call. */
+typedef struct {
+    Generator *generator;
+    const Plan *plan;
+    int operand_count;
+    int64_t scratch_size; /* for each thread */
+    uint64_t hash;        /* of all that decides what it writes to `packed` */
+} Table;
+
+typedef struct {
+    /* Fills the step's row of the table, through `add_routine` and `add_operands`. */
+    void (*describe_step)(Table *table, Step *step, const char *label, Record *row);
+    /* The bytes of workspace that the back end needs for itself, after the plan's. May be null. */
+    int64_t (*own_workspace)(const Generator *generator, const Plan *plan);
+} TableRules;
+
+Generator *open_generator(Context *context, const Target *target, const Library *library);
+/* Fills the record with all that the sections of templates/tables.c.in take but the constants, and
+ * gives the result its header and sizes. */
+void describe_tables(Generator *generator, TableRules rules);
+
+/* Prints the section, unless an equal routine is there already, and returns that routine's name. */
+const char *add_routine(Table *table, const char *section, const Record *record, const char *label);
+void add_operands(Table *table, const Printer *printer, Record *row);
+
+/* The status that a step with a fault gives, by name. */
+const char *fault_status(Fault fault);
+
+#endif

@@ -1,0 +1,85 @@
+#include "system/device.h"
+
+#include "system/driver.h"
+
+static nncc_status explain(int error, const char *action) {
+    if (!error) return NNCC_OK;
+    if (error == NNCC_DRIVER_MISSING)
+        return set_error(NNCC_ERROR_DEVICE, "there is no CUDA driver: libcuda.so.1 cannot be "
+                                            "loaded; install NVIDIA's, or use a CPU target");
+    if (error == NNCC_DRIVER_TOO_OLD)
+        return set_error(NNCC_ERROR_DEVICE,
+                         "the CUDA driver is too old: libcuda.so.1 lacks a function of CUDA 12");
+    const char *name = NULL;
+    if (nncc_driver.cuGetErrorName(error, &name)) name = "an unknown error";
+    return set_error(NNCC_ERROR_DEVICE, "cannot %s: the CUDA driver gave %s (%d)", action, name,
+                     error);
+}
+
+static nncc_status leave_with(int error, const char *action) {
+    device_leave();
+    return explain(error, action);
+}
+
+nncc_status device_open(Device *device) {
+    *device = (Device){0};
+    int error = nncc_enter_context(&device->context);
+    if (error) return explain(error, "open a GPU");
+    int handle = 0, major = 0, minor = 0;
+    error = nncc_driver.cuCtxGetDevice(&handle);
+    if (!error) error = nncc_driver.cuDeviceGetName(device->name, sizeof device->name, handle);
+    if (!error)
+        error = nncc_driver.cuDeviceGetAttribute(
+            &major, NNCC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle);
+    if (!error)
+        error = nncc_driver.cuDeviceGetAttribute(
+            &minor, NNCC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle);
+    device->architecture = 10 * major + minor;
+    return leave_with(error, "identify the GPU");
+}
+
+nncc_status device_enter(const Device *device) {
+    void *context = device->context;
+    return explain(nncc_enter_context(&context), "use the GPU");
+}
+
+void device_leave(void) { nncc_leave_context(); }
+
+nncc_status device_allocate(const Device *device, size_t size, void **memory) {
+    *memory = NULL;
+    const nncc_status status = device_enter(device);
+    if (status) return status;
+    nncc_address address = 0;
+    const int error = nncc_driver.cuMemAlloc_v2(&address, size ? size : 1);
+    if (!error) memcpy(memory, &address, sizeof *memory);
+    return leave_with(error, "allocate memory on the GPU");
+}
+
+void device_free(const Device *device, void *memory) {
+    if (!memory || device_enter(device)) return;
+    nncc_driver.cuMemFree_v2((uintptr_t)memory);
+    device_leave();
+}
+
+static nncc_status wait_and_leave(int error, const char *action) {
+    return leave_with(error ? error : nncc_driver.cuStreamSynchronize(NULL), action);
+}
+
+nncc_status device_write(const Device *device, void *to, const void *from, size_t size) {
+    const nncc_status status = size ? device_enter(device) : NNCC_OK;
+    if (status || !size) return status;
+    return wait_and_leave(nncc_driver.cuMemcpyHtoDAsync_v2((uintptr_t)to, from, size, NULL),
+                          "copy to the GPU");
+}
+
+nncc_status device_read(const Device *device, void *to, const void *from, size_t size) {
+    const nncc_status status = size ? device_enter(device) : NNCC_OK;
+    if (status || !size) return status;
+    return wait_and_leave(nncc_driver.cuMemcpyDtoHAsync_v2(to, (uintptr_t)from, size, NULL),
+                          "copy from the GPU");
+}
+
+nncc_status device_wait(const Device *device) {
+    const nncc_status status = device_enter(device);
+    return status ? status : wait_and_leave(0, "finish the GPU's work");
+}
