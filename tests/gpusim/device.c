@@ -1,0 +1,55 @@
+#include "device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const Device devices[] = {
+    {75, 40, 1024, 64 << 10},   {80, 108, 2048, 163 << 10}, {86, 84, 1536, 99 << 10},
+    {89, 128, 1536, 99 << 10},  {90, 132, 2048, 227 << 10}, {100, 148, 2048, 227 << 10},
+    {120, 170, 1536, 99 << 10},
+};
+
+const Device *device;
+
+void choose_device(void) {
+    const char *name = getenv("GPUSIM_ARCH");
+    if (!name || !*name) name = "sm_80";
+    if (strcmp(name, "none") == 0) answer(CUDA_ERROR_NO_DEVICE);
+    char *end;
+    long capability = strtol(strncmp(name, "sm_", 3) == 0 ? name + 3 : name, &end, 10);
+    for (int i = 0; i < COUNT(devices); i++)
+        if (devices[i].capability == capability && !*end) device = &devices[i];
+    if (!device)
+        fault(CUDA_ERROR_NO_DEVICE,
+              "GPUSIM_ARCH is '%s'; choose sm_75, sm_80, sm_86, sm_89, sm_90, sm_100, sm_120 "
+              "or none",
+              name);
+}
+
+int device_attribute(CUdevice_attribute attribute) {
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return device->capability / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return device->capability % 10;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return device->multiprocessors;
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return WARP_SIZE;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
+        return device->threads_per_multiprocessor;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y: return THREAD_LIMIT;
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z: return 64;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return 0x7fffffff;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z: return 0xffff;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return DEFAULT_SHARED_LIMIT;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return device->shared_limit;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
+        return device->shared_limit + (device->capability >= 80 ? 1024 : 0);
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR:
+    case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY: return 64 << 10;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 4 << 20;
+    case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING: return 1;
+    default: fault(CUDA_ERROR_NOT_SUPPORTED, "device attribute %d is not simulated", attribute);
+    }
+}
