@@ -21,7 +21,8 @@ static inline const Gpu *gpu_of(const Target *target) { return (const Gpu *)targ
 const Target *find_cuda_target(Context *context, const char *name);
 
 /* The section prints an `extern "C" __global__` function named `nncc_routine`. Its parameters are
- * a pointer for each of `printer.operands`, in order, and then `long long iteration`. */
+ * a pointer for each of `printer.operands`, in order, then `long long iteration`, and then
+ * `const unsigned long long *outcome`. It does nothing if that points to anything but 0. */
 typedef struct {
     const char *section; /* "cuda.NAME" */
     Record *record;
@@ -32,7 +33,8 @@ typedef struct {
     const char *description; /* one line: "128 x 64 x 32 tiles on tensor cores, 3 stages" */
 } Launch;
 
-/* For any step that is not a fault. A launch needs no memory but its operands. */
+/* For any step that is not a fault. A launch needs no memory but its operands. The workspace,
+ * the constants and `packed` must start at multiples of 16 bytes; arguments need not. */
 Launch plan_launch(Context *context, const Target *target, Nest *nest);
 
 #endif

@@ -62,25 +62,29 @@ const char *declare_operand(const Printer *printer, const Operand *operand) {
                   dtypes[operand->buffer->dtype].c_type, operand->name);
 }
 
-static int64_t lane_step(const Printer *printer, const Affine *affine) {
+static int64_t copy_step(const Printer *printer, const Affine *affine) {
     const int axis = printer->vector_axis;
     return axis < 0 || printer->nest->shape.size[axis] == 1 ? 0 : affine->step[axis];
 }
 
+static int64_t lane_step(const Printer *printer, const Affine *affine) {
+    return printer->lanes > 1 ? copy_step(printer, affine) : 0;
+}
+
 static Affine at_copy(const Printer *printer, Affine affine, Copy copy) {
-    affine.offset += lane_step(printer, &affine) * copy.copy * printer->lanes;
+    affine.offset += copy_step(printer, &affine) * copy.copy * printer->lanes;
     return affine;
 }
 
-/* "in0[...]" */
-static const char *print_element(Printer *printer, const Access *access, Copy copy) {
+const char *print_element(Printer *printer, const Access *access, Copy copy) {
+    if (printer->staged) return printer->staged;
     const Operand operand = *operand_for(printer, access->buffer);
     Affine address = at_copy(printer, access->address, copy);
     address.offset -= operand.start;
     return format(printer->context, "%s[%s]", operand.name, print_affine(printer, address));
 }
 
-static const char *print_guards(Printer *printer, Guards guards) {
+const char *print_guards(Printer *printer, Guards guards) {
     Text text = {.context = printer->context};
     for (int i = 0; i < printer->nest->guards.count; i++) {
         const Guard *guard = &printer->nest->guards.items[i];

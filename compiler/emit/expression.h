@@ -17,9 +17,10 @@ typedef struct {
 typedef struct {
     Context *context;
     Nest *nest;
-    int lanes, vector_axis; /* -1 where there is one lane */
+    int lanes, vector_axis; /* -1 where there is one lane and one copy */
     LIST(Operand) operands; /* those that have been printed so far */
     Axes variables;         /* likewise */
+    const char *staged;     /* if set, stands in for the element that is read or written */
 } Printer;
 
 /* One vector of a run of `copies` that starts at the vector axis's index. */
@@ -37,6 +38,11 @@ const Operand *operand_for(Printer *printer, const Buffer *buffer);
 /* The declaration of an operand, without its value: "const float *in0". */
 const char *declare_operand(const Printer *printer, const Operand *operand);
 
+/* "in0[...]" */
+const char *print_element(Printer *printer, const Access *access, Copy copy);
+/* The condition that all hold, or "" for none. */
+const char *print_guards(Printer *printer, Guards guards);
+
 /* Whether the copies of a run have different values of `term`. */
 bool differs_by_copy(const Printer *printer, const Term *term);
 const char *term_name(const Printer *printer, int term, Copy copy);
@@ -52,7 +58,7 @@ void use_address(const Nest *nest, const Affine *address, uint8_t *uses);
 void use_operands(const Nest *nest, const Term *term, uint8_t *uses);
 
 /* A TERM_REDUCE or TERM_PRODUCT is for the kernel to define, under its `term_name`. */
-void print_term(Printer *printer, int term, Use use, Copy copy, Strings *lines);
+void print_term(Printer *printer, int index, Use use, Copy copy, Strings *lines);
 void print_write(Printer *printer, const Write *write, Copy copy, Strings *lines);
 
 #endif

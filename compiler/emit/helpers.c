@@ -38,6 +38,8 @@ static const char *find_section(const Collector *collector, HelperName name, Rec
         function = format(context, "%.*s_N", (int)(last - function), function);
     }
     const char *section = format(context, "%c%ld.%s", name.kind, name.bits, function);
+    const char *special = format(context, "%s.%s", collector->isa, section);
+    if (has_section(collector->templates, special)) return special;
     if (!has_section(collector->templates, section))
         section = format(context, "%s.%s", name.kind == 'f' ? "float" : "integer", function);
     return has_section(collector->templates, section) ? section

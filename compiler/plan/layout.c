@@ -1,5 +1,6 @@
 #include "plan/layout.h"
 
+#include "graph/build.h"
 #include "plan/simplify.h"
 
 typedef struct Order {
@@ -123,14 +124,28 @@ static Node *in_memory_order(Graph *graph, Node *node, Strides strides) {
     return transpose(graph, node, order);
 }
 
+static Node *rounded_constant(Graph *graph, Node *exact, Dtype dtype) {
+    if (exact->dtype == dtype) return exact;
+    const int64_t count = count_of(exact->shape);
+    void *bytes = allocate(graph->context, (size_t)count, (size_t)dtypes[dtype].size);
+    for (int64_t i = 0; i < count; i++)
+        write_number(bytes, i, dtype, read_number(exact->bytes, i, exact->dtype));
+    return constant(graph, dtype, exact->shape, bytes);
+}
+
 Memory stored_as(Layouts *layouts, Node *node, Strides strides) {
+    return stored_in_type(layouts, node, strides, working_type(node->dtype));
+}
+
+Memory stored_in_type(Layouts *layouts, Node *node, Strides strides, Dtype dtype) {
     Graph *graph = layouts->graph;
     const bool is_constant = node->stage == STAGE_BUILD;
-    if (is_constant && !too_large_to_fold(node))
-        return (Memory){evaluated(graph, in_memory_order(graph, node, strides)),
-                        address_with(strides)};
+    if (is_constant && !too_large_to_fold(node)) {
+        Node *exact = evaluated(graph, in_memory_order(graph, node, strides));
+        return (Memory){rounded_constant(graph, exact, dtype), address_with(strides)};
+    }
     const Node store = {STORE,
-                        working_type(node->dtype),
+                        dtype,
                         node->shape,
                         INPUTS(node),
                         .strides = duplicate(graph->context, &strides, sizeof strides),
@@ -139,7 +154,13 @@ Memory stored_as(Layouts *layouts, Node *node, Strides strides) {
 }
 
 Memory in_memory(Layouts *layouts, Node *node) {
-    const bool usable = working_type(node->dtype) == node->dtype;
+    return in_memory_in_type(layouts, node, working_type(node->dtype));
+}
+
+Memory in_memory_in_type(Layouts *layouts, Node *node, Dtype dtype) {
+    const bool usable = node->dtype == dtype;
+    /* What is computed lies in its working type, whatever its label. */
+    const bool is_working = dtype == working_type(dtype);
     switch (node->primitive) {
     case ARGUMENT:
         if (usable && node->stage == STAGE_CALL)
@@ -149,19 +170,25 @@ Memory in_memory(Layouts *layouts, Node *node) {
         if (usable) return (Memory){node, address_with(row_major(node->shape))};
         break;
     case STATE:
-    case HISTORY: return (Memory){node, address_with(row_major(node->shape))};
-    case STORE: return (Memory){node, address_with(*node->strides)};
-    case ALIAS: return (Memory){node->input[0], *node->address};
+    case HISTORY:
+        if (is_working) return (Memory){node, address_with(row_major(node->shape))};
+        break;
+    case STORE:
+        if (usable) return (Memory){node, address_with(*node->strides)};
+        break;
+    case ALIAS:
+        if (is_working) return (Memory){node->input[0], *node->address};
+        break;
     case VIEW:
         if (!padded_axes(node)) {
-            const Memory whole = in_memory(layouts, node->input[0]);
+            const Memory whole = in_memory_in_type(layouts, node->input[0], dtype);
             return (Memory){whole.base, substitute(&whole.address, node->coordinates,
                                                    node->input[0]->shape.rank)};
         }
         break;
     default: break;
     }
-    return stored_as(layouts, node, natural_strides(layouts, node));
+    return stored_in_type(layouts, node, natural_strides(layouts, node), dtype);
 }
 
 Node *alias(Graph *graph, Memory memory, Shape shape) {

@@ -43,6 +43,9 @@ typedef struct {
 Memory stored_as(Layouts *layouts, Node *node, Strides strides);
 /* Finds `node` in memory, in a working type, and stores as little as it can to that end. */
 Memory in_memory(Layouts *layouts, Node *node);
+/* The same, in `dtype`: the working type, or a half type to round to. Only products read those. */
+Memory stored_in_type(Layouts *layouts, Node *node, Strides strides, Dtype dtype);
+Memory in_memory_in_type(Layouts *layouts, Node *node, Dtype dtype);
 Node *alias(Graph *graph, Memory memory, Shape shape);
 
 /* The same value, such that a call can read it: what comes from weights is put in `packed`. */

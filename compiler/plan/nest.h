@@ -69,13 +69,15 @@ typedef struct {
     Axes varies;
 } Write;
 
-/* Along the vector axis, the address of `right` counts panels, each of which is contiguous. */
+/* Along the vector axis, the address of `right` counts panels, each of which is contiguous;
+ * or elements, if `panel` is 0. */
 typedef struct {
     Access left, right;
     Guards guards; /* each has exactly one inner axis, with a positive step */
     int vector_axis;
     int64_t panel;
     bool padded; /* whether the last panel may be read to its end */
+    int form;    /* the schedule's */
 } NestProduct;
 
 typedef struct {

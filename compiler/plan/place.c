@@ -124,8 +124,11 @@ static Place find_place(Placer *placer, const Node *node, const Facts *facts) {
         return (Place){
             new_buffer(placer, (Buffer){IN_CONSTANTS, node->dtype, count, .bytes = node->bytes}),
             .address = address_with(row_major(node->shape))};
-    case STORE:
-        return (Place){workspace(placer, node, count), .address = address_with(*node->strides)};
+    case STORE: {
+        Buffer *buffer = workspace(placer, node, count);
+        buffer->dtype = node->dtype; /* which may be a half type, for a product */
+        return (Place){buffer, .address = address_with(*node->strides)};
+    }
     case PIECE: return *facts->place;
     case STATE: return in_history(placer, placer->loop_end, node->axis, 0, 1);
     case HISTORY: {

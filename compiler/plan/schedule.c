@@ -13,7 +13,7 @@ static Schedules ranked_schedules(Layouts *layouts, const Target *target, const 
     EACH (part, parts)
         if (count_of(part->shape) > count_of(largest->shape)) largest = part;
     Problem problem = {largest, working_type(node->dtype), .may_reduce = node->primitive == MATMUL,
-                       .may_split = parts.count == 1};
+                       .may_split = parts.count == 1, .label = node->dtype};
     for (int i = 0; i < 2; i++) {
         const Affine address = address_with(natural_order(layouts, node->input[i]));
         problem.address[i] = through(&address, &largest->factor[i]);
@@ -29,21 +29,23 @@ static Schedules ranked_schedules(Layouts *layouts, const Target *target, const 
     return schedules;
 }
 
-/* The factor in memory, with neighbours along `axis` adjacent if it varies along that. */
-static Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis) {
+/* The factor in memory, with neighbours along the vector axis adjacent if there are panels. */
+static Memory contiguous_along(Layouts *layouts, const Factor *factor, const Schedule *schedule,
+                               Dtype dtype) {
+    const int axis = schedule->vector_axis;
     Node *node = factor->node;
-    Memory memory = in_memory(layouts, node);
-    for (int own = 0; own < node->shape.rank; own++)
+    Memory memory = in_memory_in_type(layouts, node, dtype);
+    for (int own = 0; own < node->shape.rank && schedule->panel; own++)
         if (factor->at.of[own].step[axis] && node->shape.size[own] > 1 &&
             memory.address.step[own] != 1)
-            memory = stored_as(layouts, node, with_innermost(node->shape, own));
+            memory = stored_in_type(layouts, node, with_innermost(node->shape, own), dtype);
     memory.address = through(&memory.address, factor);
     return memory;
 }
 
 /* Copies a factor into the order in which tiles read it: [outer axes, panel, summed axes, lane]. */
 static Memory in_panels(Layouts *layouts, const Contraction *part, const Factor *factor,
-                        const Schedule *schedule) {
+                        const Schedule *schedule, Dtype dtype) {
     const int vector_axis = schedule->vector_axis;
     const Axes used = axes_of(factor) & long_axes(part->shape) & ~axis_bit(vector_axis);
     const Axes order[] = {used & ~part->summed, axis_bit(vector_axis), used & part->summed};
@@ -64,11 +66,31 @@ static Memory in_panels(Layouts *layouts, const Contraction *part, const Factor 
         at.of[axis] = substitute(&factor->at.of[axis], position.of, part->shape.rank);
     const Strides strides = row_major(shape);
     Node *panels = view(layouts->graph, factor->node, shape, at.of);
-    Memory memory = {.base = stored_as(layouts, panels, strides).base};
+    Memory memory = {.base = stored_in_type(layouts, panels, strides, dtype).base};
     for (int axis = 0; axis < part->shape.rank; axis++)
         if (has_axis(used, axis) || axis == vector_axis)
             memory.address.step[axis] = strides.of[copy_axis[axis]];
     return memory;
+}
+
+static Dtype stored_type(const Node *node, const Schedule *schedule) {
+    return schedule->narrow ? node->dtype : working_type(node->dtype);
+}
+
+static void arrange_in_runs(Layouts *layouts, Contraction *part, const Schedule *schedule,
+                            Dtype dtype) {
+    part->shape.size[schedule->run_axis] = schedule->run_length;
+    for (int i = 0; i < 2; i++) {
+        Factor *factor = &part->factor[i];
+        Shape shape = factor->node->shape;
+        int own = 0;
+        while (!factor->at.of[own].step[schedule->run_axis]) own++;
+        shape.size[own] = schedule->run_length;
+        factor->node = view(layouts->graph, factor->node, shape, same_coordinates().of);
+        if (i != schedule->right)
+            factor->node =
+                stored_in_type(layouts, factor->node, with_innermost(shape, own), dtype).base;
+    }
 }
 
 static Part describe_part(Context *context, const Contraction *contraction) {
@@ -90,19 +112,21 @@ static Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contracti
     const Schedule *schedule = &schedules.items[0];
     Product *product = NEW(context, Product);
     product->schedules = schedules;
+    const Dtype stored = stored_type(node, schedule);
     Nodes inputs = {0};
     EACH (contraction, parts) {
         Part part = describe_part(context, contraction);
         const Factor *right = &contraction->factor[schedule->right];
-        const Memory left = contiguous_along(layouts, &contraction->factor[1 - schedule->right],
-                                             schedule->vector_axis);
+        const Memory left =
+            contiguous_along(layouts, &contraction->factor[1 - schedule->right], schedule, stored);
         if (!inputs.count) PUSH(context, inputs, left.base);
         part.left = left.address;
         if (count_of(part.shape)) { /* A phase that no tap reaches reads nothing. */
             Memory panels = schedule->packed
-                                ? in_panels(layouts, contraction, right, schedule)
-                                : contiguous_along(layouts, right, schedule->vector_axis);
-            if (!schedule->packed) panels.address.step[schedule->vector_axis] = schedule->panel;
+                                ? in_panels(layouts, contraction, right, schedule, stored)
+                                : contiguous_along(layouts, right, schedule, stored);
+            if (!schedule->packed && schedule->panel)
+                panels.address.step[schedule->vector_axis] = schedule->panel;
             part.right = panels.address;
             part.right_input = inputs.count;
             PUSH(context, inputs, panels.base);
@@ -131,6 +155,8 @@ Node *schedule_product(Layouts *layouts, const Target *target, const Node *node)
     const Schedules schedules = ranked_schedules(layouts, target, node, parts);
     const Schedule *best = &schedules.items[0];
     if (best->kind == SCHEDULE_REDUCTION) return as_reduction(layouts, node, &parts.items[0]);
+    EACH (part, parts)
+        if (best->run_length) arrange_in_runs(layouts, part, best, stored_type(node, best));
     if (!best->terms) return as_tiles(layouts, node, node->shape, parts, schedules);
     Shape partial = {1, {split_sum(&parts.items[0], best->terms)}};
     for (int axis = 0; axis < node->shape.rank; axis++) add_axis(&partial, node->shape.size[axis]);

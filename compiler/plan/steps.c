@@ -233,7 +233,8 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 0,
                 schedule->vector_axis,
                 schedule->panel,
-                schedule->packed};
+                schedule->packed,
+                schedule->form};
             EACH (guard, part->guards)
                 product->guards |= (Guards)1
                                    << add_guard(builder.context, &builder.step.nest, *guard);

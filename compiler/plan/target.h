@@ -16,10 +16,16 @@ typedef struct {
     ScheduleKind kind;
     const char *algorithm; /* as the option `algorithm` names it */
     int right, vector_axis;
-    int64_t panel; /* elements along the vector axis */
+    int64_t panel; /* elements along the vector axis; 0 reads both factors as they lie */
     bool packed;   /* whether the right factor is first copied into panels */
     int64_t terms; /* if not 0, the sum is split into pieces of about this many */
     double cycles; /* an estimate */
+    bool narrow;   /* whether the factors are stored in the problem's `label` type */
+    int form;      /* the target's own, which its back end finds again in the nest */
+    /* If `run_length` is not 0, zeros extend the sum along `run_axis` to that, and the left factor
+     * is copied with that axis innermost. In both factors it must be an axis of their own. */
+    int run_axis;
+    int64_t run_length;
 } Schedule;
 
 typedef LIST(Schedule) Schedules;
@@ -30,6 +36,7 @@ typedef struct {
     Affine address[2]; /* of each factor, as it would lie in memory if left alone */
     bool may_reduce;   /* whether SCHEDULE_REDUCTION can be used */
     bool may_split;
+    Dtype label; /* the type in the spec: a half type, or else `dtype` */
 } Problem;
 
 typedef struct Target Target;

@@ -1,0 +1,222 @@
+#include "cuda/cost.h"
+
+#include <math.h>
+
+#include "cuda/kernel.h"
+
+const TileShape tile_shapes[] = {
+    {128, 128, true, 2, 4, 3}, {128, 64, true, 2, 2, 4},     {64, 64, true, 2, 2, 4},
+    {32, 32, true, 2, 2, 4},   {128, 128, false, 16, 16, 2}, {128, 64, false, 16, 8, 3},
+    {64, 64, false, 8, 16, 3}, {32, 32, false, 8, 8, 3},
+};
+
+int tile_threads(const TileShape *tile) {
+    return tile->down * tile->across * (tile->tensor_cores ? WARP : 1);
+}
+
+/* Rates are for one multiprocessor in one cycle, and times are in cycles. */
+enum {
+    PROCESSORS = 80,
+    SINGLE_RATE = 64, /* multiply-adds */
+    DOUBLE_RATE = 16,
+    TENSOR_RATE = 1024,
+    SHARED_BYTES = 128,
+    GLOBAL_BYTES = 32,
+    LATENCY = 400,
+    LAUNCH = 3000,
+};
+
+enum {
+    /* A longer sum in one register could lose the accuracy that the language states. */
+    LONGEST_SUM = 8192,
+    SHORTEST_PIECE = 128,
+    FULL_DEVICE_RESULTS = PROCESSORS * 128 * 128,
+    MOST_SUM_BYTES = 256, /* that a thread can keep in registers beside its operands */
+};
+
+/* A contraction as so many matrix products. */
+typedef struct {
+    int64_t batches, rows, columns, depth;
+} Matrices;
+
+static Matrices matrices_of(const Contraction *contraction, int right) {
+    const Shape shape = contraction->shape;
+    const Axes outer = ~contraction->summed, in_left = axes_of(&contraction->factor[1 - right]),
+               in_right = axes_of(&contraction->factor[right]);
+    return (Matrices){
+        count_over(shape, outer & in_left & in_right), count_over(shape, outer & ~in_right),
+        count_over(shape, outer & in_right & ~in_left), count_over(shape, contraction->summed)};
+}
+
+static double results_of(Matrices size) {
+    return (double)size.batches * (double)size.rows * (double)size.columns;
+}
+
+static double tiled_cycles(const TileShape *tile, Matrices size, int element_size) {
+    const double area = tile->rows * tile->columns, depth = (double)STEP_BYTES / element_size;
+    const double rate = tile->tensor_cores  ? TENSOR_RATE
+                        : element_size == 8 ? DOUBLE_RATE
+                                            : SINGLE_RATE;
+    /* Lanes that read the same place share one read. */
+    const double reads = (tile->rows * tile->across + tile->columns * tile->down) /
+                         (tile->tensor_cores ? 1.0 : 4.0) * STEP_BYTES / SHARED_BYTES;
+    const double copies = (double)(tile->rows + tile->columns) * STEP_BYTES / GLOBAL_BYTES;
+    const double step = fmax(area * depth / rate, copies) + reads / 2;
+    const double steps = ceil((double)size.depth / depth);
+    const double blocks = (double)size.batches * (double)divide_up(size.rows, tile->rows) *
+                          (double)divide_up(size.columns, tile->columns);
+    const double busy = ceil(blocks / PROCESSORS) * (steps * step + area * 4 / GLOBAL_BYTES);
+    return fmax(busy, steps * LATENCY / (tile->stages - 1));
+}
+
+/* Both factors are loaded for every multiply-add, by teams of up to a warp. */
+static double untiled_cycles(Matrices size, int element_size) {
+    const double bytes = 2 * results_of(size) * (double)size.depth * element_size;
+    return fmax(bytes / (PROCESSORS * GLOBAL_BYTES), (double)size.depth / WARP * LATENCY / 2);
+}
+
+/* A step of its own, that only moves elements. */
+static double step_cycles(double elements, Dtype dtype) {
+    return LAUNCH + elements * dtypes[dtype].size / (PROCESSORS * GLOBAL_BYTES);
+}
+
+static int last_axis(Axes axes) { return axes ? 31 - __builtin_clz(axes) : -1; }
+
+/* Weights are packed with the vector axis innermost. So is a factor of the call's that would be
+ * read in many tiles, and not in runs. */
+static Schedule choose_layout(const Problem *problem) {
+    const Contraction *contraction = problem->contraction;
+    const Axes usable = contraction->vectorizable & ~contraction->batch;
+    const Axes preferred = usable & long_axes(contraction->shape);
+    const int axis = last_axis(preferred ? preferred : usable);
+    const int right = has_axis(axes_of(&contraction->factor[1]), axis);
+    const int deepest = last_axis(contraction->summed & long_axes(contraction->shape));
+    const Affine *address = &problem->address[right];
+    const bool scattered = address->step[axis] > 1 && deepest >= 0 && address->step[deepest] > 1;
+    const bool packed = contraction->factor[right].node->stage < STAGE_CALL ||
+                        (scattered && matrices_of(contraction, right).rows > tile_shapes[0].rows);
+    return (Schedule){SCHEDULE_TILES,
+                      "direct",
+                      .right = right,
+                      .vector_axis = axis,
+                      .panel = packed ? contraction->shape.size[axis] : 0,
+                      .packed = packed};
+}
+
+/* Whether a factor, as it lies, can be read along some axis in runs of `run`. */
+static bool has_runs(const Problem *problem, int which, int64_t run) {
+    const Factor *factor = &problem->contraction->factor[which];
+    const Shape shape = problem->contraction->shape;
+    for (int own = 0; own < factor->node->shape.rank; own++) {
+        const Affine *position = &factor->at.of[own];
+        int contiguous = 0, uneven = position->offset % run != 0;
+        for (int axis = 0; axis < shape.rank; axis++) {
+            if (!position->step[axis] || shape.size[axis] == 1) continue;
+            if (problem->address[which].step[axis] == 1 && shape.size[axis] % run == 0)
+                contiguous++;
+            else
+                uneven += position->step[axis] % run != 0;
+        }
+        if (contiguous == 1 && !uneven) return true;
+    }
+    return false;
+}
+
+/* Whether `axis` is, whole and alone, one of the factor's own. */
+static bool is_own_axis(const Contraction *contraction, const Factor *factor, int axis) {
+    for (int own = 0; own < factor->node->shape.rank; own++) {
+        const Affine *position = &factor->at.of[own];
+        if (position->step[axis])
+            return position->step[axis] == 1 && !position->offset &&
+                   (variables_of(position) & long_axes(contraction->shape)) == axis_bit(axis) &&
+                   factor->node->shape.size[own] == contraction->shape.size[axis];
+    }
+    return false;
+}
+
+/* Single elements cannot keep tensor cores fed, so a left factor that has no runs is given some:
+ * an image that is channels-first, or has three channels, is copied. */
+static void provide_runs(const Problem *problem, Schedule *schedule) {
+    enum { SHORT_RUN = 4, FULL_RUN = 8 };
+    const Contraction *contraction = problem->contraction;
+    const int axis = last_axis(contraction->summed), left = 1 - schedule->right;
+    const Node *node = contraction->factor[left].node;
+    if (axis < 0 || node->stage != STAGE_CALL || has_runs(problem, left, SHORT_RUN) ||
+        !is_own_axis(contraction, &contraction->factor[0], axis) ||
+        !is_own_axis(contraction, &contraction->factor[1], axis))
+        return;
+    const int64_t size = contraction->shape.size[axis];
+    schedule->run_axis = axis;
+    schedule->run_length = round_up(size, size <= SHORT_RUN ? SHORT_RUN : FULL_RUN);
+    schedule->cycles += step_cycles(2.0 * (double)count_of(node->shape), problem->label);
+}
+
+typedef struct {
+    Context *context;
+    const Problem *problem;
+    bool tensor_cores;
+    Schedules schedules;
+} Candidates;
+
+/* `schedule.cycles` holds the cost of the steps around the product. */
+static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) {
+    const Problem *problem = candidates->problem;
+    const int sum_size = dtypes[problem->dtype].size;
+    const int factor_size = schedule.narrow ? dtypes[problem->label].size : sum_size;
+    const double around = schedule.cycles;
+    if (size.depth > LONGEST_SUM && problem->may_split) return;
+    for (schedule.form = 0; schedule.form < COUNT_OF(tile_shapes); schedule.form++) {
+        const TileShape *tile = &tile_shapes[schedule.form];
+        schedule.cycles = around + tiled_cycles(tile, size, factor_size);
+        if (tile->tensor_cores == candidates->tensor_cores &&
+            tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES)
+            PUSH(candidates->context, candidates->schedules, schedule);
+    }
+}
+
+static void add_untiled(Candidates *candidates, Schedule schedule, Matrices size) {
+    schedule.cycles += untiled_cycles(size, dtypes[candidates->problem->label].size);
+    PUSH(candidates->context, candidates->schedules, schedule);
+}
+
+/* Offers `schedule` with the sum whole, and in ever more pieces until those fill the device. */
+static void add_splits(Candidates *candidates, Schedule schedule,
+                       void (*add)(Candidates *, Schedule, Matrices)) {
+    const Problem *problem = candidates->problem;
+    Contraction whole = *problem->contraction;
+    if (schedule.run_length) whole.shape.size[schedule.run_axis] = schedule.run_length;
+    Matrices size = matrices_of(&whole, schedule.right);
+    add(candidates, schedule, size);
+
+    const int64_t depth = size.depth, run = WIDEST_ACCESS / dtypes[problem->label].size;
+    const int deepest = last_axis(whole.summed & long_axes(whole.shape));
+    const double around = schedule.cycles;
+    int64_t previous = 1;
+    for (int64_t wanted = 2; problem->may_split && depth / wanted >= SHORTEST_PIECE; wanted *= 2) {
+        if (size.depth <= LONGEST_SUM && results_of(size) > FULL_DEVICE_RESULTS) return;
+        Contraction split = whole;
+        schedule.terms = divide_up(depth, wanted);
+        const int64_t pieces = split_sum(&split, schedule.terms);
+        const bool breaks_runs =
+            whole.shape.size[deepest] % run == 0 && split.shape.size[deepest] % run != 0;
+        if (pieces == previous || (breaks_runs && depth <= LONGEST_SUM)) continue;
+        previous = pieces;
+        size = matrices_of(&split, schedule.right);
+        schedule.cycles = around + step_cycles(2 * results_of(size), problem->dtype);
+        add(candidates, schedule, size);
+    }
+}
+
+Schedules cuda_schedules(const Target *target, Context *context, const Problem *problem) {
+    const bool is_half = problem->label != problem->dtype;
+    Candidates candidates = {context, problem,
+                             .tensor_cores = is_half && is_ampere_or_later(gpu_of(target))};
+    Schedule tiled = choose_layout(problem), untiled = tiled;
+    tiled.narrow = candidates.tensor_cores;
+    if (candidates.tensor_cores) provide_runs(problem, &tiled);
+    add_splits(&candidates, tiled, add_tiled);
+    untiled.form = UNTILED;
+    untiled.narrow = is_half;
+    add_splits(&candidates, untiled, add_untiled);
+    return candidates.schedules;
+}

@@ -1,0 +1,207 @@
+#include "cuda/kernel.h"
+
+#include <inttypes.h>
+
+static int64_t stride_rank(const Affine *address, int axis) {
+    return address->step[axis] ? magnitude(address->step[axis]) : INT64_MAX;
+}
+
+AxisGroup group_axes(const Nest *nest, Axes axes, const Affine *address) {
+    AxisGroup group = {.size = count_over(nest->shape, axes)};
+    for (axes &= long_axes(nest->shape); axes; group.count++) {
+        int slowest = __builtin_ctz(axes);
+        for (int axis = slowest; axis < nest->shape.rank; axis++)
+            if (has_axis(axes, axis) && stride_rank(address, axis) > stride_rank(address, slowest))
+                slowest = axis;
+        group.axis[group.count] = slowest;
+        axes &= ~axis_bit(slowest);
+    }
+    return group;
+}
+
+/* Half of what 32 bits hold, since the last block and the last turn count past the end. */
+enum { NARROW_LIMIT = 1 << 30 };
+
+static bool is_wide(const Nest *nest, const Affine *affine) {
+    int64_t reach = magnitude(affine->offset);
+    for (int axis = 0; axis < nest->shape.rank; axis++)
+        reach = saturating_add(
+            reach, saturating_multiply(magnitude(affine->step[axis]), nest->shape.size[axis] - 1));
+    return reach > NARROW_LIMIT;
+}
+
+static int index_bits(const Printer *printer) {
+    Nest *nest = printer->nest;
+    bool wide = count_over(nest->shape, nest->inner) > NARROW_LIMIT ||
+                count_over(nest->shape, ~nest->inner) > NARROW_LIMIT;
+    const Accesses accesses = accesses_of(printer->context, nest);
+    EACH (access, accesses) wide |= is_wide(nest, &(*access)->address);
+    EACH (term, nest->terms) wide |= is_wide(nest, &term->access.address);
+    EACH (guard, nest->guards) wide |= is_wide(nest, &guard->position);
+    return wide ? 64 : 32;
+}
+
+Launch start_launch(Context *context, const char *section, Nest *nest) {
+    const Launch launch = {section, new_record(context),
+                           .printer = {context, nest, .lanes = 1, .vector_axis = -1}};
+    set_text(launch.record, "count", format(context, "uint%d_t", index_bits(&launch.printer)));
+    return launch;
+}
+
+void finish_launch(Launch *launch) {
+    const Printer *printer = &launch->printer;
+    Context *context = printer->context;
+    if (launch->blocks > INT32_MAX)
+        fail(context, NOWHERE, "a step needs %" PRId64 " blocks, and a GPU launches at most %d",
+             launch->blocks, INT32_MAX);
+    Strings parameters = {0};
+    EACH (operand, printer->operands) {
+        /* The old and the new value of an inout are two operands in one place. */
+        const Buffer *buffer = operand->buffer;
+        const bool shared = buffer->region == IN_ARGUMENT && buffer->argument->role == ROLE_INOUT;
+        Operand declared = *operand;
+        if (!shared) declared.name = format(context, "__restrict__ %s", operand->name);
+        PUSH(context, parameters, declare_operand(printer, &declared));
+    }
+    PUSH(context, parameters,
+         has_axis(printer->variables, ITERATION) ? "long long iteration" : "long long");
+    set_strings(launch->record, "parameters", parameters);
+    set_integer(launch->record, "threads", launch->threads);
+}
+
+Strings print_indices(Printer *printer, AxisGroup group, const char *position) {
+    Context *context = printer->context;
+    const int bits = index_bits(printer);
+    Strings lines = {0};
+    int64_t weight = group.size;
+    for (int i = 0; i < group.count; i++) {
+        const int axis = group.axis[i];
+        const int64_t size = printer->nest->shape.size[axis];
+        weight /= size;
+        if (!has_axis(printer->variables, axis)) continue;
+        printer->variables &= ~axis_bit(axis);
+        PUSH(context, lines,
+             format(context, "const int%d_t %s = %s%s%s;", bits, index_name(printer, axis),
+                    position, weight > 1 ? format(context, " / %" PRId64, weight) : "",
+                    i ? format(context, " %% %" PRId64, size) : ""));
+    }
+    return lines;
+}
+
+/* Whether every run along `axis` starts at a multiple of its length. */
+static bool starts_runs(const Nest *nest, const Affine *affine, int axis, int run) {
+    bool even = affine->step[axis] == 1 && affine->offset % run == 0;
+    for (int other = 0; other < MAX_VARIABLES; other++)
+        if (other != axis && (other >= MAX_RANK || nest->shape.size[other] > 1))
+            even &= affine->step[other] % run == 0;
+    return even;
+}
+
+static bool allows_run(Printer *printer, const Access *access, Guards guards, int axis, int run) {
+    const Nest *nest = printer->nest;
+    bool allowed = nest->shape.size[axis] % run == 0 &&
+                   starts_runs(nest, &access->address, axis, run) &&
+                   operand_for(printer, access->buffer)->start % run == 0;
+    for (int i = 0; i < nest->guards.count; i++) {
+        const Guard *guard = &nest->guards.items[i];
+        if (guards >> i & 1 && guard->position.step[axis])
+            allowed &= starts_runs(nest, &guard->position, axis, run) && guard->size % run == 0;
+    }
+    return allowed;
+}
+
+int longest_run(Printer *printer, const Access *access, Guards guards, int axis, int limit) {
+    int run =
+        axis < 0 ? 1 : (int)smaller(limit, WIDEST_ACCESS / dtypes[access->buffer->dtype].size);
+    while (run > 1 && !allows_run(printer, access, guards, axis, run)) run /= 2;
+    return run;
+}
+
+const char *print_aligned(Printer *printer, const Buffer *buffer, int run) {
+    if (run == 1 || buffer->region != IN_ARGUMENT) return "true";
+    return format(printer->context, "nncc_is_aligned<%d>(%s)", run,
+                  operand_for(printer, buffer)->name);
+}
+
+/* The copies of a run share their guards and their lookups, so runs cannot lie along these. */
+static Axes irregular_axes(const Nest *nest) {
+    Guards guards = 0;
+    EACH (term, nest->terms) guards |= term->guards;
+    Axes axes = axes_in_guards(nest, guards);
+    for (int slot = 0; slot < nest->lookup_count; slot++)
+        axes |= nest->terms.items[nest->lookup_term[slot]].varies;
+    return axes;
+}
+
+int choose_run(Printer *printer, const Access *guide, int axis) {
+    enum { LONG_BODY = 40 }; /* terms, past which copies cost more registers than they are worth */
+    Nest *nest = printer->nest;
+    if (axis < 0 || has_axis(irregular_axes(nest), axis)) return 1;
+    int limit = nest->terms.count > LONG_BODY ? 4 : 8;
+    const Accesses accesses = accesses_of(printer->context, nest);
+    EACH (access, accesses)
+        if ((*access)->address.step[axis] == 1)
+            limit = (int)smaller(limit, WIDEST_ACCESS / dtypes[(*access)->buffer->dtype].size);
+    const int run = longest_run(printer, guide, 0, axis, limit);
+    if (run > 1) printer->vector_axis = axis;
+    return run;
+}
+
+uint8_t *live_terms(Context *context, const Nest *nest) {
+    uint8_t *uses = NEW_ARRAY(context, uint8_t, nest->terms.count);
+    EACH (write, nest->writes) {
+        uses[write->term] |= AS_VALUE;
+        use_address(nest, &write->access.address, uses);
+    }
+    for (int index = nest->terms.count; index--;)
+        if (uses[index]) use_operands(nest, &nest->terms.items[index], uses);
+    return uses;
+}
+
+static bool moves_at_once(Printer *printer, const Access *access, int run) {
+    return run > 1 && longest_run(printer, access, 0, printer->vector_axis, run) == run;
+}
+
+/* "&in0[...], aligned" */
+static const char *print_run_place(Printer *printer, const Access *access, int run) {
+    const char *element = print_element(printer, access, (Copy){0, run, 1});
+    return format(printer->context, "&%s, %s", element,
+                  print_aligned(printer, access->buffer, run));
+}
+
+void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines) {
+    Context *context = printer->context;
+    const Term *term = &printer->nest->terms.items[index];
+    const bool staged =
+        use && term->kind == TERM_LOAD && moves_at_once(printer, &term->access, run);
+    if (staged)
+        PUSH(context, *lines,
+             format(context, "const auto run%d = nncc_load<%d>(%s%s%s);", index, run,
+                    print_run_place(printer, &term->access, run), term->guards ? ", " : "",
+                    print_guards(printer, term->guards)));
+    for (int copy = 0; copy < run; copy++) {
+        printer->staged = staged ? format(context, "run%d.of[%d]", index, copy) : NULL;
+        print_term(printer, index, use, (Copy){copy, run, 1}, lines);
+    }
+    printer->staged = NULL;
+}
+
+void print_run_write(Printer *printer, const Write *write, int run, Strings *lines) {
+    Context *context = printer->context;
+    const bool staged = moves_at_once(printer, &write->access, run);
+    const char *name = format(context, "result%td", write - printer->nest->writes.items);
+    if (staged)
+        PUSH(context, *lines,
+             format(context, "nncc_run<%s, %d> %s;", dtypes[write->access.buffer->dtype].c_type,
+                    run, name));
+    const int copies = run > 1 && has_axis(write->varies, printer->vector_axis) ? run : 1;
+    for (int copy = 0; copy < copies; copy++) {
+        printer->staged = staged ? format(context, "%s.of[%d]", name, copy) : NULL;
+        print_write(printer, write, (Copy){copy, run, 1}, lines);
+    }
+    printer->staged = NULL;
+    if (staged)
+        PUSH(context, *lines,
+             format(context, "nncc_store(%s, %s);", print_run_place(printer, &write->access, run),
+                    name));
+}

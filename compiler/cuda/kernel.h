@@ -1,0 +1,55 @@
+/* What every kernel is made from: orders of axes, indices from a thread's position, runs of
+ * neighbouring elements that move in one access, and the statements for one position. */
+#ifndef NNCC_CUDA_KERNEL_H
+#define NNCC_CUDA_KERNEL_H
+
+#include "base/text.h"
+#include "cuda/launch.h"
+
+enum { WARP = 32, WIDEST_ACCESS = 16 };
+
+/* Axes that are numbered as one, the last changing fastest. None has size 1. */
+typedef struct {
+    int count, axis[MAX_RANK];
+    int64_t size;
+} AxisGroup;
+
+/* The shortest stride of `address` is last, and no stride is first. Ties keep the nest's order. */
+AxisGroup group_axes(const Nest *nest, Axes axes, const Affine *address);
+/* -1 for an empty group. */
+static inline int fastest_axis(AxisGroup group) {
+    return group.count ? group.axis[group.count - 1] : -1;
+}
+
+/* Its record has `count`: the unsigned type for positions, of 32 bits if that will do. */
+Launch start_launch(Context *context, const char *section, Nest *nest);
+/* Gives the record its `threads` and `parameters`, once all else is printed. */
+void finish_launch(Launch *launch);
+
+/* Defines the indices of `group` from `position`, a number below its size. It leaves out those
+ * that nothing printed since the last call for them has used, so print their users first. */
+Strings print_indices(Printer *printer, AxisGroup group, const char *position);
+
+/* The most elements, a power of two up to `limit`, that `access` can move at once along `axis`:
+ * each such run is aligned if its buffer is, and `guards` hold for all of it or none. */
+int longest_run(Printer *printer, const Access *access, Guards guards, int axis, int limit);
+/* The condition that a buffer is aligned for such runs. Only callers' tensors can fail it. */
+const char *print_aligned(Printer *printer, const Buffer *buffer, int run);
+/* How many neighbours along `axis` one thread should compute, if `guide` matters most. That becomes
+ * the printer's vector axis. */
+int choose_run(Printer *printer, const Access *guide, int axis);
+
+/* The Use of each term, on the way to any write. */
+uint8_t *live_terms(Context *context, const Nest *nest);
+/* As `print_term` and `print_write`, for all of a run. */
+void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines);
+void print_run_write(Printer *printer, const Write *write, int run, Strings *lines);
+
+/* general.c takes any nest with no product, and tiles.c and untiled.c any nest with one. */
+Launch plan_general(Context *context, Nest *nest);
+Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest);
+Launch plan_untiled(Context *context, const Nest *whole);
+/* transpose.c: false unless the nest is a map that reads across the order in which it writes. */
+bool plan_transpose(Context *context, Nest *nest, Launch *launch);
+
+#endif

@@ -1,0 +1,31 @@
+/* The targets' names. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cuda/cost.h"
+
+enum { OLDEST = 75, NEWEST = 999 };
+
+static void add_architecture(Context *context, Gpu *gpu, int number) {
+    EACH (known, gpu->architectures) {
+        if (*known == number) return;
+        if (*known < number) continue;
+        const int displaced = *known;
+        *known = number;
+        number = displaced;
+    }
+    PUSH(context, gpu->architectures, number);
+}
+
+const Target *find_cuda_target(Context *context, const char *name) {
+    Gpu *gpu = NEW(context, Gpu);
+    gpu->target = (Target){.name = format(context, "%s", name), .schedules = cuda_schedules};
+    for (char *end = NULL;; name = end + 1) {
+        if (!starts_with(name, "sm_") || !isdigit((unsigned char)name[3])) return NULL;
+        const long number = strtol(name + 3, &end, 10);
+        if (number < OLDEST || number > NEWEST) return NULL;
+        add_architecture(context, gpu, (int)number);
+        if (*end != ',') return *end ? NULL : &gpu->target;
+    }
+}

@@ -1,0 +1,214 @@
+/* The kernel for products, as implicit matrix products. The axes that only the left factor varies
+ * along are numbered as rows, the right's as columns, and the summed ones as the depth. A block
+ * copies slices of both factors to shared memory, some steps ahead of multiplying them, with zeros
+ * where a guard fails. Its sums then pass through shared memory to the nest's other terms, so that
+ * those are printed once, and read and write in the order that suits their tensors. */
+#include <inttypes.h>
+
+#include "cuda/cost.h"
+#include "cuda/kernel.h"
+
+enum { LEFT, RIGHT };
+enum { FEW_COPIES = 4 };
+
+typedef struct {
+    const Access *access;
+    AxisGroup axes; /* rows or columns */
+    int extent;     /* of a tile */
+    Guards guards;
+} Side;
+
+typedef struct {
+    Printer *printer;
+    const TileShape *tile;
+    Side sides[2];
+    AxisGroup batch, depth;
+    Dtype stored;
+    int step_depth, threads, stages;
+    bool asynchronous;
+} Tiling;
+
+static const char *const position_names[] = {"row", "column"};
+
+static void assign_axes(Tiling *tiling) {
+    const Nest *nest = tiling->printer->nest;
+    const NestProduct *product = nest->product;
+    const Axes outer = long_axes(nest->shape) & ~nest->inner;
+    const Axes in_right = axes_in(nest, &product->right.address) & outer;
+    Axes own[2] = {outer & ~in_right, in_right & ~axes_in(nest, &product->left.address)};
+    /* A guard is tested as a factor is copied, so it cannot depend on both rows and columns. Only
+     * broadcasting makes one that does. */
+    for (int i = 0; i < nest->guards.count; i++) {
+        const Axes axes = axes_in_guards(nest, product->guards & (Guards)1 << i);
+        if (axes & own[LEFT]) own[RIGHT] &= ~axes;
+    }
+    for (int which = LEFT; which <= RIGHT; which++) {
+        Side *side = &tiling->sides[which];
+        side->access = which == LEFT ? &product->left : &product->right;
+        side->extent = which == LEFT ? tiling->tile->rows : tiling->tile->columns;
+        side->axes = group_axes(nest, own[which], &side->access->address);
+        for (int i = 0; i < nest->guards.count; i++)
+            if (!(axes_in_guards(nest, (Guards)1 << i) & own[1 - which]))
+                side->guards |= product->guards & (Guards)1 << i;
+    }
+    tiling->batch = group_axes(nest, outer & ~own[LEFT] & ~own[RIGHT], &product->left.address);
+    tiling->depth = group_axes(nest, nest->inner, &(Affine){0});
+}
+
+/* Whether `address` takes shorter strides along the first group than along the second. */
+static bool runs_along(const Affine *address, AxisGroup first, AxisGroup second) {
+    const int64_t near = first.count ? magnitude(address->step[fastest_axis(first)]) : 0;
+    const int64_t far = second.count ? magnitude(address->step[fastest_axis(second)]) : 0;
+    return near && (!far || near < far);
+}
+
+static void append_lines(Context *context, Strings *lines, Strings more) {
+    EACH (line, more) PUSH(context, *lines, *line);
+}
+
+/* Defines `name` and the indices of its group, if they are used, and adds its bound to `inside`. */
+static void print_position(Printer *printer, AxisGroup group, const char *name, const char *value,
+                           int extent, Text *inside, Strings *lines) {
+    Context *context = printer->context;
+    const Strings indices = print_indices(printer, group, name);
+    if (group.size % extent) append_item(inside, " && ", "%s < %" PRId64, name, group.size);
+    if (indices.count || group.size % extent)
+        PUSH(context, *lines, format(context, "const auto %s = %s;", name, value));
+    append_lines(context, lines, indices);
+}
+
+static const char *print_first(const Tiling *tiling, int which, const char *offset) {
+    return format(tiling->printer->context, "first_%s + %s", position_names[which], offset);
+}
+
+/* Returns the copies that each thread makes in a step. */
+static int describe_factor(const Tiling *tiling, int which, Record *record) {
+    Printer *printer = tiling->printer;
+    Context *context = printer->context;
+    const Side *side = &tiling->sides[which];
+    const bool along_depth = runs_along(&side->access->address, tiling->depth, side->axes);
+    const int each = side->extent * tiling->step_depth / tiling->threads;
+    const int run = longest_run(printer, side->access, side->guards,
+                                fastest_axis(along_depth ? tiling->depth : side->axes), each);
+    set_text(record, "name", which == LEFT ? "left" : "right");
+    set_text(record, "type", which == LEFT ? "Left" : "Right");
+    set_integer(record, "extent", side->extent);
+    set_flag(record, "along_depth", along_depth);
+    set_integer(record, "run", run);
+    set_integer(record, "turns", each / run);
+    set_integer(record, "threads", tiling->threads);
+    /* Threads that all read one line meet no conflicts. */
+    set_flag(record, "swizzled", along_depth || tiling->tile->tensor_cores);
+    /* cp.async moves no less than four bytes. */
+    set_flag(record, "held", !tiling->asynchronous || run * dtypes[tiling->stored].size < 4);
+    set_text(record, "operand", operand_for(printer, side->access->buffer)->name);
+    set_text(record, "element", print_element(printer, side->access, (Copy){0, 1, 1}));
+    set_text(record, "aligned", print_aligned(printer, side->access->buffer, run));
+
+    const char *guards = print_guards(printer, side->guards);
+    Text inside = {.context = context};
+    Strings lines = {0};
+    print_position(printer, side->axes, position_names[which],
+                   print_first(tiling, which, "place.position"), side->extent, &inside, &lines);
+    print_position(printer, tiling->depth, "term",
+                   format(context, "ahead * %d + place.term", tiling->step_depth),
+                   tiling->step_depth, &inside, &lines);
+    if (*guards) append_item(&inside, " && ", "%s", guards);
+    set_text(record, "inside", inside.length ? inside.bytes : "true");
+    set_strings(record, "indices", lines);
+    return each / run;
+}
+
+/* Returns the bytes of shared memory that the sums need. They go through it a band of rows at a
+ * time, so as to need little more than the factors did. */
+static int describe_results(const Tiling *tiling, Record *record) {
+    enum { BAND = 64, PADDING = 8 };
+    Printer *printer = tiling->printer;
+    Context *context = printer->context;
+    const Nest *nest = printer->nest;
+    const Access *guide = &nest->writes.items[0].access;
+    const Side *sides = tiling->sides;
+    const bool down = runs_along(&guide->address, sides[LEFT].axes, sides[RIGHT].axes);
+    const int run = choose_run(printer, guide, fastest_axis(sides[down ? LEFT : RIGHT].axes));
+    const int band = (int)smaller(BAND, sides[LEFT].extent), columns = sides[RIGHT].extent;
+    const int length = down ? band : columns;
+    set_integer(record, "row_stride", down ? 1 : length + PADDING);
+    set_integer(record, "column_stride", down ? length + PADDING : 1);
+    set_integer(record, "runs", band * columns / run);
+    set_integer(record, "band", band);
+    set_integer(record, "length", length);
+    set_integer(record, "pitch", length + PADDING);
+    set_integer(record, "run", run);
+
+    const uint8_t *live = live_terms(context, nest);
+    Strings statements = {0}, indices = {0};
+    for (int index = 0; index < nest->terms.count; index++) {
+        const Term *term = &nest->terms.items[index];
+        print_run_term(printer, index, live[index], run, &statements);
+        for (int copy = 0; copy < run && term->kind == TERM_PRODUCT && live[index]; copy++)
+            PUSH(context, statements,
+                 format(context, "const %s %s = sum.of[%d];", vector_type(printer, term->dtype),
+                        term_name(printer, index, (Copy){copy, run, 1}), copy));
+    }
+    EACH (write, nest->writes) print_run_write(printer, write, run, &statements);
+    Text inside = {.context = context};
+    for (int which = LEFT; which <= RIGHT; which++) {
+        const char *offset = (which == LEFT) == down ? "along" : "line";
+        print_position(printer, sides[which].axes, position_names[which],
+                       print_first(tiling, which,
+                                   which == LEFT ? format(context, "top + %s", offset) : offset),
+                       sides[which].extent, &inside, &indices);
+    }
+    set_text(record, "inside", inside.bytes);
+    set_strings(record, "indices", indices);
+    set_strings(record, "statements", statements);
+    return band * columns / length * (length + PADDING) * dtypes[working_type(tiling->stored)].size;
+}
+
+Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest) {
+    Launch launch = start_launch(context, "cuda.tiles", nest);
+    Record *record = launch.record;
+    const TileShape *tile = &tile_shapes[nest->product->form];
+    const Dtype stored = nest->product->left.buffer->dtype;
+    Tiling tiling = {&launch.printer,
+                     tile,
+                     .stored = stored,
+                     .step_depth = STEP_BYTES / dtypes[stored].size,
+                     .threads = tile_threads(tile),
+                     .stages = is_ampere_or_later(gpu) ? tile->stages : 2,
+                     .asynchronous = is_ampere_or_later(gpu)};
+    assign_axes(&tiling);
+    int copies = describe_factor(&tiling, LEFT, add_record(record, "factors"));
+    copies += describe_factor(&tiling, RIGHT, add_record(record, "factors"));
+    /* A second block hides the first one's barriers, if the registers of both fit. */
+    set_integer(record, "resident_blocks", tile->tensor_cores && copies <= FEW_COPIES ? 2 : 1);
+    const int sums_size = describe_results(&tiling, record);
+    set_strings(record, "batch_indices", print_indices(&launch.printer, tiling.batch, "batch"));
+
+    const int64_t row_tiles = divide_up(tiling.sides[LEFT].axes.size, tile->rows),
+                  column_tiles = divide_up(tiling.sides[RIGHT].axes.size, tile->columns);
+    set_integer(record, "row_tiles", row_tiles);
+    set_integer(record, "column_tiles", column_tiles);
+    set_integer(record, "rows", tile->rows);
+    set_integer(record, "columns", tile->columns);
+    set_integer(record, "depth", tiling.step_depth);
+    set_integer(record, "steps", divide_up(tiling.depth.size, tiling.step_depth));
+    set_integer(record, "stages", tiling.stages);
+    set_integer(record, "down", tile->down);
+    set_integer(record, "across", tile->across);
+    set_flag(record, "asynchronous", tiling.asynchronous);
+    set_flag(record, "tensor_cores", tile->tensor_cores);
+    set_flag(record, "bf16", stored == BF16);
+    set_text(record, "stored", dtypes[stored].c_type);
+    set_text(record, "summed", dtypes[working_type(stored)].c_type);
+
+    launch.threads = tiling.threads;
+    launch.blocks = tiling.batch.size * row_tiles * column_tiles;
+    launch.shared_size =
+        (int)larger(sums_size, tiling.stages * (tile->rows + tile->columns) * STEP_BYTES);
+    launch.description =
+        format(context, "%d x %d x %d tiles%s, %d stages", tile->rows, tile->columns,
+               tiling.step_depth, tile->tensor_cores ? " on tensor cores" : "", tiling.stages);
+    finish_launch(&launch);
+    return launch;
+}

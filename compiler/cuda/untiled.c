@@ -1,0 +1,126 @@
+/* Products with too little reuse for tiles, such as depthwise convolutions. Each is spelt out as
+ * loads, multiplications and reductions, for the general kernel.
+ *
+ * A thread computes a strip of results that share the right factor. Where the strip's windows
+ * overlap in the left factor, the taps along it are spelt out too. A nest keeps one of equal terms,
+ * so each element is then loaded once, and the window slides in registers. */
+#include "cuda/kernel.h"
+
+enum { MOST_TAPS = 7, WORTH_STRIPS = 1 << 18 /* multiply-adds, below which threads are scarce */ };
+
+typedef struct {
+    Context *context;
+    const Nest *whole;
+    Nest *nest;
+    int strip_axis, tap_axis; /* -1 for none */
+    int64_t length, taps;
+    int64_t result, tap; /* the one being spelt out */
+} Spelling;
+
+static int strip_length(int64_t size) {
+    static const int lengths[] = {4, 5, 3, 2};
+    for (int i = 0; i < COUNT_OF(lengths); i++)
+        if (size % lengths[i] == 0) return lengths[i];
+    return 1;
+}
+
+/* The axis along which the left factor is contiguous stays with neighbouring threads. */
+static void choose_strip(Spelling *spelling) {
+    const Nest *nest = spelling->whole;
+    const Affine *left = &nest->product->left.address;
+    const Axes sharing = ~nest->inner & ~axes_in(nest, &nest->product->right.address);
+    const AxisGroup rows = group_axes(nest, sharing, left);
+    for (int i = 0; i < rows.count && count_of(nest->shape) >= WORTH_STRIPS; i++) {
+        const int axis = rows.axis[i], length = strip_length(nest->shape.size[axis]);
+        if (left->step[axis] <= 1 || length == 1) continue;
+        spelling->strip_axis = axis;
+        spelling->length = length;
+    }
+    for (int axis = 0; axis < nest->shape.rank && spelling->strip_axis >= 0; axis++) {
+        const int64_t taps = nest->shape.size[axis], stride = left->step[spelling->strip_axis];
+        if (!has_axis(nest->inner, axis) || taps > MOST_TAPS || left->step[axis] <= 0 ||
+            stride % left->step[axis] || stride / left->step[axis] >= taps)
+            continue;
+        spelling->tap_axis = axis;
+        spelling->taps = taps;
+    }
+}
+
+static Affine placed(const Spelling *spelling, Affine affine) {
+    if (spelling->strip_axis >= 0) {
+        affine.offset += affine.step[spelling->strip_axis] * spelling->result;
+        affine.step[spelling->strip_axis] *= spelling->length;
+    }
+    if (spelling->tap_axis >= 0) {
+        affine.offset += affine.step[spelling->tap_axis] * spelling->tap;
+        affine.step[spelling->tap_axis] = 0;
+    }
+    return affine;
+}
+
+static Access placed_access(const Spelling *spelling, const Access *access) {
+    return (Access){access->buffer, placed(spelling, access->address)};
+}
+
+/* A factor is spared a guard that is clearly the other's, since a zero in one is enough. */
+static int load_factor(const Spelling *spelling, const Access *own, const Access *other) {
+    const Nest *whole = spelling->whole;
+    Guards guards = 0;
+    for (int i = 0; i < whole->guards.count; i++) {
+        Guard guard = whole->guards.items[i];
+        const Axes axes = axes_in(whole, &guard.position);
+        if (axes & ~axes_in(whole, &own->address) && !(axes & ~axes_in(whole, &other->address)))
+            continue;
+        guard.position = placed(spelling, guard.position);
+        guards |= (Guards)1 << add_guard(spelling->context, spelling->nest, guard);
+    }
+    return add_load(spelling->context, spelling->nest, placed_access(spelling, own), guards);
+}
+
+static int spell_sum(Spelling *spelling, Dtype dtype) {
+    Context *context = spelling->context;
+    const NestProduct *product = spelling->whole->product;
+    int sum = -1;
+    for (spelling->tap = 0; spelling->tap < spelling->taps; spelling->tap++) {
+        const int left = load_factor(spelling, &product->left, &product->right);
+        const int right = load_factor(spelling, &product->right, &product->left);
+        const int term = add_apply(context, spelling->nest, F_MUL, dtype, left, right, -1);
+        sum = sum < 0 ? term : add_apply(context, spelling->nest, F_ADD, dtype, sum, term, -1);
+    }
+    return add_term(context, spelling->nest,
+                    (Term){TERM_REDUCE, dtype, F_ADD, {sum}, .operand_count = 1});
+}
+
+/* The terms that follow a product have no guards and no lookups. */
+static void spell_result(Spelling *spelling) {
+    Context *context = spelling->context;
+    const Nest *whole = spelling->whole;
+    int *moved = NEW_ARRAY(context, int, whole->terms.count);
+    for (int index = 0; index < whole->terms.count; index++) {
+        Term term = whole->terms.items[index];
+        for (int i = 0; i < term.operand_count; i++) term.operand[i] = moved[term.operand[i]];
+        term.access = placed_access(spelling, &term.access);
+        term.varies = 0;
+        moved[index] = term.kind == TERM_PRODUCT ? spell_sum(spelling, term.dtype)
+                                                 : add_term(context, spelling->nest, term);
+    }
+    EACH (write, whole->writes)
+        add_write(context, spelling->nest, placed_access(spelling, &write->access),
+                  moved[write->term]);
+}
+
+Launch plan_untiled(Context *context, const Nest *whole) {
+    Nest *nest = NEW(context, Nest);
+    *nest = (Nest){whole->shape, .inner = whole->inner};
+    Spelling spelling = {context, whole, nest, -1, -1, .length = 1, .taps = 1};
+    choose_strip(&spelling);
+    if (spelling.strip_axis >= 0) nest->shape.size[spelling.strip_axis] /= spelling.length;
+    if (spelling.tap_axis >= 0) nest->shape.size[spelling.tap_axis] = 1;
+    for (; spelling.result < spelling.length; spelling.result++) spell_result(&spelling);
+
+    Launch launch = plan_general(context, nest);
+    launch.description = format(context, "%s in strips of %d, %s",
+                                spelling.taps > 1 ? "sliding window" : "untiled product",
+                                (int)spelling.length, launch.description);
+    return launch;
+}
