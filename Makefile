@@ -11,6 +11,9 @@ NNCC := $(BUILD)/bin/nncc
 
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
+# For programs that use CUDA themselves. Building nncc needs none of it.
+NVCC ?= nvcc
+CUDA_TOOLKIT ?= $(abspath $(dir $(realpath $(shell command -v $(lastword $(NVCC)))))..)
 # For compiling and linking nncc itself. CFLAGS would also reach the kernels that it compiles.
 VARIANT_FLAGS :=
 

@@ -129,7 +129,7 @@ nncc_status nncc_session_pack(nncc_session *session, void *const *arguments) {
     if (!session) return set_error(NNCC_ERROR_ARGUMENT, "nncc_session_pack: the session is null");
     const nncc_kernel *kernel = session->kernel;
     nncc_status status = check_pointers(kernel, arguments, true);
-    if (status) return status;
+    if (status || !kernel->packed_size) return status;
     if (!session->packed || session->packed->owners > 1) {
         Packed *packed = malloc(sizeof *packed);
         if (!packed || !(packed->bytes = allocate(&session->device, kernel->packed_size))) {

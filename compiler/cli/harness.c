@@ -88,7 +88,8 @@ static double enter(Harness *harness, Stage stage, const Observer *observer) {
         stage == STAGE_PACK
             ? kernel->pack(&harness->environment, packed, kernel->packed_size, harness->pointers)
             : kernel->call(&harness->environment, packed, harness->pointers);
-    if (status == NNCC_OK && kernel->query) status = kernel->query(&harness->environment, true);
+    const bool was_enqueued = kernel->query && (stage == STAGE_CALL || kernel->packed_size);
+    if (status == NNCC_OK && was_enqueued) status = kernel->query(&harness->environment, true);
     const double seconds = read_clock() - start;
     unwatch_crashes();
     harness->environment.reserved[0] = NULL;

@@ -6,10 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NVRTC_INVALID_OPTION = 5 };
-
 typedef struct {
-#define MEMBER(name, parameters) int(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
+#define MEMBER(name, parameters) int(*name) parameters;
     NVRTC_CALLS(MEMBER)
 #undef MEMBER
 } Nvrtc;
@@ -80,7 +78,8 @@ nncc_status nvrtc_compile(const char *source, int architecture, int oldest, Imag
     int error = nvrtc.nvrtcCreateProgram(&program, source, "kernels.cu", 0, NULL, NULL);
     if (error) return set_error(NNCC_ERROR_SYSTEM, "NVRTC failed to start, with error %d", error);
     error = compile_for(&nvrtc, program, "sm", architecture);
-    if (error == NVRTC_INVALID_OPTION) error = compile_for(&nvrtc, program, "compute", oldest);
+    if (error == NNCC_NVRTC_ERROR_INVALID_OPTION)
+        error = compile_for(&nvrtc, program, "compute", oldest);
     const nncc_status status =
         error ? explain(&nvrtc, program, error) : take_image(&nvrtc, program, image);
     nvrtc.nvrtcDestroyProgram(&program);

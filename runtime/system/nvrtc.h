@@ -17,6 +17,8 @@
     CALL(nvrtcGetPTXSize, (void *program, size_t *size))                                           \
     CALL(nvrtcGetPTX, (void *program, char *ptx))
 
+enum { NNCC_NVRTC_ERROR_INVALID_OPTION = 5 };
+
 /* One block from malloc: machine code, perhaps of no bytes, and then PTX with its ending zero. */
 typedef struct {
     uint64_t cubin_size, ptx_size;

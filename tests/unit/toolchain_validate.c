@@ -111,6 +111,24 @@ static void test_missing_definitions(void) {
     context_close(&context);
 }
 
+static void check_device_code(const char *device_source, const char *cause) {
+    Context context = {0};
+    GeneratedCode code = {"lib", "int kernel(void);\n",
+                          "#include \"lib.h\"\nint kernel(void) { return 0; }\n",
+                          .device_source = device_source};
+    attempt(&context, validate, &code);
+    contains(context.diagnostic.message, cause, "device code is refused for: %s", cause);
+    is_text(context.diagnostic.location.file, "<generated>/lib.cu", "in its own file");
+    context_close(&context);
+}
+
+static void test_device_code(void) {
+    check_device_code("__global__ void f(float *y) { int x = 0; *y = expf(1); }",
+                      "unused variable");
+    check_device_code("__global__ void f(float *y) { atomicAdd(y, 1); }", "'atomicAdd'");
+    check_device_code("__device__ int f(int n) { return n ? f(n - 1) : 0; }", "is recursive");
+}
+
 static void test_without_libclang(const char *path) {
     Context context = {0};
     setenv("NNCC_LIBCLANG", path, 1);
@@ -127,6 +145,7 @@ int main(void) {
     check_cases(x86_cases, COUNT_OF(x86_cases), true);
 #endif
     test_missing_definitions();
+    test_device_code();
     test_without_libclang("./absent.so");
     test_without_libclang("libm.so.6");
     return done_testing();

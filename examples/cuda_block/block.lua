@@ -1,0 +1,5 @@
+nn.kernel("block", function()
+  local x = nn.input("x", "f32", { 1, 32, 14, 14 }, { layout = "nhwc" })
+  local w = nn.weight("w", "f32", { 32, 32, 3, 3 })
+  nn.output("y", nn.relu(nn.conv(x, w, { pad = 1 }) + x), { layout = "nhwc" })
+end)

@@ -1,0 +1,69 @@
+#!/bin/sh
+# What `nncc build` makes for a GPU, and what it says when something is missing.
+. tests/command/common.sh
+. "$project/tests/cuda.sh"
+. "$project/tests/programs.sh"
+
+cp "$project/tests/cuda/kernels.lua" .
+
+# shellcheck disable=SC2086 # a list of words
+ok "our declarations of the driver and of NVRTC are the toolkit's" $NVCC -std=c++20 -c \
+    -I"$project/runtime" -I"$project/include" "$project/tests/cuda/prototypes.cpp"
+
+ok "a static library for two architectures" "$NNCC" build kernels.lua --target sm_90,sm_75 -o static
+is "its files" "$(listing static)" "kernels.c kernels.cu kernels.h libkernels.a"
+is "it has machine code for each" \
+    "$(grep -aoE -- '-arch sm_[0-9]+' static/libkernels.a | sort -u | paste -s -d ' ' -)" \
+    "-arch sm_75 -arch sm_90"
+ok "and PTX for the older" grep -aq '^\.target sm_75' static/libkernels.a
+prepare "$NNCC" build kernels.lua --target sm_90,sm_75 -o again
+ok "a second build gives the same bytes" diff -r static again
+
+ok "a shared library" "$NNCC" build kernels.lua --target sm_80 --emit shared -o shared
+is "it exports only its kernels' names" \
+    "$(nm -D --defined-only shared/libkernels.so | awk '{ print $3 }' | paste -s -d ' ' -)" \
+    "lookup lookup_kernel lookup_pack lookup_query twice twice_kernel twice_query"
+is "and needs only the C library" \
+    "$(readelf -d shared/libkernels.so | grep NEEDED | grep -cv 'lib[cm]\.so')" 0
+
+cat >start.c <<'END'
+#include "static/kernels.h"
+int main(void) {
+    float x[4] = {0}, y[4];
+    return twice(NULL, NULL, y) != NNCC_ERROR_ARGUMENT || twice(NULL, x, y) != NNCC_ERROR_DEVICE ||
+           twice_query(NULL, 1) != NNCC_ERROR_DEVICE;
+}
+END
+prepare compile_program start start.c static/libkernels.a
+ok "with no driver a program starts, and a call gives a status" without_driver ./start
+exits "with no driver, verify fails" 3 without_driver "$NNCC" verify kernels.lua --target sm_80
+contains "and says why" "$stderr" "error: there is no CUDA driver"
+
+simulated() {
+    LD_LIBRARY_PATH="$BUILD/gpusim" GPUSIM_ARCH=$1 "$NNCC" verify kernels.lua --target sm_80
+}
+exits "with no GPU, it fails" 3 simulated none
+contains "in the driver's words" "$stderr" "CUDA_ERROR_NO_DEVICE"
+exits "and with too old a GPU" 3 simulated sm_75
+contains "which it names" "$stderr" "is sm_75"
+
+exits "with no nvcc, build fails" 3 env NVCC=./absent "$NNCC" build kernels.lua --target sm_80 -o no
+contains "and says what to do" "$stderr" "install the CUDA compiler, or name it in NVCC"
+ok "source needs no nvcc" \
+    env NVCC=./absent "$NNCC" build kernels.lua --target sm_80 --emit source -o source
+recipe=$(sed -n 's/^ \*   nvcc //p' source/kernels.c)
+ok "and compiles as its comment says, with no warning" sh -c \
+    "cd source && $NVCC --Werror all-warnings $recipe && $CC -std=c11 $warnings -c kernels.c"
+ok "--nvrtc needs no nvcc either" \
+    env NVCC=./absent "$NNCC" build kernels.lua --target sm_80 --emit shared --nvrtc -o nvrtc
+ok "inspect needs neither nvcc nor a driver" \
+    without_driver env NVCC=./absent "$NNCC" inspect kernels.lua --target sm_80 --json
+is "a kernel with nothing to report has no workspace" "$(field kernels.1.workspace_size)" 0
+
+refuses 2 "--nvrtc needs --emit shared" build kernels.lua --target sm_80 --nvrtc
+refuses 2 "--nvrtc is for CUDA targets" build kernels.lua --target generic --nvrtc --emit shared
+refuses 2 "there is no target 'sm_70'" build kernels.lua --target sm_70
+refuses 2 "there is no target 'sm_80,avx2'" build kernels.lua --target sm_80,avx2
+is "no temporary file is left" "$(listing temporary)" ""
+
+done_testing
