@@ -164,5 +164,8 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
                  price_tiles(&pricing, axis, right, (TileForm){vectors, paired, 1}));
     }
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
+    EACH (schedule, schedules)
+        schedule->cycles *= (double)count_over(contraction->shape, contraction->batch) /
+                            (double)count_over(pricing.shape, contraction->batch);
     return schedules;
 }

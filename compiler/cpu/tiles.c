@@ -115,25 +115,31 @@ static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width
     }
 }
 
-/* Units that share panels are consecutive, so that those stay in the cache. */
+/* Units that share panels are consecutive, so that those stay in the cache. A paired product's
+ * panels are small, and it is the rows of one image that should follow each other. */
 static Digits order_units(const Printer *printer, const Tiling *tiling) {
+    Context *context = printer->context;
     const Nest *nest = printer->nest;
+    const Axes tiled =
+        axis_bit(printer->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
+    const Axes axes = long_axes(nest->shape) & ~nest->inner & ~tiled;
+    Axes before = axes & variables_of(&nest->product->right.address);
+    if (tiling->form.paired && axes & ~before)
+        before = axes & ~axis_bit(31 - __builtin_clz(axes & ~before));
+
     Digits digits = {0};
-    for (int shares = 0; shares < 2; shares++) {
+    /* The axes that split a sum are numbered after the inner ones, and go outermost. */
+    const int first = 32 - __builtin_clz(nest->inner);
+    for (int late = 0; late < 2; late++) {
         for (int i = 0; i < nest->shape.rank; i++) {
-            /* The axes that split a sum come last, and are the most useful outermost. */
-            const int last_inner = 31 - __builtin_clz(nest->inner),
-                      axis = (i + last_inner + 1) % nest->shape.rank;
-            if (nest->shape.size[axis] > 1 && !has_axis(nest->inner, axis) &&
-                axis != printer->vector_axis && axis != tiling->row_axis &&
-                (nest->product->right.address.step[axis] == 0) == shares)
-                PUSH(printer->context, digits,
-                     (Digit){index_name(printer, axis), nest->shape.size[axis]});
+            const int axis = (first + i) % nest->shape.rank;
+            if (has_axis(late ? axes & ~before : before, axis))
+                PUSH(context, digits, (Digit){index_name(printer, axis), nest->shape.size[axis]});
         }
-        const int64_t count = shares ? divide_up(tiling->split.tiles, tiling->unit_tiles)
-                                     : divide_up(tiling->panels, tiling->unit_panels);
-        if (count > 1)
-            PUSH(printer->context, digits, (Digit){shares ? "tile_block" : "panel_block", count});
+        const Digit blocks =
+            late ? (Digit){"tile_block", divide_up(tiling->split.tiles, tiling->unit_tiles)}
+                 : (Digit){"panel_block", divide_up(tiling->panels, tiling->unit_panels)};
+        if (blocks.size > 1) PUSH(context, digits, blocks);
     }
     return digits;
 }

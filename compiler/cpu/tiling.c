@@ -1,14 +1,9 @@
 #include "cpu/tiling.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Past so many segments in all, the code for an axis's edges would be too large. */
 enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7 };
-
-static int64_t knob(const char *name, int64_t fallback) {
-    return getenv(name) ? atoll(getenv(name)) : fallback;
-}
 
 int guarded_axis(const Nest *nest, const Guard *guard) {
     return __builtin_ctz(variables_of(&guard->position) & nest->inner);
@@ -117,26 +112,33 @@ static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
 }
 
 /* A unit's panels stay in the second-level cache while all the rows pass under them, and its rows
- * stay in the first while those panels pass over. Threads need a fair number of units. */
+ * stay in the first while those panels pass over. A paired product reuses its left factor only as
+ * the window slides down, so there a unit has whole rows, and as many panels as let the few rows
+ * under the window stay in the first-level cache. Threads need a fair number of units. */
 static void choose_units(const Nest *nest, Tiling *tiling) {
-    enum { LEFT_BYTES = 16 << 10, ENOUGH_UNITS = 16 };
+    enum { FIRST_LEVEL_SHARE = 16 << 10, CACHE_LINE = 64, ROWS_IN_USE = 4, ENOUGH_UNITS = 16 };
     const NestProduct *product = nest->product;
-    const int64_t bytes = saturating_multiply(count_over(nest->shape, nest->inner),
-                                              dtypes[product->left.buffer->dtype].size);
-    const int64_t tiles = tiling->split.tiles;
-    int64_t groups =
-        divide_up(tiling->panels, larger(knob("K_RIGHT", CACHE_SHARE) / bytes / product->panel, 1));
-    int64_t blocks =
-        divide_up(tiles, tiling->form.paired
-                             ? knob("K_DW", 1)
-                             : larger(knob("K_LEFT", LEFT_BYTES) / bytes / tiling->split.rows, 1));
+    const int size = dtypes[product->left.buffer->dtype].size;
+    const int64_t tiles = tiling->split.tiles, rows = tiling->split.rows;
+    const int64_t depth = saturating_multiply(count_over(nest->shape, nest->inner), size);
+    int64_t unit_tiles = FIRST_LEVEL_SHARE / depth / rows,
+            unit_panels = CACHE_SHARE / depth / product->panel;
+    if (tiling->form.paired) {
+        unit_tiles = smaller(tiles, FIRST_LEVEL_SHARE / CACHE_LINE / rows);
+        const int64_t lines = FIRST_LEVEL_SHARE / CACHE_LINE / (ROWS_IN_USE * unit_tiles * rows);
+        unit_panels = larger(lines, 1) * CACHE_LINE / (product->panel * size);
+    }
+    int64_t groups = divide_up(tiling->panels, larger(unit_panels, 1));
+    int64_t blocks = divide_up(tiles, larger(unit_tiles, 1));
     const Axes tiled =
         axis_bit(product->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
     const int64_t wanted = divide_up(ENOUGH_UNITS, count_over(nest->shape, ~nest->inner & ~tiled));
     blocks = clamp(divide_up(wanted, groups), blocks, tiles);
     groups = clamp(divide_up(wanted, blocks), groups, tiling->panels);
     tiling->unit_tiles = divide_up(tiles, blocks);
-    tiling->unit_panels = divide_up(tiling->panels, groups);
+    tiling->unit_panels =
+        tiling->form.paired ? larger(unit_panels, 1) : divide_up(tiling->panels, groups);
+    tiling->unit_panels = smaller(tiling->unit_panels, tiling->panels);
 }
 
 Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {

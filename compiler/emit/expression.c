@@ -131,7 +131,7 @@ static const char *print_load(Printer *printer, const Term *term, Copy copy) {
                        print_splat(printer, I32, (Number){0}));
     if (!term->guards) return value;
     return format(context, "%s ? %s : %s", print_guards(printer, term->guards), value,
-                  print_splat(printer, dtype, (Number){0}));
+                  print_splat(printer, dtype, term->number));
 }
 
 void print_write(Printer *printer, const Write *write, Copy copy, Strings *lines) {

@@ -17,11 +17,13 @@ static Node *inverse_deviation(const Call *call, Node *variance) {
                     unary(graph, F_SQRT, by_value(graph, F_ADD, variance, epsilon)));
 }
 
-/* Two passes. The second also measures the rounding error of the first's mean, which matters when
- * the mean is large beside the spread. */
-static Moments moments_of(const Call *call, Node *x, Axes axes) {
+/* A rough mean is taken of `sample`, and then the offsets from it are measured, so that nothing
+ * cancels when the mean is large beside the spread. If the sample is one part in n of x, its mean
+ * is within sqrt(n) deviations of the true one, and the variance loses at most a factor of n. */
+static Moments moments_of(const Call *call, Node *x, Node *sample, Axes axes) {
     Graph *graph = call->graph;
-    Node *rough = stop_gradient(graph, mean(graph, x, axes)), *offset = subtract(graph, x, rough);
+    Node *rough = stop_gradient(graph, mean(graph, sample, axes)),
+         *offset = subtract(graph, x, rough);
     Node *error = mean(graph, offset, axes);
     Node *variance = subtract(graph, mean(graph, multiply(graph, offset, offset), axes),
                               multiply(graph, error, error));
@@ -81,6 +83,17 @@ static Node *read_parameter(const Call *call, const char *name, Batch batch) {
     return reshape(call->graph, node, collapse_axes(batch.x->shape, batch.axes));
 }
 
+/* A large batch is sampled, which saves most of a pass over it. */
+static Moments batch_moments(const Call *call, Batch batch) {
+    enum { LARGE = 4096, PARTS = 8 };
+    const Shape shape = batch.x->shape;
+    Node *sample = batch.x;
+    for (int axis = 0; axis < shape.rank && count_over(shape, batch.axes) >= LARGE; axis++)
+        if (sample == batch.x && has_axis(batch.axes, axis) && shape.size[axis] >= PARTS)
+            sample = slice(call->graph, batch.x, axis, 0, divide_up(shape.size[axis], PARTS), 1);
+    return moments_of(call, batch.x, sample, batch.axes);
+}
+
 static Node *as_parameter(Graph *graph, Node *node, Batch batch) {
     return reshape(graph, node, remove_axes(node->shape, batch.axes));
 }
@@ -111,7 +124,7 @@ static Value build_batch_norm_training(Call *call) {
     Graph *graph = call->graph;
     const Batch batch = read_batch(call);
     Node *scale = read_parameter(call, "scale", batch), *bias = read_parameter(call, "bias", batch);
-    const Moments moments = moments_of(call, batch.x, batch.axes);
+    const Moments moments = batch_moments(call, batch);
     const int64_t count = count_over(batch.x->shape, batch.axes);
     if (count < 2 && has(call, "running_var"))
         refuse(graph, "running_var needs two or more values for each statistic, but x is %s",
@@ -132,7 +145,7 @@ static Value build_batch_norm_backward(Call *call) {
     Graph *graph = call->graph;
     const Batch batch = read_batch(call);
     Node *dy = retype(graph, read_shaped(call, "dy", batch.dtype, batch.x->shape), batch.x->dtype);
-    Moments moments = moments_of(call, batch.x, batch.axes);
+    Moments moments = batch_moments(call, batch);
     if (has(call, "mean") || has(call, "inv_std")) {
         moments.centered = subtract(graph, batch.x, read_parameter(call, "mean", batch));
         moments.inv_std = read_parameter(call, "inv_std", batch);
@@ -151,7 +164,7 @@ static Value build_layer_norm(Call *call) {
     Node *x = read_floats(call, "x");
     require_rank(call, "x", x, 1, MAX_DECLARED_RANK);
     const Axes axes = read_axes(call, x->shape.rank, axis_bit(x->shape.rank - 1));
-    const Moments moments = moments_of(call, x, axes);
+    const Moments moments = moments_of(call, x, x, axes);
     Node *one = like(graph, moments.mean, 1);
     Node *y = normalize(graph, x, moments, one, like(graph, one, 0), axes);
     if (has(call, "scale"))

@@ -44,7 +44,7 @@ typedef uint64_t Guards; /* a bit for each guard of a nest */
 typedef enum {
     TERM_LITERAL, /* `number` */
     TERM_INDEX,   /* the value of `access.address` */
-    TERM_LOAD,    /* from `access`, but 0 unless all `guards` hold */
+    TERM_LOAD,    /* from `access`, but `number` unless all `guards` hold */
     TERM_INSIDE,  /* whether all `guards` hold */
     TERM_APPLY,   /* `function` of `operand` */
     TERM_REDUCE,  /* `operand[0]`, combined by `function` over the nest's inner axes */

@@ -62,8 +62,16 @@ static int view_term(Builder *builder, const Node *view, const Affine *at, Guard
         own |= (Guards)1 << add_guard(builder->context, nest, needed[i]);
     const int value = term_of(builder, x, inner.of, guards | own);
     const Term *term = &nest->terms.items[value];
-    if (!own || (term->kind == TERM_LOAD && (term->guards & own) == own && view->number.whole == 0))
-        return value;
+    if (!own) return value;
+    /* A load can supply the fill itself, unless a view under this one has another. Where only an
+     * outer guard fails, the value does not matter. */
+    if (term->kind == TERM_LOAD && (term->guards & own) == own &&
+        (term->guards == (guards | own) || term->number.whole == view->number.whole) &&
+        term->dtype == working_type(view->dtype)) {
+        Term filled = *term;
+        filled.number = view->number;
+        return add_term(builder->context, nest, filled);
+    }
     const int inside = add_term(builder->context, nest, (Term){TERM_INSIDE, BOOL, .guards = own});
     const int fill = add_literal(builder->context, nest, view->dtype, view->number);
     return add_apply(builder->context, nest, F_SELECT, view->dtype, inside, value, fill);
