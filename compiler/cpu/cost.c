@@ -85,7 +85,8 @@ static int64_t choose_terms(const Pricing *pricing) {
     const double cached = 2.0 * CACHE_SHARE / bytes * (double)depth;
     const int64_t terms = (int64_t)fmin(fmax(cached, 384), LONGEST_SUM / 2);
     const int64_t results = count_over(pricing->shape, ~contraction->summed);
-    const bool worth_it = depth > 2 * terms && (double)results * pricing->element_size < bytes;
+    const bool worth_it = depth > 2 * terms && (double)results * pricing->element_size < bytes &&
+                          pricing->problem->address[0].step[last_axis(contraction->summed)] > 1;
     return depth > LONGEST_SUM || worth_it ? terms : 0;
 }
 
@@ -117,6 +118,14 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     if (schedule.packed && factor->node->stage == STAGE_CALL)
         schedule.cycles +=
             copy_cycles(pricing, (double)count_over(shape, axes_of(factor)), contiguous);
+    /* Lines this far apart share a few cache sets, so a tile would evict what the next one needs.
+     */
+    const int last = last_axis(contraction->summed);
+    const int64_t gap =
+        magnitude(problem->address[1 - right].step[last]) % 4096 * pricing->element_size;
+    schedule.left_runs = !form.paired && problem->address[1 - right].step[last] &&
+                         gap % 2048 == 0 && shape.size[last] >= 32 && width >= 64 &&
+                         factor->node->stage < STAGE_CALL;
     /* Results that run along another axis than the last of these will be transposed by someone. */
     if (!form.paired && contraction->vectorizable >> (axis + 1))
         schedule.cycles += outer * (double)width;

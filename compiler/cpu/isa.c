@@ -22,7 +22,7 @@ static const Isa isas[] = {
      AVX2 | AVX512_F_DQ_BW_VL,
      0xE6},
     {{"avx2", cpu_schedules}, 32, 16, "avx2,fma,f16c", FMA_AVX_F16C, AVX2, 0x06},
-    {{"generic", cpu_schedules}, .registers = 16},
+    {{"generic", cpu_schedules}, 16, .registers = 14 /* a multiply needs some of its own */},
 };
 
 const char cpu_target_names[] = "native generic avx2 avx512";

@@ -6,7 +6,7 @@
 
 typedef struct {
     Target target;
-    int vector_bytes; /* 0 for scalars */
+    int vector_bytes;
     int registers;
     const char *features;      /* for the `target` attribute; null where none is needed */
     uint32_t cpuid_1, cpuid_7; /* bits needed in ECX of leaf 1 and EBX of leaf 7 */
@@ -15,8 +15,12 @@ typedef struct {
 
 static inline const Isa *isa_of(const Target *target) { return (const Isa *)target; }
 
+/* Portable C has no vectors. Its tiles use structs that compilers vectorize, and the rest is
+ * scalar. */
+static inline bool is_portable(const Isa *isa) { return !isa->features; }
+
 static inline int lanes_of(const Isa *isa, int element_size) {
-    return isa->vector_bytes ? isa->vector_bytes / element_size : 1;
+    return isa->vector_bytes / element_size;
 }
 
 #endif

@@ -182,8 +182,7 @@ LibrarySource generate_cpu_library(Context *context, const Target *target, const
     set_flag(record, "has_loops", generator.has_loops);
     set_flag(record, "observed", library->observed);
     set_integer(record, "alignment", BUFFER_ALIGNMENT);
-    /* Portable C has no way to include binary data. */
-    describe_constants(&generator.constants, generator.isa->features != NULL, record, &result);
+    describe_constants(&generator.constants, !is_portable(generator.isa), record, &result);
     result.source = lay_out(context, render(generator.templates, "cpu.library", record));
     return result;
 }

@@ -10,6 +10,7 @@ enum {
     /* A value this dear, that two passes need, is kept in scratch if a row of it is this small. */
     WORTH_KEEPING = 10,
     MOST_SCRATCH = 1 << 18,
+    SMALL_WINDOW = 9,
 };
 
 static bool is_inner(const Nest *nest, Axes varies) { return (varies & nest->inner) != 0; }
@@ -292,7 +293,7 @@ void describe_passes(const Passes *passes, Run run, Record *span) {
         Record *record = add_record(span, "passes");
         set_strings(record, "before", lines);
         set_flag(record, "counts", pass.counts);
-        describe_loops(passes, traversal->inner, 0, 0, run, record, describe_turn, &pass);
+        describe_loops(passes, traversal->inner, 0, -1, run, record, describe_turn, &pass);
         lines = after;
         print_outer_terms(passes, number + 1, run, &lines);
     }
@@ -310,19 +311,23 @@ static Record *add_loop(Record *parent, const char *list, const char *index, con
     return loop;
 }
 
-void describe_loops(const Passes *passes, AxisList axes, int first, int64_t block, Run around,
+void describe_loops(const Passes *passes, AxisList axes, int first, int cut, Run around,
                     Record *parent, SpanBody *body, const void *state) {
     const Printer *printer = passes->printer;
     Context *context = printer->context;
     const Traversal *traversal = &passes->traversal;
     for (int position = first; position < axes.count; position++) {
         const int axis = axes.axis[position];
-        const bool blocked = block && position == first;
+        const bool blocked = axis == cut;
         const char *index = index_name(printer, axis), *start = blocked ? "start" : "0";
         const int64_t size = printer->nest->shape.size[axis];
         if (axis != traversal->vector_axis) {
-            add_loop(parent, "loops", index, start,
-                     blocked ? "stop" : format(context, "%" PRId64, size), 1);
+            Record *loop = add_loop(parent, "loops", index, start,
+                                    blocked ? "stop" : format(context, "%" PRId64, size), 1);
+            /* Unrolled, a small window's guards and loads are shared between its passes. */
+            if (has_axis(printer->nest->inner, axis) && passes->turns <= SMALL_WINDOW &&
+                printer->lanes > 1)
+                set_integer(loop, "unroll", size);
             continue;
         }
         const int64_t width = (int64_t)traversal->lanes * traversal->copies, rest = size % width;

@@ -33,9 +33,9 @@ void describe_passes(const Passes *passes, Run run, Record *span);
 typedef void SpanBody(const void *state, Run run, Record *span);
 
 /* Gives `parent` the `loops` for `axes` from the `first`, and then the `spans` of the vector axis
- * if that is among them, or else one plain span. If `block` is not 0, the first of those axes runs
- * only from `start` to `stop`. */
-void describe_loops(const Passes *passes, AxisList axes, int first, int64_t block, Run around,
+ * if that is among them, or else one plain span. The axis `cut`, unless that is -1, runs only
+ * from `start` to `stop`. */
+void describe_loops(const Passes *passes, AxisList axes, int first, int cut, Run around,
                     Record *parent, SpanBody *body, const void *state);
 
 #endif

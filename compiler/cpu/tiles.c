@@ -124,12 +124,11 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
         axis_bit(printer->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
     const Axes axes = long_axes(nest->shape) & ~nest->inner & ~tiled;
     Axes before = axes & variables_of(&nest->product->right.address);
-    if (tiling->form.paired && axes & ~before)
-        before = axes & ~axis_bit(31 - __builtin_clz(axes & ~before));
+    if (tiling->form.paired && axes & ~before) before = axes & ~axis_bit(last_axis(axes & ~before));
 
     Digits digits = {0};
     /* The axes that split a sum are numbered after the inner ones, and go outermost. */
-    const int first = 32 - __builtin_clz(nest->inner);
+    const int first = last_axis(nest->inner) + 1;
     for (int late = 0; late < 2; late++) {
         for (int i = 0; i < nest->shape.rank; i++) {
             const int axis = (first + i) % nest->shape.rank;
@@ -157,13 +156,20 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
                                                      tiling.lanes};
     Printer *printer = &routine.printer;
     Record *record = routine.record;
-    if (tiling.lanes == 1) printer->vector_axis = -1;
-
-    if (width >= tiling.lanes) describe_epilogue(printer, &tiling, tiling.lanes, record);
-    if (width % tiling.lanes)
-        describe_epilogue(printer, &tiling, (int)(width % tiling.lanes), record);
+    if (is_portable(isa)) {
+        printer->lanes = 1;
+        printer->vector_axis = -1;
+    }
+    const int lanes = printer->lanes;
+    if (width >= lanes) describe_epilogue(printer, &tiling, lanes, record);
+    if (width % lanes) describe_epilogue(printer, &tiling, (int)(width % lanes), record);
+    set_text(record, "value", vector_type(printer, product->left.buffer->dtype));
+    set_text(record, "ending",
+             is_portable(isa)         ? "by_lane"
+             : cost <= LIGHT_EPILOGUE ? "unrolled"
+                                      : "by_vector");
+    printer->lanes = tiling.lanes;
     printer->vector_axis = product->vector_axis;
-    set_flag(record, "light", cost <= LIGHT_EPILOGUE);
 
     const Dtype dtype = product->left.buffer->dtype;
     set_text(record, "vec", vector_type(printer, dtype));

@@ -32,6 +32,9 @@ static double turns(const Nest *nest, Axes varies, int axis, int lanes) {
     return (double)count_over(shape, !varies ? 0 : varies & nest->inner ? ~0U : ~nest->inner);
 }
 
+/* Whether lanes this many elements apart crowd into a few sets of the cache. */
+static bool shares_sets(int64_t step) { return step % 512 == 0 || step == 256; }
+
 static double price(const Nest *nest, int axis, int lanes) {
     enum { FOLD = 12 };
     const double used = axis < 0 ? 1 : (double)smaller(nest->shape.size[axis], lanes);
@@ -41,15 +44,17 @@ static double price(const Nest *nest, int axis, int lanes) {
         double each =
             functions[term->function].cost / 2.0 + __builtin_popcountll(term->guards) / 2.0;
         if (term->kind == TERM_LOAD)
-            each += step == 0 || step == 1 ? 0.5 : magnitude(step) <= 4 ? 3 : 0.6 * used;
+            each += step == 0 || step == 1 ? 0.5
+                    : magnitude(step) <= 4 ? 3
+                                           : (shares_sets(step) ? 1.5 : 0.6) * used;
         cycles += each * turns(nest, term->kind == TERM_REDUCE ? ~0U : term->varies, axis, lanes);
         if (term->kind == TERM_REDUCE && axis >= 0 && has_axis(nest->inner, axis))
             cycles += FOLD * turns(nest, term->varies, axis, lanes);
     }
     EACH (write, nest->writes) {
         const int64_t step = axis < 0 ? 0 : write->access.address.step[axis];
-        cycles +=
-            (step == 0 || step == 1 ? 1 : 1.2 * used) * turns(nest, write->varies, axis, lanes);
+        cycles += (step == 0 || step == 1 ? 1 : (shares_sets(step) ? 3 : 1.2) * used) *
+                  turns(nest, write->varies, axis, lanes);
     }
     return cycles;
 }
@@ -78,8 +83,19 @@ static AxisList order_axes(const Nest *nest, Accesses accesses, Axes axes, int v
     return list;
 }
 
+static bool transposes(const Nest *nest, Accesses accesses, AxisList outer, int vector_axis) {
+    enum { LINE = 16, LINES_KEPT = 32 };
+    if (outer.count < 2 || outer.axis[outer.count - 1] != vector_axis) return false;
+    const int across = outer.axis[outer.count - 2];
+    EACH (access, accesses)
+        if (magnitude((*access)->address.step[vector_axis]) >= LINE &&
+            magnitude((*access)->address.step[across]) == 1)
+            return nest->shape.size[vector_axis] > LINES_KEPT && nest->shape.size[across] >= LINE;
+    return false;
+}
+
 Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest) {
-    const int lanes = lanes_of(isa, widest_element(nest));
+    const int lanes = is_portable(isa) ? 1 : lanes_of(isa, widest_element(nest));
     Traversal best = {1, -1, 1, .cycles = price(nest, -1, 1)};
     for (int axis = nest->shape.rank - 1; axis >= 0 && lanes > 1; axis--) {
         if (nest->shape.size[axis] == 1 || !can_vectorize(nest, axis)) continue;
@@ -93,5 +109,7 @@ Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest) {
     const Accesses accesses = accesses_of(context, nest);
     best.outer = order_axes(nest, accesses, ~nest->inner, best.vector_axis);
     best.inner = order_axes(nest, accesses, nest->inner, best.vector_axis);
+    best.transposes = transposes(nest, accesses, best.outer, best.vector_axis);
+    if (best.transposes) best.copies = best.lanes < 16 ? 2 : 1;
     return best;
 }

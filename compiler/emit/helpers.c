@@ -37,6 +37,8 @@ static const char *find_section(const Collector *collector, HelperName name, Rec
         set_integer(record, "n", strtol(last + 1, NULL, 10));
         function = format(context, "%.*s_N", (int)(last - function), function);
     }
+    if (name.lanes > 1 && same_text(collector->isa, "generic"))
+        return format(context, "portable.%s", function);
     const char *section = format(context, "%c%ld.%s", name.kind, name.bits, function);
     if (!has_section(collector->templates, section))
         section = format(context, "%s.%s", name.kind == 'f' ? "float" : "integer", function);

@@ -2,7 +2,8 @@
  *
  * Generated code just uses names such as `f32x8` and `f32x8_exp`. Each comes from the template
  * section `f32.exp`, or else `float.exp` (or `integer.exp`), or else `any.exp`. A name that ends in
- * a number, `f32x8_load_5`, comes from `load_N`, with that number as `n`. */
+ * a number, `f32x8_load_5`, comes from `load_N`, with that number as `n`. On the generic
+ * target, a vector of several lanes has only the sections `portable.*`. */
 #ifndef NNCC_EMIT_HELPERS_H
 #define NNCC_EMIT_HELPERS_H
 

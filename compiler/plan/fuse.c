@@ -121,6 +121,24 @@ static bool suits(const Group *group, const Node *node, const Facts *facts) {
            (!facts->wide || group->anchor->dtype == F64);
 }
 
+/* A tile writes an output that lies across its vectors one element at a time. For a large one that
+ * is dearer than a transposing step, unless a long sum hides it and the lanes' lines do not all
+ * fall in a few sets of the cache. */
+static bool is_better_transposed(const Group *group, const Node *output, const Facts *facts) {
+    enum { LARGE = 1 << 16, LONG_SUM = 256, CONFLICT = 512 };
+    if (!group->anchor || group->anchor->primitive != PRODUCT || count_of(output->shape) < LARGE)
+        return false;
+    const Part *part = &group->anchor->product->parts.items[0];
+    const int vector_axis = group->anchor->product->schedules.items[0].vector_axis;
+    for (int axis = 0; axis < output->shape.rank; axis++) {
+        const int64_t stride = output->argument->strides.of[axis];
+        if (facts->axis_of[axis] >= 0 && part->result.of[facts->axis_of[axis]].step[vector_axis] &&
+            stride > 4)
+            return count_over(part->shape, part->summed) < LONG_SUM || stride % CONFLICT == 0;
+    }
+    return false;
+}
+
 static bool try_join(const Fusion *fusion, Group *group, const Node *node, Facts *facts) {
     const Primitive primitive = node->primitive;
     if (primitive != POINTWISE && primitive != VIEW && primitive != REDUCE && !is_sink(node))
@@ -139,6 +157,8 @@ static bool try_join(const Fusion *fusion, Group *group, const Node *node, Facts
     if (!local) return false;
     if (primitive == VIEW) return label_view(node, local, group, facts);
     memcpy(facts->axis_of, local->axis_of, sizeof facts->axis_of);
+    if (primitive == OUTPUT && node->argument->role == ROLE_OUTPUT)
+        return !is_better_transposed(group, node, facts);
     return primitive != REDUCE || take_reduction(group, node, facts);
 }
 

@@ -95,7 +95,8 @@ static Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contracti
         Part part = describe_part(context, contraction);
         const Factor *right = &contraction->factor[schedule->right];
         const Memory left = contiguous_along(layouts, &contraction->factor[1 - schedule->right],
-                                             schedule->vector_axis);
+                                             schedule->left_runs ? last_axis(contraction->summed)
+                                                                 : schedule->vector_axis);
         if (!inputs.count) PUSH(context, inputs, left.base);
         part.left = left.address;
         if (count_of(part.shape)) { /* A phase that no tap reaches reads nothing. */

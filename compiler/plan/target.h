@@ -18,6 +18,8 @@ typedef struct {
     int right, vector_axis;
     int64_t panel; /* elements along the vector axis */
     bool packed;   /* whether the right factor is first copied into panels */
+    bool
+        left_runs; /* whether the left factor is first made contiguous along the last summed axis */
     int64_t terms; /* if not 0, the sum is split into pieces of about this many */
     double cycles; /* an estimate */
 } Schedule;
