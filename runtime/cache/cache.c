@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cache/entry.h"
 
@@ -77,8 +76,7 @@ static nncc_status find_or_compile(const Cache *cache, Request request, const ch
         *compiled = true;
         status = compile_entry(cache, request, key, library);
     }
-    const bool cache_was_deleted = access(lock.path.text, F_OK) != 0;
-    store_unlock(&lock);
+    const bool cache_was_deleted = !store_unlock(&cache->store, &lock);
     return status && cache_was_deleted ? NNCC_PENDING : status;
 }
 

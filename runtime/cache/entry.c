@@ -131,7 +131,6 @@ nncc_status entry_publish(const Store *store, const char *key, const Recipe *rec
 /* Reading */
 
 typedef struct {
-    Path path;
     Bytes bytes; /* which the rest point into */
     const char *library, *description;
     char *files;
@@ -150,9 +149,10 @@ static char *take_line(char **cursor) {
 
 /* The caller frees `entry->bytes.data`, whatever happens. */
 static nncc_status read_entry(const Store *store, const char *key, Entry *entry) {
-    *entry = (Entry){.path = store_path(store, key, ".entry")};
-    nncc_status status = check_private(entry->path.text);
-    if (!status) status = read_file(entry->path.text, &entry->bytes);
+    const Path path = store_path(store, key, ".entry");
+    *entry = (Entry){0};
+    nncc_status status = check_private(path.text);
+    if (!status) status = read_file(path.text, &entry->bytes);
     if (status) return status;
     char *cursor = entry->bytes.data;
     const char *head = take_line(&cursor);
@@ -160,7 +160,7 @@ static nncc_status read_entry(const Store *store, const char *key, Entry *entry)
     entry->library = take_line(&cursor);
     entry->description = take_line(&cursor);
     entry->files = cursor;
-    return is_whole ? NNCC_OK : damaged(entry->path.text);
+    return is_whole ? NNCC_OK : damaged(path.text);
 }
 
 static nncc_status check_file(const Recipe *recipe, const char *line) {
@@ -190,7 +190,7 @@ nncc_status entry_find(const Store *store, const char *key, const Recipe *recipe
         status = check_library(library->text, entry.library);
     }
     if (!status) {
-        store_mark_used(entry.path.text);
+        store_mark_used(store_path(store, key, ".entry").text);
         store_mark_used(library->text);
     }
     free(entry.bytes.data);

@@ -1,4 +1,4 @@
-#define _DEFAULT_SOURCE /* flock, realpath, S_ISVTX */
+#define _DEFAULT_SOURCE /* flock, realpath, S_ISVTX, ALLPERMS */
 
 #include "cache/store.h"
 
@@ -93,18 +93,30 @@ static int take_lock(Lock *lock, int manner) {
     }
 }
 
+/* False if the file had gone already. */
+static bool drop_lock(Lock *lock) {
+    const bool was_there = unlink(lock->path.text) == 0;
+    flock(lock->descriptor, LOCK_UN); /* closing is not enough if the host has forked */
+    close(lock->descriptor);
+    return was_there;
+}
+
 nncc_status store_lock(const Store *store, const char *key, Lock *lock) {
+    struct stat folder;
+    lock->folder_mode = stat(store->folder.text, &folder) ? 0700 : folder.st_mode & ALLPERMS;
     lock->path = store_path(store, key, ".lock");
     const int number = take_lock(lock, LOCK_EX);
     if (!number) return NNCC_OK;
     set_system_error(NNCC_ERROR_SYSTEM, number, "take a lock in", store->folder.text);
-    return unwritable();
+    return number == ENOENT ? NNCC_PENDING : unwritable();
 }
 
-void store_unlock(Lock *lock) {
-    unlink(lock->path.text);
-    flock(lock->descriptor, LOCK_UN); /* closing is not enough if the host has forked */
-    close(lock->descriptor);
+/* nncc makes any folder that it is to write in, and so brings back a deleted cache with whatever
+ * mode the umask allows. */
+bool store_unlock(const Store *store, Lock *lock) {
+    if (drop_lock(lock)) return true;
+    chmod(store->folder.text, lock->folder_mode);
+    return false;
 }
 
 /* Contents */
@@ -182,7 +194,7 @@ static void remove_if_abandoned(const Store *store, const StoredFile *file) {
     Lock lock = {.path = path_printf("%s/%.*s.lock", store->folder.text, KEY_LENGTH, file->name)};
     if (take_lock(&lock, LOCK_EX | LOCK_NB)) return;
     if (file->kind == STORED_WORK) remove_tree(store_path(store, file->name, "").text);
-    store_unlock(&lock);
+    drop_lock(&lock);
 }
 
 nncc_status store_trim(const Store *store, uint64_t limit) {

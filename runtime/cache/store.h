@@ -8,6 +8,7 @@
 #ifndef NNCC_CACHE_STORE_H
 #define NNCC_CACHE_STORE_H
 
+#include <sys/types.h>
 #include <time.h>
 
 #include "cache/digest.h"
@@ -31,11 +32,14 @@ Path store_path(const Store *store, const char *stem, const char *suffix);
 typedef struct {
     Path path;
     int descriptor;
+    mode_t folder_mode;
 } Lock;
 
-/* Waits for any other holder, whether a thread or a process. A lock dies with its process. */
+/* Waits for any other holder, whether a thread or a process. A lock dies with its process.
+ * Returns NNCC_PENDING if the folder has been deleted. */
 nncc_status store_lock(const Store *store, const char *key, Lock *lock);
-void store_unlock(Lock *lock);
+/* False if the lock's file was deleted meanwhile, and so perhaps the holder's work too. */
+bool store_unlock(const Store *store, Lock *lock);
 
 enum { KEY_LENGTH = 2 * DIGEST_LENGTH + 1 };
 

@@ -76,12 +76,17 @@ static void test_deleted_cache(void) {
     delete_cache();
     direct_nncc("replay; if once; then rm -r cache; fi");
     gives(usual_spec, usual, ANSWER, 2, "the cache may be deleted during a compile");
+    delete_cache();
+    direct_nncc("umask 0; rm -r cache; " COMPILE);
+    gives(usual_spec, usual, ANSWER, 1, "or before nncc writes, which makes the folder again");
+    gives(usual_spec, usual, ANSWER, 0, "and it is as private as before");
+    delete_cache();
     direct_nncc(replay);
     nncc_jit *jit = open_jit(usual_spec, usual);
     const nncc_kernel *kernel = NULL;
     must(acquire(jit, 1, &kernel));
     delete_cache();
-    is_integer(call_affine(kernel), ANSWER, "or while a kernel is loaded");
+    is_integer(call_affine(kernel), ANSWER, "it may be deleted while a kernel is loaded");
     is_integer(answer(jit, 2), ANSWER, "and it is made again");
     nncc_jit_close(jit);
 }
