@@ -41,5 +41,8 @@ ok "a host links statically" link_and_run "$BUILD/lib/libnncc.a" -ljansson -ldl 
 contains "and reads the runtime's error" "$stdout" "cannot open 'absent.so'"
 ok "a host links dynamically" link_and_run -L"$BUILD/lib" -lnncc
 contains "and reads the runtime's error" "$stdout" "cannot open 'absent.so'"
+# shellcheck disable=SC2046 # a list of words
+ok "pkg-config gives flags that link" link_and_run \
+    $(PKG_CONFIG_PATH=$BUILD/lib/pkgconfig pkg-config --cflags --libs nncc)
 
 done_testing
