@@ -2,6 +2,7 @@
 # make demo             compile a spec, link a program with it, check it and time it
 # make test             run the tests, or only TESTS="tests/NAME.t tests/unit/NAME.c"
 # make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
+# make test-threads     the tests of the JIT's threads, under ThreadSanitizer
 # make lint, format, clean
 #
 # `demo` and the tests first install the packages that are missing; the others install nothing.
@@ -44,7 +45,7 @@ step = $(if $(V),,@printf '  %-6s %s\n' $1 $@ && )mkdir -p $(@D) &&
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all objects demo test run-tests test-sanitized clean FORCE
+.PHONY: all objects demo test run-tests test-sanitized test-threads clean FORCE
 
 all: $(NNCC) $(BUILD)/lib/libnncc.a $(BUILD)/lib/libnncc.so
 
@@ -117,6 +118,10 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 test-sanitized:
 	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 		$(MAKE) test BUILD=$(BUILD)/sanitized VARIANT_FLAGS='$(VARIANT_FLAGS) -O1 $(SANITIZERS)'
+
+test-threads:
+	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) test TESTS=tests/unit/jit_races.c \
+		BUILD=$(BUILD)/threads VARIANT_FLAGS='$(VARIANT_FLAGS) -O1 -fsanitize=thread'
 
 clean:
 	rm -rf $(BUILD)
