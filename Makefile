@@ -116,7 +116,7 @@ run-tests: all $(TEST_PROGRAMS)
 # A sanitizer's usual exit status, 1, would pass for the refusal of a bad spec.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 test-sanitized:
-	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	@ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 		$(MAKE) test BUILD=$(BUILD)/sanitized VARIANT_FLAGS='$(VARIANT_FLAGS) -O1 $(SANITIZERS)'
 
 test-threads:

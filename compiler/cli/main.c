@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -43,6 +44,7 @@ static void dispatch(Context *context, void *argument) {
 }
 
 int main(int count, char **words) {
+    signal(SIGCHLD, SIG_DFL); /* If our parent ignored it, no tool's status could be had. */
     Context context = {0};
     const Outcome outcome = attempt(&context, dispatch, words + (count > 0));
     if (outcome != SUCCESS) print_diagnostic(context.diagnostic);

@@ -1,18 +1,15 @@
 #include "cpu/isa.h"
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 #include "base/text.h"
 #include "cpu/cost.h"
 #include "cpu/cpu.h"
+#include "system/processor.h"
 
 #define FMA_AVX_F16C (1U << 12 | 1U << 27 /* XGETBV */ | 1U << 28 | 1U << 29)
 #define AVX2 (1U << 5)
 #define AVX512_F_DQ_BW_VL (1U << 16 | 1U << 17 | 1U << 30 | 1U << 31)
 
-/* Best first. */
+/* A processor that runs one of these runs those after it. */
 static const Isa isas[] = {
     {{"avx512", cpu_schedules},
      64,
@@ -29,27 +26,13 @@ const char cpu_target_names[] = "native generic avx2 avx512";
 
 bool cpu_target_is_x86_64(const Target *target) { return isa_of(target)->cpuid_1 != 0; }
 
-bool cpu_target_runs_here(const Target *target) {
-    if (!cpu_target_is_x86_64(target)) return true;
-#ifdef __x86_64__
-    const Isa *isa = isa_of(target);
-    unsigned a = 0, b = 0, c = 0, d = 0;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & isa->cpuid_1) != isa->cpuid_1) return false;
-    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || (b & isa->cpuid_7) != isa->cpuid_7)
-        return false;
-    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    return (a & isa->saved_state) == isa->saved_state;
-#else
-    return false;
-#endif
+const Target *find_cpu_target(const char *name) {
+    if (same_text(name, "native")) name = processor_target();
+    for (int i = 0; i < COUNT_OF(isas); i++)
+        if (same_text(name, isas[i].target.name)) return &isas[i].target;
+    return NULL;
 }
 
-const Target *find_cpu_target(const char *name) {
-    for (int i = 0; i < COUNT_OF(isas); i++) {
-        const Target *target = &isas[i].target;
-        if (same_text(name, "native") ? cpu_target_runs_here(target)
-                                      : same_text(name, target->name))
-            return target;
-    }
-    return NULL;
+bool cpu_target_runs_here(const Target *target) {
+    return isa_of(target) >= isa_of(find_cpu_target("native"));
 }

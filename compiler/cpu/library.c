@@ -14,8 +14,8 @@
 #include "emit/helpers.h"
 #include "emit/interface.h"
 
-/* A task must be worth waking a thread for. */
-enum { TASK_CYCLES = 12000 };
+/* A task must be worth waking a thread for, and moving its data to that thread's cache. */
+enum { TASK_CYCLES = 30000 };
 
 typedef struct {
     Context *context;
@@ -173,9 +173,8 @@ LibrarySource generate_cpu_library(Context *context, const Target *target, const
     const char *routines = text_string(&generator.code);
     set_text(record, "helpers", helpers_for(context, generator.templates, target->name, routines));
     set_text(record, "routines", routines);
-    for (const char *const *name =
-             (const char *[]){"nncc_smaller", "nncc_larger", "nncc_steps", NULL};
-         *name; name++)
+    for (const char *const *name = (const char *[]){"nncc_smaller", "nncc_larger", NULL}; *name;
+         name++)
         set_flag(record, format(context, "uses_%s", *name), uses_name(routines, *name));
     set_integer(record, "most_operands", generator.most_operands);
     set_flag(record, "has_faults", generator.has_faults);

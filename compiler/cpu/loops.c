@@ -47,11 +47,12 @@ Routine plan_loops(Context *context, const Isa *isa, Nest *nest) {
     Digits digits = {0};
     for (int position = 0; position < units.first; position++) {
         const int axis = traversal.outer.axis[position];
-        PUSH(context, digits, (Digit){index_name(&routine.printer, axis), nest->shape.size[axis]});
+        PUSH(context, digits,
+             (Digit){index_name(&routine.printer, axis), nest->shape.size[axis], NULL});
     }
     if (units.cut >= 0) {
         PUSH(context, digits,
-             (Digit){"block", divide_up(nest->shape.size[units.cut], units.length)});
+             (Digit){"block", divide_up(nest->shape.size[units.cut], units.length), NULL});
         set_integer(routine.record, "block", units.length);
         set_integer(routine.record, "size", nest->shape.size[units.cut]);
     }

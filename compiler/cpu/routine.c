@@ -8,6 +8,7 @@ void finish_routine(Routine *routine, Digits digits) {
         Record *record = add_record(routine->record, "digits");
         set_text(record, "name", digit->name);
         set_integer(record, "size", digit->size);
+        set_text(record, "continues", digit->continues);
         set_flag(record, "wraps", weight < routine->units);
         set_integer(record, "weight", weight /= digit->size);
     }

@@ -22,6 +22,7 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest);
 typedef struct {
     const char *name;
     int64_t size;
+    const char *continues; /* an earlier digit that counts in runs of this one's size, or null */
 } Digit;
 typedef LIST(Digit) Digits;
 

@@ -4,8 +4,9 @@
 
 #include "base/text.h"
 
-/* The innermost loop is unrolled, by at most four, until it has about this many multiply-adds. */
-enum { BODY_SIZE = 24, MOST_UNROLLED = 4 };
+/* The innermost loop is unrolled, by at most four, until it has this many multiply-adds. A larger
+ * tile gains nothing by it, and has too few registers to spare for a compiler to do it well. */
+enum { BODY_SIZE = 12, MOST_UNROLLED = 4 };
 
 typedef struct {
     int axis;
@@ -44,14 +45,15 @@ static void describe_loop(Record *parent, const SumLoop *loop, int64_t step, Tex
                           Text *right) {
     Context *context = parent->context;
     Record *record = add_record(parent, "loops");
-    set_text(record, "index", format(context, "k%d", loop->axis));
+    const char *index = format(context, "k%d", loop->axis);
+    set_text(record, "index", index);
     set_text(record, "start", loop->bounded ? format(context, "start%d", loop->axis) : "0");
     set_text(record, "stop",
              loop->bounded ? format(context, "stop%d", loop->axis)
                            : format(context, "%" PRId64, loop->count));
     set_integer(record, "step", step);
-    if (loop->left_step) append(left, " + %" PRId64 " * k%d", loop->left_step, loop->axis);
-    if (loop->right_step) append(right, " + %" PRId64 " * k%d", loop->right_step, loop->axis);
+    append_signed(left, loop->left_step, index);
+    append_signed(right, loop->right_step, index);
 }
 
 /* One multiply-add for each vector: of the left factor at an offset, into a row, by a tap. */
@@ -120,8 +122,7 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
     const int64_t body = (int64_t)touches.count * tile->vectors,
                   sums = tile->variant->rows * tile->vectors;
     int64_t unroll = last.bounded ? 1 : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);
-    if (!last.bounded && last.count <= MOST_UNROLLED && last.count * body <= 4 * BODY_SIZE)
-        unroll = last.count;
+    if (unroll > 1 && last.count <= MOST_UNROLLED) unroll = last.count;
     while (last.count % unroll) unroll--;
     /* With too few accumulators to hide the latency, terms take turns among several sets. */
     const int banks = (int)smaller(unroll, divide_up(ENOUGH_SUMS, sums));
@@ -137,8 +138,8 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
     const Touch first = touches.items[0];
     const int64_t right_offset =
         tiling->tap_axis < 0 ? 0 : first.tap * loop_over(tile, tiling->tap_axis).right_step;
-    if (first.left) append(&left, " + %" PRId64, first.left);
-    if (right_offset) append(&right, " + %" PRId64, right_offset);
+    append_signed(&left, first.left, NULL);
+    append_signed(&right, right_offset, NULL);
     set_text(record, "left", text_string(&left));
     set_text(record, "right", text_string(&right));
     for (int turn = 0; turn < unroll; turn++)

@@ -61,6 +61,13 @@ static void describe_epilogue(Printer *printer, const Tiling *tiling, int lanes,
     printer->variables |= earlier;
 }
 
+/* How many steps it takes to cover a distance; none or fewer if that is not positive. */
+static const char *steps_over(Printer *printer, Affine distance, int64_t step) {
+    distance.offset += step - 1;
+    const char *text = print_affine(printer, distance);
+    return step == 1 ? text : format(printer->context, "(%s) / %" PRId64, text, step);
+}
+
 /* The loop over an inner axis covers the steps that keep every guard on it inside its tensor. */
 static void describe_bounds(Printer *printer, const Tiling *tiling, Record *record) {
     Context *context = printer->context;
@@ -74,11 +81,9 @@ static void describe_bounds(Printer *printer, const Tiling *tiling, Record *reco
             Affine gap = {0};
             add_scaled(&gap, &guard->position, -1);
             gap.step[axis] = 0;
-            start = format(context, "nncc_larger(%s, nncc_steps(%s, %" PRId64 "))", start,
-                           print_affine(printer, gap), step);
+            start = format(context, "nncc_larger(%s, %s)", start, steps_over(printer, gap, step));
             gap.offset += guard->size;
-            stop = format(context, "nncc_smaller(%s, nncc_steps(%s, %" PRId64 "))", stop,
-                          print_affine(printer, gap), step);
+            stop = format(context, "nncc_smaller(%s, %s)", stop, steps_over(printer, gap, step));
         }
         Record *bound = add_record(record, "bounds");
         set_integer(bound, "axis", axis);
@@ -115,31 +120,54 @@ static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width
     }
 }
 
+/* The axes that split a sum are numbered after the inner ones, and go outermost. */
+static void add_digits(const Printer *printer, Axes axes, Digits *digits) {
+    const Nest *nest = printer->nest;
+    for (int i = 1; i <= nest->shape.rank; i++) {
+        const int axis = (last_axis(nest->inner) + i) % nest->shape.rank;
+        if (has_axis(axes, axis))
+            PUSH(printer->context, *digits,
+                 (Digit){index_name(printer, axis), nest->shape.size[axis], NULL});
+    }
+}
+
+/* A block of one is numbered by the index itself. */
+static void add_blocks(Context *context, const char *index, int64_t count, int64_t length,
+                       Digits *digits) {
+    if (length < count)
+        PUSH(context, *digits,
+             (Digit){length == 1 ? index : format(context, "%s_block", index),
+                     divide_up(count, length), NULL});
+}
+
 /* Units that share panels are consecutive, so that those stay in the cache. A paired product's
- * panels are small, and it is the rows of one image that should follow each other. */
+ * panels are small, and it is the rows of an image that should follow each other; they do so in
+ * bands, so that threads share out the rows and not the channels of each pixel. */
 static Digits order_units(const Printer *printer, const Tiling *tiling) {
+    enum { SHORTEST_BAND = 6 };
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const Axes tiled =
         axis_bit(printer->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
     const Axes axes = long_axes(nest->shape) & ~nest->inner & ~tiled;
-    Axes before = axes & variables_of(&nest->product->right.address);
-    if (tiling->form.paired && axes & ~before) before = axes & ~axis_bit(last_axis(axes & ~before));
-
+    const Axes sharing = axes & ~variables_of(&nest->product->right.address);
     Digits digits = {0};
-    /* The axes that split a sum are numbered after the inner ones, and go outermost. */
-    const int first = last_axis(nest->inner) + 1;
-    for (int late = 0; late < 2; late++) {
-        for (int i = 0; i < nest->shape.rank; i++) {
-            const int axis = (first + i) % nest->shape.rank;
-            if (has_axis(late ? axes & ~before : before, axis))
-                PUSH(context, digits, (Digit){index_name(printer, axis), nest->shape.size[axis]});
-        }
-        const Digit blocks =
-            late ? (Digit){"tile_block", divide_up(tiling->split.tiles, tiling->unit_tiles)}
-                 : (Digit){"panel_block", divide_up(tiling->panels, tiling->unit_panels)};
-        if (blocks.size > 1) PUSH(context, digits, blocks);
+    if (tiling->form.paired && sharing) {
+        const int axis = last_axis(sharing);
+        const int64_t size = nest->shape.size[axis];
+        int64_t band = smaller(size, SHORTEST_BAND);
+        while (size % band) band++;
+        add_digits(printer, axes & ~axis_bit(axis), &digits);
+        if (band < size) PUSH(context, digits, (Digit){"band", size / band, NULL});
+        add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
+        PUSH(context, digits,
+             (Digit){index_name(printer, axis), band, band < size ? "band" : NULL});
+    } else {
+        add_digits(printer, axes & ~sharing, &digits);
+        add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
+        add_digits(printer, sharing, &digits);
     }
+    add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
     return digits;
 }
 
@@ -179,9 +207,13 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_flag(record, "padded", product->padded);
     set_text(record, "row", tiling.row_axis < 0 ? NULL : index_name(printer, tiling.row_axis));
     set_text(record, "column", width > 1 ? index_name(printer, product->vector_axis) : NULL);
-    describe_bounds(printer, &tiling, record);
-    describe_factor(printer, &product->left, false, record, "left");
-    describe_factor(printer, &product->right, true, record, "right");
+    bool reads = false; /* It does not, if every window is all padding. */
+    EACH (variant, tiling.variants) reads |= variant->segments.count > 0;
+    if (reads) {
+        describe_bounds(printer, &tiling, record);
+        describe_factor(printer, &product->left, false, record, "left");
+        describe_factor(printer, &product->right, true, record, "right");
+    }
     set_integer(record, "panel_step", product->right.address.step[product->vector_axis]);
     set_integer(record, "panel_width", product->panel);
     set_integer(record, "panel_count", tiling.panels);

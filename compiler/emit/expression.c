@@ -23,7 +23,8 @@ const char *index_name(const Printer *printer, int variable) {
     return format(printer->context, "i%d", variable);
 }
 
-static void append_signed(Text *text, int64_t value, const char *factor) {
+void append_signed(Text *text, int64_t value, const char *factor) {
+    if (!value && text->length) return;
     append(text, "%s", value < 0 ? (text->length ? " - " : "-") : text->length ? " + " : "");
     if (!factor || magnitude(value) != 1)
         append(text, "%" PRId64 "%s", magnitude(value), factor ? " * " : "");
@@ -37,7 +38,7 @@ const char *print_affine(Printer *printer, Affine affine) {
         printer->variables |= axis_bit(i);
         append_signed(&text, affine.step[i], index_name(printer, i));
     }
-    if (affine.offset || !text.length) append_signed(&text, affine.offset, NULL);
+    append_signed(&text, affine.offset, NULL);
     return text.bytes;
 }
 

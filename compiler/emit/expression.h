@@ -3,6 +3,7 @@
 #ifndef NNCC_EMIT_EXPRESSION_H
 #define NNCC_EMIT_EXPRESSION_H
 
+#include "base/text.h"
 #include "plan/nest.h"
 
 /* A pointer that a step is given. It points at the lowest offset that the step names, so that
@@ -31,6 +32,8 @@ typedef struct {
 /* "f32x8": the vector that holds values of `dtype`. */
 const char *vector_type(const Printer *printer, Dtype dtype);
 const char *index_name(const Printer *printer, int variable);
+/* Adds `value`, times `factor` if that is not null, to the text of a sum. */
+void append_signed(Text *sum, int64_t value, const char *factor);
 const char *print_affine(Printer *printer, Affine affine);
 
 const Operand *operand_for(Printer *printer, const Buffer *buffer);
