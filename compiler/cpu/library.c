@@ -8,8 +8,8 @@
 #include "emit/helpers.h"
 #include "emit/tables.h"
 
-/* A task must be worth waking a thread for. */
-enum { TASK_CYCLES = 12000 };
+/* A task must be worth waking a thread for, and moving its data to that thread's cache. */
+enum { TASK_CYCLES = 30000 };
 
 static void describe_step(Table *table, Step *step, const char *label, Record *row) {
     Context *context = table->generator->context;
@@ -53,12 +53,11 @@ LibrarySource generate_cpu_library(Context *context, const Target *target, const
     const char *routines = text_string(&generator->code);
     set_text(record, "helpers", helpers_for(context, generator->templates, target->name, routines));
     set_text(record, "routines", routines);
-    for (const char *const *name =
-             (const char *[]){"nncc_smaller", "nncc_larger", "nncc_steps", NULL};
-         *name; name++)
+    for (const char *const *name = (const char *[]){"nncc_smaller", "nncc_larger", NULL}; *name;
+         name++)
         set_flag(record, format(context, "uses_%s", *name), uses_name(routines, *name));
     /* Portable C has no way to include binary data. */
-    describe_constants(&generator->constants, isa->features != NULL, record, &generator->result);
+    describe_constants(&generator->constants, !is_portable(isa), record, &generator->result);
     generator->result.source =
         lay_out(context, render(generator->templates, "cpu.library", record));
     return generator->result;

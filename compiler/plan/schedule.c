@@ -29,10 +29,9 @@ static Schedules ranked_schedules(Layouts *layouts, const Target *target, const 
     return schedules;
 }
 
-/* The factor in memory, with neighbours along the vector axis adjacent if there are panels. */
-static Memory contiguous_along(Layouts *layouts, const Factor *factor, const Schedule *schedule,
-                               Dtype dtype) {
-    const int axis = schedule->vector_axis;
+/* The factor in memory, with neighbours along `axis` adjacent if there are panels. */
+static Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis,
+                               const Schedule *schedule, Dtype dtype) {
     Node *node = factor->node;
     Memory memory = in_memory_in_type(layouts, node, dtype);
     for (int own = 0; own < node->shape.rank && schedule->panel; own++)
@@ -117,14 +116,17 @@ static Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contracti
     EACH (contraction, parts) {
         Part part = describe_part(context, contraction);
         const Factor *right = &contraction->factor[schedule->right];
-        const Memory left =
-            contiguous_along(layouts, &contraction->factor[1 - schedule->right], schedule, stored);
+        const int left_axis =
+            schedule->left_runs ? last_axis(contraction->summed) : schedule->vector_axis;
+        const Memory left = contiguous_along(layouts, &contraction->factor[1 - schedule->right],
+                                             left_axis, schedule, stored);
         if (!inputs.count) PUSH(context, inputs, left.base);
         part.left = left.address;
         if (count_of(part.shape)) { /* A phase that no tap reaches reads nothing. */
-            Memory panels = schedule->packed
-                                ? in_panels(layouts, contraction, right, schedule, stored)
-                                : contiguous_along(layouts, right, schedule, stored);
+            Memory panels =
+                schedule->packed
+                    ? in_panels(layouts, contraction, right, schedule, stored)
+                    : contiguous_along(layouts, right, schedule->vector_axis, schedule, stored);
             if (!schedule->packed && schedule->panel)
                 panels.address.step[schedule->vector_axis] = schedule->panel;
             part.right = panels.address;
