@@ -80,8 +80,6 @@ static double step_cycles(double elements, Dtype dtype) {
     return LAUNCH + elements * dtypes[dtype].size / (PROCESSORS * GLOBAL_BYTES);
 }
 
-static int last_axis(Axes axes) { return axes ? 31 - __builtin_clz(axes) : -1; }
-
 /* Weights are packed with the vector axis innermost. So is a factor of the call's that would be
  * read in many tiles, and not in runs. */
 static Schedule choose_layout(const Problem *problem) {
