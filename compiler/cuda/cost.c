@@ -80,17 +80,21 @@ static double step_cycles(double elements, Dtype dtype) {
     return LAUNCH + elements * dtypes[dtype].size / (PROCESSORS * GLOBAL_BYTES);
 }
 
+/* The last of `axes`, preferring one whose size is not 1. */
+static int last_long_axis(Shape shape, Axes axes) {
+    return last_axis(axes & long_axes(shape) ? axes & long_axes(shape) : axes);
+}
+
 /* Weights are packed with the vector axis innermost. So is a factor of the call's that would be
  * read in many tiles, and not in runs. */
 static Schedule choose_layout(const Problem *problem) {
     const Contraction *contraction = problem->contraction;
-    const Axes usable = contraction->vectorizable & ~contraction->batch;
-    const Axes preferred = usable & long_axes(contraction->shape);
-    const int axis = last_axis(preferred ? preferred : usable);
+    const int axis =
+        last_long_axis(contraction->shape, contraction->vectorizable & ~contraction->batch);
     const int right = has_axis(axes_of(&contraction->factor[1]), axis);
-    const int deepest = last_axis(contraction->summed & long_axes(contraction->shape));
+    const int deepest = last_long_axis(contraction->shape, contraction->summed);
     const Affine *address = &problem->address[right];
-    const bool scattered = address->step[axis] > 1 && deepest >= 0 && address->step[deepest] > 1;
+    const bool scattered = address->step[axis] > 1 && address->step[deepest] > 1;
     const bool packed = contraction->factor[right].node->stage < STAGE_CALL ||
                         (scattered && matrices_of(contraction, right).rows > tile_shapes[0].rows);
     return (Schedule){SCHEDULE_TILES,
@@ -139,7 +143,7 @@ static void provide_runs(const Problem *problem, Schedule *schedule) {
     const Contraction *contraction = problem->contraction;
     const int axis = last_axis(contraction->summed), left = 1 - schedule->right;
     const Node *node = contraction->factor[left].node;
-    if (axis < 0 || node->stage != STAGE_CALL || has_runs(problem, left, SHORT_RUN) ||
+    if (node->stage != STAGE_CALL || has_runs(problem, left, SHORT_RUN) ||
         !is_own_axis(contraction, &contraction->factor[0], axis) ||
         !is_own_axis(contraction, &contraction->factor[1], axis))
         return;
@@ -187,7 +191,7 @@ static void add_splits(Candidates *candidates, Schedule schedule,
     add(candidates, schedule, size);
 
     const int64_t depth = size.depth, run = WIDEST_ACCESS / dtypes[problem->label].size;
-    const int deepest = last_axis(whole.summed & long_axes(whole.shape));
+    const int deepest = last_long_axis(whole.shape, whole.summed);
     const double around = schedule.cycles;
     int64_t previous = 1;
     for (int64_t wanted = 2; problem->may_split && depth / wanted >= SHORTEST_PIECE; wanted *= 2) {
