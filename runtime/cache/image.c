@@ -61,6 +61,6 @@ nncc_status image_obtain(const char *folder, const char *source, int architectur
         status = nvrtc_compile(source, architecture, oldest, image);
         if (!status) save(path.text, key, *image);
     }
-    store_unlock(&lock);
+    store_unlock(&store, &lock);
     return status;
 }

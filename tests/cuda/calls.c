@@ -90,6 +90,7 @@ static void test_outcomes(const nncc_context *context, const void *packed, float
     is_text(shown(y), "44 11 11 33", "packed weights may be copied, to malloc's alignment");
     is_integer(finished(context, lookup(context, on_device(NULL, sizeof bytes), 1, 0, good, y)),
                NNCC_ERROR_PACKED, "foreign ones are found out");
+    is_text(shown(y), "44 11 11 33", "before anything is written");
     is_integer(lookup(context, NULL, 1, 0, good, y), NNCC_ERROR_PACKED, "null ones at once");
     is_integer(lookup(NULL, packed, 1, 0, good, y), NNCC_ERROR_WORKSPACE, "as is no workspace");
     is_integer(lookup_query(NULL, 1), NNCC_ERROR_WORKSPACE, "by a query too");
