@@ -44,28 +44,34 @@ void lane_fault(const Warp *warp, int lane, CUresult status, const char *form, .
 
 /* Registers */
 
-void write_register(Warp *warp, int index, Mask mask, const Register *result) {
+void write_register(Warp *warp, int index, Mask mask, const Register *restrict result) {
     Register *target = &warp->registers[index];
     if (mask == ALL_LANES) {
         *target = *result;
         return;
     }
-    EACH_LANE_IN(lane, mask) {
-        target->values[lane] = result->values[lane];
-        target->undefined[lane] = result->undefined[lane];
+    for (uint64_t lane = 0; lane < WARP_SIZE; lane++) {
+        uint64_t chosen = -((uint64_t)mask >> lane & 1);
+        target->values[lane] = (result->values[lane] & chosen) | (target->values[lane] & ~chosen);
+        target->undefined[lane] =
+            (result->undefined[lane] & chosen) | (target->undefined[lane] & ~chosen);
     }
 }
 
-static uint64_t any_undefined(const Register *value) {
+static bool any_marked(const uint8_t *marks) {
     uint64_t words[WARP_SIZE / 8];
-    memcpy(words, value->undefined, sizeof words);
+    memcpy(words, marks, sizeof words);
     return words[0] | words[1] | words[2] | words[3];
 }
 
-Mask undefined_lanes(const Register *value) {
+static Mask marked_lanes(const uint8_t *marks) {
     Mask mask = 0;
-    if (any_undefined(value)) EACH_LANE(lane) mask |= (Mask)(value->undefined[lane] != 0) << lane;
+    EACH_LANE(lane) mask |= (Mask)(marks[lane] != 0) << lane;
     return mask;
+}
+
+Mask undefined_lanes(const Register *value) {
+    return any_marked(value->undefined) ? marked_lanes(value->undefined) : 0;
 }
 
 Mask true_lanes(const Register *predicate, bool negated) {
@@ -86,9 +92,7 @@ void require_defined(const Warp *warp, const Register *value, Mask mask, const c
 static void spread_undefined(const Instruction *instruction, Mask mask, const Register *in[4],
                              Register *result) {
     Taint *taint = instruction->operation->taint;
-    Mask spoiled = 0;
-    for (int i = 0; i < 4; i++) spoiled |= undefined_lanes(in[i]);
-    EACH_LANE_IN(lane, mask & spoiled) {
+    EACH_LANE_IN(lane, mask) {
         uint64_t values[4];
         uint8_t undefined[4];
         for (int i = 0; i < 4; i++) {
@@ -100,15 +104,23 @@ static void spread_undefined(const Instruction *instruction, Mask mask, const Re
 }
 
 static void run_lanewise(Warp *warp, const Instruction *instruction, Mask mask) {
-    const Register *in[] = {source(warp, 1, 0), source(warp, 2, 0), source(warp, 3, 0),
-                            source(warp, 4, 0)};
-    Sources sources = {in[0]->values, in[1]->values, in[2]->values, in[3]->values};
-    Register result;
-    instruction->operation->lanewise(instruction, result.values, &sources);
-    memset(result.undefined, 0, sizeof result.undefined);
-    if (any_undefined(in[0]) | any_undefined(in[1]) | any_undefined(in[2]) | any_undefined(in[3]))
-        spread_undefined(instruction, mask, in, &result);
-    write_result(warp, 0, mask, &result);
+    const Register *a = source(warp, 1, 0), *b = source(warp, 2, 0), *c = source(warp, 3, 0);
+    const Register *d = source(warp, 4, 0);
+    Register spare, *result = &warp->registers[instruction->operands[0].registers[0]];
+    if (mask != ALL_LANES || result == a || result == b || result == c || result == d)
+        result = &spare;
+    Sources sources = {a->values, b->values, c->values, d->values};
+    instruction->operation->lanewise(instruction, result->values, &sources);
+    uint8_t marks[WARP_SIZE];
+    EACH_LANE(lane) {
+        marks[lane] =
+            a->undefined[lane] | b->undefined[lane] | c->undefined[lane] | d->undefined[lane];
+    }
+    memset(result->undefined, 0, sizeof result->undefined);
+    if (any_marked(marks))
+        spread_undefined(instruction, mask & marked_lanes(marks), (const Register *[]){a, b, c, d},
+                         result);
+    if (result == &spare) write_result(warp, 0, mask, result);
 }
 
 /* Until every lane has ended or is waiting. */
@@ -141,8 +153,10 @@ static void open_warp(Warp *warp, Block *block, int index) {
     const Launch *launch = block->launch;
     warp->block = block;
     warp->first_thread = index * WARP_SIZE;
-    Register *registers = warp->registers =
-        allocate(launch->kernel->register_count, sizeof(Register));
+    size_t size = launch->kernel->register_count * sizeof(Register);
+    Register *registers = warp->registers = aligned_alloc(_Alignof(Register), size);
+    if (!registers) fault(CUDA_ERROR_OUT_OF_MEMORY, "the host is out of memory");
+    memset(registers, 0, size);
     EACH (Constant, constant, launch->kernel->constants) {
         fill(&registers[constant->index], constant->value);
     }

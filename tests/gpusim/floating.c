@@ -105,11 +105,12 @@ LANEWISE(maximum, -least(-A, -B, instruction->flags))
 static void multiply_add_singles(const Instruction *instruction, uint64_t *restrict out,
                                  const Sources *in) {
     (void)instruction;
-    const Sources from = *in;
-    EACH_LANE(lane) {
-        float sum = fmaf(as_float(from.a[lane]), as_float(from.b[lane]), as_float(from.c[lane]));
-        out[lane] = isnan(sum) ? CANONICAL_NAN : float_bits(sum);
-    }
+    float a[WARP_SIZE], b[WARP_SIZE], c[WARP_SIZE];
+    read_singles(a, in->a);
+    read_singles(b, in->b);
+    read_singles(c, in->c);
+    EACH_LANE(lane) c[lane] = fmaf(a[lane], b[lane], c[lane]);
+    write_singles(out, c);
 }
 
 enum { NEGATE, ABSOLUTE, COPY_SIGN };

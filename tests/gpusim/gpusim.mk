@@ -12,7 +12,7 @@ GPUSIM_SOURCE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L $(WARNINGS) \
 # It runs where it is built, and each rounding in it is deliberate. VARIANT_FLAGS are left out,
 # since a sanitized library could be loaded only by sanitized programs.
 GPUSIM_CFLAGS ?= -O3 -g -march=native
-GPUSIM_MATH := -ffp-contract=off -frounding-math -fno-math-errno -fno-trapping-math
+GPUSIM_MATH := -ffp-contract=off -fno-math-errno -fno-trapping-math
 
 $(BUILD)/gpusim/objects/%.o: tests/gpusim/%.c tests/gpusim/gpusim.mk
 	$(call step,cc) $(CC) $(GPUSIM_SOURCE_FLAGS) $(GPUSIM_CFLAGS) $(GPUSIM_MATH) -fPIC \

@@ -83,6 +83,17 @@ static uint64_t looked_up(uint64_t a, uint64_t b, uint64_t c, uint64_t table) {
     return result;
 }
 
+/* Each of `a`'s fields times one of `b`'s bytes, the first of which is `first`. */
+static uint64_t dot_product(const Instruction *instruction, uint64_t a, uint64_t b, int count,
+                            int first) {
+    Type field = {instruction->types[0].kind, 32 / count, false};
+    Type byte = {instruction->types[1].kind, 8, false};
+    uint64_t sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += extend(a >> field.bits * i, field) * extend(b >> 8 * (first + i), byte);
+    return sum;
+}
+
 static uint64_t saturated(uint64_t value, Type from, Type to) {
     uint64_t highest = all_ones(to.bits - (to.kind == SIGNED));
     if (!is_negative(value, from)) return smaller(value, highest);
@@ -98,6 +109,12 @@ LANEWISE(add, a + b)
 LANEWISE(subtract, a - b)
 LANEWISE(multiply_add, (a * b) + c)
 LANEWISE(multiply_high_add, high_product(a, b, type) + c)
+LANEWISE(multiply_24_add,
+         extend(a, (Type){type.kind, 24, false}) * extend(b, (Type){type.kind, 24, false}) + c)
+LANEWISE(dot_four, dot_product(instruction, a, b, 4, 0) + c)
+LANEWISE(dot_low_two, dot_product(instruction, a, b, 2, 0) + c)
+LANEWISE(dot_high_two, dot_product(instruction, a, b, 2, 2) + c)
+LANEWISE(distance_add, (is_less(a, b, type) ? b - a : a - b) + c)
 LANEWISE(divide, quotient(a, b, type))
 LANEWISE(modulo, a - quotient(a, b, type) * b)
 LANEWISE(negate, -a)
@@ -248,6 +265,12 @@ const Operation integer_operations[] = {
     {"mad.lo", INTEGERS, "", "rrrr", .lanewise = multiply_add},
     {"mad.wide", WIDENING, "", "rrrr", .lanewise = multiply_add},
     {"mad.hi", INTEGERS, "", "rrrr", .lanewise = multiply_high_add},
+    {"mul24.lo", "s32 u32", "", "rrr", .lanewise = multiply_24_add},
+    {"mad24.lo", "s32 u32", "", "rrrr", .lanewise = multiply_24_add},
+    {"dp4a", "s32 u32/s32 u32", "", "rrrr", .lanewise = dot_four},
+    {"dp2a.lo", "s32 u32/s32 u32", "", "rrrr", .lanewise = dot_low_two},
+    {"dp2a.hi", "s32 u32/s32 u32", "", "rrrr", .lanewise = dot_high_two},
+    {"sad", INTEGERS, "", "rrrr", .lanewise = distance_add},
     {"div", INTEGERS, "", "rrr", .lanewise = divide},
     {"rem", INTEGERS, "", "rrr", .lanewise = modulo},
     {"neg", INTEGERS, "", "rr", .lanewise = negate},

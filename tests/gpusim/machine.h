@@ -12,7 +12,7 @@ typedef uint32_t Mask; /* a bit for each lane */
          lane##s &= lane##s - 1)
 
 typedef struct Register {
-    uint64_t values[WARP_SIZE];
+    _Alignas(64) uint64_t values[WARP_SIZE];
     uint8_t undefined[WARP_SIZE]; /* a bit for each byte of the value */
 } Register;
 enum { ALL_BYTES = 0xff };
@@ -82,7 +82,7 @@ _Noreturn void lane_fault(const Warp *warp, int lane, CUresult status, const cha
 static inline const Register *source(const Warp *warp, int operand, int element) {
     return &warp->registers[warp->instruction->operands[operand].registers[element]];
 }
-void write_register(Warp *warp, int index, Mask mask, const Register *result);
+void write_register(Warp *warp, int index, Mask mask, const Register *restrict result);
 static inline void write_result(Warp *warp, int element, Mask mask, const Register *result) {
     write_register(warp, warp->instruction->operands[0].registers[element], mask, result);
 }

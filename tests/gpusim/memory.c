@@ -30,9 +30,7 @@ void undefine_region(Region *region) {
 void close_region(Region *region) {
     free(region->bytes);
     free(region->undefined);
-    free(region->writers);
-    free(region->first_readers);
-    free(region->last_readers);
+    free(region->histories);
 }
 
 uint8_t *define_bytes(Region *region, uint64_t address, size_t size) {

@@ -17,8 +17,10 @@ typedef struct Region {
     bool read_only;
     /* These are indexed by `offset_in`. */
     uint8_t *bytes;
-    uint8_t *undefined;                               /* a bit for each byte */
-    uint32_t *writers, *first_readers, *last_readers; /* races.c makes them on first use */
+    uint8_t *undefined; /* a bit for each byte */
+    /* For races.c: a history for each granule of 2^`grain` bytes. */
+    void *histories;
+    int grain;
 } Region;
 
 /* An offset is aligned as its address is, so that an access's bits lie together. */

@@ -54,9 +54,9 @@ void narrow(uint64_t *restrict values, const double *restrict reals, Type type) 
     if (type.bits == 64) {
         EACH_LANE(lane) values[lane] = double_bits(reals[lane]);
     } else if (type.bits == 32) {
-        EACH_LANE(lane) {
-            values[lane] = isnan(reals[lane]) ? CANONICAL_NAN : float_bits((float)reals[lane]);
-        }
+        float singles[WARP_SIZE];
+        EACH_LANE(lane) singles[lane] = (float)reals[lane];
+        write_singles(values, singles);
     } else {
         EACH_LANE(lane) values[lane] = narrow_to_16_bits(reals[lane], type);
     }

@@ -49,6 +49,20 @@ static inline uint64_t double_bits(double real) { return (Double){.real = real}.
 /* What arithmetic gives for every NaN of 32 bits. */
 enum { CANONICAL_NAN = 0x7fffffff };
 
+/* In two steps, which compilers turn into vector instructions where one step defeats them. */
+static inline void read_singles(float *restrict singles, const uint64_t *restrict values) {
+    uint32_t words[WARP_SIZE];
+    EACH_LANE(lane) words[lane] = (uint32_t)values[lane];
+    memcpy(singles, words, sizeof words);
+}
+
+static inline void write_singles(uint64_t *restrict values, const float *restrict singles) {
+    uint32_t words[WARP_SIZE];
+    memcpy(words, singles, sizeof words);
+    EACH_LANE(lane)
+    values[lane] = (words[lane] & 0x7fffffff) > 0x7f800000 ? CANONICAL_NAN : words[lane];
+}
+
 /* Reads floats, exactly. `half` chooses within a pair. */
 void widen(double *restrict reals, const uint64_t *restrict values, Type type, int half);
 /* Rounds, in the host's current direction. */

@@ -6,25 +6,45 @@
  * that is ordered after it, so of two unordered readers, both are kept. */
 #include "machine.h"
 
+#include <stdlib.h>
+
 /* A stamp is a time plus a thread, and 0 is before everything. */
 enum { TICK = THREAD_LIMIT };
 #define IN_FLIGHT UINT32_MAX
 #define LATE (UINT32_MAX / 2)
 
+typedef struct History {
+    uint32_t write, first_read, last_read;
+} History;
+
 static uint32_t blocks_run;
 
-static void make_history(uint32_t **history, const Region *region) {
-    if (!*history) *history = allocate(storage_size(region), sizeof **history);
+static size_t granule_count(const Region *region, int grain) {
+    return (storage_size(region) >> grain) + 1;
 }
 
-void begin_launch_history(Block *block) {
-    block->first_serial = blocks_run + 1;
-    EACH (Region, region, block->shared) {
-        make_history(&region->writers, region);
-        make_history(&region->first_readers, region);
-        make_history(&region->last_readers, region);
-    }
+/* Bytes share a history until an access tells them apart, which saves both time and room. */
+static void refine(Region *region, int access_size, size_t history_size) {
+    int grain = __builtin_ctz(access_size);
+    char *finer = allocate(granule_count(region, grain), history_size);
+    const char *coarser = region->histories;
+    for (size_t i = 0; coarser && i < granule_count(region, grain); i++)
+        memcpy(finer + i * history_size, coarser + (i >> (region->grain - grain)) * history_size,
+               history_size);
+    free(region->histories);
+    region->histories = finer;
+    region->grain = grain;
 }
+
+/* The histories of an access's bytes, and how many there are. */
+static inline void *histories_of(Region *region, size_t offset, int size, size_t history_size,
+                                 int *count) {
+    if (!region->histories || size >> region->grain == 0) refine(region, size, history_size);
+    *count = size >> region->grain;
+    return (char *)region->histories + (offset >> region->grain) * history_size;
+}
+
+void begin_launch_history(Block *block) { block->first_serial = blocks_run + 1; }
 
 void begin_block_history(Block *block) {
     block->serial = ++blocks_run;
@@ -34,10 +54,9 @@ void begin_block_history(Block *block) {
 /* At a barrier the past no longer matters, so the clock can start again before it overflows. */
 static void restart_clock(Block *block) {
     EACH (Region, region, block->shared) {
-        for (size_t i = 0; i < storage_size(region); i++) {
-            if (region->writers[i] != IN_FLIGHT) region->writers[i] = 0;
-            region->first_readers[i] = region->last_readers[i] = 0;
-        }
+        History *histories = region->histories;
+        for (size_t i = 0; histories && i < granule_count(region, region->grain); i++)
+            histories[i] = (History){.write = histories[i].write == IN_FLIGHT ? IN_FLIGHT : 0};
     }
     for (Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         warp->all_synced = 0;
@@ -72,103 +91,95 @@ void record_warp_sync(Warp *warp, Mask mask) {
     EACH_LANE_IN(lane, mask) memcpy(warp->synced[lane], known, sizeof known);
 }
 
-/* What a thread is plainly ordered after. */
-typedef struct View {
-    uint32_t thread, barrier_time, warp_time;
-} View;
-
-/* Free of branches, so that an access's bytes are checked together. */
-static inline bool is_plainly_before(uint32_t stamp, View view) {
-    uint32_t difference = (stamp ^ view.thread) % TICK;
-    return (stamp < view.barrier_time) | ((difference < WARP_SIZE) & (stamp < view.warp_time)) |
-           ((difference == 0) & (stamp != IN_FLIGHT));
+static inline bool is_before(const Warp *warp, uint32_t stamp, unsigned lane) {
+    if (stamp < warp->block->barrier_time) return true;
+    uint32_t other = stamp % TICK - warp->first_thread;
+    return other < WARP_SIZE && stamp != IN_FLIGHT &&
+           (other == lane || stamp < warp->all_synced || stamp < warp->synced[lane][other]);
 }
 
-static void require_before(const Warp *warp, View view, const uint32_t *stamps, int size,
-                           const char *does, const char *did) {
-    int lane = (int)(view.thread % WARP_SIZE);
-    for (int i = 0; i < size; i++) {
-        if (is_plainly_before(stamps[i], view)) continue;
-        if (stamps[i] == IN_FLIGHT)
-            lane_fault(warp, lane, CUDA_ERROR_LAUNCH_FAILED,
-                       "a thread %s the target of a cp.async before its wait", does);
-        uint32_t other = stamps[i] % TICK;
-        bool same_warp = (other ^ view.thread) < WARP_SIZE;
-        if (same_warp && stamps[i] < warp->synced[lane][other % WARP_SIZE]) continue;
+_Noreturn static void report_race(const Warp *warp, uint32_t stamp, int lane, const char *does,
+                                  const char *did) {
+    if (stamp == IN_FLIGHT)
         lane_fault(warp, lane, CUDA_ERROR_LAUNCH_FAILED,
-                   "shared-memory race: thread %u %s what thread %u %s, with no %s between",
-                   view.thread, does, other, did, same_warp ? "__syncwarp" : "barrier");
-    }
+                   "a thread %s the target of a cp.async before its wait", does);
+    int thread = warp->first_thread + lane, other = (int)(stamp % TICK);
+    lane_fault(warp, lane, CUDA_ERROR_LAUNCH_FAILED,
+               "shared-memory race: thread %d %s what thread %d %s, with no %s between", thread,
+               does, other, did,
+               other / WARP_SIZE == thread / WARP_SIZE ? "__syncwarp" : "barrier");
 }
 
-static View view_of(const Warp *warp, int lane) {
-    return (View){warp->first_thread + lane, warp->block->barrier_time, warp->all_synced};
-}
-
-static inline bool all_plainly_before(const uint32_t *stamps, int size, View view) {
-    uint32_t unordered = 0;
-    for (int i = 0; i < size; i++) unordered |= !is_plainly_before(stamps[i], view);
-    return !unordered;
+static inline void require_before(const Warp *warp, uint32_t stamp, unsigned lane, const char *does,
+                                  const char *did) {
+    if (!is_before(warp, stamp, lane)) report_race(warp, stamp, (int)lane, does, did);
 }
 
 /* Atomic updates count as reads, which race with plain writes but not with each other. */
-__attribute__((always_inline)) static inline void record_shared(const Warp *warp,
-                                                                const Access *access, int size) {
+static void record_shared_read(const Warp *warp, const Access *access) {
+    const uint32_t barrier = warp->block->barrier_time, first_thread = warp->first_thread;
+    const uint32_t time = warp->block->time + first_thread;
     EACH_LANE_IN(lane, access->shared) {
-        View view = view_of(warp, (int)lane);
-        uint32_t now = warp->block->time + view.thread;
-        const Region *region = access->regions[lane];
-        uint32_t *restrict writers = region->writers + access->offsets[lane];
-        uint32_t *restrict first = region->first_readers + access->offsets[lane];
-        uint32_t *restrict last = region->last_readers + access->offsets[lane];
-        if (!all_plainly_before(writers, size, view))
-            require_before(warp, view, writers, size, access->intent == READ ? "reads" : "writes",
-                           "wrote");
-        if (access->intent == WRITE) {
-            if (!all_plainly_before(first, size, view) || !all_plainly_before(last, size, view)) {
-                require_before(warp, view, first, size, "writes", "read");
-                require_before(warp, view, last, size, "writes", "read");
-            }
-            for (int i = 0; i < size; i++) writers[i] = now;
-        } else {
-            for (int i = 0; i < size; i++) {
-                bool superseded = is_plainly_before(first[i], view);
-                last[i] = superseded ? last[i] : now;
-                first[i] = superseded ? now : first[i];
-            }
+        int count;
+        History *restrict history = histories_of(access->regions[lane], access->offsets[lane],
+                                                 access->size, sizeof *history, &count);
+        for (; count--; history++) {
+            if (history->write >= barrier)
+                require_before(warp, history->write, lane, "reads", "wrote");
+            /* Whoever writes later races with a reader in an earlier warp anyway. */
+            if (history->first_read < barrier)
+                history->first_read = time + lane;
+            else if (history->first_read % TICK >= first_thread)
+                *(is_before(warp, history->first_read, lane) ? &history->first_read
+                                                             : &history->last_read) = time + lane;
+        }
+    }
+}
+
+static void record_shared_write(const Warp *warp, const Access *access) {
+    EACH_LANE_IN(lane, access->shared) {
+        int count;
+        History *history = histories_of(access->regions[lane], access->offsets[lane], access->size,
+                                        sizeof *history, &count);
+        for (; count--; history++) {
+            require_before(warp, history->write, lane, "writes", "wrote");
+            require_before(warp, history->first_read, lane, "writes", "read");
+            require_before(warp, history->last_read, lane, "writes", "read");
+            history->write = warp->block->time + warp->first_thread + lane;
         }
     }
 }
 
 static void record_global_write(const Warp *warp, const Access *access) {
-    uint32_t serial = warp->block->serial, first_serial = warp->block->first_serial;
+    const uint32_t serial = warp->block->serial, first_serial = warp->block->first_serial;
     EACH_LANE_IN(lane, access->global) {
-        Region *region = access->regions[lane];
-        make_history(&region->writers, region);
-        uint32_t *writers = region->writers + access->offsets[lane];
-        for (int i = 0; i < access->size; i++) {
-            if (writers[i] >= first_serial && writers[i] != serial)
+        int count;
+        uint32_t *writer = histories_of(access->regions[lane], access->offsets[lane], access->size,
+                                        sizeof *writer, &count);
+        for (; count--; writer++) {
+            if (*writer >= first_serial && *writer != serial)
                 lane_fault(warp, (int)lane, CUDA_ERROR_LAUNCH_FAILED,
                            "two blocks write one address: this one and number %u, at offset %zu",
-                           writers[i] - first_serial, access->offsets[lane] + i);
-            writers[i] = serial;
+                           *writer - first_serial, access->offsets[lane]);
+            *writer = serial;
         }
     }
 }
 
 void record_access(const Warp *warp, const Access *access) {
-    if (access->intent == WRITE) record_global_write(warp, access);
-    switch (access->size) { /* a constant size lets the loops become vector instructions */
-    case 4: record_shared(warp, access, 4); break;
-    case 8: record_shared(warp, access, 8); break;
-    case 16: record_shared(warp, access, 16); break;
-    default: record_shared(warp, access, access->size);
+    if (access->intent == WRITE) {
+        record_global_write(warp, access);
+        record_shared_write(warp, access);
+    } else {
+        record_shared_read(warp, access);
     }
 }
 
 static void stamp_copy(const Copy *copy, uint32_t stamp) {
-    uint32_t *writers = copy->region->writers + copy->offset;
-    for (int i = 0, size = copy->size; i < size; i++) writers[i] = stamp;
+    int count;
+    History *history =
+        histories_of(copy->region, copy->offset, copy->size, sizeof *history, &count);
+    while (count--) history++->write = stamp;
 }
 
 void record_copy_issued(const Copy *copy) { stamp_copy(copy, IN_FLIGHT); }

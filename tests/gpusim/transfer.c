@@ -16,33 +16,42 @@ static int vector_size(const Warp *warp, Mask mask) {
     return size;
 }
 
-__attribute__((always_inline)) static inline void load_element(const Access *access, int element,
-                                                               int size, Register *target) {
-    EACH_LANE_IN(lane, access->mask) {
-        const Region *region = access->regions[lane];
-        size_t offset = access->offsets[lane] + (size_t)element * size;
-        uint64_t value = 0;
-        memcpy(&value, region->bytes + offset, size);
-        target->values[lane] = value;
-        target->undefined[lane] = undefined_at(region, offset, size);
+/* A switch on the size makes each copy one instruction. */
+static inline uint64_t read_bytes(const uint8_t *bytes, int size) {
+    uint64_t value = 0;
+    switch (size) {
+    case 1: memcpy(&value, bytes, 1); break;
+    case 2: memcpy(&value, bytes, 2); break;
+    case 4: memcpy(&value, bytes, 4); break;
+    default: memcpy(&value, bytes, 8);
     }
+    return value;
 }
 
 static void load(Warp *warp, const Instruction *instruction, Mask mask) {
-    Type type = instruction->types[0];
+    static const uint8_t nothing[WIDEST_ACCESS];
+    const Type type = instruction->types[0];
+    const int size = size_of(type), whole_size = vector_size(warp, mask);
     Access access;
-    begin_access(&access, READ, vector_size(warp, mask), mask);
+    begin_access(&access, READ, whole_size, mask);
     request(warp, &access, 1, instruction->space);
+    const uint8_t *places[WARP_SIZE];
+    uint16_t undefined[WARP_SIZE] = {0};
+    EACH_LANE(lane) places[lane] = nothing;
+    EACH_LANE_IN(lane, mask) {
+        places[lane] = access.regions[lane]->bytes + access.offsets[lane];
+        undefined[lane] = undefined_at(access.regions[lane], access.offsets[lane], whole_size);
+    }
     for (int i = 0; i < instruction->vector; i++) {
-        Register *target = &warp->registers[instruction->operands[0].registers[i]];
-        switch (size_of(type)) { /* a constant size makes each copy one instruction */
-        case 1: load_element(&access, i, 1, target); break;
-        case 2: load_element(&access, i, 2, target); break;
-        case 4: load_element(&access, i, 4, target); break;
-        default: load_element(&access, i, 8, target);
-        }
-        if (type.kind != SIGNED) continue;
-        EACH_LANE_IN(lane, mask) target->values[lane] = extend(target->values[lane], type);
+        Register result;
+        if (size == 4)
+            EACH_LANE(lane) result.values[lane] = read_bytes(places[lane] + 4 * i, 4);
+        else
+            EACH_LANE(lane) result.values[lane] = read_bytes(places[lane] + size * i, size);
+        if (type.kind == SIGNED)
+            EACH_LANE(lane) result.values[lane] = extend(result.values[lane], type);
+        EACH_LANE(lane) result.undefined[lane] = undefined[lane] >> size * i & ((1 << size) - 1);
+        write_result(warp, i, mask, &result);
     }
 }
 
@@ -104,8 +113,8 @@ static void update(Warp *warp, const Instruction *instruction, Mask mask) {
     begin_access(&access, UPDATE, size, mask);
     request(warp, &access, 1, instruction->space);
     EACH_LANE_IN(lane, mask) {
-        access.mask = 1U << lane;
-        load_element(&access, 0, size, &old);
+        old.values[lane] = read_bytes(access.regions[lane]->bytes + access.offsets[lane], size);
+        old.undefined[lane] = undefined_at(access.regions[lane], access.offsets[lane], size);
         uint64_t value = updated(variant, type, extend(old.values[lane], type),
                                  extend(b->values[lane], type), c->values[lane]);
         bool spoiled = b->undefined[lane] || c->undefined[lane] ||
