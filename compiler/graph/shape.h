@@ -27,8 +27,8 @@ typedef uint32_t Axes;
 
 static inline Axes axis_bit(int axis) { return 1U << axis; }
 static inline bool has_axis(Axes axes, int axis) { return axes >> axis & 1U; }
-/* -1 for an empty set. */
-static inline int last_axis(Axes axes) { return axes ? 31 - __builtin_clz(axes) : -1; }
+/* Of a set that is not empty. */
+static inline int last_axis(Axes axes) { return 31 - __builtin_clz(axes); }
 /* `first` and those after it, up to but not including `end`. */
 static inline Axes axis_range(int first, int end) { return axis_bit(end) - axis_bit(first); }
 
