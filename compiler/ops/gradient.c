@@ -64,7 +64,7 @@ static Value build_descent(Call *call) {
     Node *w = read_floats(call, "w"), *rate = read_broadcast(call, "rate", w->dtype, w->shape);
     Node *change = multiply(call->graph, rate, read_shaped(call, "gradient", w->dtype, w->shape));
     declare_update(call, w, subtract(call->graph, w, change));
-    return (Value){NIL};
+    return (Value){.kind = NIL};
 }
 
 const Operator gradient_operators[] = {

@@ -154,7 +154,7 @@ static void record_layer(Call *call, Layer *layer, Table *options) {
                            : call->operation->name;
     const bool is_output = read_flag(call, "is_inference_output");
     if (has(call, "name")) layer->name = read_string(call, "name");
-    set_field(call->context, options, "name", (Value){NIL});
+    set_field(call->context, options, "name", (Value){.kind = NIL});
     layer->options = options;
     if (!call->kernel) {
         if (is_output) refuse(call->graph, "is_inference_output belongs inside a kernel's body");

@@ -25,7 +25,7 @@ Value tensor_record(Context *context, const char *names, Node *const *nodes) {
 Value field_of(const Table *table, const char *name) {
     EACH (field, table->fields)
         if (same_text(field->name, name)) return field->value;
-    return (Value){NIL};
+    return (Value){.kind = NIL};
 }
 
 void set_field(Context *context, Table *table, const char *name, Value value) {
@@ -72,7 +72,7 @@ const char *describe(Context *context, Value value) {
 }
 
 static Value parse_word(Context *context, const char *text) {
-    if (same_text(text, "nil")) return (Value){NIL};
+    if (same_text(text, "nil")) return (Value){.kind = NIL};
     if (same_text(text, "true") || same_text(text, "false"))
         return (Value){BOOLEAN, .boolean = *text == 't'};
     const int length = (int)strlen(text);
@@ -91,7 +91,7 @@ static Value parse_list(Context *context, const char **cursor, int depth) {
     Table *table = NEW(context, Table);
     for (++*cursor; *(*cursor += strspn(*cursor, ", ")) != '}';) {
         const int length = (int)strcspn(*cursor, ", {}");
-        Value item = {NIL};
+        Value item = {.kind = NIL};
         if (length) item = parse_word(context, format(context, "%.*s", length, *cursor));
         *cursor += length;
         if (!length && **cursor == '{' && depth < 2) item = parse_list(context, cursor, depth + 1);
@@ -104,6 +104,6 @@ static Value parse_list(Context *context, const char **cursor, int depth) {
 
 Value parse_value(Context *context, const char *text) {
     const char *cursor = text;
-    const Value list = *text == '{' ? parse_list(context, &cursor, 0) : (Value){NIL};
+    const Value list = *text == '{' ? parse_list(context, &cursor, 0) : (Value){.kind = NIL};
     return list.kind == TABLE && !*cursor ? list : parse_word(context, text);
 }

@@ -31,7 +31,7 @@ static Value call_back(const Callback *callback, Node *argument) {
     if (argument) push_value(lua, tensor_value(argument));
     lua_call(lua, argument != NULL, 1);
     graph->layer = layer;
-    const Value result = argument ? value_at(lua, -1) : (Value){NIL};
+    const Value result = argument ? value_at(lua, -1) : (Value){.kind = NIL};
     lua_pop(lua, 1);
     return result;
 }
@@ -95,7 +95,7 @@ static Value convert(lua_State *lua, int index, int depth) {
                           node->layer->location.file, node->layer->location.line));
         return tensor_value(node);
     }
-    default: return (Value){NIL};
+    default: return (Value){.kind = NIL};
     }
 }
 

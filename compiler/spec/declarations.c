@@ -16,7 +16,7 @@ static Value defined_value(const Call *call, const char *name, ValueKind kind) {
         definition->used = true;
         text = definition->text;
     }
-    if (!text) return (Value){NIL};
+    if (!text) return (Value){.kind = NIL};
     if (kind == STRING) return (Value){STRING, .string = text};
     const Value value = parse_value(call->context, text);
     int64_t whole = 0;
@@ -52,7 +52,7 @@ static Value build_param(Call *call) {
 
 static Value sampled_size(const Call *call, const char *tensor, int axis, int rank) {
     const Interpreter *interpreter = call->host;
-    Value size = {NIL};
+    Value size = {.kind = NIL};
     EACH (file, interpreter->options->samples) {
         if (!safetensors_has(*file, tensor)) continue;
         StoredTensor stored;
@@ -108,13 +108,13 @@ static Value build_scalar(Call *call) {
 static Value build_output(Call *call) {
     const char *name = read_string(call, "name");
     declare_output(call, name, read_tensor(call, "value"));
-    return (Value){NIL};
+    return (Value){.kind = NIL};
 }
 
 static Value build_update(Call *call) {
     const Node *target = read_tensor(call, "inout");
     declare_update(call, target, read_typed(call, "value", target->dtype));
-    return (Value){NIL};
+    return (Value){.kind = NIL};
 }
 
 static Number constant_element(const Call *call, Value value, Dtype dtype) {
@@ -171,7 +171,7 @@ static Value build_kernel(Call *call) {
             refuse(call->graph, "there are two kernels named '%s'", shown);
     PUSH(call->context, *interpreter->kernel_names, name);
     const char *wanted = interpreter->options->kernel;
-    if (wanted && !same_text(wanted, name)) return (Value){NIL};
+    if (wanted && !same_text(wanted, name)) return (Value){.kind = NIL};
 
     Kernel *kernel = interpreter->kernel = NEW(call->context, Kernel);
     *kernel = (Kernel){name, .location = call->graph->layer->location};
@@ -181,7 +181,7 @@ static Value build_kernel(Call *call) {
     if (!kernel->outputs.count)
         refuse(call->graph, "'%s' has no nn.output and no nn.update", shown);
     PUSH(call->context, call->graph->kernels, kernel);
-    return (Value){NIL};
+    return (Value){.kind = NIL};
 }
 
 static Value build_dim(Call *call) {
