@@ -67,8 +67,7 @@ static int *find_loop_ends(const Kernel *kernel) {
     int *ends = allocate(kernel->code.count, sizeof *ends);
     for (int i = 0; i < kernel->code.count; i++) {
         const Instruction *instruction = &kernel->code.items[i];
-        if (strncmp(instruction->mnemonic.start, "bra", 3) == 0 && instruction->target <= i)
-            ends[instruction->target] = i + 1;
+        if (is_branch(instruction) && instruction->target <= i) ends[instruction->target] = i + 1;
     }
     return ends;
 }

@@ -83,14 +83,15 @@ static uint64_t looked_up(uint64_t a, uint64_t b, uint64_t c, uint64_t table) {
     return result;
 }
 
-/* Each of `a`'s fields times one of `b`'s bytes, the first of which is `first`. */
-static uint64_t dot_product(const Instruction *instruction, uint64_t a, uint64_t b, int count,
-                            int first) {
-    Type field = {instruction->types[0].kind, 32 / count, false};
+/* A dot product multiplies each field of `a` by one of the bytes of `b`. Its variant has a bit for
+ * each of those bytes. */
+static uint64_t dot_product(const Instruction *instruction, uint64_t a, uint64_t b) {
+    unsigned bytes = instruction->operation->variant;
+    Type field = {instruction->types[0].kind, 32 / __builtin_popcount(bytes), false};
     Type byte = {instruction->types[1].kind, 8, false};
     uint64_t sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += extend(a >> field.bits * i, field) * extend(b >> 8 * (first + i), byte);
+    for (; bytes; bytes &= bytes - 1, a >>= field.bits)
+        sum += extend(a, field) * extend(b >> 8 * __builtin_ctz(bytes), byte);
     return sum;
 }
 
@@ -111,9 +112,7 @@ LANEWISE(multiply_add, (a * b) + c)
 LANEWISE(multiply_high_add, high_product(a, b, type) + c)
 LANEWISE(multiply_24_add,
          extend(a, (Type){type.kind, 24, false}) * extend(b, (Type){type.kind, 24, false}) + c)
-LANEWISE(dot_four, dot_product(instruction, a, b, 4, 0) + c)
-LANEWISE(dot_low_two, dot_product(instruction, a, b, 2, 0) + c)
-LANEWISE(dot_high_two, dot_product(instruction, a, b, 2, 2) + c)
+LANEWISE(dot_add, dot_product(instruction, a, b) + c)
 LANEWISE(distance_add, (is_less(a, b, type) ? b - a : a - b) + c)
 LANEWISE(divide, quotient(a, b, type))
 LANEWISE(modulo, a - quotient(a, b, type) * b)
@@ -189,6 +188,17 @@ static unsigned follow_logic(const Instruction *instruction, const uint64_t *val
     uint64_t a = bits_in(undefined[0]), b = bits_in(undefined[1]);
     uint64_t open = (a | b) & (a | (values[0] ^ flip)) & (b | (values[1] ^ flip));
     return nonzero_bytes(open & all_ones(instruction->types[0].bits));
+}
+
+/* A product is defined if both factors are, or if one is a defined 0. */
+static unsigned follow_dot(const Instruction *instruction, const uint64_t *values,
+                           const uint8_t *undefined) {
+    Instruction unsigned_form = *instruction;
+    unsigned_form.types[0].kind = unsigned_form.types[1].kind = UNSIGNED;
+    uint64_t a = bits_in(undefined[0]), b = bits_in(undefined[1]);
+    bool spoiled = dot_product(&unsigned_form, a, b | values[1]) ||
+                   dot_product(&unsigned_form, a | values[0], b);
+    return spoiled || undefined[2] ? ALL_BYTES : 0;
 }
 
 static unsigned follow_move(const Instruction *instruction, const uint64_t *values,
@@ -267,9 +277,9 @@ const Operation integer_operations[] = {
     {"mad.hi", INTEGERS, "", "rrrr", .lanewise = multiply_high_add},
     {"mul24.lo", "s32 u32", "", "rrr", .lanewise = multiply_24_add},
     {"mad24.lo", "s32 u32", "", "rrrr", .lanewise = multiply_24_add},
-    {"dp4a", "s32 u32/s32 u32", "", "rrrr", .lanewise = dot_four},
-    {"dp2a.lo", "s32 u32/s32 u32", "", "rrrr", .lanewise = dot_low_two},
-    {"dp2a.hi", "s32 u32/s32 u32", "", "rrrr", .lanewise = dot_high_two},
+    {"dp4a", "s32 u32/s32 u32", "", "rrrr", dot_add, follow_dot, .variant = 0xf},
+    {"dp2a.lo", "s32 u32/s32 u32", "", "rrrr", dot_add, follow_dot, .variant = 0x3},
+    {"dp2a.hi", "s32 u32/s32 u32", "", "rrrr", dot_add, follow_dot, .variant = 0xc},
     {"sad", INTEGERS, "", "rrrr", .lanewise = distance_add},
     {"div", INTEGERS, "", "rrr", .lanewise = divide},
     {"rem", INTEGERS, "", "rrr", .lanewise = modulo},

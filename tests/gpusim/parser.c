@@ -436,6 +436,7 @@ static void parse_kernel(Module *module, Lexer definition) {
     parse_block(&parser);
     emit(&parser, (Instruction){.mnemonic = LITERAL("exit"), .line = lexer->line});
     module->symbols.count = symbol_count;
+    compact_registers(kernel);
     if (kernel->shared_size > DEFAULT_SHARED_LIMIT)
         refuse(definition.line, "%.*s has %zu bytes of static shared memory, over the limit of %d",
                SPELL(kernel->name), kernel->shared_size, DEFAULT_SHARED_LIMIT);

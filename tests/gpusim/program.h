@@ -73,6 +73,10 @@ typedef struct Instruction {
     Text mnemonic;
 } Instruction;
 
+static inline bool is_branch(const Instruction *instruction) {
+    return strncmp(instruction->mnemonic.start, "bra", 3) == 0;
+}
+
 typedef struct Variable {
     Text name;
     uint64_t address; /* in its space */
@@ -128,6 +132,7 @@ typedef struct CUmod_st {
 /* Fills a module that has only its source. */
 void parse_module(Module *module);
 void free_module(Module *module);
+void compact_registers(Kernel *kernel);
 
 /* The PTX in an image that suits the device, as a new string. */
 char *extract_ptx(const void *image);
