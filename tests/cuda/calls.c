@@ -108,6 +108,7 @@ static void test_capture(const nncc_context *context, const void *packed, float 
     MUST(cuGraphLaunch(executable, context->stream));
     MUST(lookup_query(context, 1));
     is_text(shown(y), "-43 -10 -10 -32", "and the graph keeps its scalars");
+    MUST(cuGraphExecDestroy(executable) || cuGraphDestroy(graph));
 }
 
 static void test_stream(void) {
