@@ -48,6 +48,7 @@ static json_t *new_schedule(const Schedule *schedule) {
         add_fields(entry,
                    json_pack("{s:i, s:I, s:b}", "vector_axis", schedule->vector_axis, "panel",
                              (json_int_t)schedule->panel, "packed", schedule->packed));
+    if (schedule->form_name) json_object_set_new(entry, "kind", json_string(schedule->form_name));
     if (schedule->terms) json_object_set_new(entry, "split", json_integer(schedule->terms));
     return entry;
 }

@@ -63,7 +63,7 @@ static const char *format_schedule(Context *context, const json_t *schedule) {
     Text text = {.context = context};
     append(&text, "%s, about %.3g cycles: %s", text_at(schedule, "algorithm"),
            number_at(schedule, "cycles"), text_at(schedule, "kind"));
-    if (json_object_get(schedule, "panel"))
+    if (json_integer_value(json_object_get(schedule, "panel")))
         append(&text, ", %spanels of %s along axis %s",
                json_is_true(json_object_get(schedule, "packed")) ? "packed " : "",
                shown_at(context, schedule, "panel"), shown_at(context, schedule, "vector_axis"));

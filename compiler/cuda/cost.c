@@ -14,6 +14,11 @@ int tile_threads(const TileShape *tile) {
     return tile->down * tile->across * (tile->tensor_cores ? WARP : 1);
 }
 
+const char *tile_name(Context *context, const TileShape *tile, int element_size) {
+    return format(context, "%d x %d x %d tiles%s", tile->rows, tile->columns,
+                  STEP_BYTES / element_size, tile->tensor_cores ? " on tensor cores" : "");
+}
+
 /* Rates are for one multiprocessor in one cycle, and times are in cycles. */
 enum {
     PROCESSORS = 80,
@@ -169,6 +174,7 @@ static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) 
     if (size.depth > LONGEST_SUM && problem->may_split) return;
     for (schedule.form = 0; schedule.form < COUNT_OF(tile_shapes); schedule.form++) {
         const TileShape *tile = &tile_shapes[schedule.form];
+        schedule.form_name = tile_name(candidates->context, tile, factor_size);
         schedule.cycles = around + tiled_cycles(tile, size, factor_size);
         if (tile->tensor_cores == candidates->tensor_cores &&
             tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES)
@@ -218,6 +224,7 @@ Schedules cuda_schedules(const Target *target, Context *context, const Problem *
     if (candidates.tensor_cores) provide_runs(problem, &tiled);
     add_splits(&candidates, tiled, add_tiled);
     untiled.form = UNTILED;
+    untiled.form_name = "untiled";
     untiled.narrow = is_half;
     add_splits(&candidates, untiled, add_untiled);
     return candidates.schedules;

@@ -21,6 +21,7 @@ typedef struct {
 extern const TileShape tile_shapes[];
 
 int tile_threads(const TileShape *tile);
+const char *tile_name(Context *context, const TileShape *tile, int element_size);
 /* Whether every GPU of the target has cp.async, and mma for both half types. */
 static inline bool is_ampere_or_later(const Gpu *gpu) { return gpu->architectures.items[0] >= 80; }
 

@@ -206,9 +206,8 @@ Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest) {
     launch.blocks = tiling.batch.size * row_tiles * column_tiles;
     launch.shared_size =
         (int)larger(sums_size, tiling.stages * (tile->rows + tile->columns) * STEP_BYTES);
-    launch.description =
-        format(context, "%d x %d x %d tiles%s, %d stages", tile->rows, tile->columns,
-               tiling.step_depth, tile->tensor_cores ? " on tensor cores" : "", tiling.stages);
+    launch.description = format(context, "%s, %d stages",
+                                tile_name(context, tile, dtypes[stored].size), tiling.stages);
     finish_launch(&launch);
     return launch;
 }

@@ -222,16 +222,21 @@ int64_t split_sum(Contraction *contraction, int64_t terms) {
     memmove(contraction->result.of + 1, contraction->result.of, (MAX_RANK - 1) * sizeof(Affine));
     contraction->result.of[0] = (Affine){0};
     int64_t count = 1;
-    /* First the outermost axis, which keeps each piece's data together; then the longest. */
+    /* First the outermost axis, which keeps each piece's data together; then the longest other. An
+     * axis is not split twice, as the last of its inner pieces could run into the next outer one.
+     */
+    Axes whole = contraction->summed & long_axes(contraction->shape);
     for (int turn = 0; turn < 2; turn++) {
         const Shape shape = contraction->shape;
         const int64_t pieces = divide_up(count_over(shape, contraction->summed), terms);
         int chosen = -1;
         for (int axis = 0; axis < shape.rank; axis++)
-            if (has_axis(contraction->summed & long_axes(shape), axis) &&
+            if (has_axis(whole, axis) &&
                 (chosen < 0 || (turn && shape.size[axis] > shape.size[chosen])))
                 chosen = axis;
-        if (pieces > 1) count = split_axis(contraction, chosen, pieces, count);
+        if (pieces <= 1 || chosen < 0) break;
+        count = split_axis(contraction, chosen, pieces, count);
+        whole &= ~axis_bit(chosen);
     }
     return count;
 }
