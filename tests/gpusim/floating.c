@@ -41,13 +41,13 @@ static void write_reals(uint64_t *out, Reals reals, Type type, int half, unsigne
 typedef void Formula(double *restrict out, Reals in[3], const Instruction *instruction);
 
 static void evaluate(const Instruction *instruction, uint64_t *out, const Sources *in,
-                     Formula *formula) {
+                     Formula *formula, int count) {
     const uint64_t *sources[] = {in->a, in->b, in->c};
     Type type = instruction->types[0];
     Reals reals[3], result;
     set_rounding(instruction->flags);
     for (int half = 0; half <= type.paired; half++) {
-        for (int i = 0; i < COUNT(sources) && i + 1 < instruction->operand_count; i++)
+        for (int i = 0; i < count; i++)
             read_reals(reals[i], sources[i], type, half, instruction->flags);
         formula(result, reals, instruction);
         write_reals(out, result, type, half, instruction->flags);
@@ -58,14 +58,14 @@ static void evaluate(const Instruction *instruction, uint64_t *out, const Source
 #define A in[0][lane]
 #define B in[1][lane]
 #define C in[2][lane]
-#define LANEWISE(name, expression)                                                                 \
+#define LANEWISE(name, count, expression)                                                          \
     static void name##_formula(double *restrict out, Reals in[3],                                  \
                                const Instruction *instruction) {                                   \
         (void)instruction;                                                                         \
         EACH_LANE(lane) out[lane] = (expression);                                                  \
     }                                                                                              \
     static void name(const Instruction *instruction, uint64_t *restrict out, const Sources *in) {  \
-        evaluate(instruction, out, in, name##_formula);                                            \
+        evaluate(instruction, out, in, name##_formula, count);                                     \
     }
 
 /* Unlike fmin, this puts -0 below +0. */
@@ -83,35 +83,23 @@ static double narrow_fma(double a, double b, double c) {
     return nextafter(sum, error > 0 ? INFINITY : -INFINITY);
 }
 
-LANEWISE(add, A + B)
-LANEWISE(subtract, A - B)
-LANEWISE(multiply, (A * B))
-LANEWISE(multiply_add, fma(A, B, C))
-LANEWISE(multiply_add_halves, narrow_fma(A, B, C))
-LANEWISE(divide, A / B)
-LANEWISE(divide_roughly, fabs(B) > 0x1p126 ? A * copysign(0, B) : A / B)
-LANEWISE(reciprocal, 1 / A)
-LANEWISE(root, sqrt(A))
-LANEWISE(reciprocal_root, 1 / sqrt(A))
-LANEWISE(exponential, exp2(A))
-LANEWISE(logarithm, log2(A))
-LANEWISE(sine, sin(A))
-LANEWISE(cosine, cos(A))
-LANEWISE(hyperbolic_tangent, tanh(A))
-LANEWISE(minimum, least(A, B, instruction->flags))
-LANEWISE(maximum, -least(-A, -B, instruction->flags))
-
-/* Most of all the work is this one. */
-static void multiply_add_singles(const Instruction *instruction, uint64_t *restrict out,
-                                 const Sources *in) {
-    (void)instruction;
-    float a[WARP_SIZE], b[WARP_SIZE], c[WARP_SIZE];
-    read_singles(a, in->a);
-    read_singles(b, in->b);
-    read_singles(c, in->c);
-    EACH_LANE(lane) c[lane] = fmaf(a[lane], b[lane], c[lane]);
-    write_singles(out, c);
-}
+LANEWISE(add, 2, A + B)
+LANEWISE(subtract, 2, A - B)
+LANEWISE(multiply, 2, (A * B))
+LANEWISE(multiply_add, 3, fma(A, B, C))
+LANEWISE(multiply_add_halves, 3, narrow_fma(A, B, C))
+LANEWISE(divide, 2, A / B)
+LANEWISE(divide_roughly, 2, fabs(B) > 0x1p126 ? A * copysign(0, B) : A / B)
+LANEWISE(reciprocal, 1, 1 / A)
+LANEWISE(root, 1, sqrt(A))
+LANEWISE(reciprocal_root, 1, 1 / sqrt(A))
+LANEWISE(exponential, 1, exp2(A))
+LANEWISE(logarithm, 1, log2(A))
+LANEWISE(sine, 1, sin(A))
+LANEWISE(cosine, 1, cos(A))
+LANEWISE(hyperbolic_tangent, 1, tanh(A))
+LANEWISE(minimum, 2, least(A, B, instruction->flags))
+LANEWISE(maximum, 2, -least(-A, -B, instruction->flags))
 
 enum { NEGATE, ABSOLUTE, COPY_SIGN };
 
@@ -155,7 +143,7 @@ static unsigned follow_halves(const Instruction *instruction, const uint64_t *va
 
 static uint64_t clamp_to_integer(double real, Type to, Type from) {
     uint64_t highest = all_ones(to.bits - (to.kind == SIGNED));
-    double beyond = 2 * (double)(highest / 2 + 1);
+    double beyond = ldexp(1, to.bits - (to.kind == SIGNED));
     if (isnan(real)) return from.bits == 64 || to.bits == 64 ? extend(top_bit(to), to) : 0;
     if (real >= beyond) return highest;
     if (to.kind != SIGNED) return real > 0 ? (uint64_t)real : 0;
@@ -266,14 +254,12 @@ static void test_class(const Instruction *instruction, uint64_t *restrict out, c
 #define FULL "f32 f64"
 #define FLOATS FULL " " HALVES
 #define SCALARS FULL " f16 bf16"
-#define WHOLE "s8 u8 " INTEGERS
 #define ROUNDED "rn rz rm rp ftz"
 #define ROUNDED_TO_INTEGER "rni rzi rmi rpi ftz"
 #define COMPARISONS "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan and or xor ftz"
 #define COMPARED BITS " " INTEGERS " " SCALARS
 
 const Operation float_operations[] = {
-    {"fma.rn", "f32", "", "rrrr", .lanewise = multiply_add_singles},
     {"fma", FULL, ROUNDED " sat", "rrrr", .lanewise = multiply_add},
     {"fma.rn", HALVES, "ftz sat relu", "rrrr", .lanewise = multiply_add_halves},
     {"add", FLOATS, ROUNDED " sat", "rrr", .lanewise = add},
@@ -298,8 +284,8 @@ const Operation float_operations[] = {
     {"cvt", SCALARS "/" SCALARS, ROUNDED " " ROUNDED_TO_INTEGER " sat relu", "rr",
      .lanewise = float_to_float},
     {"cvt", "f16x2 bf16x2/f32", "rn rz relu", "rrr", float_to_float, follow_halves, .since = 80},
-    {"cvt", WHOLE "/" SCALARS, ROUNDED_TO_INTEGER " sat", "rr", .lanewise = float_to_integer},
-    {"cvt", SCALARS "/" WHOLE, ROUNDED " sat", "rr", .lanewise = integer_to_float},
+    {"cvt", ANY_INTEGER "/" SCALARS, ROUNDED_TO_INTEGER " sat", "rr", .lanewise = float_to_integer},
+    {"cvt", SCALARS "/" ANY_INTEGER, ROUNDED " sat", "rr", .lanewise = integer_to_float},
     {"cvt.rna", "tf32/f32", "", "rr", to_tensor_float, .since = 80},
 
     {"setp", COMPARED, COMPARISONS, "rrr?!", .lanewise = set_predicate},

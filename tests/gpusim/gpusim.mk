@@ -13,6 +13,7 @@ GPUSIM_SOURCE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L $(WARNINGS) \
 # the warnings, since a sanitized library could be loaded only by sanitized programs.
 GPUSIM_CFLAGS ?= -O3 -g -march=native
 GPUSIM_MATH := -ffp-contract=off -fno-math-errno -fno-trapping-math
+$(BUILD)/gpusim/objects/floating.o $(BUILD)/gpusim/objects/numbers.o: GPUSIM_MATH += -frounding-math
 
 $(BUILD)/gpusim/objects/%.o: tests/gpusim/%.c tests/gpusim/gpusim.mk
 	$(call step,cc) $(CC) $(GPUSIM_SOURCE_FLAGS) $(GPUSIM_CFLAGS) $(GPUSIM_MATH) -fPIC \
@@ -23,8 +24,8 @@ $(GPUSIM): $(GPUSIM_OBJECTS) tests/gpusim/exports.map
 	$(call step,link) $(CC) $(GPUSIM_CFLAGS) -shared -pthread -Wl,-soname,$(@F),-z,nodelete,-z,defs \
 		-Wl,--version-script=tests/gpusim/exports.map $(GPUSIM_OBJECTS) -lm -o $@.new && mv $@.new $@
 
-$(BUILD)/gpusim/objects/%.passed: $(BUILD)/gpusim/objects/%.o .clang-tidy
-	$(call step,tidy) clang-tidy --quiet --header-filter=tests/gpusim/ tests/gpusim/$*.c -- \
+$(BUILD)/gpusim/objects/%.passed: $(BUILD)/gpusim/objects/%.o .clang-tidy tests/gpusim/.clang-tidy
+	$(call step,tidy) clang-tidy --quiet tests/gpusim/$*.c -- \
 		$(GPUSIM_SOURCE_FLAGS) -fno-caret-diagnostics && touch $@
 
 ifneq ($(GPUSIM_TOOLKIT),)

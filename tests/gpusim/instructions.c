@@ -2,7 +2,8 @@
 #include "instructions.h"
 
 static const Operation *const families[] = {
-    integer_operations, float_operations, transfer_operations, control_operations, warp_operations,
+    integer_operations,  single_operations,  float_operations,
+    transfer_operations, control_operations, warp_operations,
 };
 
 static const struct {
@@ -118,8 +119,8 @@ static void apply_modifier(Instruction *instruction, Text word) {
 }
 
 static Words read_mnemonic(Instruction *instruction) {
-    Words words = {0};
     const char *at = instruction->mnemonic.start, *end = at + instruction->mnemonic.length;
+    Words words = {.name = {at, 0}};
     instruction->vector = 1;
     for (int count = 0; at < end; count++) {
         const char *dot = memchr(at, '.', end - at);

@@ -32,10 +32,12 @@ typedef struct Operation {
 } Operation;
 
 /* Each ends with an empty row. */
-extern const Operation integer_operations[], float_operations[], transfer_operations[],
-    control_operations[], warp_operations[];
+extern const Operation integer_operations[], single_operations[], float_operations[],
+    transfer_operations[], control_operations[], warp_operations[];
 
 #define INTEGERS "s16 u16 s32 u32 s64 u64"
+#define ANY_INTEGER "s8 u8 " INTEGERS
+#define WORDS "s32 u32 s64 u64"
 #define BITS "b16 b32 b64"
 #define HALVES "f16 f16x2 bf16 bf16x2"
 

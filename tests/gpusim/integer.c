@@ -166,8 +166,8 @@ static uint64_t bits_in(unsigned bytes) {
     return bits;
 }
 
-/* For an instruction that moves the bits of its first `count` sources as the others direct:
- * applies it to the marks of those bits. */
+/* For an instruction that moves the bits of its first sources, as many as its variant says, as
+ * the others direct: applies it to the marks of those bits. */
 static unsigned follow_bits(const Instruction *instruction, const uint64_t *values,
                             const uint8_t *undefined) {
     uint64_t marks[4][WARP_SIZE] = {0}, out[WARP_SIZE];
@@ -260,9 +260,7 @@ static void chain(Warp *warp, const Instruction *instruction, Mask mask) {
     if (instruction->flags & SET_CARRY) write_register(warp, CARRY, mask, &carry_out);
 }
 
-#define WORDS "s32 u32 s64 u64"
 #define WIDENING "s16 u16 s32 u32"
-#define ANY_INTEGER "s8 u8 " INTEGERS
 #define ANY_VALUE BITS " " INTEGERS " f32 f64"
 #define SPACES "global const shared shared::cta local param"
 

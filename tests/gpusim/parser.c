@@ -244,7 +244,8 @@ static void emit_branch(Parser *parser, Instruction instruction, Text label) {
     APPEND(parser->module->branches, (Label){label, index});
 }
 
-static void parse_block(Parser *parser);
+/* A function's body is the outermost scope, at whose end a `ret` lands. */
+static void parse_scope(Parser *parser, bool outermost);
 
 /* Reads "(a, b)", if it is there. */
 static int parse_arguments(Parser *parser, Symbol *arguments) {
@@ -292,7 +293,7 @@ static void expand_call(Parser *parser, Instruction call) {
     take(&callee.lexer);
     bind_parameters(&callee, arguments, argument_count);
     take_if(&callee.lexer, ".noreturn");
-    parse_block(&callee);
+    parse_scope(&callee, true);
     parser->module->symbols.count = symbol_count;
     if (bypass >= 0) parser->kernel->code.items[bypass].target = parser->kernel->code.count;
 }
@@ -353,8 +354,6 @@ static void resolve_branches(Parser *parser, int first_branch, int first_label) 
     module->labels.count = first_label;
 }
 
-static void parse_scope(Parser *parser, bool outermost);
-
 static void parse_statement(Parser *parser) {
     Lexer *lexer = &parser->lexer, ahead = *lexer;
     Text first = take(&ahead);
@@ -399,8 +398,6 @@ static void parse_scope(Parser *parser, bool outermost) {
     }
 }
 
-static void parse_block(Parser *parser) { parse_scope(parser, true); }
-
 /* Kernels and modules */
 
 static void parse_launch_bounds(Lexer *lexer, Kernel *kernel) {
@@ -433,7 +430,7 @@ static void parse_kernel(Module *module, Lexer definition) {
         APPEND(kernel->parameters, (Variable){symbol.name, symbol.address, symbol.size});
     }
     parse_launch_bounds(lexer, kernel);
-    parse_block(&parser);
+    parse_scope(&parser, true);
     emit(&parser, (Instruction){.mnemonic = LITERAL("exit"), .line = lexer->line});
     module->symbols.count = symbol_count;
     compact_registers(kernel);

@@ -201,7 +201,6 @@ static void wait_for_copies(Warp *warp, const Instruction *instruction, Mask mas
 #define CACHING "ca cg cs lu cv wb wt nc L1::no_allocate L1::evict_first L1::evict_last "
 #define ACCESS "global local param v2 v4 weak volatile " SHARED_SPACE ORDERS CACHING
 #define ATOMIC "global " SHARED_SPACE ORDERS
-#define WORDS "b32 u32 s32 b64 u64 s64"
 
 const Operation transfer_operations[] = {
     {"ld", STORED, ACCESS PREFETCH "const", "va", .action = load},
@@ -211,12 +210,12 @@ const Operation transfer_operations[] = {
     {"atom.add", WORDS, ATOMIC, "rar", .action = update, .variant = ADD},
     {"atom.min", WORDS, ATOMIC, "rar", .action = update, .variant = MINIMUM},
     {"atom.max", WORDS, ATOMIC, "rar", .action = update, .variant = MAXIMUM},
-    {"atom.and", WORDS, ATOMIC, "rar", .action = update, .variant = AND},
-    {"atom.or", WORDS, ATOMIC, "rar", .action = update, .variant = OR},
-    {"atom.xor", WORDS, ATOMIC, "rar", .action = update, .variant = XOR},
+    {"atom.and", "b32 b64", ATOMIC, "rar", .action = update, .variant = AND},
+    {"atom.or", "b32 b64", ATOMIC, "rar", .action = update, .variant = OR},
+    {"atom.xor", "b32 b64", ATOMIC, "rar", .action = update, .variant = XOR},
     {"atom.inc", "u32", ATOMIC, "rar", .action = update, .variant = INCREMENT},
     {"atom.dec", "u32", ATOMIC, "rar", .action = update, .variant = DECREMENT},
-    {"atom.exch", WORDS, ATOMIC, "rar", .action = update, .variant = EXCHANGE},
+    {"atom.exch", "b32 b64", ATOMIC, "rar", .action = update, .variant = EXCHANGE},
     {"atom.cas", BITS, ATOMIC, "rarr", .action = update, .variant = COMPARE_AND_SWAP},
 
     /* The variant is the least size. */

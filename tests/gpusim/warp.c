@@ -129,7 +129,7 @@ static int read_factor(const Warp *warp, int operand, int height, Factor *factor
     Type type = warp->instruction->types[operand];
     int packed = 32 / type.bits, width = LANES_PER_ROW * packed, stacked = height / TILE_ROWS;
     int tiles = warp->instruction->operands[operand].count;
-    factor->undefined = 0;
+
     for (int tile = 0; tile < tiles; tile++) {
         const Register *from = source(warp, operand, tile);
         int top = tile % stacked * TILE_ROWS, left = tile / stacked * width;
@@ -151,7 +151,7 @@ static int read_factor(const Warp *warp, int operand, int height, Factor *factor
 /* PTX leaves the order and the rounding of the sum open. Here it is rounded once. */
 static void multiply_matrices(Warp *warp, const Instruction *instruction, Mask mask) {
     if (!gather_whole_warp(warp, mask)) return;
-    Factor a, b;
+    Factor a = {0}, b = {0};
     int depth = read_factor(warp, 1, ROWS, &a);
     read_factor(warp, 2, COLUMNS, &b);
     double products[COLUMNS][ROWS] = {0};
