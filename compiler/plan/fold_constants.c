@@ -10,7 +10,7 @@
 enum { SMALL_RESULT = 1 << 14, SMALL_OPERAND = 1 << 20, GROWTH = 64 };
 
 static int64_t data_behind(const Node *node) {
-    while (node->primitive == VIEW) node = node->input[0];
+    if (node->primitive == VIEW) node = node->input[0];
     return node->primitive == CONSTANT ? count_of(node->shape) : 0;
 }
 

@@ -103,7 +103,10 @@ Node *simplify_node(Graph *graph, Node *model) {
     if (count_of(model->shape) == 0) return like(graph, model, 0);
     Node *simpler = simplify_by_kind(graph, model);
     if (simpler || model->stage != STAGE_BUILD) return simpler;
-    const bool is_plain = primitive == CONSTANT || primitive == IOTA || primitive == VIEW;
+    /* Views that do not merge are folded, since a deep pile of them would need a step of its own,
+     * and no step runs as the library is built. */
+    const bool is_plain = primitive == CONSTANT || primitive == IOTA ||
+                          (primitive == VIEW && model->input[0]->primitive != VIEW);
     return is_plain || primitive == REPORT || primitive == ALIAS ? NULL
                                                                  : fold_constant(graph, model);
 }

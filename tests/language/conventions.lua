@@ -101,4 +101,14 @@ cases.add(function()
   check("p = 1 keeps nothing", nn.dropout(x, state, { p = 1 }).y, { 0, 0, 0, 0, 0 })
 end)
 
+cases.add(function()
+  local framed, expected = nn.constant("f32", { 2 }, { -1, -2 }), { -1, -2 }
+  for ring = 1, 15 do
+    framed = nn.pad(framed, { pad = { 1 }, value = ring })
+    table.insert(expected, 1, ring)
+    table.insert(expected, ring)
+  end
+  check("a constant may be padded many times over", framed * f32(1), expected)
+end)
+
 cases.define_kernels()
