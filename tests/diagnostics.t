@@ -113,6 +113,9 @@ prints "a key may be cleared on the way" \
 prints "and walks may nest" \
     'local t = { a = 1, b = 1 } for i in pairs(t) do for j in pairs(t) do print(i .. j) end end' \
     "aa ab ba bb"
+prints "even inside one that clears its keys" \
+    'local t = { a = 1, b = 1, c = 1 } for key in pairs(t) do t[key] = nil print((next(t))) end' \
+    "b c nil"
 
 parameters='print(nn.param("a", 1), nn.param("b", 0.5), nn.param("c", "x"), nn.param("d", false))'
 prints "parameters have defaults" "$parameters" "1 0.5 x false"

@@ -31,7 +31,9 @@ static const char prelude[] =
     "  local following = walks[t]\n"
     "  if key == nil or not following or following[key] == nil then\n"
     "    local keys = sorted_keys(t)\n"
-    "    following = { [walks] = keys[1] }\n"
+    /* A cleared key keeps its link, for the walk that this one may be nested in. */
+    "    following = following or {}\n"
+    "    following[walks] = keys[1]\n"
     "    for i = 1, #keys do following[keys[i]] = keys[i + 1] == nil and walks or keys[i + 1] end\n"
     "    walks[t] = following\n"
     "  end\n"
