@@ -79,6 +79,8 @@ static Value build_pad(Call *call) {
     Graph *graph = call->graph;
     Node *x = read_tensor(call, "x");
     const PadMode mode = (PadMode)read_choice(call, "mode", "constant edge reflect wrap");
+    if (mode != PAD_CONSTANT && has(call, "value"))
+        refuse(graph, "value needs mode = \"constant\"");
     read_list(call, "pad", x->shape.rank);
     Shape shape = x->shape;
     Coordinates at = same_coordinates();

@@ -111,10 +111,10 @@ static Value build_batch_norm(Call *call) {
 
 /* Null unless the running statistic `name` was given. */
 static Node *running(const Call *call, const char *name, Node *latest, Batch batch) {
-    if (!has(call, name)) return NULL;
     Graph *graph = call->graph;
     Node *factor = has(call, "factor") ? read_shaped(call, "factor", latest->dtype, (Shape){0})
                                        : like(graph, latest, 0.1);
+    if (!has(call, name)) return NULL;
     Node *kept = binary(graph, F_CHAIN, value_by(graph, F_SUB, 1, factor),
                         read_parameter(call, name, batch));
     return as_parameter(graph, add(graph, multiply(graph, factor, latest), kept), batch);
