@@ -170,9 +170,17 @@ Node *alias(Graph *graph, Memory memory, Shape shape) {
         graph, (Node){ALIAS, memory.base->dtype, shape, INPUTS(memory.base), .address = address});
 }
 
-Node *for_call(Layouts *layouts, Node *node) {
+/* Up to `views` views are left to the call, so that a broadcast or padding is not packed. */
+static Node *packed_under(Layouts *layouts, Node *node, int views) {
     if (node->stage != STAGE_PACK || node->primitive == STORE || node->primitive == ALIAS)
         return node;
     if (node->primitive != VIEW) return in_memory(layouts, node).base;
-    return with_inputs(layouts->graph, node, (Node *[]){for_call(layouts, node->input[0])});
+    if (!views) return stored_as(layouts, node, natural_strides(layouts, node)).base;
+    Node *input = packed_under(layouts, node->input[0], views - 1);
+    return with_inputs(layouts->graph, node, &input);
+}
+
+Node *for_call(Layouts *layouts, Node *node) {
+    enum { MOST_VIEWS = 4 };
+    return packed_under(layouts, node, MOST_VIEWS);
 }

@@ -54,6 +54,11 @@ static void test_stages(void) {
                    "nn.output('y', input('x', { 1000, 16 }) + w * 2)");
     is_integer(plan->packed_size, 64, "a broadcast weight is packed at its own size");
 
+    plan = planned("local w = weight('w', { 8 })\n"
+                   "for _ = 1, 20000 do w = w:pad{ pad = { 1 } } end\n"
+                   "nn.output('y', w)");
+    ok(plan->call.count < 20, "a deep pile of views of a weight is left to pack");
+
     plan = planned(IMAGE FILTER
                    "local p = {}\n"
                    "for i = 1, 4 do p[i] = weight('p' .. i, { 32 }) end\n"
