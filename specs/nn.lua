@@ -542,7 +542,7 @@ function nn.relu_grad(x, dy, options) end
 ---@field bias? nn.Tensor `[K]`.
 ---@field groups? number
 ---@field flip? boolean A true convolution, not a cross-correlation.
----@field algorithm? "auto"|"direct"
+---@field algorithm? "auto"|"direct"|"winograd"|string Or "winograd2" to "winograd6".
 
 ---@class nn.ConvBiasActivationOptions: nn.ConvOptions
 ---@field z? nn.Operand

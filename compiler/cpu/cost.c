@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "base/text.h"
+#include "cpu/winograd.h"
+#include "plan/winograd.h"
+
 enum {
     TALLEST_TILE = 16,
     /* Sizes along batch axes are priced as this, so that all batch sizes pack weights alike. */
@@ -67,6 +71,11 @@ static int64_t longest_rows(const Pricing *pricing, Axes axes, int left) {
     return longest;
 }
 
+/* Lines this far apart share a few sets, so each tile would evict what the next one needs. */
+static bool crowds_cache(int64_t step, int element_size) {
+    return step && step % (2048 / element_size) == 0;
+}
+
 static double copy_cycles(const Pricing *pricing, double elements, bool contiguous) {
     return contiguous ? 3 * elements / pricing->lanes : elements;
 }
@@ -83,7 +92,7 @@ static int64_t choose_terms(const Pricing *pricing) {
     const double bytes =
         ((double)count_of(a->shape) + (double)count_of(b->shape)) * pricing->element_size;
     const double cached = 2.0 * CACHE_SHARE / bytes * (double)depth;
-    const int64_t terms = (int64_t)fmin(fmax(cached, 384), LONGEST_SUM / 2);
+    const int64_t terms = (int64_t)fmin(fmax(cached, 384), LONGEST_SUM / 2.0);
     const int64_t results = count_over(pricing->shape, ~contraction->summed);
     const bool worth_it = depth > 2 * terms && (double)results * pricing->element_size < bytes &&
                           pricing->problem->address[0].step[last_axis(contraction->summed)] > 1;
@@ -118,14 +127,10 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     if (schedule.packed && factor->node->stage == STAGE_CALL)
         schedule.cycles +=
             copy_cycles(pricing, (double)count_over(shape, axes_of(factor)), contiguous);
-    /* Lines this far apart share a few cache sets, so a tile would evict what the next one needs.
-     */
     const int last = last_axis(contraction->summed);
-    const int64_t gap =
-        magnitude(problem->address[1 - right].step[last]) % 4096 * pricing->element_size;
-    schedule.left_runs = !form.paired && problem->address[1 - right].step[last] &&
-                         gap % 2048 == 0 && shape.size[last] >= 32 && width >= 64 &&
-                         factor->node->stage < STAGE_CALL;
+    schedule.left_runs =
+        !form.paired && shape.size[last] >= 32 && width >= 64 && factor->node->stage < STAGE_CALL &&
+        crowds_cache(problem->address[1 - right].step[last], pricing->element_size);
     /* Results that run along another axis than the last of these will be transposed by someone. */
     if (!form.paired && contraction->vectorizable >> (axis + 1))
         schedule.cycles += outer * (double)width;
@@ -142,6 +147,40 @@ static Schedule price_reduction(const Pricing *pricing) {
     const double results = (double)count_over(pricing->shape, ~contraction->summed);
     return (Schedule){SCHEDULE_REDUCTION, "direct",
                       .cycles = results * (2 * vectors * per_vector + 12)};
+}
+
+/* For each tile size, the best panel. */
+static void price_winograd(Context *context, const Pricing *pricing, Schedules *schedules) {
+    const Problem *problem = pricing->problem;
+    const Shape shape = pricing->shape, actual = problem->contraction->shape;
+    const Factor *x = &problem->contraction->factor[0], *w = &problem->contraction->factor[1];
+    const double images = (double)shape.size[AXIS_IMAGE];
+    const int64_t gap = magnitude(problem->address[0].step[AXIS_CHANNEL]);
+    /* Channels that are not adjacent are gathered or copied, at about a cycle each either way. */
+    const double copies = gap > 1 ? images * (double)count_over(x->node->shape, ~axis_bit(0)) : 0;
+    for (int outputs = FEWEST_OUTPUTS;
+         outputs <= MOST_OUTPUTS && shape.size[AXIS_CHANNEL] <= most_channels(outputs); outputs++) {
+        Schedule best = {SCHEDULE_WINOGRAD,
+                         format(context, "winograd%d", outputs),
+                         1,
+                         AXIS_FILTER,
+                         .packed = true,
+                         .left_runs = crowds_cache(gap, pricing->element_size),
+                         .outputs = outputs,
+                         .cycles = INFINITY};
+        for (int64_t vectors = smaller(divide_up(shape.size[AXIS_FILTER], pricing->lanes), 4);
+             vectors >= 1; vectors--) {
+            double cycles = copies + images * winograd_cycles(pricing->isa, actual, outputs,
+                                                              vectors * pricing->lanes);
+            if (w->node->stage == STAGE_CALL)
+                cycles += (double)count_of(w->node->shape) *
+                          (1 + 1.5 * (outputs + 2) * (outputs + 2) / pricing->lanes);
+            if (cycles >= best.cycles) continue;
+            best.cycles = cycles;
+            best.panel = vectors * pricing->lanes;
+        }
+        PUSH(context, *schedules, best);
+    }
 }
 
 /* Whether the left factor's neighbours along `axis` can be made adjacent in memory. */
@@ -172,6 +211,7 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
             PUSH(context, schedules,
                  price_tiles(&pricing, axis, right, (TileForm){vectors, paired, 1}));
     }
+    if (problem->may_transform && !is_portable(isa)) price_winograd(context, &pricing, &schedules);
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
     EACH (schedule, schedules)
         schedule->cycles *= (double)count_over(contraction->shape, contraction->batch) /

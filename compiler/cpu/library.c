@@ -92,8 +92,7 @@ static void describe_step(Generator *generator, Step *step, Record *record, Tabl
         set_text(record, "fault",
                  step->fault == FAULT_INDEX ? "NNCC_ERROR_INDEX" : "NNCC_ERROR_NOT_FINITE");
     } else {
-        routine =
-            (step->nest.product ? plan_tiles : plan_loops)(context, generator->isa, &step->nest);
+        routine = plan_routine(context, generator->isa, &step->nest);
         set_text(record, "routine", routine_name(generator, &routine, label, table));
         set_integer(record, "units", routine.units);
         set_integer(record, "tasks",

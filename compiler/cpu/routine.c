@@ -1,5 +1,13 @@
 #include "cpu/routine.h"
 
+#include "cpu/winograd.h"
+
+Routine plan_routine(Context *context, const Isa *isa, Nest *nest) {
+    if (!nest->product) return plan_loops(context, isa, nest);
+    return nest->product->winograd ? plan_winograd(context, isa, nest)
+                                   : plan_tiles(context, isa, nest);
+}
+
 void finish_routine(Routine *routine, Digits digits) {
     routine->units = 1;
     EACH (digit, digits) routine->units *= digit->size;

@@ -15,6 +15,7 @@ typedef struct {
     double cycles;
 } Routine;
 
+Routine plan_routine(Context *context, const Isa *isa, Nest *nest);
 /* loops.c takes any nest with no product, and tiles.c any nest with one. */
 Routine plan_loops(Context *context, const Isa *isa, Nest *nest);
 Routine plan_tiles(Context *context, const Isa *isa, Nest *nest);

@@ -3,63 +3,12 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cpu/epilogue.h"
 #include "cpu/routine.h"
 #include "cpu/tile.h"
 
 /* An epilogue dearer than this is printed once in a loop, and not once for each accumulator. */
 enum { LIGHT_EPILOGUE = 14 };
-
-static int epilogue_cost(const Nest *nest, int lanes) {
-    const int axis = nest->product->vector_axis;
-    int cost = 0;
-    EACH (term, nest->terms)
-        cost += functions[term->function].cost + (term->kind != TERM_LOAD ? 0
-                                                  : magnitude(term->access.address.step[axis]) > 1
-                                                      ? lanes
-                                                      : 1);
-    EACH (write, nest->writes) cost += write->access.address.step[axis] == 1 ? 1 : lanes;
-    return cost;
-}
-
-/* A function of the pointers and indices that it needs, and of a sum with `lanes` in use. */
-static void describe_epilogue(Printer *printer, const Tiling *tiling, int lanes, Record *parent) {
-    Context *context = printer->context;
-    const Nest *nest = printer->nest;
-    uint8_t *uses = NEW_ARRAY(context, uint8_t, nest->terms.count);
-    EACH (write, nest->writes) uses[write->term] = AS_VALUE;
-    for (int index = nest->terms.count - 1; index >= 0; index--)
-        if (uses[index]) use_operands(nest, &nest->terms.items[index], uses);
-
-    const Copy copy = {0, 1, lanes};
-    const Axes earlier = printer->variables;
-    printer->variables = 0;
-    Strings lines = {0};
-    Record *record = add_record(parent, "epilogues");
-    for (int index = 0; index < nest->terms.count; index++) {
-        print_term(printer, index, uses[index], copy, &lines);
-        if (nest->terms.items[index].kind == TERM_PRODUCT)
-            set_text(record, "sum", term_name(printer, index, copy));
-    }
-    EACH (write, nest->writes) print_write(printer, write, copy, &lines);
-    set_strings(record, "statements", lines);
-    set_integer(record, "lanes", lanes);
-    EACH (operand, printer->operands) {
-        Record *parameter = add_record(record, "parameters");
-        set_text(parameter, "name", operand->name);
-        set_text(parameter, "declaration", declare_operand(printer, operand));
-    }
-    for (int i = 0; i <= ITERATION; i++) {
-        if (!has_axis(printer->variables, i)) continue;
-        Record *parameter = add_record(record, "parameters");
-        set_text(parameter, "name", index_name(printer, i));
-        set_text(parameter, "declaration", format(context, "int64_t %s", index_name(printer, i)));
-        set_text(parameter, "along",
-                 i == tiling->row_axis             ? "row"
-                 : i == nest->product->vector_axis ? "column"
-                                                   : NULL);
-    }
-    printer->variables |= earlier;
-}
 
 /* How many steps it takes to cover a distance; none or fewer if that is not positive. */
 static const char *steps_over(Printer *printer, Affine distance, int64_t step) {
@@ -118,6 +67,16 @@ static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width
         set_integer(record, "row_base", variant->first_row - variant->first_tile * variant->rows);
         describe_tile(&(Tile){printer, tiling, variant, vectors, last_lanes}, record);
     }
+}
+
+/* The tiles that pass over a panel share out the work of fetching the next, a term at a time. */
+static void describe_prefetch(const Nest *nest, const Tiling *tiling, Record *record) {
+    enum { CACHE_LINE = 64 };
+    const int size = dtypes[nest->product->right.buffer->dtype].size;
+    const int64_t row = nest->product->panel * size, lines = divide_up(row, CACHE_LINE);
+    set_integer(record, "prefetch_distance", row * count_over(nest->shape, nest->inner));
+    set_integer(record, "prefetch_lines", divide_up(lines, tiling->split.tiles));
+    set_integer(record, "prefetch_row", lines);
 }
 
 /* The axes that split a sum are numbered after the inner ones, and go outermost. */
@@ -188,10 +147,8 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
         printer->lanes = 1;
         printer->vector_axis = -1;
     }
-    const int lanes = printer->lanes;
-    if (width >= lanes) describe_epilogue(printer, &tiling, lanes, record);
-    if (width % lanes) describe_epilogue(printer, &tiling, (int)(width % lanes), record);
-    set_text(record, "value", vector_type(printer, product->left.buffer->dtype));
+    describe_epilogues(printer, tiling.row_axis, record);
+    set_text(record, "suffix", "");
     set_text(record, "ending",
              is_portable(isa)         ? "by_lane"
              : cost <= LIGHT_EPILOGUE ? "unrolled"
@@ -205,6 +162,7 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_integer(record, "lanes", tiling.lanes);
     set_flag(record, "paired", tiling.form.paired);
     set_flag(record, "padded", product->padded);
+    if (product->streams) describe_prefetch(nest, &tiling, record);
     set_text(record, "row", tiling.row_axis < 0 ? NULL : index_name(printer, tiling.row_axis));
     set_text(record, "column", width > 1 ? index_name(printer, product->vector_axis) : NULL);
     bool reads = false; /* It does not, if every window is all padding. */

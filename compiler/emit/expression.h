@@ -33,7 +33,7 @@ typedef struct {
 const char *vector_type(const Printer *printer, Dtype dtype);
 const char *index_name(const Printer *printer, int variable);
 /* Adds `value`, times `factor` if that is not null, to the text of a sum. */
-void append_signed(Text *sum, int64_t value, const char *factor);
+void append_signed(Text *text, int64_t value, const char *factor);
 const char *print_affine(Printer *printer, Affine affine);
 
 const Operand *operand_for(Printer *printer, const Buffer *buffer);
@@ -55,7 +55,7 @@ void use_address(const Nest *nest, const Affine *address, uint8_t *uses);
 void use_operands(const Nest *nest, const Term *term, uint8_t *uses);
 
 /* A TERM_REDUCE or TERM_PRODUCT is for the kernel to define, under its `term_name`. */
-void print_term(Printer *printer, int term, Use use, Copy copy, Strings *lines);
+void print_term(Printer *printer, int index, Use use, Copy copy, Strings *lines);
 void print_write(Printer *printer, const Write *write, Copy copy, Strings *lines);
 
 #endif

@@ -31,10 +31,14 @@ void set_strings(Record *record, const char *name, Strings value) {
     *entry_named(record, name) = (Entry){name, ENTRY_STRINGS, .strings = value};
 }
 
-Record *add_record(Record *record, const char *name) {
-    Record *child = new_record(record->context);
+void attach_record(Record *record, const char *name, Record *child) {
     Entry *entry = entry_named(record, name);
     entry->kind = ENTRY_RECORDS;
     PUSH(record->context, entry->records, child);
+}
+
+Record *add_record(Record *record, const char *name) {
+    Record *child = new_record(record->context);
+    attach_record(record, name, child);
     return child;
 }

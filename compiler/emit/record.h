@@ -28,5 +28,6 @@ void set_text(Record *record, const char *name, const char *value);
 void set_strings(Record *record, const char *name, Strings value);
 /* Adds a new record to the list `name`. A template's `each(name)` takes nil for an empty list. */
 Record *add_record(Record *record, const char *name);
+void attach_record(Record *record, const char *name, Record *child);
 
 #endif

@@ -93,7 +93,7 @@ static int compile_section(lua_State *lua) {
     luaL_buffinit(lua, &code);
     luaL_addstring(&code, "local _ENV, put = ...;");
     for (int line = 0; line < section->line; line++) luaL_addchar(&code, '\n');
-    for (const char *at = section->start, *end = at; at < section->end; at = end + 1) {
+    for (const char *at = section->start, *end = NULL; at < section->end; at = end + 1) {
         end = at + strcspn(at, "\n");
         translate_line(&code, at, end);
         luaL_addchar(&code, '\n');

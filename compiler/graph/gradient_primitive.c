@@ -36,7 +36,10 @@ static Node *reduce_gradient(Graph *graph, Node *y, Node *dy) {
 static Node *convolution_gradient(Graph *graph, const Node *y, Node *dy, int input) {
     Node *other = y->input[1 - input];
     const Shape shape = y->input[input]->shape;
-    const Convolution *geometry = y->convolution;
+    Convolution own = *y->convolution;
+    const Convolution *geometry = &own;
+    /* A filter gradient has only the direct algorithm, whatever the forward pass was told. */
+    if (input == 1 && y->primitive != CONV_FILTER) own.algorithm = 0;
     switch (y->primitive) {
     case CONV:
         return input == 0 ? convolve(graph, CONV_DATA, dy, other, shape, geometry)

@@ -9,6 +9,8 @@
 
 #define AS_NAME(id, name) #name,
 const char *const primitive_names[] = {PRIMITIVES(AS_NAME)};
+const char algorithm_names[] =
+    "auto direct winograd winograd2 winograd3 winograd4 winograd5 winograd6";
 const char *const role_names[] = {"input", "weight", "inout", "scalar", "output"};
 
 void refuse(const Graph *graph, const char *form, ...) {
@@ -21,9 +23,14 @@ void refuse(const Graph *graph, const char *form, ...) {
 
 /* The bytes that `detail` points to, where it is compared by content and not by identity. */
 static size_t detail_size(const Node *node) {
+    enum { SMALL_CONSTANT = 1024 };
     switch (node->primitive) {
     case VIEW: return (size_t)node->input[0]->shape.rank * sizeof(Affine);
     case ADJOINT: return (size_t)node->shape.rank * sizeof(Affine);
+    case CONSTANT:
+        return count_of(node->shape) <= SMALL_CONSTANT
+                   ? (size_t)(count_of(node->shape) * dtypes[node->dtype].size)
+                   : 0;
     case ALIAS: return sizeof(Affine);
     case STORE: return sizeof(Strides);
     case CONV:

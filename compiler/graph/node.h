@@ -81,7 +81,11 @@ enum { MAX_SPACE_RANK = 3 };
 typedef struct {
     int64_t stride[MAX_SPACE_RANK], dilation[MAX_SPACE_RANK], before[MAX_SPACE_RANK];
     int64_t groups;
+    int64_t algorithm; /* its position in `algorithm_names` */
 } Convolution;
+
+/* With spaces between. The first leaves the choice to the planner. */
+extern const char algorithm_names[];
 
 /* Loops do not nest. */
 typedef struct {

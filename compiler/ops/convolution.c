@@ -23,7 +23,7 @@ static Forward read_forward(const Call *call, Shape x, Shape w) {
     if (x.rank < 3 || x.rank > 2 + MAX_SPACE_RANK || w.rank != x.rank)
         refuse(graph, "x and w must have one rank, from 3 to 5, but their shapes are %s and %s",
                x_text, w_text);
-    read_choice(call, "algorithm", "auto direct");
+
     const int64_t groups = read_integer(call, "groups", 1, 1, INT32_MAX);
     if (w.size[0] % groups || x.size[1] % groups)
         refuse(graph,
@@ -38,6 +38,7 @@ static Forward read_forward(const Call *call, Shape x, Shape w) {
     Window window = transposed ? read_transposed_window(call, x, w.size + 2)
                                : read_window(call, x, w.size + 2, false);
     window.geometry.groups = groups;
+    window.geometry.algorithm = read_choice(call, "algorithm", algorithm_names);
     const int64_t channels = transposed ? saturating_multiply(w.size[1], groups) : w.size[0];
     return (Forward){window.geometry, window_output(&window, x.size[0], channels), transposed};
 }

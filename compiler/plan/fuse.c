@@ -51,7 +51,7 @@ static bool is_member(const Fusion *fusion, const Node *node, const Group *group
 
 static void label_in_order(Facts *facts, Shape shape) {
     for (int axis = 0; axis < MAX_RANK; axis++)
-        facts->axis_of[axis] = (int8_t)(axis < shape.rank && shape.size[axis] != 1 ? axis : -1);
+        facts->axis_of[axis] = (int16_t)(axis < shape.rank && shape.size[axis] != 1 ? axis : -1);
 }
 
 /* The axis of a view that a coordinate merely repeats, or -1. */

@@ -41,10 +41,10 @@ typedef struct {
     bool aside;  /* it leads only to such a value, as a channel's scale does */
 
     Group *group;
-    int8_t axis_of[MAX_RANK]; /* the domain's axis for each of a member's own, or -1 */
-    int ready;                /* the highest level that it depends on */
-    Bulk bulk;                /* if it is free */
-    bool wide, irregular;     /* if it is free: it has 64-bit values; guards or lookups */
+    int16_t axis_of[MAX_RANK]; /* the domain's axis for each of a member's own, or -1 */
+    int ready;                 /* the highest level that it depends on */
+    Bulk bulk;                 /* if it is free */
+    bool wide, irregular;      /* if it is free: it has 64-bit values; guards or lookups */
 
     bool escapes; /* a member that is used outside its group */
     bool stored;

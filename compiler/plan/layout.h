@@ -17,7 +17,7 @@ typedef struct {
 } Part;
 
 typedef struct Product {
-    Schedules schedules; /* cheapest first */
+    Schedules schedules; /* the first is used */
     LIST(Part) parts;
 } Product;
 

@@ -1,5 +1,7 @@
 /* Which values are stored, and where. A value that is written to memory anyway, as an output or a
  * piece of a concatenation, is read from there, and one that is cheap is computed again. */
+#include <assert.h>
+
 #include "plan/fusion.h"
 
 /* A member is computed again if that takes this few instructions and reads one full tensor. */
@@ -81,6 +83,7 @@ static Place in_argument(const Placer *placer, const Node *node) {
 /* Each result of a loop has a slot for the start and one for each iteration. */
 static Place in_history(const Placer *placer, const Node *end, int result, int64_t first,
                         int64_t step) {
+    assert(end); /* A body is placed just after its LOOP node. */
     Facts *facts = facts_of(placer->fusion, end);
     const Node *value = end->input[result];
     const int64_t slot = count_of(value->shape);

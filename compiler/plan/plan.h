@@ -16,7 +16,7 @@ typedef struct {
     /* A step with a fault only reads the one flag in its nest, and ends the call if that is set. */
     Fault fault;
     Layers layers;       /* that it computes, in whole or in part */
-    Schedules schedules; /* of its product: cheapest first, and that one is used */
+    Schedules schedules; /* of its product: the one in use, and then the cheapest first */
 } Step;
 
 typedef LIST(Step) Steps;

@@ -1,9 +1,31 @@
 #include "plan/schedule.h"
 
+#include "base/text.h"
 #include "graph/build.h"
+#include "plan/winograd.h"
 
 static Affine through(const Affine *address, const Factor *factor) {
     return substitute(address, factor->at.of, factor->node->shape.rank);
+}
+
+/* Brings forward the cheapest schedule of the algorithm that the spec asks for, if it does. */
+static void obey_algorithm(const Graph *graph, const Target *target, const Node *node,
+                           Schedules schedules) {
+    if (node->primitive == MATMUL || !node->convolution->algorithm) return;
+    const char *wanted =
+        split_words(graph->context, algorithm_names).items[node->convolution->algorithm];
+    EACH (schedule, schedules) {
+        if (!starts_with(schedule->algorithm, wanted)) continue;
+        const Schedule chosen = *schedule;
+        for (; schedule > schedules.items; schedule--) *schedule = schedule[-1];
+        *schedule = chosen;
+        return;
+    }
+    refuse(graph,
+           "algorithm \"%s\" does not apply here, on %s\n"
+           "it takes a 3x3 window with stride 1, dilation 1 and one group, not in f64, forward or "
+           "by data, on avx2 or avx512",
+           wanted, target->name);
 }
 
 static Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *node,
@@ -13,7 +35,7 @@ static Schedules ranked_schedules(Layouts *layouts, const Target *target, const 
     EACH (part, parts)
         if (count_of(part->shape) > count_of(largest->shape)) largest = part;
     Problem problem = {largest, working_type(node->dtype), .may_reduce = node->primitive == MATMUL,
-                       .may_split = parts.count == 1};
+                       .may_split = parts.count == 1, .may_transform = winograd_applies(node)};
     for (int i = 0; i < 2; i++) {
         const Affine address = address_with(natural_order(layouts, node->input[i]));
         problem.address[i] = through(&address, &largest->factor[i]);
@@ -26,6 +48,7 @@ static Schedules ranked_schedules(Layouts *layouts, const Target *target, const 
             *at = at[-1];
             at[-1] = cheaper;
         }
+    obey_algorithm(layouts->graph, target, node, schedules);
     return schedules;
 }
 
@@ -126,12 +149,68 @@ static Node *as_reduction(Layouts *layouts, const Node *node, const Contraction 
     return reshape(graph, total, node->shape);
 }
 
+/* Each point of the transform, as a combination of the nine taps: [points^2, 9]. */
+static Node *filter_transform(Graph *graph, const Winograd *winograd) {
+    const Shape shape = {
+        2, {(int64_t)winograd->points * winograd->points, (int64_t)WINOGRAD_TAPS * WINOGRAD_TAPS}};
+    float *weights = NEW_ARRAY(graph->context, float, count_of(shape));
+    for (int point = 0; point < shape.size[0]; point++)
+        for (int tap = 0; tap < shape.size[1]; tap++)
+            weights[point * shape.size[1] + tap] =
+                (float)(winograd->filter[point / winograd->points][tap / WINOGRAD_TAPS] *
+                        winograd->filter[point % winograd->points][tap % WINOGRAD_TAPS]);
+    return constant(graph, F32, shape, weights);
+}
+
+/* The filters are packed as for tiles, and then each panel's taps are combined into points. */
+static Memory transformed_panels(Layouts *layouts, const Contraction *part,
+                                 const Schedule *schedule) {
+    Graph *graph = layouts->graph;
+    const Winograd winograd = winograd_for(schedule->outputs);
+    Node *transform = filter_transform(graph, &winograd);
+    const int64_t panels = divide_up(part->shape.size[AXIS_FILTER], schedule->panel);
+    const Shape shape = {
+        3, {panels, transform->shape.size[1], part->shape.size[AXIS_CHANNEL] * schedule->panel}};
+    Node *taps = in_panels(layouts, part, &part->factor[1], schedule).base;
+    taps = taps->stage == STAGE_BUILD
+               ? reshape(graph, taps, shape)
+               : alias(graph, (Memory){taps, address_with(row_major(shape))}, shape);
+    transform =
+        broadcast(graph, transform, (Shape){3, {panels, transform->shape.size[0], shape.size[1]}});
+    Node *points = matmul(graph, transform, taps);
+    if (points->primitive == MATMUL)
+        points = as_reduction(layouts, points, contractions_of(graph->context, points).items);
+    Memory memory = {.base = stored_as(layouts, points, row_major(points->shape)).base};
+    memory.address.step[AXIS_FILTER] = count_over(points->shape, ~axis_bit(0));
+    return memory;
+}
+
+static Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *contraction,
+                         Schedules schedules) {
+    Context *context = layouts->graph->context;
+    const Factor *x = &contraction->factor[0];
+    const Memory left =
+        contiguous_along(layouts, x, schedules.items[0].left_runs ? AXIS_CHANNEL : AXIS_FILTER);
+    const Memory right = transformed_panels(layouts, contraction, &schedules.items[0]);
+    Part part = {contraction->shape, contraction->summed, contraction->result,
+                 left.address,       right.address,       .right_input = 1};
+    for (int axis = 2; axis < 4; axis++)
+        PUSH(context, part.guards, (Guard){x->at.of[axis], x->node->shape.size[axis]});
+    Product *product = NEW(context, Product);
+    product->schedules = schedules;
+    PUSH(context, product->parts, part);
+    return add_node(layouts->graph, (Node){PRODUCT, F32, node->shape, INPUTS(left.base, right.base),
+                                           .product = product, .stage = node->stage});
+}
+
 Node *schedule_product(Layouts *layouts, const Target *target, const Node *node) {
     Graph *graph = layouts->graph;
     const Contractions parts = contractions_of(graph->context, node);
     const Schedules schedules = ranked_schedules(layouts, target, node, parts);
     const Schedule *best = &schedules.items[0];
     if (best->kind == SCHEDULE_REDUCTION) return as_reduction(layouts, node, &parts.items[0]);
+    if (best->kind == SCHEDULE_WINOGRAD)
+        return as_winograd(layouts, node, &parts.items[0], schedules);
     if (!best->terms) return as_tiles(layouts, node, node->shape, parts, schedules);
     Shape partial = {1, {split_sum(&parts.items[0], best->terms)}};
     for (int axis = 0; axis < node->shape.rank; axis++) add_axis(&partial, node->shape.size[axis]);

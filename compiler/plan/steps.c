@@ -220,7 +220,8 @@ static void add_writes(Builder *builder) {
 
 static void finish(Builder *builder, Steps *steps) {
     if (!builder->step.nest.writes.count) return;
-    merge_axes(builder->context, &builder->step.nest);
+    const NestProduct *product = builder->step.nest.product;
+    if (!product || !product->winograd) merge_axes(builder->context, &builder->step.nest);
     PUSH(builder->context, *steps, builder->step);
 }
 
@@ -241,7 +242,8 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 0,
                 schedule->vector_axis,
                 schedule->panel,
-                schedule->packed};
+                schedule->packed,
+                .winograd = schedule->outputs};
             EACH (guard, part->guards)
                 product->guards |= (Guards)1
                                    << add_guard(builder.context, &builder.step.nest, *guard);

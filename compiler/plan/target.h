@@ -10,6 +10,8 @@ typedef enum {
     SCHEDULE_TILES,
     /* An ordinary reduction of an ordinary product, for where there is nothing to reuse. */
     SCHEDULE_REDUCTION,
+    /* Winograd's F(`outputs`, 3), with the transformed filters in panels. */
+    SCHEDULE_WINOGRAD,
 } ScheduleKind;
 
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     bool
         left_runs; /* whether the left factor is first made contiguous along the last summed axis */
     int64_t terms; /* if not 0, the sum is split into pieces of about this many */
+    int outputs;
     double cycles; /* an estimate */
 } Schedule;
 
@@ -32,6 +35,7 @@ typedef struct {
     Affine address[2]; /* of each factor, as it would lie in memory if left alone */
     bool may_reduce;   /* whether SCHEDULE_REDUCTION can be used */
     bool may_split;
+    bool may_transform; /* whether SCHEDULE_WINOGRAD can */
 } Problem;
 
 typedef struct Target Target;

@@ -17,6 +17,7 @@ for number, layer in ipairs {
     local x = nn.input("x", "f32", { 1, channels, size, size }, nhwc)
     local w = nn.weight("w", "f32", { filters, channels // groups, window, window })
     local options = { bias = nn.weight("b", "f32", { filters }), pad = "same", groups = groups }
+    options.algorithm = "direct" -- Winograd has these same tiles, and transforms that use the stack
     nn.output("y", x:conv(w, options):relu(), nhwc)
   end)
 end

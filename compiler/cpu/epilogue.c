@@ -1,0 +1,61 @@
+#include "cpu/epilogue.h"
+
+int epilogue_cost(const Nest *nest, int lanes) {
+    const int axis = nest->product->vector_axis;
+    int cost = 0;
+    EACH (term, nest->terms) {
+        cost += functions[term->function].cost;
+        if (term->kind == TERM_LOAD)
+            cost += magnitude(term->access.address.step[axis]) > 1 ? lanes : 1;
+    }
+    EACH (write, nest->writes) cost += write->access.address.step[axis] == 1 ? 1 : lanes;
+    return cost;
+}
+
+static void describe_epilogue(Printer *printer, int row_axis, int lanes, Record *parent) {
+    Context *context = printer->context;
+    const Nest *nest = printer->nest;
+    uint8_t *uses = NEW_ARRAY(context, uint8_t, nest->terms.count);
+    EACH (write, nest->writes) uses[write->term] = AS_VALUE;
+    for (int index = nest->terms.count - 1; index >= 0; index--)
+        if (uses[index]) use_operands(nest, &nest->terms.items[index], uses);
+
+    const Copy copy = {0, 1, lanes};
+    const Axes earlier = printer->variables;
+    printer->variables = 0;
+    Strings lines = {0};
+    Record *record = add_record(parent, "epilogues");
+    for (int index = 0; index < nest->terms.count; index++) {
+        print_term(printer, index, uses[index], copy, &lines);
+        if (nest->terms.items[index].kind == TERM_PRODUCT)
+            set_text(record, "sum", term_name(printer, index, copy));
+    }
+    EACH (write, nest->writes) print_write(printer, write, copy, &lines);
+    set_strings(record, "statements", lines);
+    set_integer(record, "lanes", lanes);
+    EACH (operand, printer->operands) {
+        Record *parameter = add_record(record, "parameters");
+        set_text(parameter, "name", operand->name);
+        set_text(parameter, "declaration", declare_operand(printer, operand));
+    }
+    for (int i = 0; i <= ITERATION; i++) {
+        if (!has_axis(printer->variables, i)) continue;
+        Record *parameter = add_record(record, "parameters");
+        set_text(parameter, "name", index_name(printer, i));
+        set_text(parameter, "declaration", format(context, "int64_t %s", index_name(printer, i)));
+        set_text(parameter, "along",
+                 i == row_axis                     ? "row"
+                 : i == nest->product->vector_axis ? "column"
+                                                   : NULL);
+    }
+    printer->variables |= earlier;
+}
+
+void describe_epilogues(Printer *printer, int row_axis, Record *record) {
+    const NestProduct *product = printer->nest->product;
+    const int64_t width = printer->nest->shape.size[product->vector_axis];
+    const int lanes = printer->lanes;
+    if (width >= lanes) describe_epilogue(printer, row_axis, lanes, record);
+    if (width % lanes) describe_epilogue(printer, row_axis, (int)(width % lanes), record);
+    set_text(record, "value", vector_type(printer, product->left.buffer->dtype));
+}

@@ -1,0 +1,16 @@
+/* The rest of a nest that has a product: a function of one vector of sums, which it writes out. */
+#ifndef NNCC_CPU_EPILOGUE_H
+#define NNCC_CPU_EPILOGUE_H
+
+#include "emit/expression.h"
+#include "emit/record.h"
+
+/* In instructions, for each vector. */
+int epilogue_cost(const Nest *nest, int lanes);
+
+/* Fills what the section `cpu.epilogues` takes: a function for whole vectors, and one for the last
+ * if that is partial. Their parameters are the operands and the indices that they use, and the
+ * index of `row_axis` and that of the vector axis are marked as `along` a row or a column. */
+void describe_epilogues(Printer *printer, int row_axis, Record *record);
+
+#endif

@@ -1,0 +1,240 @@
+#include "cpu/winograd.h"
+
+#include <math.h>
+
+#include "cpu/cost.h"
+#include "cpu/epilogue.h"
+#include "plan/winograd.h"
+
+enum {
+    /* Each point's plane of scratch is a line longer than it needs, so that planes differ in set.
+     */
+    LINE = 16,
+    /* Fewer tiles than this would not pay for a pass over the weights. */
+    FEWEST_TILES = 16,
+ /* Prefetching weights gained 20% past this many bytes, and lost as much below. */
+ STREAMED = 14 << 20,
+};
+
+typedef struct {
+    int64_t down, across; /* tiles in an image */
+    int64_t tiles, block; /* in all, and in a unit */
+    int64_t channels;     /* rounded up to whole vectors */
+} Blocking;
+
+static Blocking choose_blocking(const Isa *isa, Shape shape, int outputs, int64_t panel) {
+    Blocking blocking = {
+        divide_up(shape.size[AXIS_ROW], outputs), divide_up(shape.size[AXIS_COLUMN], outputs),
+        .channels = round_up(shape.size[AXIS_CHANNEL], lanes_of(isa, sizeof(float)))};
+    blocking.tiles = shape.size[AXIS_IMAGE] * blocking.down * blocking.across;
+    const int64_t bytes = (int64_t)(outputs + 2) * (outputs + 2) * (blocking.channels + panel) *
+                          (int64_t)sizeof(float);
+    const int64_t most = clamp(2 * (int64_t)CACHE_SHARE / bytes, FEWEST_TILES, 48);
+    const int64_t blocks = larger(divide_down(blocking.tiles + most / 3, most), 1);
+    blocking.block = divide_up(blocking.tiles, blocks);
+    return blocking;
+}
+
+double winograd_cycles(const Isa *isa, Shape shape, int outputs, int64_t panel) {
+    /* Cycles for each vector of a transformed tile; bytes a cycle from the last cache; its size. */
+    const double transform = 1.0 + outputs, stream = 16, cached = 16 << 20;
+    shape.size[AXIS_IMAGE] = 1;
+    const Blocking blocking = choose_blocking(isa, shape, outputs, panel);
+    const int lanes = lanes_of(isa, sizeof(float));
+    const double points = (outputs + 2) * (outputs + 2),
+                 channels = (double)shape.size[AXIS_CHANNEL];
+    const double panels = (double)divide_up(shape.size[AXIS_FILTER], panel);
+    const double blocks = (double)divide_up(blocking.tiles, blocking.block);
+    const TileForm form = {(int)(panel / lanes), false, 1};
+    const double products =
+        blocks * panels * points * (channels + 3) * split_rows(isa, form, blocking.block).cycles;
+    const double weights = points * channels * panels * (double)panel * sizeof(float);
+    const double streaming = blocks * weights / stream * fmax(weights / cached, 1);
+    const double vectors = points * (double)blocking.tiles *
+                           ((double)blocking.channels + panels * (double)panel) / lanes;
+    return fmax(products, streaming) + streaming / 4 + transform * vectors;
+}
+
+/* The sum of weights[i] * names[i], for every `step`th i from `first`. */
+static const char *combination(const Printer *printer, const double *weights,
+                               const char *const *names, int first, int step, int count) {
+    Context *context = printer->context;
+    const char *sum = NULL;
+    int start = -1;
+    for (int i = first; i < count; i += step)
+        if (weights[i] == 1) sum = names[start = i];
+    for (int i = first; i < count; i += step) {
+        if (weights[i] == 0 || i == start) continue;
+        const char *weight = print_splat(printer, F32, number_of(weights[i], F32));
+        if (!sum)
+            sum = format(context, "%s * %s", weight, names[i]);
+        else if (fabs(weights[i]) == 1)
+            sum = format(context, "%s %c %s", sum, weights[i] < 0 ? '-' : '+', names[i]);
+        else
+            sum = format(context, "%s_fma(%s, %s, %s)", vector_type(printer, F32), weight, names[i],
+                         sum);
+    }
+    return sum;
+}
+
+/* Both transforms are statements from the array `x` to the array `y`. */
+static Strings print_input_transform(const Printer *printer, const Winograd *winograd,
+                                     const char *const *x) {
+    Context *context = printer->context;
+    const char *type = vector_type(printer, F32);
+    const int count = winograd->points;
+    Strings lines = {0};
+    for (int i = 0; i < count; i++) {
+        const double *row = winograd->input[i];
+        if (i >= 2 * winograd->pairs) {
+            PUSH(context, lines,
+                 format(context, "y[%d] = %s;", i, combination(printer, row, x, 0, 1, count)));
+        } else if (i % 2 == 0) {
+            PUSH(context, lines,
+                 format(context, "const %s even%d = %s;", type, i,
+                        combination(printer, row, x, 0, 2, count)));
+            PUSH(context, lines,
+                 format(context, "const %s odd%d = %s;", type, i,
+                        combination(printer, row, x, 1, 2, count)));
+            PUSH(context, lines, format(context, "y[%d] = even%d + odd%d;", i, i, i));
+            PUSH(context, lines, format(context, "y[%d] = even%d - odd%d;", i + 1, i, i));
+        }
+    }
+    return lines;
+}
+
+/* A pair's sum serves the even outputs, and its difference the odd ones. */
+static Strings print_output_transform(const Printer *printer, const Winograd *winograd,
+                                      const char *const *x) {
+    Context *context = printer->context;
+    const char *names[MOST_POINTS];
+    Strings lines = {0};
+    for (int i = 0; i < winograd->points; i++) {
+        names[i] = i >= 2 * winograd->pairs
+                       ? x[i]
+                       : format(context, "%s%d", i % 2 ? "difference" : "sum", i / 2);
+        if (i < 2 * winograd->pairs)
+            PUSH(context, lines,
+                 format(context, "const %s %s = %s %c %s;", vector_type(printer, F32), names[i],
+                        x[i - i % 2], i % 2 ? '-' : '+', x[i - i % 2 + 1]));
+    }
+    for (int j = 0; j < winograd->outputs; j++) {
+        double weights[MOST_POINTS];
+        for (int i = 0; i < winograd->points; i++)
+            weights[i] = i >= 2 * winograd->pairs ? winograd->output[j][i]
+                         : i % 2 == j % 2         ? fabs(winograd->output[j][i])
+                                                  : 0;
+        PUSH(context, lines,
+             format(context, "y[%d] = %s;", j,
+                    combination(printer, weights, names, 0, 1, winograd->points)));
+    }
+    return lines;
+}
+
+/* The matrix products of one unit, as a nest of their own over [point, tile, filter, channel]. */
+static void describe_products(Context *context, const Isa *isa, const Nest *outer,
+                              Blocking blocking, int64_t points, Record *record) {
+    const int64_t panel = outer->product->panel, channels = outer->shape.size[AXIS_CHANNEL];
+    const int64_t input_plane = blocking.block * blocking.channels + LINE,
+                  sum_plane = blocking.block * panel + LINE;
+    static const char *const names[] = {"inputs", "filters", "sums"};
+    Buffer *buffers = NEW_ARRAY(context, Buffer, 3);
+    for (int i = 0; i < 3; i++) buffers[i] = (Buffer){IN_WORKSPACE, F32, .count = 1};
+
+    Nest *nest = NEW(context, Nest);
+    *nest = (Nest){{4, {points, blocking.block, panel, channels}},
+                   axis_bit(3),
+                   .product = NEW(context, NestProduct)};
+    *nest->product = (NestProduct){{&buffers[0], {.step = {input_plane, blocking.channels, 0, 1}}},
+                                   {&buffers[1], {.step = {channels * panel, 0, 0, panel}}},
+                                   .vector_axis = 2,
+                                   .panel = panel,
+                                   .padded = true,
+                                   .streams = points * channels * outer->shape.size[AXIS_FILTER] * (int64_t)sizeof(float) > STREAMED};
+    add_write(context, nest, (Access){&buffers[2], {.step = {sum_plane, panel, 1}}},
+              add_term(context, nest, (Term){TERM_PRODUCT, .dtype = F32}));
+    const Routine products = plan_tiles(context, isa, nest);
+    Strings operands = {0};
+    EACH (operand, products.printer.operands)
+        PUSH(context, operands, names[operand->buffer - buffers]);
+    set_strings(record, "product_operands", operands);
+    set_integer(record, "product_units", products.units);
+    set_integer(record, "input_plane", input_plane);
+    set_integer(record, "sum_plane", sum_plane);
+    set_text(products.record, "suffix", "_products");
+    attach_record(record, "products", products.record);
+}
+
+/* Where a tile's inputs are: x's address, and its bounds, at the first tap of the first output. */
+static void describe_input(Printer *printer, Record *record) {
+    const Nest *nest = printer->nest;
+    const Operand operand = *operand_for(printer, nest->product->left.buffer);
+    const Affine *address = &nest->product->left.address;
+    Affine start = {address->offset - operand.start, {[AXIS_IMAGE] = address->step[AXIS_IMAGE]}};
+    set_text(record, "x", operand.name);
+    set_text(record, "x_start", print_affine(printer, start));
+    set_integer(record, "x_channel_step", address->step[AXIS_CHANNEL]);
+ set_integer(record, "x_row_step", address->step[AXIS_TAP_ROW]);
+    set_integer(record, "x_column_step", address->step[AXIS_TAP_COLUMN]);
+    EACH (guard, nest->guards) {
+        const bool down = guard->position.step[AXIS_TAP_ROW];
+        set_integer(record, down ? "top" : "left", -guard->position.offset);
+        set_integer(record, down ? "x_rows" : "x_columns", guard->size);
+    }
+}
+
+Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
+    const NestProduct *product = nest->product;
+    const Shape shape = nest->shape;
+    const Winograd winograd = winograd_for(product->winograd);
+    const Blocking blocking = choose_blocking(isa, shape, winograd.outputs, product->panel);
+    const int lanes = lanes_of(isa, sizeof(float));
+    Routine routine = {"cpu.winograd",
+                       new_record(context),
+                       {context, nest, lanes, .vector_axis = AXIS_FILTER},
+                       .cycles = (double)shape.size[AXIS_IMAGE] *
+                                 winograd_cycles(isa, shape, winograd.outputs, product->panel)};
+    Printer *printer = &routine.printer;
+    Record *record = routine.record;
+    describe_epilogues(printer, -1, record);
+    describe_input(printer, record);
+    set_text(record, "w", operand_for(printer, product->right.buffer)->name);
+
+    const char *x[MOST_POINTS];
+    for (int i = 0; i < MOST_POINTS; i++) x[i] = format(context, "x[%d]", i);
+    set_strings(record, "input_transform", print_input_transform(printer, &winograd, x));
+    set_strings(record, "output_transform", print_output_transform(printer, &winograd, x));
+    const int64_t points = (int64_t)winograd.points * winograd.points;
+    describe_products(context, isa, nest, blocking, points, record);
+    routine.scratch_size =
+        (blocking.channels +
+         points * (blocking.block * (blocking.channels + product->panel) + 2 * (int64_t)LINE)) *
+        (int64_t)sizeof(float);
+
+    const struct {
+        const char *name;
+        int64_t value;
+    } sizes[] = {{"lanes", lanes},
+                 {"outputs", winograd.outputs},
+                 {"points", winograd.points},
+                 {"images", shape.size[AXIS_IMAGE]},
+                 {"rows", shape.size[AXIS_ROW]},
+                 {"columns", shape.size[AXIS_COLUMN]},
+                 {"filters", shape.size[AXIS_FILTER]},
+                 {"channels", shape.size[AXIS_CHANNEL]},
+                 {"padded_channels", blocking.channels},
+                 {"panel_width", product->panel},
+                 {"panel_step", product->right.address.step[AXIS_FILTER]},
+                 {"down", blocking.down},
+                 {"across", blocking.across},
+                 {"tiles", blocking.tiles},
+                 {"block_tiles", blocking.block}};
+    for (int i = 0; i < COUNT_OF(sizes); i++) set_integer(record, sizes[i].name, sizes[i].value);
+    set_text(record, "vec", vector_type(printer, F32));
+    Digits digits = {0};
+    PUSH(context, digits, (Digit){"block", divide_up(blocking.tiles, blocking.block), NULL});
+    PUSH(context, digits,
+         (Digit){"panel", divide_up(shape.size[AXIS_FILTER], product->panel), NULL});
+    finish_routine(&routine, digits);
+    return routine;
+}
