@@ -69,15 +69,19 @@ function recipes.blend()
 end
 
 -- The gradient of a cast rounds, so nothing differentiates through one.
-function recipes.cast()
-  local x = pool.take({ types = "any", exact = true })
-  if pool.is_float(x) and choose.chance(0.5) then
-    return nn.cast(x * 256, choose.chance(0.2) and "bool" or choose.one(choose.INTEGERS))
-  elseif not pool.is_float(x) and choose.chance(0.5) then
-    return nn.cast(x, choose.chance(0.2) and "bool" or choose.one(choose.INTEGERS))
+for _, dtype in ipairs(choose.FLOATS) do
+  recipes["cast_to_" .. dtype] = function()
+    local x = pool.take({ types = "any", exact = true })
+    return pool.is_float(x) and nn.cast(x, dtype) or nn.cast(nn.cast(x, "i8"), dtype) / 128,
+      { keeps = true, rough = true }
   end
-  local y = nn.cast(pool.is_float(x) and x or nn.cast(x, "i8"), choose.one(choose.FLOATS))
-  return pool.is_float(x) and y or y / 128, { keeps = true, rough = true }
+end
+
+for _, dtype in ipairs({ "bool", table.unpack(choose.INTEGERS) }) do
+  recipes["cast_to_" .. dtype] = function()
+    local x = pool.take({ types = "any", exact = true })
+    return nn.cast(pool.is_float(x) and x * 256 or x, dtype)
+  end
 end
 
 function recipes.fill()
