@@ -12,8 +12,8 @@ enum {
     LINE = 16,
     /* Fewer tiles than this would not pay for a pass over the weights. */
     FEWEST_TILES = 16,
- /* Prefetching weights gained 20% past this many bytes, and lost as much below. */
- STREAMED = 14 << 20,
+    /* Prefetching weights gained 20% past this many bytes, and lost as much below. */
+    STREAMED = 14 << 20,
 };
 
 typedef struct {
@@ -145,12 +145,14 @@ static void describe_products(Context *context, const Isa *isa, const Nest *oute
     *nest = (Nest){{4, {points, blocking.block, panel, channels}},
                    axis_bit(3),
                    .product = NEW(context, NestProduct)};
-    *nest->product = (NestProduct){{&buffers[0], {.step = {input_plane, blocking.channels, 0, 1}}},
-                                   {&buffers[1], {.step = {channels * panel, 0, 0, panel}}},
-                                   .vector_axis = 2,
-                                   .panel = panel,
-                                   .padded = true,
-                                   .streams = points * channels * outer->shape.size[AXIS_FILTER] * (int64_t)sizeof(float) > STREAMED};
+    *nest->product = (NestProduct){
+        {&buffers[0], {.step = {input_plane, blocking.channels, 0, 1}}},
+        {&buffers[1], {.step = {channels * panel, 0, 0, panel}}},
+        .vector_axis = 2,
+        .panel = panel,
+        .padded = true,
+        .streams =
+            points * channels * outer->shape.size[AXIS_FILTER] * (int64_t)sizeof(float) > STREAMED};
     add_write(context, nest, (Access){&buffers[2], {.step = {sum_plane, panel, 1}}},
               add_term(context, nest, (Term){TERM_PRODUCT, .dtype = F32}));
     const Routine products = plan_tiles(context, isa, nest);
@@ -174,7 +176,7 @@ static void describe_input(Printer *printer, Record *record) {
     set_text(record, "x", operand.name);
     set_text(record, "x_start", print_affine(printer, start));
     set_integer(record, "x_channel_step", address->step[AXIS_CHANNEL]);
- set_integer(record, "x_row_step", address->step[AXIS_TAP_ROW]);
+    set_integer(record, "x_row_step", address->step[AXIS_TAP_ROW]);
     set_integer(record, "x_column_step", address->step[AXIS_TAP_COLUMN]);
     EACH (guard, nest->guards) {
         const bool down = guard->position.step[AXIS_TAP_ROW];

@@ -3,8 +3,11 @@
 #include <math.h>
 
 /* Of all multiples of 1/8, these least amplify the rounding errors of the products. */
-static const double positive_points[][3] = {
-    [2] = {1}, [3] = {0.375, 1.25}, [4] = {0.75, 1.375}, [5] = {0.25, 0.875, 1.75}, [6] = {0.5, 1, 2}};
+static const double positive_points[][3] = {[2] = {1},
+                                            [3] = {0.375, 1.25},
+                                            [4] = {0.75, 1.375},
+                                            [5] = {0.25, 0.875, 1.75},
+                                            [6] = {0.5, 1, 2}};
 
 /* The coefficients, lowest first, of the product of x - p over all the points but one. */
 static void vanishing_polynomial(const double *points, int count, int skipped, double *terms) {
