@@ -179,6 +179,7 @@ Value invoke(const Caller *caller, const Operator *operation, const Value *argum
     Table *options = NEW(context, Table);
     *options = bind_operands(&call, arguments, count);
     apply_overrides(&call, options, caller->overrides);
+    layer->operation = call.operation->name;
     bind_options(&call, options);
     collect_tensors(context, table_value(&call.given), &layer->inputs);
 

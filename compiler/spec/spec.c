@@ -15,6 +15,10 @@ static void check_options_used(Context *context, Location location, const SpecOp
         EACH (kernel, graph->kernels)
             EACH (layer, (*kernel)->layers)
                 if ((*layer)->name) PUSH(context, names, (*layer)->name);
+        EACH (name, names)
+            if (same_text(*name, override->layer))
+                fail(context, location, "--set must call the layer '%s' by its name in the spec",
+                     printable(context, *name));
         fail(context, location, "--set names the layer '%s', and there is none%s",
              printable(context, override->layer), suggestion(context, override->layer, names));
     }
