@@ -62,6 +62,10 @@ nn.kernel("a", function() X = nn.input("x", "f32", {}) nn.output("y", X) end)\nn
 2|the tensor from $spec:1 belongs to another kernel
 nn.param("size", 1)\n$kernel
 |-D sets 'sise', which is not a parameter of the spec; did you mean 'size'?|-D sise=2
+nn.relu(1, { name = "a", alpha = 2 })
+1|tanh: there is no option 'alpha'|--set a.activation=tanh
+nn.kernel("k", function() nn.output("y", nn.relu(1, { name = "a" })) end)
+|--set must call the layer 'b' by its name in the spec|--set a.name=b --set b.alpha=2
 nn.param("size", 1)
 1|param: -D size=2.5 is not a whole number|-D size=2.5
 nn.param("rate", 0.5)
@@ -78,6 +82,8 @@ while true do xpcall(error, function() while true do end end) end
 1|... limit of 100000 Lua instructions; --max-instructions raises it|--max-instructions 100000
 local text = ("x"):rep(1 << 24)
 |... limit of 1000000 bytes of Lua memory; --max-memory raises it|--max-memory 1000000
+local x = nn.iota("f32", 3) while x:dim(0) > 1 do end
+1|... limit of 1000000 bytes of Lua memory; --max-memory raises it|--max-memory 1000000
 local x = 1 while true do x = nn.relu(x) end
 1|relu: the graph is past the limit of 100 nodes; --max-nodes raises it|--max-nodes 100
 ("a"):rep(99):find(("a*"):rep(99) .. "b")

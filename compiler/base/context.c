@@ -41,6 +41,7 @@ void *allocate(Context *context, size_t count, size_t size) {
         block = calloc(1, sizeof(Block) + capacity);
         if (!block) out_of_memory(context);
         block->size = capacity;
+        context->allocated += capacity;
         /* A block that is full at once goes second, so that the current one stays in use. */
         Block **link = alone && context->blocks ? &context->blocks->next : &context->blocks;
         block->next = *link;

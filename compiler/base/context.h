@@ -37,6 +37,7 @@ struct Context {
     /* Where `fail` goes. It must not return. */
     void (*escape)(void *argument);
     void *escape_argument;
+    size_t allocated; /* bytes in the arena */
 };
 
 /* Runs the deferred functions, newest first, and frees the arena. */

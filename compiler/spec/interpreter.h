@@ -17,7 +17,8 @@ typedef struct {
     lua_State *lua;
     int64_t memory, instructions;
     bool out_of_memory;
-    const char *raised; /* the Lua error that stands for the context's diagnostic */
+    size_t allocated_before; /* in the arena, as the spec started */
+    const char *raised;      /* the Lua error that stands for the context's diagnostic */
 
     Table parameters;
     Kernel *kernel; /* whose body is running */
@@ -30,6 +31,9 @@ static inline Interpreter *interpreter_of(lua_State *lua) {
 
 /* sandbox.c: runs the spec. Until it returns, `fail` raises a Lua error. */
 void interpret(Interpreter *interpreter);
+/* What a call of `nn` takes from the arena is never collected, even if it makes no node, so the
+ * limit on Lua's memory holds for that too. */
+void check_call_memory(lua_State *lua);
 /* The innermost Lua line that is running. */
 Location current_location(lua_State *lua);
 /* `path`, if it is relative, from the spec's folder. */

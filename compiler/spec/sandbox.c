@@ -38,6 +38,19 @@ static void count_instructions(lua_State *lua, lua_Debug *event) {
          interpreter->options->instruction_limit);
 }
 
+static _Noreturn void refuse_memory(const Interpreter *interpreter, Location location) {
+    fail(interpreter->context, location,
+         "the spec ran past the limit of %" PRId64 " bytes of Lua memory; --max-memory raises it",
+         interpreter->options->memory_limit);
+}
+
+void check_call_memory(lua_State *lua) {
+    const Interpreter *interpreter = interpreter_of(lua);
+    const size_t taken = interpreter->context->allocated - interpreter->allocated_before;
+    if (taken > (size_t)interpreter->options->memory_limit)
+        refuse_memory(interpreter, current_location(lua));
+}
+
 /* Finds the next frame, from `*level` outward, that runs a line of a file. */
 static bool next_frame(lua_State *lua, int *level, lua_Debug *frame) {
     while (lua_getstack(lua, (*level)++, frame)) {
@@ -135,6 +148,7 @@ static int run_protected(lua_State *lua) {
 void interpret(Interpreter *interpreter) {
     Context *context = interpreter->context;
     const Location file = {interpreter->path, 0};
+    interpreter->allocated_before = context->allocated;
     lua_State *lua = interpreter->lua = lua_newstate(limited_allocator, interpreter);
     int status = LUA_ERRMEM;
     if (lua) {
@@ -150,11 +164,7 @@ void interpret(Interpreter *interpreter) {
         lua_close(lua);
     }
     if (status == LUA_ERRRUN) fail_with(context, context->diagnostic);
-    if (status == LUA_ERRMEM && interpreter->out_of_memory)
-        fail(context, file,
-             "the spec ran past the limit of %" PRId64
-             " bytes of Lua memory; --max-memory raises it",
-             interpreter->options->memory_limit);
+    if (status == LUA_ERRMEM && interpreter->out_of_memory) refuse_memory(interpreter, file);
     if (status == LUA_ERRMEM) fail_as(context, FAILURE_SYSTEM, file, "out of memory");
     if (status != LUA_OK) fail(context, file, "the spec failed while handling an error");
 }
