@@ -42,7 +42,10 @@ double step_bytes(Context *context, Step *step) {
         const Buffer *buffer = (*access)->buffer;
         const int64_t touched =
             count_over(step->nest.shape, axes_in(&step->nest, &(*access)->address));
-        bytes += (double)smaller(touched, buffer->count) * dtypes[buffer->dtype].size;
+        const NestProduct *product = step->nest.product;
+        const bool is_packed = product && product->padded && *access == &product->right;
+        bytes += (double)(is_packed ? buffer->count : smaller(touched, buffer->count)) *
+                 dtypes[buffer->dtype].size;
     }
     return bytes;
 }
