@@ -34,7 +34,7 @@ typedef struct {
 const char *vector_type(const Printer *printer, Dtype dtype);
 const char *index_name(const Printer *printer, int variable);
 /* Adds `value`, times `factor` if that is not null, to the text of a sum. */
-void append_signed(Text *sum, int64_t value, const char *factor);
+void append_signed(Text *text, int64_t value, const char *factor);
 const char *print_affine(Printer *printer, Affine affine);
 
 const Operand *operand_for(Printer *printer, const Buffer *buffer);

@@ -10,6 +10,8 @@ typedef enum {
     SCHEDULE_TILES,
     /* An ordinary reduction of an ordinary product, for where there is nothing to reuse. */
     SCHEDULE_REDUCTION,
+    /* Winograd's F(`outputs`, 3), with the transformed filters in panels. */
+    SCHEDULE_WINOGRAD,
 } ScheduleKind;
 
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     bool
         left_runs; /* whether the left factor is first made contiguous along the last summed axis */
     int64_t terms; /* if not 0, the sum is split into pieces of about this many */
+    int outputs;
     double cycles; /* an estimate */
     bool narrow;   /* whether the factors are stored in the problem's `label` type */
     int form;      /* the target's own, which its back end finds again in the nest */
@@ -38,7 +41,8 @@ typedef struct {
     Affine address[2]; /* of each factor, as it would lie in memory if left alone */
     bool may_reduce;   /* whether SCHEDULE_REDUCTION can be used */
     bool may_split;
-    Dtype label; /* the type in the spec: a half type, or else `dtype` */
+    bool may_transform; /* whether SCHEDULE_WINOGRAD can */
+    Dtype label;        /* the type in the spec: a half type, or else `dtype` */
 } Problem;
 
 typedef struct Target Target;
