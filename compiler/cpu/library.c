@@ -15,7 +15,7 @@
 #include "emit/interface.h"
 
 /* A task must be worth waking a thread for, and moving its data to that thread's cache. */
-enum { TASK_CYCLES = 30000 };
+enum { TASK_CYCLES = 15000 };
 
 typedef struct {
     Context *context;
