@@ -9,7 +9,7 @@
 #include "emit/tables.h"
 
 /* A task must be worth waking a thread for, and moving its data to that thread's cache. */
-enum { TASK_CYCLES = 30000 };
+enum { TASK_CYCLES = 15000 };
 
 static void describe_step(Table *table, Step *step, const char *label, Record *row) {
     Context *context = table->generator->context;
