@@ -9,7 +9,7 @@
 #include "emit/tables.h"
 
 /* A task must be worth waking a thread for, and moving its data to that thread's cache. */
-enum { TASK_CYCLES = 30000 };
+enum { TASK_CYCLES = 15000 };
 
 static void describe_step(Table *table, Step *step, const char *label, Record *row) {
     Context *context = table->generator->context;
@@ -19,7 +19,7 @@ static void describe_step(Table *table, Step *step, const char *label, Record *r
         operand_for(&routine.printer, step->nest.terms.items[0].access.buffer);
         set_text(row, "fault", fault_status(step->fault));
     } else {
-        routine = (step->nest.product ? plan_tiles : plan_loops)(context, isa, &step->nest);
+        routine = plan_routine(context, isa, &step->nest);
         set_text(row, "routine", add_routine(table, routine.section, routine.record, label));
         set_integer(row, "units", routine.units);
         set_integer(row, "tasks",
