@@ -70,7 +70,7 @@ static void generate_and_validate(Context *context, void *argument) {
          planned("nn.output('y', input('x', { 1, 8, 9, 9 }):conv(weight('w', { 8, 8, 3, 3 })))"));
     const LibrarySource source =
         generate_cpu_library(context, find_cpu_target("generic"), &library);
-    validate_code(context, (GeneratedCode){"broken", source.header, source.source, false});
+    validate_code(context, (GeneratedCode){"broken", source.header, .source = source.source});
 }
 
 static const char *verdict(const char *from, const char *to) {
