@@ -24,9 +24,9 @@ typedef struct {
         left_runs; /* whether the left factor is first made contiguous along the last summed axis */
     int64_t terms; /* if not 0, the sum is split into pieces of about this many */
     int outputs;
-    double cycles; /* an estimate */
-    bool narrow;   /* whether the factors are stored in the problem's `label` type */
-    int form;      /* the target's own, which its back end finds again in the nest */
+    double cycles;         /* an estimate */
+    bool narrow;           /* whether the factors are stored in the problem's `label` type */
+    int form;              /* the target's own, which its back end finds again in the nest */
     const char *form_name; /* for people; null if `kind` says enough */
     /* If `run_length` is not 0, zeros extend the sum along `run_axis` to that, and the left factor
      * is copied with that axis innermost. In both factors it must be an axis of their own. */
