@@ -21,8 +21,9 @@ $(BUILD)/gpusim/objects/%.o: tests/gpusim/%.c tests/gpusim/gpusim.mk
 
 # It stays loaded, as a driver does, and appears whole, since other programs may be using it.
 $(GPUSIM): $(GPUSIM_OBJECTS) tests/gpusim/exports.map
-	$(call step,link) $(CC) $(GPUSIM_CFLAGS) -shared -pthread -Wl,-soname,$(@F),-z,nodelete,-z,defs \
-		-Wl,--version-script=tests/gpusim/exports.map $(GPUSIM_OBJECTS) -lm -o $@.new && mv $@.new $@
+	$(call step,link) $(CC) $(GPUSIM_CFLAGS) -shared -pthread \
+		-Wl,-soname,$(@F),-z,nodelete,-z,defs,--version-script=tests/gpusim/exports.map \
+		$(GPUSIM_OBJECTS) -lm -o $@.new && mv $@.new $@
 
 $(BUILD)/gpusim/objects/%.passed: $(BUILD)/gpusim/objects/%.o .clang-tidy tests/gpusim/.clang-tidy
 	$(call step,tidy) clang-tidy --quiet tests/gpusim/$*.c -- \

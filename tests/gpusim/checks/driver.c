@@ -121,6 +121,7 @@ static void test_streams(void) {
     must(cuEventRecord(event, first));
     add(first, 10);
     must(cuStreamWaitEvent(second, event, 0));
+    must(cuEventDestroy(event));
     is_integer(read_cell(second), 1, "an event brings the work before it, and no more");
     is_integer(cuStreamQuery(first), CUDA_ERROR_NOT_READY, "a query finds work pending");
     is_integer(cuStreamQuery(first), CUDA_SUCCESS, "and the next finds it done");
