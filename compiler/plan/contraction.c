@@ -203,9 +203,26 @@ Axes axes_of(const Factor *factor) {
     return axes;
 }
 
-/* A last piece that runs past the end needs no care: its extra terms fall outside a factor. */
+/* Whether positions past the end of `axis` are outside a factor, and not in the next group. */
+static bool ends_with_a_factor(const Contraction *contraction, int axis) {
+    for (int i = 0; i < 2; i++) {
+        const Factor *factor = &contraction->factor[i];
+        for (int own = 0; own < factor->node->shape.rank; own++) {
+            const Affine *position = &factor->at.of[own];
+            if ((variables_of(position) & long_axes(contraction->shape)) == axis_bit(axis) &&
+                position->step[axis] == 1 &&
+                position->offset + contraction->shape.size[axis] >= factor->node->shape.size[own])
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The last piece may run past the end only if its extra terms are then left out. */
 static int64_t split_axis(Contraction *contraction, int axis, int64_t pieces, int64_t earlier) {
-    const int64_t size = contraction->shape.size[axis], length = divide_up(size, pieces);
+    const int64_t size = contraction->shape.size[axis];
+    int64_t length = divide_up(size, pieces);
+    while (size % length && !ends_with_a_factor(contraction, axis)) length--;
     pieces = divide_up(size, length);
     const int outer = add_axis(&contraction->shape, pieces);
     contraction->shape.size[axis] = length;

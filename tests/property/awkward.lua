@@ -111,6 +111,16 @@ function bodies.windows_of_padding_alone()
   return x:conv(w, { pad = 5, stride = 7 }), input({ 1, 3, 0, 2 }):conv(w, { pad = 2 })
 end
 
+-- The pieces of these sums do not divide them, and what follows a group is another group.
+function bodies.long_sums_in_uneven_pieces()
+  local filters = 2 * 8194
+  local options = { shape = { 1, 8, 3 }, groups = 2 }
+  return nn.conv_backward_data(input({ 1, filters, 3 }), input({ filters, 4, 1 }), options),
+    input({ 1, filters, 3 }):conv(weight({ 4, filters // 2, 1 }), { groups = 2 }),
+    nn.conv_backward_filter(input({ 1, 2, 53, 467 }), input({ 1, 3, 53, 467 }),
+      { shape = { 3, 2, 1, 1 } })
+end
+
 for name, body in pairs(bodies) do
   nn.kernel(name, function()
     for position, y in ipairs({ body() }) do
