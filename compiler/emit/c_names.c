@@ -36,10 +36,21 @@ static bool is_reserved(const char *name) {
            is_vector_name(name);
 }
 
+/* The families of macros in C's headers, such as SIZE_MAX, FP_NAN and EINVAL. */
+static bool is_macro_name(const char *name) {
+    static const char *const starts[] = {"DBL_",  "FE_",   "FLT_", "FP_",
+                                         "LDBL_", "MATH_", "M_",   "SIG"};
+    if (name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")]) return false;
+    for (int i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(name, starts[i])) return true;
+    return ends_with(name, "_MAX") || ends_with(name, "_MIN") || ends_with(name, "_C") ||
+           (*name == 'E' && name[1] && !strchr(name, '_'));
+}
+
 /* The C library here stands in for the one that the kernel will be linked with. */
 static bool is_library_name(const char *name) {
     static const char *const libraries[] = {"libc.so.6", "libm.so.6"};
-    bool found = has_word(library_names, name);
+    bool found = has_word(library_names, name) || is_macro_name(name);
     for (int i = 0; i < COUNT_OF(libraries) && !found; i++) {
         void *library = dlopen(libraries[i], RTLD_LAZY);
         found = library && dlsym(library, name);

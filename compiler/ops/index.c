@@ -49,6 +49,15 @@ static Value build_scatter(Call *call) {
     return tensor_value(scatter(call->graph, F_NONE, x, indices, values, axis));
 }
 
+/* For `count` positions along an axis, each of which costs the library eight bytes. */
+static int64_t *new_table(const Graph *graph, int64_t count) {
+    enum { LONGEST_TABLE = 1 << 24 };
+    if (count > LONGEST_TABLE)
+        refuse(graph, "it would compute %lld positions along one axis; the limit is %d",
+               (long long)count, LONGEST_TABLE);
+    return NEW_ARRAY(graph->context, int64_t, count);
+}
+
 /* Gathers along an axis by a table that is built in. */
 static Node *take(Graph *graph, Node *x, int axis, const int64_t *table, int64_t count) {
     return gather(graph, x, constant(graph, I64, (Shape){1, {count}}, table), axis);
@@ -67,7 +76,7 @@ static int64_t pad_source(PadMode mode, int64_t position, int64_t size) {
 static Node *pad_from_edges(Graph *graph, Node *x, int axis, Padding padding, PadMode mode) {
     const int64_t size = x->shape.size[axis], count = padding.before + padding.after;
     if (size == 0) refuse(graph, "axis %d is empty, so it has no edge to pad from", axis);
-    int64_t *table = NEW_ARRAY(graph->context, int64_t, count);
+    int64_t *table = new_table(graph, count);
     for (int64_t i = 0; i < count; i++)
         table[i] = pad_source(mode, i - padding.before + (i < padding.before ? 0 : size), size);
     Node *pieces[] = {take(graph, x, axis, table, padding.before), x,
@@ -104,7 +113,7 @@ static Value build_pad(Call *call) {
 
 static Node *resize_nearest(Graph *graph, Node *x, int axis, int64_t size) {
     const int64_t old_size = x->shape.size[axis];
-    int64_t *table = NEW_ARRAY(graph->context, int64_t, size);
+    int64_t *table = new_table(graph, size);
     for (int64_t i = 0; i < size; i++)
         table[i] = i * (old_size / size) + i * (old_size % size) / size;
     return take(graph, x, axis, table, size);
@@ -112,7 +121,7 @@ static Node *resize_nearest(Graph *graph, Node *x, int axis, int64_t size) {
 
 static Node *resize_linear(Graph *graph, Node *x, int axis, int64_t size, bool align_corners) {
     const int64_t old_size = x->shape.size[axis];
-    int64_t *below = NEW_ARRAY(graph->context, int64_t, 2 * size), *above = below + size;
+    int64_t *below = new_table(graph, size), *above = new_table(graph, size);
     const Dtype dtype = working_type(x->dtype);
     void *shares = allocate(graph->context, (size_t)size, (size_t)dtypes[dtype].size);
     for (int64_t i = 0; i < size; i++) {

@@ -21,11 +21,17 @@ Node *first_extreme(Graph *graph, Node *x, Node *extreme, Axes axes, Node *eligi
                   axes);
 }
 
+/* Squares are taken relative to the largest element, so that none overflows or vanishes. */
 static Node *euclidean_norm(Graph *graph, Node *x, Axes axes) {
+    const double limit = x->dtype == F64 ? 1e290 : 1e30;
+    Node *unit = reduce(graph, F_MAX, unary(graph, F_ABS, x), axes);
+    unit = stop_gradient(
+        graph, value_by(graph, F_SMALLER, limit, value_by(graph, F_LARGER, 1 / limit, unit)));
+    x = multiply(graph, x, value_by(graph, F_DIV, 1, unit));
     Node *squares = sum(graph, multiply(graph, x, x), axes);
     /* The select makes the gradient 0 at the origin, where the root has no slope. */
     return where_else_zero(graph, by_value(graph, F_NOT_EQUAL, squares, 0),
-                           unary(graph, F_SQRT, squares));
+                           multiply(graph, unary(graph, F_SQRT, squares), unit));
 }
 
 static Node *reduce_by(Graph *graph, Reduction reduction, Node *x, Axes axes) {

@@ -34,6 +34,9 @@ Node *adapt(Graph *graph, Node *node, Dtype dtype) {
     if (dtype == F64) return forms->f64;
     if (is_float(dtype)) return dtype == F32 ? forms->f32 : retype(graph, forms->f32, dtype);
     if (!forms->i64) return NULL;
+    /* Only a number can be checked against a narrower type's range. */
+    const int needed = node->primitive == ARGUMENT ? dtypes[node->dtype].size : dtypes[I32].size;
+    if (node->stage != STAGE_BUILD && dtypes[dtype].size < needed) return NULL;
     const int64_t value = forms->i64->number.whole;
     if (forms->i64->primitive == LITERAL &&
         (value < dtypes[dtype].low || value > dtypes[dtype].high))

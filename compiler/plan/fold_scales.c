@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "graph/build.h"
 #include "graph/view.h"
 #include "plan/passes.h"
@@ -14,6 +16,8 @@ static int channel_axis(const Node *product) {
 
 static bool is_per_channel(const Node *node, const Node *product) {
     const Axes varying = long_axes(node->shape) & ~uniform_axes(node);
+    /* An infinite factor would make a NaN of each term in which x is 0. */
+    if (node->primitive == LITERAL && !isfinite(node->number.real)) return false;
     return node->stage < STAGE_CALL && !(varying & ~axis_bit(channel_axis(product)));
 }
 

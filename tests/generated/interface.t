@@ -50,7 +50,7 @@ else
     skip "and in C++" "no C++ compiler"
 fi
 
-for name in class errno printf y0 nncc_run uint8_t 2nd f32x8_add; do
+for name in class errno printf y0 nncc_run uint8_t 2nd f32x8_add SIZE_MAX FP_NAN EINVAL; do
     echo "nn.kernel('$name', function() nn.output('y', 1) end)" >"$scratch/name.lua"
     exits "a kernel cannot be called $name" 1 "$NNCC" build "$scratch/name.lua" -o "$scratch" --emit source
 done

@@ -22,6 +22,11 @@ cases.add(function()
   for op in ("sum prod min max amax mean norm1 norm2 prod_nonzero"):gmatch("%S+") do
     check(op .. " keeps NaN", nn.reduce(f32(1, NAN, 0), op), { NAN })
   end
+  near("norm2 does not overflow", nn.reduce(f32(3e20, 4e20), "norm2") / 1e20, { 5 })
+  near("nor vanish", nn.reduce(f32(3e-25, 4e-25), "norm2") / 1e-25, { 5 })
+  check("an infinite factor stays out of the weights",
+    nn.matmul(nn.reshape(f32(1, 0), { 1, 2 }), nn.constant("f32", { 2, 1 }, { 1, 1 })) * INFINITY,
+    { INFINITY })
   check("max_pool keeps NaN", nn.max_pool(row(NAN, 1, 1, NAN, 1, 2), { window = 2 }),
     { NAN, NAN, 2 })
   check("where leaks no NaN", nn.where(nn.gt(x, 0), x, 7), { 7, 7, 2 })
