@@ -24,7 +24,7 @@ static void obey_algorithm(const Graph *graph, const Target *target, const Node 
     refuse(graph,
            "algorithm \"%s\" does not apply here, on %s\n"
            "it takes a 3x3 window with stride 1, dilation 1 and one group, not in f64, forward or "
-           "by data, on avx2 or avx512",
+           "by data, on avx2 or avx512; nncc inspect lists the algorithms that do apply",
            wanted, target->name);
 }
 

@@ -5,7 +5,7 @@ export CC=false
 
 kernel block 'local x = nn.input("x", "f32", { 1, 16, 8, 8 }, { layout = "nhwc" })
 local w, b = nn.weight("w", "f32", { 16, 16, 3, 3 }), nn.weight("b", "f32", { 16 })
-local y = nn.conv(x, w, { bias = b, pad = 1, name = nn.param("name", "conv") })
+local y = nn.conv(x, w, { algorithm = "direct", bias = b, pad = 1, name = nn.param("name", "conv") })
 nn.output("y", nn.clip(y + x, { min = 0, max = math.huge }), { layout = "nhwc" })'
 
 # has PATH VALUE
@@ -16,7 +16,7 @@ has 'layers.*.name' '["conv","add#1","clip#2"]'
 has 'layers.*.type' '["conv","add","clip"]'
 has 'layers.*.trainable_parameters' '[2320,0,0]'
 has layers.0.location '"block.lua:4"'
-has layers.0.options '{"bias":{"kind":"weight","name":"b"},"pad":1}'
+has layers.0.options '{"algorithm":"direct","bias":{"kind":"weight","name":"b"},"pad":1}'
 has layers.0.shape '[1,16,8,8]'
 has layers.1.inputs '[{"kind":"layer","name":"conv"},{"kind":"input","name":"x"}]'
 has 'layers.*.consumers.*.name' '[["add#1"],["clip#2"],["y"]]'

@@ -16,16 +16,18 @@ for target in $(compiled_targets); do
         $CC -std=c11 -O2 $strict -I"$scratch" -c "$scratch/calls.c" -o "$scratch/calls.o"
 done
 
-exports=$(nm -g --defined-only "$scratch/libcalls.a" | awk 'NF == 3 { print $3 }' | LC_ALL=C sort | xargs)
-is "all that is exported starts with a kernel's name" "$exports" \
-    "layers layers_kernel layers_pack other other_kernel other_pack pick pick_kernel plain plain_kernel"
+exports=$(nm -g --defined-only "$scratch/libcalls.a" | awk 'NF == 3 { print $3 }' | LC_ALL=C sort)
+is "all that is exported starts with a kernel's name" "$exports" "$(printf '%s\n' \
+    layers layers_kernel layers_pack other other_kernel other_pack \
+    pick pick_kernel plain plain_kernel)"
 
 prepare build --target generic --emit source
 lacks "generic source has no assembly" "$(cat "$scratch/calls.c")" asm
 lacks "and no vector extension" "$(cat "$scratch/calls.c")" vector_size
 first=$(cat "$scratch/calls.c" "$scratch/calls.h" | cksum)
 prepare build --target generic --emit source
-is "the same spec gives the same bytes" "$(cat "$scratch/calls.c" "$scratch/calls.h" | cksum)" "$first"
+second=$(cat "$scratch/calls.c" "$scratch/calls.h" | cksum)
+is "the same spec gives the same bytes" "$second" "$first"
 
 prepare build --target generic --name second --prefix second_
 prepare build --target generic
@@ -52,7 +54,8 @@ fi
 
 for name in class errno printf y0 nncc_run uint8_t 2nd f32x8_add SIZE_MAX FP_NAN EINVAL; do
     echo "nn.kernel('$name', function() nn.output('y', 1) end)" >"$scratch/name.lua"
-    exits "a kernel cannot be called $name" 1 "$NNCC" build "$scratch/name.lua" -o "$scratch" --emit source
+    exits "a kernel cannot be called $name" 1 \
+        "$NNCC" build "$scratch/name.lua" -o "$scratch" --emit source
 done
 cat >"$scratch/clash.lua" <<'END'
 for _, name in ipairs { "a", "a_kernel" } do nn.kernel(name, function() nn.output("y", 1) end) end
@@ -61,7 +64,8 @@ exits "nor after another's descriptor" 1 "$NNCC" build "$scratch/clash.lua" -o "
 cat >"$scratch/awkward.lua" <<'END'
 nn.kernel("awkward", function()
   local sum = 0
-  for name in ("context packed NULL errno int a.b a_b A.B 0 - size_t nncc_ok f32x8 awkward_kernel"):gmatch("%S+") do
+  local names = "context packed NULL errno int a.b a_b A.B 0 - size_t nncc_ok f32x8 awkward_kernel"
+  for name in names:gmatch("%S+") do
     sum = nn.add(sum, nn.weight(name, "f32", { 2 }), { name = "*/ ??/ \\\n" .. name })
   end
   nn.output("arguments", sum)
