@@ -4,6 +4,8 @@
 
 #include "emit/c_text.h"
 
+enum { MAX_ARITY = 3 };
+
 /* Narrow integers and masks live in i32 lanes. */
 static Dtype lane_type(Dtype dtype) { return dtypes[dtype].size == 1 ? I32 : working_type(dtype); }
 
@@ -211,14 +213,15 @@ const char *print_function(const Printer *printer, Function function, Dtype dtyp
                    ? format(context, "%s%s", info->symbol, operands[0])
                    : format(context, "%s %s %s", operands[0], info->symbol, operands[1]);
     Text text = {.context = context};
-    for (int i = 0; i < info->arity; i++) append_item(&text, ", ", "%s", operands[i]);
+    for (int i = 0; i < info->arity && i < MAX_ARITY; i++)
+        append_item(&text, ", ", "%s", operands[i]);
     const char *call =
         format(context, "%s_%s(%s)", vector_type(printer, dtype), info->name, text.bytes);
     return info->symbol ? wrap_narrow(printer, dtype, call) : call;
 }
 
 static const char *print_apply(const Printer *printer, const Term *term, Copy copy) {
-    const char *operands[3] = {"", "", ""};
+    const char *operands[MAX_ARITY] = {"", "", ""};
     Dtype from = term->dtype;
     for (int i = 0; i < term->operand_count; i++) {
         operands[i] = term_name(printer, term->operand[i], copy);
