@@ -52,7 +52,7 @@ static Step copy_back(Context *context, Buffer *temporary, const Step *writer) {
 }
 
 void resolve_updates(Context *context, Steps *steps) {
-    LIST(Update) updates = {0}; /* by the argument's position */
+    LIST(Update) updates = {NEW(context, Update), 1, 1}; /* by the argument's position */
     for (int index = 0; index < steps->count; index++) {
         Step *step = &steps->items[index];
         if (only_carries_over(step)) continue;
