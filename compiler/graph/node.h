@@ -16,7 +16,7 @@ typedef LIST(Node *) Nodes;
     ROW(ARGUMENT, argument)                                                                        \
     ROW(CONSTANT, constant)   /* `bytes`, dense and row-major */                                   \
     ROW(LITERAL, literal)     /* `number` everywhere */                                            \
-    ROW(IOTA, iota)           /* each element's row-major position, as i32 or i64 */                  \
+    ROW(IOTA, iota)           /* each element's row-major position, as i32 or i64 */               \
     ROW(POINTWISE, pointwise) /* `function` of inputs that all have the result's shape */          \
     ROW(VIEW, view)           /* the input at `coordinates`, or `number` outside it */             \
     ROW(ADJOINT, adjoint)     /* adds each input element into the result at `coordinates` */       \

@@ -20,10 +20,10 @@ typedef struct {
     int right, vector_axis;
     int64_t panel; /* elements along the vector axis; 0 reads both factors as they lie */
     bool packed;   /* whether the right factor is first copied into panels */
-    bool
-        left_runs; /* whether the left factor is first made contiguous along the last summed axis */
-    int64_t terms; /* if not 0, the sum is split into pieces of about this many */
-    int outputs;
+    /* Whether the left factor is first made contiguous along the last summed axis. */
+    bool left_runs;
+    int64_t terms;         /* if not 0, the sum is split into pieces of about this many */
+    int outputs;           /* of a Winograd tile, along each axis */
     double cycles;         /* an estimate */
     bool narrow;           /* whether the factors are stored in the problem's `label` type */
     int form;              /* the target's own, which its back end finds again in the nest */
