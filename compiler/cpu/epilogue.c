@@ -15,10 +15,7 @@ int epilogue_cost(const Nest *nest, int lanes) {
 static void describe_epilogue(Printer *printer, int row_axis, int lanes, Record *parent) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
-    uint8_t *uses = NEW_ARRAY(context, uint8_t, nest->terms.count);
-    EACH (write, nest->writes) uses[write->term] = AS_VALUE;
-    for (int index = nest->terms.count - 1; index >= 0; index--)
-        if (uses[index]) use_operands(nest, &nest->terms.items[index], uses);
+    const uint8_t *uses = live_terms(context, nest);
 
     const Copy copy = {0, 1, lanes};
     const Axes earlier = printer->variables;

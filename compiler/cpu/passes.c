@@ -53,15 +53,6 @@ static int64_t count_turns(const Nest *nest, Traversal traversal) {
     return count_over(shape, nest->inner);
 }
 
-/* Which terms lead to a write. */
-static uint8_t *find_live(Context *context, const Nest *nest) {
-    uint8_t *live = NEW_ARRAY(context, uint8_t, nest->terms.count);
-    EACH (write, nest->writes) live[write->term] = AS_VALUE;
-    for (int index = nest->terms.count - 1; index >= 0; index--)
-        if (live[index]) use_operands(nest, &nest->terms.items[index], live);
-    return live;
-}
-
 Passes plan_passes(Printer *printer, Traversal traversal) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
@@ -87,7 +78,7 @@ Passes plan_passes(Printer *printer, Traversal traversal) {
         uses[write->term] |= AS_VALUE;
         use_address(nest, &write->access.address, uses);
     }
-    const uint8_t *live = find_live(context, nest);
+    const uint8_t *live = live_terms(context, nest);
     for (int index = 0; index < terms; index++) {
         const Term *term = &nest->terms.items[index];
         if (live[index] && term->kind == TERM_REDUCE)

@@ -147,17 +147,6 @@ int choose_run(Printer *printer, const Access *guide, int axis) {
     return run;
 }
 
-uint8_t *live_terms(Context *context, const Nest *nest) {
-    uint8_t *uses = NEW_ARRAY(context, uint8_t, nest->terms.count);
-    EACH (write, nest->writes) {
-        uses[write->term] |= AS_VALUE;
-        use_address(nest, &write->access.address, uses);
-    }
-    for (int index = nest->terms.count; index--;)
-        if (uses[index]) use_operands(nest, &nest->terms.items[index], uses);
-    return uses;
-}
-
 static bool moves_at_once(Printer *printer, const Access *access, int run) {
     return run > 1 && longest_run(printer, access, 0, printer->vector_axis, run) == run;
 }

@@ -39,8 +39,6 @@ const char *print_aligned(Printer *printer, const Buffer *buffer, int run);
  * the printer's vector axis. */
 int choose_run(Printer *printer, const Access *guide, int axis);
 
-/* The Use of each term, on the way to any write. */
-uint8_t *live_terms(Context *context, const Nest *nest);
 /* As `print_term` and `print_write`, for all of a run. */
 void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines);
 void print_run_write(Printer *printer, const Write *write, int run, Strings *lines);

@@ -275,3 +275,14 @@ void use_operands(const Nest *nest, const Term *term, uint8_t *uses) {
     for (int i = 0; i < nest->guards.count; i++)
         if (term->guards >> i & 1) use_address(nest, &nest->guards.items[i].position, uses);
 }
+
+uint8_t *live_terms(Context *context, const Nest *nest) {
+    uint8_t *uses = NEW_ARRAY(context, uint8_t, nest->terms.count);
+    EACH (write, nest->writes) {
+        uses[write->term] |= AS_VALUE;
+        use_address(nest, &write->access.address, uses);
+    }
+    for (int index = nest->terms.count - 1; index >= 0; index--)
+        if (uses[index]) use_operands(nest, &nest->terms.items[index], uses);
+    return uses;
+}

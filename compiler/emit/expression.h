@@ -59,6 +59,8 @@ typedef enum { UNUSED = 0, AS_VALUE = 1, AS_LOOKUP = 2 } Use;
 /* Adds to `uses`, which has an entry for each term, what an address or a term needs directly. */
 void use_address(const Nest *nest, const Affine *address, uint8_t *uses);
 void use_operands(const Nest *nest, const Term *term, uint8_t *uses);
+/* The Use of each term, by all that leads to a write. */
+uint8_t *live_terms(Context *context, const Nest *nest);
 
 /* A TERM_REDUCE or TERM_PRODUCT is for the kernel to define, under its `term_name`. */
 void print_term(Printer *printer, int index, Use use, Copy copy, Strings *lines);
