@@ -8,7 +8,8 @@ static const char *const region_names[] = {[IN_ARGUMENT] = "argument",
 
 static const char *const schedule_names[] = {[SCHEDULE_TILES] = "tiles",
                                              [SCHEDULE_REDUCTION] = "reduction",
-                                             [SCHEDULE_WINOGRAD] = "transformed tiles"};
+                                             [SCHEDULE_WINOGRAD] = "transformed tiles",
+                                             [SCHEDULE_LOOPS] = "loops"};
 
 static const char *kind_of(const Step *step) {
     if (step->fault != FAULT_NONE) return "check";
@@ -45,7 +46,7 @@ static json_t *new_access(Describer *describer, const Nest *nest, const Access *
 static json_t *new_schedule(const Schedule *schedule) {
     json_t *entry = json_pack("{s:s, s:s, s:o}", "algorithm", schedule->algorithm, "kind",
                               schedule_names[schedule->kind], "cycles", new_real(schedule->cycles));
-    if (schedule->kind != SCHEDULE_REDUCTION)
+    if (schedule->kind == SCHEDULE_TILES || schedule->kind == SCHEDULE_WINOGRAD)
         add_fields(entry,
                    json_pack("{s:i, s:I, s:b}", "vector_axis", schedule->vector_axis, "panel",
                              (json_int_t)schedule->panel, "packed", schedule->packed));

@@ -94,6 +94,8 @@ const Option option_table[] = {
     {"-I", "DIR", read_names, AT(spec.include_folders), "another folder for `require`"},
     {"--set", "LAYER.OPTION=VALUE", read_override, AT(spec.overrides),
      "change an option of a named layer; nil unsets it"},
+    {"--weight-arguments", NULL, read_switch, AT(spec.weight_arguments),
+     "pass an ONNX model's weights to `pack`, and do not build them in"},
     {"--kernel", "NAME", read_name, AT(spec.kernel), "use only this kernel"},
     {"--threads", "N", read_whole, AT(threads), "threads to call kernels with", "1", 1, 1024},
     {"--check-finite", NULL, read_switch, AT(check_finite),

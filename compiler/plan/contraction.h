@@ -33,4 +33,9 @@ Axes axes_of(const Factor *factor);
  * gains a first axis of partial sums, whose size is returned. */
 int64_t split_sum(Contraction *contraction, int64_t terms);
 
+/* An address in the factor's own coordinates, restated in the contraction's. */
+static inline Affine through_factor(const Affine *address, const Factor *factor) {
+    return substitute(address, factor->at.of, factor->node->shape.rank);
+}
+
 #endif

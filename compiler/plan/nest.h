@@ -84,7 +84,7 @@ typedef struct {
     int form; /* the schedule's */
 } NestProduct;
 
-typedef struct {
+struct Nest {
     Shape shape;
     Axes inner; /* visited in order, by one thread */
     LIST(Term) terms;
@@ -92,7 +92,7 @@ typedef struct {
     LIST(Write) writes;
     int lookup_term[MAX_LOOKUPS], lookup_count;
     NestProduct *product;
-} Nest;
+};
 
 /* Each returns the position of what it adds, or of an equal one that was there. */
 int add_term(Context *context, Nest *nest, Term term);

@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include "plan/choose.h"
 #include "plan/fusion.h"
 #include "plan/passes.h"
 
@@ -21,7 +22,12 @@ Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
         add_finite_checks(context, &plan->pack, STAGE_PACK);
         add_finite_checks(context, &plan->call, STAGE_CALL);
     }
+    rank_step_schedules(context, options.target, plan->pack);
+    rank_step_schedules(context, options.target, plan->call);
     allocate_buffers(context, plan);
+
+    options.target = options.target->fallback;
+    if (options.target) plan->fallback = make_plan(graph, kernel, options);
     return plan;
 }
 

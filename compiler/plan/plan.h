@@ -16,15 +16,16 @@ typedef struct {
     /* A step with a fault only reads the one flag in its nest, and ends the call if that is set. */
     Fault fault;
     Layers layers;       /* that it computes, in whole or in part */
-    Schedules schedules; /* of its product: the one in use, and then the cheapest first */
+    Schedules schedules; /* the one in use, and then the cheapest first */
 } Step;
 
 typedef LIST(Step) Steps;
 
-typedef struct {
+typedef struct Plan {
     const Kernel *kernel;
     Steps pack, call;
     int64_t workspace_size, packed_size; /* in bytes, from an aligned start */
+    struct Plan *fallback;               /* the same kernel, for the target's fallback */
 } Plan;
 
 typedef struct {

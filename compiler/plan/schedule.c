@@ -1,60 +1,8 @@
 #include "plan/schedule.h"
 
-#include "base/text.h"
 #include "graph/build.h"
+#include "plan/choose.h"
 #include "plan/winograd.h"
-
-static Affine through(const Affine *address, const Factor *factor) {
-    return substitute(address, factor->at.of, factor->node->shape.rank);
-}
-
-/* Brings forward the cheapest schedule of the algorithm that the spec asks for, if it does. */
-static void obey_algorithm(const Graph *graph, const Target *target, const Node *node,
-                           Schedules schedules) {
-    if (node->primitive == MATMUL || !node->convolution->algorithm) return;
-    const char *wanted =
-        split_words(graph->context, algorithm_names).items[node->convolution->algorithm];
-    EACH (schedule, schedules) {
-        if (!starts_with(schedule->algorithm, wanted)) continue;
-        const Schedule chosen = *schedule;
-        for (; schedule > schedules.items; schedule--) *schedule = schedule[-1];
-        *schedule = chosen;
-        return;
-    }
-    refuse(graph,
-           "algorithm \"%s\" does not apply here, on %s\n"
-           "it takes a 3x3 window with stride 1, dilation 1 and one group, not in f64, forward or "
-           "by data, on avx2 or avx512; nncc inspect lists the algorithms that do apply",
-           wanted, target->name);
-}
-
-static Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *node,
-                                  Contractions parts) {
-    /* One schedule serves all the parts, so the largest decides. */
-    const Contraction *largest = &parts.items[0];
-    EACH (part, parts)
-        if (count_of(part->shape) > count_of(largest->shape)) largest = part;
-    Problem problem = {largest,
-                       working_type(node->dtype),
-                       .may_reduce = node->primitive == MATMUL,
-                       .may_split = parts.count == 1,
-                       .may_transform = winograd_applies(node),
-                       .label = node->dtype};
-    for (int i = 0; i < 2; i++) {
-        const Affine address = address_with(natural_order(layouts, node->input[i]));
-        problem.address[i] = through(&address, &largest->factor[i]);
-    }
-    Schedules schedules = target->schedules(target, layouts->graph->context, &problem);
-    for (int i = 1; i < schedules.count; i++) /* stable, so that ties fall alike everywhere */
-        for (Schedule *at = &schedules.items[i]; at > schedules.items && at->cycles < at[-1].cycles;
-             at--) {
-            const Schedule cheaper = *at;
-            *at = at[-1];
-            at[-1] = cheaper;
-        }
-    obey_algorithm(layouts->graph, target, node, schedules);
-    return schedules;
-}
 
 /* The factor in memory, with neighbours along `axis` adjacent if there are panels. */
 static Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis,
@@ -65,7 +13,7 @@ static Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis,
         if (factor->at.of[own].step[axis] && node->shape.size[own] > 1 &&
             memory.address.step[own] != 1)
             memory = stored_in_type(layouts, node, with_innermost(node->shape, own), dtype);
-    memory.address = through(&memory.address, factor);
+    memory.address = through_factor(&memory.address, factor);
     return memory;
 }
 

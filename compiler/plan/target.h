@@ -12,6 +12,8 @@ typedef enum {
     SCHEDULE_REDUCTION,
     /* Winograd's F(`outputs`, 3), with the transformed filters in panels. */
     SCHEDULE_WINOGRAD,
+    /* For a nest with no product. Its `form` and `form_name` say which of the target's ways. */
+    SCHEDULE_LOOPS,
 } ScheduleKind;
 
 typedef struct {
@@ -46,11 +48,17 @@ typedef struct {
     Dtype label;        /* the type in the spec: a half type, or else `dtype` */
 } Problem;
 
+typedef struct Nest Nest;
+
 typedef struct Target Target;
 struct Target {
     const char *name;
     /* At least one, in any order. */
     Schedules (*schedules)(const Target *target, Context *context, const Problem *problem);
+    /* Likewise for a nest with no product, of kind SCHEDULE_LOOPS. Null if there is no choice. */
+    Schedules (*step_schedules)(const Target *target, Context *context, const Nest *nest);
+    /* In a list of targets, the next: for processors that cannot run this one. */
+    const Target *fallback;
 };
 
 #endif

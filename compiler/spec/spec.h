@@ -17,6 +17,7 @@ typedef struct {
     Strings include_folders;
     const char *kernel;                /* if set, the one kernel whose body runs */
     LIST(const Safetensors *) samples; /* their tensors give values to named sizes */
+    bool weight_arguments; /* whether an ONNX model's weights are `nn.weight`, not constants */
     int64_t instruction_limit, memory_limit, node_limit;
 } SpecOptions;
 
