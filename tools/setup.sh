@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh [--check] build|test|data|lint...
+# Usage: tools/setup.sh [--check] build|test|cross|data|lint...
 # Installs what those groups need and this system lacks, on Debian and Ubuntu. Elsewhere, or with
 # --check, it lists what is missing and fails. A need is found by trying it, so a copy from any
 # source will do.
@@ -35,12 +35,21 @@ needs_of_build() {
     need libxxhash-dev has_header xxhash.h
     need libclang-dev has_header clang-c/Index.h
     need libomp-dev has_header omp.h
+    need libprotobuf-c-dev has_header protobuf-c/protobuf-c.h
+    need protobuf-c-compiler has_command protoc-c
 }
 
 needs_of_test() {
     needs_of_build
     need perl has_command prove
     need zlib1g-dev has_header zlib.h
+}
+
+# For the tests of other processors than this one, which are skipped without them.
+needs_of_cross() {
+    need qemu-user has_command qemu-aarch64
+    need gcc-aarch64-linux-gnu has_command aarch64-linux-gnu-gcc
+    need libc6-dev-arm64-cross has_header stdio.h aarch64-linux-gnu-gcc
 }
 
 needs_of_data() {
@@ -60,8 +69,8 @@ find_missing() {
     missing=
     for group; do
         case $group in
-        build | test | data | lint) "needs_of_$group" ;;
-        *) echo "$0: error: no group '$group'; choose build, test, data or lint" >&2 && exit 2 ;;
+        build | test | cross | data | lint) "needs_of_$group" ;;
+        *) echo "$0: error: no group '$group'; choose build, test, cross, data or lint" >&2 && exit 2 ;;
         esac
     done
 }

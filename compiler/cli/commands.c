@@ -4,7 +4,7 @@
 
 #define SPEC_OPTIONS                                                                               \
     " --target -D -I --set --kernel --prefix --threads --check-finite --nvrtc --no-validate"       \
-    " --max-instructions --max-seconds --max-memory --max-nodes"
+    " --weight-arguments --max-instructions --max-seconds --max-memory --max-nodes"
 
 const Command commands[] = {
     {"build", command_build, "SPEC...", "-o --name --emit --depfile" SPEC_OPTIONS,
@@ -21,6 +21,9 @@ const Command commands[] = {
     {"inspect", command_inspect, "SPEC", "--in --json --dot" SPEC_OPTIONS,
      "Show the layers, and the steps that they became",
      "nncc inspect block.lua --dot | dot -Tsvg -o block.svg"},
+    {"import", command_import, "MODEL", "-o --weight-arguments",
+     "Write an ONNX model as a Lua spec, beside its weights",
+     "nncc import resnet18.onnx -o imported"},
     {"cache", command_cache, "show | clear | fill SPEC...", "--cache --json --prefix" SPEC_OPTIONS,
      "Show or clear the JIT's cache, or fill it for a machine that cannot compile",
      "nncc cache fill block.lua -D batch=8 --target avx2 --cache shipped"},

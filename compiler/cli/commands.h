@@ -20,6 +20,7 @@ const Command *find_command(Context *context, const char *name);
 
 void command_build(Context *context, const Options *options);
 void command_cache(Context *context, const Options *options);
+void command_import(Context *context, const Options *options);
 void command_run(Context *context, const Options *options);
 void command_verify(Context *context, const Options *options);
 void command_bench(Context *context, const Options *options);

@@ -11,15 +11,23 @@
 
 /* A processor that runs one of these runs those after it. */
 static const Isa isas[] = {
-    {{"avx512", cpu_schedules},
+    {{.name = "avx512", .schedules = cpu_schedules},
      64,
      32,
      "avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c",
      FMA_AVX_F16C,
      AVX2 | AVX512_F_DQ_BW_VL,
      0xE6},
-    {{"avx2", cpu_schedules}, 32, 16, "avx2,fma,f16c", FMA_AVX_F16C, AVX2, 0x06},
-    {{"generic", cpu_schedules}, 16, .registers = 14 /* a multiply needs some of its own */},
+    {{.name = "avx2", .schedules = cpu_schedules},
+     32,
+     16,
+     "avx2,fma,f16c",
+     FMA_AVX_F16C,
+     AVX2,
+     0x06},
+    {{.name = "generic", .schedules = cpu_schedules},
+     16,
+     .registers = 14 /* a multiply needs some of its own */},
 };
 
 const char cpu_target_names[] = "native generic avx2 avx512";
