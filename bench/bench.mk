@@ -14,6 +14,11 @@ bench: $(BENCH_RACE) $(NNCC) $(if $(BENCH_FLAGS),,$(BENCH_JIT))
 	@$(if $(BENCH_FLAGS),,$(time_jit) && echo)
 	@$(BENCH_RACE) --nncc $(NNCC) --specs specs --output $(BUILD)/bench $(BENCH_FLAGS)
 
+.PHONY: bench-sweep
+bench-sweep: $(BENCH_RACE) $(NNCC)
+	@$(BENCH_RACE) --nncc $(NNCC) --specs specs --output $(BUILD)/bench --sweep 100 --threads 1 \
+	    $(BENCH_FLAGS)
+
 bench-jit: $(BENCH_JIT) $(NNCC)
 	@$(time_jit)
 

@@ -8,12 +8,22 @@ static View tensor(const Problem *problem, const char *name) {
     return view_of(problem->kernel, name);
 }
 
+/* Channels-last stands for the inside of a network, where each side keeps the format that it likes.
+ * Any other order is the caller's, which both sides must read and write. */
+static dnnl_memory_desc_t bind_activations(Problem *problem, int argument, const char *name,
+                                           Format format) {
+    const View view = tensor(problem, name);
+    dnnl_memory_desc_t memory = problem_bind(problem, argument, view, format);
+    problem->bindings[problem->binding_count - 1].is_timed = view.rank > 2 && view.strides[1] != 1;
+    return memory;
+}
+
 static dnnl_memory_desc_t bind_source(Problem *problem, int argument, const char *name) {
-    return problem_bind(problem, argument, tensor(problem, name), problem->layout->source);
+    return bind_activations(problem, argument, name, problem->layout->source);
 }
 
 static dnnl_memory_desc_t bind_destination(Problem *problem, int argument, const char *name) {
-    return problem_bind(problem, argument, tensor(problem, name), problem->layout->destination);
+    return bind_activations(problem, argument, name, problem->layout->destination);
 }
 
 /* Null if the kernel has no bias. */

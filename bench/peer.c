@@ -29,18 +29,43 @@ static dnnl_memory_t wrap_view(const Peer *peer, View view, float *values) {
     return wrap(peer, descriptor, values);
 }
 
-static void reorder(const Peer *peer, dnnl_memory_t from, dnnl_memory_t to) {
-    const_dnnl_memory_desc_t source, destination;
+static const_dnnl_memory_desc_t format_of(dnnl_memory_t memory) {
+    const_dnnl_memory_desc_t descriptor;
+    REQUIRE(dnnl_memory_get_memory_desc(memory, &descriptor));
+    return descriptor;
+}
+
+static Reorder make_reorder(const Peer *peer, dnnl_memory_t from, dnnl_memory_t to) {
     dnnl_primitive_desc_t descriptor;
     dnnl_primitive_t primitive;
-    REQUIRE(dnnl_memory_get_memory_desc(from, &source));
-    REQUIRE(dnnl_memory_get_memory_desc(to, &destination));
-    REQUIRE(dnnl_reorder_primitive_desc_create(&descriptor, source, peer->problem.engine,
-                                               destination, peer->problem.engine, NULL));
+    REQUIRE(dnnl_reorder_primitive_desc_create(&descriptor, format_of(from), peer->problem.engine,
+                                               format_of(to), peer->problem.engine, NULL));
     REQUIRE(dnnl_primitive_create(&primitive, descriptor));
-    const dnnl_exec_arg_t arguments[] = {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}};
-    REQUIRE(dnnl_primitive_execute(primitive, peer->stream, LENGTH(arguments), arguments));
+    return (Reorder){primitive, {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}}};
+}
+
+static void run_reorders(const Peer *peer, const Reorder *items, int count) {
+    for (int index = 0; index < count; index++)
+        REQUIRE(dnnl_primitive_execute(items[index].primitive, peer->stream,
+                                       LENGTH(items->arguments), items[index].arguments));
+}
+
+static void reorder(const Peer *peer, dnnl_memory_t from, dnnl_memory_t to) {
+    const Reorder once = make_reorder(peer, from, to);
+    run_reorders(peer, &once, 1);
     REQUIRE(dnnl_stream_wait(peer->stream));
+}
+
+/* Makes each call move the tensor between `memory` and a copy of it in our format, if they differ.
+ */
+static void add_timed_reorder(Peer *peer, View view, dnnl_memory_t memory) {
+    dnnl_memory_t outer = wrap_view(peer, view, view.values);
+    if (dnnl_memory_desc_equal(format_of(outer), format_of(memory))) return;
+    if (view.argument->role == NNCC_OUTPUT)
+        peer->after.items[peer->after.count++] =
+            make_reorder(peer, memory, wrap_view(peer, view, reserve(view.argument->size)));
+    else
+        peer->before.items[peer->before.count++] = make_reorder(peer, outer, memory);
 }
 
 /* Gives the argument memory in the format that the primitive wants. Null if it wants none. */
@@ -67,7 +92,9 @@ static Peer *make_peer(const Problem *problem, const char *implementation) {
         if (!memory) quit("%s does not take '%s'", peer->name, view.argument->name);
         if (view.argument->role != NNCC_OUTPUT)
             reorder(peer, wrap_view(peer, view, view.values), memory);
+        if (problem->bindings[index].is_timed) add_timed_reorder(peer, view, memory);
     }
+    if (peer->before.count || peer->after.count) peer->name = formatted("%s, moved", peer->name);
     add_argument(peer, DNNL_ARG_SCRATCHPAD);
     add_argument(peer, DNNL_ARG_WORKSPACE);
     add_argument(peer, DNNL_ARG_VARIANCE);
@@ -76,8 +103,10 @@ static Peer *make_peer(const Problem *problem, const char *implementation) {
 
 static void peer_run(void *state) {
     const Peer *peer = state;
+    run_reorders(peer, peer->before.items, peer->before.count);
     REQUIRE(dnnl_primitive_execute(peer->primitive, peer->stream, peer->argument_count,
                                    peer->arguments));
+    run_reorders(peer, peer->after.items, peer->after.count);
 }
 
 /* oneDNN's reference loops take seconds and never win. Its "ref" for recurrent layers is no such

@@ -1,4 +1,4 @@
-/* oneDNN's side of a race. A call is one primitive on tensors that are already in its formats. */
+/* oneDNN's side of a race. A call is one primitive, and the reorders that its bindings ask for. */
 #ifndef NNCC_BENCH_PEER_H
 #define NNCC_BENCH_PEER_H
 
@@ -11,12 +11,23 @@
 enum { ARGUMENT_LIMIT = BINDING_LIMIT + 3 };
 
 typedef struct {
+    dnnl_primitive_t primitive;
+    dnnl_exec_arg_t arguments[2];
+} Reorder;
+
+typedef struct {
+    Reorder items[BINDING_LIMIT];
+    int count;
+} Reorders;
+
+typedef struct {
     Problem problem;
     const char *name; /* the implementation and the layout */
     dnnl_stream_t stream;
     dnnl_primitive_t primitive;
     dnnl_exec_arg_t arguments[ARGUMENT_LIMIT]; /* the bound ones first, in their order */
     int argument_count;
+    Reorders before, after;
 } Peer;
 
 /* One short heat cannot tell close rivals apart on a noisy machine, so a few enter the race. */

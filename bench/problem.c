@@ -23,7 +23,7 @@ static dnnl_format_tag_t tag_for(Format format, View view) {
 
 dnnl_memory_desc_t problem_bind(Problem *problem, int argument, View view, Format format) {
     assert(problem->binding_count < BINDING_LIMIT);
-    problem->bindings[problem->binding_count++] = (Binding){argument, view};
+    problem->bindings[problem->binding_count++] = (Binding){argument, view, false};
     dnnl_memory_desc_t memory;
     REQUIRE(dnnl_memory_desc_create_with_tag(&memory, view.rank, view.shape, dnnl_f32,
                                              tag_for(format, view)));

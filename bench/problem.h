@@ -2,11 +2,13 @@
 #ifndef NNCC_BENCH_PROBLEM_H
 #define NNCC_BENCH_PROBLEM_H
 
+#include <stdbool.h>
+
 #include "view.h"
 
 typedef enum { ANY, ROW_MAJOR, CHANNELS_LAST, BLOCKED_8, BLOCKED_16 } Format;
 
-/* The formats that oneDNN is to work in. Our tensors are moved into them outside the timer. */
+/* The formats that oneDNN is to work in. Our tensors are moved into them. */
 typedef struct {
     const char *name;
     Format source, weights, destination;
@@ -16,6 +18,7 @@ typedef struct {
 typedef struct {
     int argument; /* a DNNL_ARG_ value */
     View view;
+    bool is_timed; /* whether moving it to or from oneDNN's format is part of the work */
 } Binding;
 
 enum { BINDING_LIMIT = 12 };

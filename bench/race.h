@@ -4,16 +4,20 @@
 #define NNCC_BENCH_RACE_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "kernel.h"
 #include "rows.h"
 
+enum { THREAD_CHOICE_LIMIT = 8 };
+
 typedef struct {
     Toolchain toolchain;
     int lanes; /* of the target's vectors */
-    int threads[8], thread_choices;
+    int threads[THREAD_CHOICE_LIMIT], thread_choices;
     int rounds;
     bool verbose;
+    FILE *results; /* takes a line of JSON for each line printed, or is null */
 } Rules;
 
 void race_print_heading(const Rules *rules);
@@ -21,7 +25,7 @@ void race_print_heading(const Rules *rules);
 /* The family and the parameters, as they would be given on the command line. */
 const char *race_label(const Row *row);
 
-/* Whether the row reached its floor with every number of threads. */
-bool race(const Rules *rules, const Row *row);
+/* Writes oneDNN's time over ours to `ratios`, for each of the rules' numbers of threads. */
+void race(const Rules *rules, const Row *row, double *ratios);
 
 #endif

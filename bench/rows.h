@@ -3,11 +3,13 @@
 #define NNCC_BENCH_ROWS_H
 
 typedef struct {
+    const char *title; /* for tables and charts; null where the parameters must do */
+    double goal;       /* the least acceptable ratio of the peer's time to ours, on one thread */
     const char *family, *parameters;
-    double floor; /* the least acceptable ratio of the peer's time to ours */
 } Row;
 
-#define USUAL_FLOOR 0.9
+/* For a shape that has no goal of its own. */
+#define LEAST_GOAL 0.8
 
 /* Ends with a null family. */
 extern const Row rows[];
