@@ -3,20 +3,29 @@
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 
-static const Target *find_cpu(Context *context, const char *name) {
-    (void)context;
-    return find_cpu_target(name);
+/* The member of a list that its library picks on this processor, or null. */
+static const Target *running_member(const Target *target) {
+    while (target && !cpu_target_runs_here(target)) target = target->fallback;
+    return target;
+}
+
+static LibrarySource generate_cpu(Context *context, const Target *target, const Library *library) {
+    const LibrarySource source = generate_cpu_library(context, target, library);
+    const Target *running = library->observed ? running_member(target) : NULL;
+    for (; running && target != running; target = target->fallback)
+        EACH (plan, library->plans) *plan = (*plan)->fallback;
+    return source;
 }
 
 static const Device *check_processor(Context *context, const Target *target) {
-    if (cpu_target_runs_here(target)) return NULL;
+    if (running_member(target)) return NULL;
     fail_as(context, FAILURE_SYSTEM, NOWHERE, "this processor cannot run the target '%s'",
-            target->name);
+            listed_name(context, target));
 }
 
-static bool suits_any_host(const Target *target) {
+static const char *any_architecture(const Target *target) {
     (void)target;
-    return false;
+    return NULL;
 }
 
 static const Device *find_gpu(Context *context, const Target *target) {
@@ -30,8 +39,8 @@ static const Device *find_gpu(Context *context, const Target *target) {
 }
 
 const Backend backends[] = {
-    {cpu_target_names, find_cpu, generate_cpu_library, cpu_target_is_x86_64, check_processor},
-    {cuda_target_names, find_cuda_target, generate_cuda_library, suits_any_host, find_gpu},
+    {cpu_target_names, find_cpu_targets, generate_cpu, cpu_architecture, check_processor},
+    {cuda_target_names, find_cuda_target, generate_cuda_library, any_architecture, find_gpu},
     {0},
 };
 

@@ -9,8 +9,11 @@ typedef struct {
     const char *target_names; /* with spaces between */
     /* Null if the name is not one of its own. */
     const Target *(*find_target)(Context *context, const char *name);
+    /* An observed library will run here. So for a list of targets, this replaces its plans with
+     * those of the member that this machine picks, whose steps the observer will be told of. */
     LibrarySource (*generate)(Context *context, const Target *target, const Library *library);
-    bool (*needs_x86_64)(const Target *target);
+    /* That the C source is for; null where any will do. */
+    const char *(*needs_x86_64)(const Target *target);
     /* Fails unless this machine can run the target. Returns null where that is the CPU's job. */
     const Device *(*find_device)(Context *context, const Target *target);
 } Backend;

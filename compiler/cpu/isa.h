@@ -6,9 +6,11 @@
 
 typedef struct {
     Target target;
+    const char *architecture; /* as in a compiler's triple; null for portable C */
     int vector_bytes;
     int registers;
-    const char *features;      /* for the `target` attribute; null where none is needed */
+    /* For the `target` attribute. Null if every processor of the architecture has enough. */
+    const char *features;
     uint32_t cpuid_1, cpuid_7; /* bits needed in ECX of leaf 1 and EBX of leaf 7 */
     uint32_t saved_state;      /* and in XCR0 */
 } Isa;
@@ -17,7 +19,7 @@ static inline const Isa *isa_of(const Target *target) { return (const Isa *)targ
 
 /* Portable C has no vectors. Its tiles use structs that compilers vectorize, and the rest is
  * scalar. */
-static inline bool is_portable(const Isa *isa) { return !isa->features; }
+static inline bool is_portable(const Isa *isa) { return !isa->architecture; }
 
 static inline int lanes_of(const Isa *isa, int element_size) {
     return isa->vector_bytes / element_size;

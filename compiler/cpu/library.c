@@ -29,13 +29,6 @@ static void describe_step(Table *table, Step *step, const char *label, Record *r
     add_operands(table, &routine.printer, row);
 }
 
-static void describe_isa(const Isa *isa, Record *record) {
-    set_text(record, "features", isa->features);
-    set_integer(record, "cpuid_1", isa->cpuid_1);
-    set_integer(record, "cpuid_7", isa->cpuid_7);
-    set_integer(record, "saved_state", isa->saved_state);
-}
-
 static bool uses_name(const char *code, const char *name) {
     size_t length = 0;
     for (; (code = next_identifier(code, &length)); code += length)
@@ -43,21 +36,35 @@ static bool uses_name(const char *code, const char *name) {
     return false;
 }
 
+static void describe_member(Generator *generator, const Isa *isa, const char *routines) {
+    Context *context = generator->context;
+    const char *name = isa->target.name;
+    const char *code = format(context, "%s\n%s",
+                              helpers_for(context, generator->templates, name, routines), routines);
+    Record *member = add_record(generator->record, "members");
+    set_text(member, "name", name);
+    set_text(member, "code", generator->is_list ? tag_helpers(context, code, name) : code);
+    set_flag(member, "is_portable", is_portable(isa));
+    set_text(member, "features", isa->features);
+    set_integer(member, "cpuid_1", isa->cpuid_1);
+    set_integer(member, "cpuid_7", isa->cpuid_7);
+    set_integer(member, "saved_state", isa->saved_state);
+    for (const char *const *used = (const char *[]){"nncc_smaller", "nncc_larger", NULL}; *used;
+         used++)
+        if (uses_name(routines, *used))
+            set_flag(generator->record, format(context, "uses_%s", *used), true);
+}
+
 LibrarySource generate_cpu_library(Context *context, const Target *target, const Library *library) {
-    const Isa *isa = isa_of(target);
+    const Isa *best = isa_of(target);
     Generator *generator = open_generator(context, target, library);
     Record *record = generator->record;
     describe_tables(generator, (TableRules){.describe_step = describe_step});
-    describe_isa(isa, record);
-
-    const char *routines = text_string(&generator->code);
-    set_text(record, "helpers", helpers_for(context, generator->templates, target->name, routines));
-    set_text(record, "routines", routines);
-    for (const char *const *name = (const char *[]){"nncc_smaller", "nncc_larger", NULL}; *name;
-         name++)
-        set_flag(record, format(context, "uses_%s", *name), uses_name(routines, *name));
+    for (int i = 0; target; target = target->fallback)
+        describe_member(generator, isa_of(target), generator->code_by_member.items[i++]);
+    set_text(record, "architecture", best->architecture);
     /* Portable C has no way to include binary data. */
-    describe_constants(&generator->constants, !is_portable(isa), record, &generator->result);
+    describe_constants(&generator->constants, !is_portable(best), record, &generator->result);
     generator->result.source =
         lay_out(context, render(generator->templates, "cpu.library", record));
     return generator->result;

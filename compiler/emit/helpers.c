@@ -7,6 +7,8 @@
 #include "base/names.h"
 #include "emit/c_text.h"
 
+enum { LONGEST_NAME = 63 };
+
 typedef struct {
     Context *context;
     Templates *templates;
@@ -22,12 +24,22 @@ typedef struct {
 } HelperName;
 
 static bool parse_name(const char *name, HelperName *parsed) {
+    if (!strchr("fiu", *name) || !isdigit((unsigned char)name[1])) return false;
     char *at = NULL;
     *parsed = (HelperName){name[0], .bits = strtol(name + 1, &at, 10)};
     if (*at != 'x' || !isdigit((unsigned char)at[1])) return false;
     parsed->lanes = strtol(at + 1, &at, 10);
     if (*at == '_') parsed->function = at + 1;
     return !*at || *at == '_';
+}
+
+/* Whether an identifier names a helper. `name` points into `word`, which gets a copy of it. */
+static bool read_helper(const char *identifier, size_t length, char word[LONGEST_NAME + 1],
+                        HelperName *name) {
+    if (length > LONGEST_NAME) return false;
+    memcpy(word, identifier, length);
+    word[length] = 0;
+    return parse_name(word, name);
 }
 
 static const char *find_section(const Collector *collector, HelperName name, Record *record) {
@@ -39,13 +51,16 @@ static const char *find_section(const Collector *collector, HelperName name, Rec
     }
     if (name.lanes > 1 && same_text(collector->isa, "generic"))
         return format(context, "portable.%s", function);
-    const char *section = format(context, "%c%ld.%s", name.kind, name.bits, function);
-    const char *special = format(context, "%s.%s", collector->isa, section);
-    if (has_section(collector->templates, special)) return special;
-    if (!has_section(collector->templates, section))
-        section = format(context, "%s.%s", name.kind == 'f' ? "float" : "integer", function);
-    return has_section(collector->templates, section) ? section
-                                                      : format(context, "any.%s", function);
+    const char *const families[] = {format(context, "%c%ld", name.kind, name.bits),
+                                    name.kind == 'f' ? "float" : "integer", "any"};
+    const char *section = NULL;
+    for (int i = 0; i < COUNT_OF(families); i++) {
+        section = format(context, "%s.%s", families[i], function);
+        const char *special = format(context, "%s.%s", collector->isa, section);
+        if (has_section(collector->templates, special)) return special;
+        if (has_section(collector->templates, section)) break;
+    }
+    return section;
 }
 
 static const char *instantiate(const Collector *collector, HelperName name) {
@@ -71,12 +86,9 @@ static const char *instantiate(const Collector *collector, HelperName name) {
 static void collect(Collector *collector, const char *code) {
     size_t length = 0;
     for (; (code = next_identifier(code, &length)); code += length) {
-        char word[64] = {0};
-        if (!strchr("fiu", *code) || !isdigit((unsigned char)code[1]) || length >= sizeof word)
-            continue;
-        memcpy(word, code, length);
+        char word[LONGEST_NAME + 1];
         HelperName name;
-        if (!parse_name(word, &name) || find_name(&collector->seen, word)) continue;
+        if (!read_helper(code, length, word, &name) || find_name(&collector->seen, word)) continue;
         add_name(collector->context, &collector->seen,
                  duplicate(collector->context, word, length + 1), collector);
         const char *definition = instantiate(collector, name);
@@ -92,4 +104,20 @@ const char *helpers_for(Context *context, Templates *templates, const char *isa,
     collect(&collector, code);
     return format(context, "%s%s", text_string(&collector.types),
                   text_string(&collector.functions));
+}
+
+const char *tag_helpers(Context *context, const char *code, const char *tag) {
+    Text text = {.context = context};
+    size_t length = 0;
+    for (const char *at = code; (at = next_identifier(at, &length)); at += length) {
+        char word[LONGEST_NAME + 1];
+        HelperName name;
+        if (!read_helper(at, length, word, &name)) continue;
+        const char *after_type = at + strcspn(word, "_");
+        append_bytes(&text, code, (size_t)(after_type - code));
+        append(&text, "_%s", tag);
+        code = after_type;
+    }
+    append_bytes(&text, code, strlen(code));
+    return text_string(&text);
 }

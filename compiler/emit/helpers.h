@@ -3,7 +3,7 @@
  * Generated code just uses names such as `f32x8` and `f32x8_exp`. Each comes from the template
  * section `f32.exp`, or else `float.exp` (or `integer.exp`), or else `any.exp`. A name that ends in
  * a number, `f32x8_load_5`, comes from `load_N`, with that number as `n`. A section such as
- * `cuda.f32.exp` comes before all of these, for that isa. On the generic target, a vector of
+ * `neon.float.exp` comes just before `float.exp`, for that isa. On the generic target, a vector of
  * several lanes has only the sections `portable.*`. */
 #ifndef NNCC_EMIT_HELPERS_H
 #define NNCC_EMIT_HELPERS_H
@@ -12,5 +12,8 @@
 
 /* The definitions of all that `code` needs, each after those that it needs itself. */
 const char *helpers_for(Context *context, Templates *templates, const char *isa, const char *code);
+
+/* Renames `f32x8_add` to `f32x8_TAG_add`, and so on, so that several isas can share a file. */
+const char *tag_helpers(Context *context, const char *code, const char *tag);
 
 #endif

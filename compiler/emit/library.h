@@ -35,4 +35,7 @@ typedef struct {
     } * sizes;
 } LibrarySource;
 
+/* The target's name, and those of its fallbacks, with commas between. */
+const char *listed_name(Context *context, const Target *target);
+
 #endif

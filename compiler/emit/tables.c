@@ -14,6 +14,11 @@ static void mix(Table *table, const void *bytes, size_t size) {
 
 static void mix_text(Table *table, const char *text) { mix(table, text, strlen(text) + 1); }
 
+/* What keeps the names of one member of a list apart from the others'. */
+static const char *member_tag(const Generator *generator) {
+    return generator->is_list ? format(generator->context, "_%s", generator->target->name) : "";
+}
+
 const char *add_routine(Table *table, const char *section, const Record *record,
                         const char *label) {
     Generator *generator = table->generator;
@@ -22,7 +27,8 @@ const char *add_routine(Table *table, const char *section, const Record *record,
     mix_text(table, code);
     const char *name = find_name(&generator->routines, code);
     if (name) return name;
-    name = format(context, "nncc_%s_%zu", strchr(section, '.') + 1, generator->routines.count);
+    name = format(context, "nncc%s_%s_%zu", member_tag(generator), strchr(section, '.') + 1,
+                  generator->routines.count);
     add_name(context, &generator->routines, code, name);
     append(&generator->code, "\n/* %s */\n%s", label,
            rename_prefix(context, code, "nncc_routine", name));
@@ -72,6 +78,8 @@ static void describe_table(Table *table, TableRules rules, Steps steps, const ch
     Generator *generator = table->generator;
     Record *record = add_record(kernel, "tables");
     set_text(record, "stage", stage);
+    set_text(record, "tag", member_tag(generator));
+    set_integer(record, "shared_workspace", table->plan->workspace_size);
     for (int index = 0, first = 0; index < steps.count; index++) {
         Step *step = &steps.items[index];
         Record *row = add_record(record, "steps");
@@ -87,22 +95,56 @@ static void describe_table(Table *table, TableRules rules, Steps steps, const ch
     }
 }
 
-static struct KernelSizes describe_kernel(Generator *generator, TableRules rules, const Plan *plan,
-                                          const char *name) {
-    Record *record = add_record(generator->record, "kernels");
-    Table pack = {generator, .plan = plan}, call = pack;
-    describe_table(&pack, rules, plan->pack, "pack", record);
-    describe_table(&call, rules, plan->call, "call", record);
+/* A kernel, over the members of a list of targets. Its sizes hold for all that have been added. */
+typedef struct {
+    Record *record;
+    const Plan *plan; /* for the next member */
+    struct KernelSizes sizes;
+    uint64_t hash;
+} KernelTables;
+
+static void add_member(Generator *generator, TableRules rules, KernelTables *kernel) {
+    const Plan *plan = kernel->plan;
+    Table pack = {generator, .plan = plan, .hash = kernel->hash}, call = pack;
+    describe_table(&pack, rules, plan->pack, "pack", kernel->record);
+    describe_table(&call, rules, plan->call, "call", kernel->record);
     Plan whole = *plan;
     if (rules.own_workspace) whole.workspace_size += rules.own_workspace(generator, plan);
-    const struct KernelSizes sizes =
+    const struct KernelSizes own =
         public_sizes(&whole, larger(pack.scratch_size, call.scratch_size));
-    describe_interface(record, plan->kernel, name, sizes);
-    set_integer(record, "shared_workspace", plan->workspace_size);
-    mix(&pack, &sizes.packed, sizeof sizes.packed);
-    set_text(record, "packed_id",
-             format(generator->context, "0x%016" PRIx64, sizes.packed ? pack.hash | 1 : 0));
-    return sizes;
+    mix(&pack, &own.packed, sizeof own.packed);
+
+    struct KernelSizes *sizes = &kernel->sizes;
+    sizes->workspace = larger(sizes->workspace, own.workspace);
+    sizes->workspace_per_thread = larger(sizes->workspace_per_thread, own.workspace_per_thread);
+    sizes->packed = larger(sizes->packed, own.packed);
+    kernel->hash = pack.hash;
+    kernel->plan = plan->fallback;
+}
+
+static void describe_kernels(Generator *generator, TableRules rules, Strings names) {
+    Context *context = generator->context;
+    Plan *const *plans = generator->library->plans.items;
+    KernelTables *kernels = NEW_ARRAY(context, KernelTables, names.count);
+    for (int i = 0; i < names.count; i++)
+        kernels[i] = (KernelTables){add_record(generator->record, "kernels"), .plan = plans[i]};
+
+    for (const Target *member = generator->target; member; member = member->fallback) {
+        generator->target = member;
+        generator->routines = (Names){0};
+        generator->code = (Text){.context = context};
+        for (int i = 0; i < names.count; i++) add_member(generator, rules, &kernels[i]);
+        PUSH(context, generator->code_by_member, text_string(&generator->code));
+    }
+
+    generator->result.sizes = NEW_ARRAY(context, struct KernelSizes, names.count);
+    for (int i = 0; i < names.count; i++) {
+        const KernelTables *kernel = &kernels[i];
+        generator->result.sizes[i] = kernel->sizes;
+        describe_interface(kernel->record, plans[i]->kernel, names.items[i], kernel->sizes);
+        set_text(kernel->record, "packed_id",
+                 format(context, "0x%016" PRIx64, kernel->sizes.packed ? kernel->hash | 1 : 0));
+    }
 }
 
 Generator *open_generator(Context *context, const Target *target, const Library *library) {
@@ -113,9 +155,9 @@ Generator *open_generator(Context *context, const Target *target, const Library 
                              library,
                              open_templates(context, files),
                              new_record(context),
-                             .code.context = context,
                              .constants.context = context,
-                             .most_operands = 1};
+                             .most_operands = 1,
+                             .is_list = target->fallback != NULL};
     return generator;
 }
 
@@ -123,14 +165,10 @@ void describe_tables(Generator *generator, TableRules rules) {
     const Library *library = generator->library;
     const Strings names = kernel_names(generator->context, library);
     Record *record = generator->record;
-    LibrarySource *result = &generator->result;
-    result->sizes = NEW_ARRAY(generator->context, struct KernelSizes, names.count);
-    for (int i = 0; i < names.count; i++)
-        result->sizes[i] =
-            describe_kernel(generator, rules, library->plans.items[i], names.items[i]);
+    set_text(record, "target", listed_name(generator->context, generator->target));
+    describe_kernels(generator, rules, names);
     describe_header(record, library, names);
-    set_text(record, "target", generator->target->name);
-    result->header = render(generator->templates, "header", record);
+    generator->result.header = render(generator->templates, "header", record);
 
     set_integer(record, "most_operands", generator->most_operands);
     set_flag(record, "has_faults", generator->has_faults);

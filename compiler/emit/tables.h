@@ -11,14 +11,16 @@
 
 typedef struct {
     Context *context;
-    const Target *target;
+    const Target *target; /* in a list, each member in its turn */
     const Library *library;
     Templates *templates;
-    Record *record; /* the library's */
-    Names routines; /* from the code of each, to its name */
-    Text code;      /* of all of them */
+    Record *record;         /* the library's */
+    Names routines;         /* of `target`: from the code of each, to its name */
+    Text code;              /* of all of them */
+    Strings code_by_member; /* what `code` came to for each */
     Constants constants;
     int most_operands;
+    bool is_list;
     bool has_faults, has_loops;
     LibrarySource result;
 } Generator;

@@ -1,11 +1,13 @@
 #include "toolchain/parse.h"
 
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "base/text.h"
 
 /* No such folder exists, so neither libclang nor a diagnostic can pick up a stale file. */
 #define FOLDER "/<generated>"
+#define STAND_INS FOLDER "/include"
 #define WARNINGS "-Wall -Wextra -Wpedantic -Wshadow -Wvla -Walloca"
 
 const char *take_string(const ParsedCode *parsed, CXString string) {
@@ -60,6 +62,8 @@ static void parse(ParsedCode *parsed, Strings flags) {
     struct CXUnsavedFile files[] = {
         {parsed->source_path, code.source, strlen(code.source)},
         {parsed->header_path, code.header, strlen(code.header)},
+        {STAND_INS "/math.h", parsed->c_library, strlen(parsed->c_library)},
+        {STAND_INS "/string.h", parsed->c_library, strlen(parsed->c_library)},
     };
     const enum CXErrorCode error = parsed->clang->parseTranslationUnit2(
         parsed->index, parsed->source_path, flags.items, flags.count, files, COUNT_OF(files),
@@ -86,12 +90,15 @@ static void check_no_warning(const ParsedCode *parsed) {
 }
 
 static ParsedCode *parse_file(Context *context, GeneratedCode code, const char *suffix,
-                              const char *flags) {
+                              const char *c_library, const char *flags) {
     const Libclang *clang = open_libclang(context);
     ParsedCode *parsed = NEW(context, ParsedCode);
-    *parsed = (ParsedCode){context, clang, code,
+    *parsed = (ParsedCode){context,
+                           clang,
+                           code,
                            .header_path = format(context, FOLDER "/%s.h", code.name),
-                           .source_path = format(context, FOLDER "/%s.%s", code.name, suffix)};
+                           .source_path = format(context, FOLDER "/%s.%s", code.name, suffix),
+                           .c_library = c_library};
     defer(context, release, parsed);
     parsed->index = clang->createIndex(false, false);
     clang->toggleCrashRecovery(false); /* it would take over the process's signals */
@@ -100,16 +107,25 @@ static ParsedCode *parse_file(Context *context, GeneratedCode code, const char *
     return parsed;
 }
 
-ParsedCode *parse_code(Context *context, GeneratedCode code) {
-    return parse_file(context, code, "c",
-                      code.is_x86_64 ? "-std=c11 --target=x86_64-linux-gnu " WARNINGS
-                                     : "-std=c11 " WARNINGS);
+static bool is_foreign(const char *architecture) {
+    struct utsname host;
+    return architecture && (uname(&host) < 0 || !same_text(architecture, host.machine));
+}
+
+ParsedCode *parse_code(Context *context, GeneratedCode code, const char *c_library) {
+    const char *cross =
+        is_foreign(code.architecture)
+            ? format(context, "--target=%s-linux-gnu -ffreestanding -nostdlibinc -isystem %s",
+                     code.architecture, STAND_INS)
+            : "";
+    return parse_file(context, code, "c", c_library,
+                      format(context, "-std=c11 " WARNINGS " %s", cross));
 }
 
 /* Always for sm_80, since libclang 14 knows no sm_90; it reads no inline assembly anyway. */
 ParsedCode *parse_device_code(Context *context, GeneratedCode code, const char *built_ins) {
     return parse_file(
-        context, (GeneratedCode){code.name, built_ins, .source = code.device_source}, "cu",
+        context, (GeneratedCode){code.name, built_ins, .source = code.device_source}, "cu", "",
         format(context,
                "-std=c++17 -x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib "
                "--cuda-path=" FOLDER " -include " FOLDER "/%s.h " WARNINGS,

@@ -10,12 +10,15 @@ typedef struct {
     const Libclang *clang;
     GeneratedCode code;
     const char *header_path, *source_path;
+    const char *c_library;
     CXIndex index;
     CXTranslationUnit unit;
 } ParsedCode;
 
 /* Both fail at the first warning or error. The result lives as long as the context. */
-ParsedCode *parse_code(Context *context, GeneratedCode code);
+
+/* The host has no headers for another architecture, so there `c_library` stands in for them. */
+ParsedCode *parse_code(Context *context, GeneratedCode code, const char *c_library);
 /* Parses LIB.cu, for which `built_ins` stands in for all that nvcc and NVRTC declare unasked. */
 ParsedCode *parse_device_code(Context *context, GeneratedCode code, const char *built_ins);
 

@@ -11,12 +11,12 @@
 /* A compiler may call these even in freestanding code. */
 static const char memory_functions[] = "memcpy memmove memset memcmp";
 /* Each also with the suffix f. lgamma is left out because it writes a global. */
-static const char math_functions[] =
-    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 "
-    "fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp llrint llround log log10 log1p "
-    "log2 "
-    "logb lrint lround modf nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt tan "
-    "tanh tgamma trunc";
+#define UNARY_FUNCTIONS                                                                            \
+    "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor log "  \
+    "log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc "
+#define BINARY_FUNCTIONS "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder "
+static const char math_functions[] = UNARY_FUNCTIONS BINARY_FUNCTIONS
+    "fma frexp ilogb ldexp llrint llround lrint lround modf scalbn";
 
 /* What a CUDA library's host code may have besides, to open the driver and load its kernels. */
 static const char loader_functions[] =
@@ -206,8 +206,23 @@ static void validate_device_code(Context *context, GeneratedCode code) {
     EACH (function, survey.functions) check_not_recursive(&survey, function);
 }
 
+/* As much of math.h and string.h as the CPU's templates use. */
+static const char *declare_c_library(Context *context) {
+    Text text = {.context = context};
+    append(&text, "#define INFINITY __builtin_inff()\n"
+                  "#define NAN __builtin_nanf(\"\")\n"
+                  "void *memcpy(void *, const void *, __SIZE_TYPE__);\n"
+                  "void *memset(void *, int, __SIZE_TYPE__);\n");
+    const Strings unary = split_words(context, UNARY_FUNCTIONS);
+    EACH (name, unary) append(&text, "double %s(double); float %sf(float);\n", *name, *name);
+    const Strings binary = split_words(context, BINARY_FUNCTIONS);
+    EACH (name, binary)
+        append(&text, "double %s(double, double); float %sf(float, float);\n", *name, *name);
+    return text_string(&text);
+}
+
 void validate_code(Context *context, GeneratedCode code) {
-    const Survey survey = survey_code(parse_code(context, code));
+    const Survey survey = survey_code(parse_code(context, code, declare_c_library(context)));
     EACH (declaration, survey.declarations) {
         check_linkage(&survey, *declaration);
         check_stateless(&survey, *declaration);

@@ -19,7 +19,7 @@ typedef struct {
     const char *name;          /* LIB */
     const char *header;        /* the text of LIB.h */
     const char *source;        /* the text of LIB.c, which includes "LIB.h" */
-    bool is_x86_64;            /* whether it needs that processor, whatever the host's is */
+    const char *architecture;  /* that it needs, such as "aarch64"; null for the host's */
     const char *device_source; /* the text of LIB.cu, or null */
 } GeneratedCode;
 

@@ -4,14 +4,6 @@
 
 #include <cpuid.h>
 
-const char *processor_target(void) {
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return "generic";
-    const int has_avx512 = __builtin_cpu_supports("avx512vl") &&
-                           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-    return has_avx512 ? "avx512" : "avx2";
-}
-
 typedef struct {
     unsigned a, b, c, d;
 } Registers;
@@ -21,6 +13,16 @@ static Registers identify(unsigned leaf, unsigned subleaf) {
     Registers answer = {0};
     __get_cpuid_count(leaf, subleaf, &answer.a, &answer.b, &answer.c, &answer.d);
     return answer;
+}
+
+const char *processor_target(void) {
+    __builtin_cpu_init();
+    const int has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                         (identify(1, 0).c & bit_F16C);
+    if (!has_avx2) return "generic";
+    const int has_avx512 = __builtin_cpu_supports("avx512vl") &&
+                           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+    return has_avx512 ? "avx512" : "avx2";
 }
 
 /* `basic.b` is left out because it differs from core to core. */
@@ -34,7 +36,11 @@ ProcessorFeatures processor_features(void) {
 
 #include <sys/auxv.h>
 
+#if defined(__aarch64__) && defined(__AARCH64EL__)
+const char *processor_target(void) { return "neon"; }
+#else
 const char *processor_target(void) { return "generic"; }
+#endif
 
 ProcessorFeatures processor_features(void) {
     return (ProcessorFeatures){{getauxval(AT_HWCAP), getauxval(AT_HWCAP2)}};

@@ -75,11 +75,12 @@ static void validate(Context *context, void *code) {
     validate_code(context, *(GeneratedCode *)code);
 }
 
-static void check_cases(const Case *cases, int count, bool is_x86_64) {
+static void check_cases(const Case *cases, int count, const char *architecture) {
     for (const Case *test = cases; test < cases + count; test++) {
         Context context = {0};
         const char *text = format(&context, source, test->globals, test->body);
-        attempt(&context, validate, &(GeneratedCode){"lib", header, text, .is_x86_64 = is_x86_64});
+        attempt(&context, validate,
+                &(GeneratedCode){"lib", header, text, .architecture = architecture});
         const Diagnostic found = context.diagnostic;
         if (test->cause) {
             contains(found.message, test->cause, "%s is refused", test->name);
@@ -139,10 +140,10 @@ static void test_without_libclang(const char *path) {
 }
 
 int main(void) {
-    check_cases(valid_cases, COUNT_OF(valid_cases), false);
-    check_cases(invalid_cases, COUNT_OF(invalid_cases), false);
+    check_cases(valid_cases, COUNT_OF(valid_cases), NULL);
+    check_cases(invalid_cases, COUNT_OF(invalid_cases), NULL);
 #ifdef __x86_64__
-    check_cases(x86_cases, COUNT_OF(x86_cases), true);
+    check_cases(x86_cases, COUNT_OF(x86_cases), "x86_64");
 #endif
     test_missing_definitions();
     test_device_code();
