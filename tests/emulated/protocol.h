@@ -1,0 +1,46 @@
+/* What proxy.c and server.c say to each other. Both are 64-bit and little-endian, so structs travel
+ * as they are. */
+#ifndef NNCC_TESTS_EMULATED_PROTOCOL_H
+#define NNCC_TESTS_EMULATED_PROTOCOL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "nncc/abi.h"
+
+enum { PAGE = 4096 };
+
+/* DESCRIBE is answered by the nncc_kernel and its arguments.
+ *
+ * PACK and CALL go on with an Extent and its pages for the workspace, for `packed` and for each
+ * argument. They are answered by a Result and by those pages again. */
+typedef struct {
+    enum { DESCRIBE, PACK, CALL } action;
+    int threads;
+    char kernel[256];
+} Request;
+
+/* A buffer travels with all of the pages that it touches, so that the server can put it as near to
+ * a guard page as the harness did, and the harness sees what was written beside it. */
+typedef struct {
+    size_t offset, size; /* the offset is within the first page */
+} Extent;
+
+typedef struct {
+    nncc_status status;
+    size_t last_step; /* that the kernel announced */
+} Result;
+
+static inline size_t paged_size(Extent extent) {
+    return extent.size ? (extent.offset + extent.size + PAGE - 1) / PAGE * PAGE : 0;
+}
+
+static inline bool send_bytes(FILE *stream, const void *bytes, size_t size) {
+    return !size || (fwrite(bytes, size, 1, stream) == 1 && fflush(stream) == 0);
+}
+
+static inline bool receive_bytes(FILE *stream, void *bytes, size_t size) {
+    return !size || fread(bytes, size, 1, stream) == 1;
+}
+
+#endif

@@ -1,0 +1,165 @@
+/* Makes an nncc whose `run` and `verify` take this machine for an AArch64. The linker puts these
+ * functions in the place of nncc's own: kernels are built by the cross compiler, which EMULATED_CC
+ * may name, and called by server.c under qemu. All else, the harness's checks too, is nncc's. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/harness.h"
+#include "nncc/runtime.h"
+#include "protocol.h"
+#include "system/processor.h"
+
+int __real_main(int argc, char **argv), __wrap_main(int argc, char **argv);
+__typeof__(processor_target) __wrap_processor_target;
+__typeof__(nncc_module_open) __wrap_nncc_module_open;
+__typeof__(nncc_module_kernel) __wrap_nncc_module_kernel;
+__typeof__(nncc_module_close) __wrap_nncc_module_close;
+__typeof__(run_trial) __real_run_trial, __wrap_run_trial;
+
+typedef struct Proxy {
+    nncc_kernel kernel;
+    Request request;
+    struct Proxy *next;
+    nncc_argument arguments[];
+} Proxy;
+
+/* Those two commands open one module, and try one kernel at a time. */
+static struct {
+    char path[4096];
+    pid_t process;
+    FILE *requests, *answers;
+    Proxy *proxies;
+    const Proxy *on_trial;
+} server;
+
+static void insist(bool condition) {
+    if (condition) return;
+    fputs("error: the emulator could not start, or the kernel crashed in it\n", stderr);
+    exit(FAILURE_SYSTEM);
+}
+
+static Extent extent_of(const void *data, size_t size) {
+    return (Extent){(uintptr_t)data % PAGE, data ? size : 0};
+}
+
+static void send_buffer(const void *data, size_t size) {
+    const Extent extent = extent_of(data, size);
+    insist(send_bytes(server.requests, &extent, sizeof extent));
+    if (extent.size)
+        insist(send_bytes(server.requests, (char *)data - extent.offset, paged_size(extent)));
+}
+
+/* A page that is unchanged is not written, so the harness's read-only ones fault only by right. */
+static void receive_buffer(const void *data, size_t size) {
+    const Extent extent = extent_of(data, size);
+    for (size_t done = 0; done < paged_size(extent); done += PAGE) {
+        char page[PAGE], *place = (char *)data - extent.offset + done;
+        insist(receive_bytes(server.answers, page, PAGE));
+        if (memcmp(place, page, PAGE) != 0) memcpy(place, page, PAGE);
+    }
+}
+
+static void for_each_buffer(void (*visit)(const void *data, size_t size), bool packs,
+                            const nncc_context *context, const void *packed,
+                            void *const *arguments) {
+    const nncc_kernel *kernel = &server.on_trial->kernel;
+    visit(context->workspace, context->workspace_size);
+    visit(packed, kernel->packed_size);
+    for (size_t i = 0; i < kernel->argument_count; i++) {
+        const bool is_used = (kernel->arguments[i].role == NNCC_WEIGHT) == packs;
+        visit(is_used ? arguments[i] : NULL, kernel->arguments[i].size);
+    }
+}
+
+static nncc_status enter(bool packs, const nncc_context *context, const void *packed,
+                         void *const *arguments) {
+    insist(server.on_trial);
+    Request request = server.on_trial->request;
+    request.action = packs ? PACK : CALL;
+    request.threads = context->threads;
+    insist(send_bytes(server.requests, &request, sizeof request));
+    for_each_buffer(send_buffer, packs, context, packed, arguments);
+
+    Result result;
+    insist(receive_bytes(server.answers, &result, sizeof result));
+    for_each_buffer(receive_buffer, packs, context, packed, arguments);
+    const Observer *observer = context->reserved[0];
+    if (observer) observer->before_step(observer->data, result.last_step);
+    return result.status;
+}
+
+static nncc_status pack(const nncc_context *context, void *packed, size_t packed_size,
+                        void *const *arguments) {
+    (void)packed_size;
+    return enter(true, context, packed, arguments);
+}
+
+static nncc_status call(const nncc_context *context, const void *packed, void *const *arguments) {
+    return enter(false, context, packed, arguments);
+}
+
+nncc_status __wrap_nncc_module_open(const char *path, nncc_module **module) {
+    int ends[2];
+    insist(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
+    server.process = fork();
+    if (!server.process) {
+        dup2(ends[1], STDIN_FILENO);
+        dup2(ends[1], STDOUT_FILENO);
+        execlp("qemu-aarch64", "qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu",
+               server.path, path, (char *)NULL);
+        _exit(1);
+    }
+    close(ends[1]);
+    server.requests = fdopen(dup(ends[0]), "w");
+    server.answers = fdopen(ends[0], "r");
+    insist(server.requests && server.answers && fgetc(server.answers) == 0);
+    *module = NULL;
+    return NNCC_OK;
+}
+
+const nncc_kernel *__wrap_nncc_module_kernel(const nncc_module *module, const char *name) {
+    (void)module;
+    Request request = {.action = DESCRIBE};
+    snprintf(request.kernel, sizeof request.kernel, "%s_kernel", name);
+    nncc_kernel remote;
+    insist(send_bytes(server.requests, &request, sizeof request) &&
+           receive_bytes(server.answers, &remote, sizeof remote));
+    const size_t size = remote.argument_count * sizeof(nncc_argument);
+    Proxy *proxy = malloc(sizeof *proxy + size);
+    insist(proxy && receive_bytes(server.answers, proxy->arguments, size));
+
+    /* The pointers in what was received are the server's. */
+    for (size_t i = 0; i < remote.argument_count; i++) proxy->arguments[i].name = "";
+    remote.name = name;
+    remote.target = "neon";
+    remote.arguments = proxy->arguments;
+    remote.pack = pack;
+    remote.call = call;
+    *proxy = (Proxy){remote, request, server.proxies};
+    server.proxies = proxy;
+    return &proxy->kernel;
+}
+
+void __wrap_nncc_module_close(nncc_module *module) {
+    (void)module;
+    fclose(server.requests);
+    fclose(server.answers);
+    waitpid(server.process, NULL, 0);
+}
+
+Tensors __wrap_run_trial(Context *context, Trial trial) {
+    server.on_trial = (const Proxy *)trial.kernel;
+    return __real_run_trial(context, trial);
+}
+
+const char *__wrap_processor_target(void) { return "neon"; }
+
+int __wrap_main(int argc, char **argv) {
+    snprintf(server.path, sizeof server.path, "%s-server", argv[0]);
+    const char *compiler = getenv("EMULATED_CC");
+    setenv("CC", compiler ? compiler : "aarch64-linux-gnu-gcc", true);
+    return __real_main(argc, argv);
+}
