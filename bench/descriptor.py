@@ -1,12 +1,18 @@
 """Calls a kernel from `nncc build --emit shared` through its descriptor, on NumPy arrays."""
 
+import copy
 import ctypes
+import math
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
+from pathlib import Path
 
 import numpy as np
 
 # In the order of NNCC_F64...; bf16, which NumPy lacks, is its bits.
 DTYPES = ("f8", "f4", "f2", "u2", "i8", "i4", "i1", "u1", "?")
+INPUT, WEIGHT, INOUT, SCALAR, OUTPUT = range(5)
+CACHE_LINE = 64
 
 
 class Context(ctypes.Structure):
@@ -33,6 +39,10 @@ class Argument(ctypes.Structure):
     )
 
 
+Pack = ctypes.CFUNCTYPE(c_int32, POINTER(Context), c_void_p, c_size_t, POINTER(c_void_p))
+Call = ctypes.CFUNCTYPE(c_int32, POINTER(Context), c_void_p, POINTER(c_void_p))
+
+
 class Descriptor(ctypes.Structure):
     _fields_ = (
         ("size", c_size_t),
@@ -44,20 +54,49 @@ class Descriptor(ctypes.Structure):
         ("workspace_per_thread", c_size_t),
         ("packed_size", c_size_t),
         ("packed_id", c_uint64),
-        ("pack", c_void_p),
-        ("call", ctypes.CFUNCTYPE(c_int32, POINTER(Context), c_void_p, POINTER(c_void_p))),
+        ("pack", Pack),
+        ("call", Call),
     )
+
+
+class Support:
+    """The library that make builds from foreign/support.c and peak.c."""
+
+    def __init__(self, folder: Path) -> None:
+        self._library = ctypes.CDLL(str(folder.resolve() / "libsupport.so"))
+        self._library.peak_operations.restype = ctypes.c_double
+        self.parallel = c_void_p.in_dll(self._library, "parallel")
+        self.call_nothing = Call(("call_nothing", self._library))
+
+    def peak(self, threads: int) -> tuple[Callable[[], object], float]:
+        """The loop of peak.h, and the operations in one call of it."""
+        state = (c_int * 2)(self._library.peak_native_lanes(), threads)
+        return lambda: self._library.peak_run(state), self._library.peak_operations(state)
+
+
+def aligned_zeros(shape: Sequence[int], dtype: np.dtype) -> np.ndarray:
+    memory = np.zeros(math.prod(shape) * dtype.itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % CACHE_LINE)
+
+
+def aligned_bytes(size: int) -> np.ndarray:
+    return aligned_zeros([size], np.dtype(np.uint8))
 
 
 def zeros_for(argument: Argument) -> np.ndarray:
     dtype = np.dtype(DTYPES[argument.dtype])
     strides = [stride * dtype.itemsize for stride in argument.strides[: argument.rank]]
-    memory = np.zeros(argument.size, np.uint8)
+    memory = aligned_bytes(argument.size)
     return np.ndarray(argument.shape[: argument.rank], dtype, memory, strides=strides)
 
 
+def require_success(status: int) -> None:
+    if status:
+        raise RuntimeError(f"the kernel failed with the status {status}")
+
+
 class Kernel:
-    """A kernel with no weights. It adds to `tensors` each that it declares and that is missing."""
+    """Adds to `tensors` each that the kernel declares and that is missing. Packs `weights`."""
 
     def __init__(
         self,
@@ -66,19 +105,36 @@ class Kernel:
         tensors: dict[str, np.ndarray],
         threads: int = 1,
         parallel: c_void_p | None = None,
+        weights: Mapping[str, np.ndarray] | None = None,
     ) -> None:
         descriptor = Descriptor.in_dll(library, f"{name}_kernel")
         self.target: str = descriptor.target.decode()
-        self._arrays = [
-            tensors.setdefault(argument.name.decode(), zeros_for(argument))
-            for argument in descriptor.arguments[: descriptor.argument_count]
-        ]
-        self._pointers = (c_void_p * len(self._arrays))(*(a.ctypes.data for a in self._arrays))
+        self._arrays: list[tuple[int, np.ndarray]] = []
+        for argument in descriptor.arguments[: descriptor.argument_count]:
+            array = tensors.setdefault(argument.name.decode(), zeros_for(argument))
+            if argument.role == WEIGHT:
+                array[...] = (weights or {})[argument.name.decode()]
+            self._arrays.append((argument.role, array))
+        self._pointers = (c_void_p * len(self._arrays))(*(a.ctypes.data for _, a in self._arrays))
         size = descriptor.workspace_size + threads * descriptor.workspace_per_thread
-        self.workspace = np.zeros(size, np.uint8)
+        self.workspace = aligned_bytes(size)
         self._context = Context(self.workspace.ctypes.data, size, threads, parallel)
+        self._packed = aligned_bytes(descriptor.packed_size)
+        self._address = self._packed.ctypes.data if self._packed.size else None
         self._call = descriptor.call
+        if self._address:
+            require_success(
+                descriptor.pack(self._context, self._address, self._packed.size, self._pointers)
+            )
+
+    def arrays(self, role: int) -> list[np.ndarray]:
+        return [array for its_role, array in self._arrays if its_role == role]
+
+    def idle(self, support: Support) -> "Kernel":
+        """Costs Python as much to call, and does nothing."""
+        twin = copy.copy(self)
+        twin._call = support.call_nothing
+        return twin
 
     def __call__(self) -> None:
-        if status := self._call(self._context, None, self._pointers):
-            raise RuntimeError(f"the kernel failed with the status {status}")
+        require_success(self._call(self._context, self._address, self._pointers))

@@ -10,6 +10,7 @@
 #include "families.h"
 #include "peak.h"
 #include "race.h"
+#include "results.h"
 #include "support.h"
 #include "sweep.h"
 
@@ -29,7 +30,7 @@ static const char usage[] =
     "  --nncc PATH     the compiler (default nncc)\n"
     "  --specs DIR     the specs (default specs)\n"
     "  --output DIR    where each row's generated code is left (default build/bench)\n"
-    "  --results FILE  also write the results there, for report.py\n"
+    "  --results FILE  add the results to this file, for report.py\n"
     "\n"
     "The exit status is 1 if a row does not build or the two sides disagree.\n"
     "Families:\n";
@@ -83,10 +84,7 @@ static Options read_options(int count, char **words) {
         case 'w': read_counts("--sweep", optarg, &options.sweep, 1); break;
         case 'e': read_counts("--seed", optarg, &options.seed, 1); break;
         case 'l': options.list = true; break;
-        case 'u':
-            rules->results = fopen(optarg, "w");
-            if (!rules->results) quit("cannot write %s: %s", optarg, strerror(errno));
-            break;
+        case 'u': rules->results = optarg; break;
         case 'f': options.filter = optarg; break;
         case 'j':
             rules->thread_choices =
@@ -162,17 +160,28 @@ static void tally_add(Tally *tally, const Row *row, double ratio) {
     tally->logarithms += log(ratio);
 }
 
-static void tally_print(const Tally *tally, int threads, bool is_sweep) {
+static void tally_report(const Tally *tally, int threads, const Options *options) {
     const double mean = exp(tally->logarithms / tally->count);
     printf("\nThreads: %d. Rows: %d. Geometric mean: %.2f", threads, tally->count, mean);
-    if (threads == 1 && is_sweep)
+    if (threads == 1 && options->sweep)
         printf("%s (goal %.2f)", mean < SWEEP_GOAL ? "!" : "", SWEEP_GOAL);
     if (threads == 1) printf(". Under their goal: %d", tally->under_goal);
     printf(".\nLowest: %.2f, %s\n", tally->lowest, tally->lowest_label);
+
+    if (tally->count != options->sweep || *options->parameters) return;
+    const Rules *rules = &options->rules;
+    const char *drawn = formatted("%d convolutions, seed %d", options->sweep, options->seed);
+    result_save((Result){"sweep", formatted("%s: geometric mean", drawn), rules->toolchain.target,
+                         threads, mean, .goal = SWEEP_GOAL},
+                rules->results);
+    result_save((Result){"sweep", formatted("%s: lowest", drawn), rules->toolchain.target, threads,
+                         tally->lowest, .goal = LEAST_GOAL},
+                rules->results);
 }
 
 /* Gives the number that failed. */
-static int race_all(const Rules *rules, const Row *chosen, bool is_sweep) {
+static int race_all(const Options *options, const Row *chosen) {
+    const Rules *rules = &options->rules;
     Tally tallies[THREAD_CHOICE_LIMIT] = {0};
     int failed = 0;
     race_print_heading(rules);
@@ -188,7 +197,7 @@ static int race_all(const Rules *rules, const Row *chosen, bool is_sweep) {
     }
     for (int choice = 0; choice < rules->thread_choices; choice++)
         if (tallies[choice].count > 1)
-            tally_print(&tallies[choice], rules->threads[choice], is_sweep);
+            tally_report(&tallies[choice], rules->threads[choice], options);
     if (failed) printf("\nFailed: %d.\n", failed);
     return failed;
 }
@@ -205,6 +214,7 @@ static const Row *choose_rows(const Options *options) {
     for (; listed->family; listed++) {
         if (!strstr(race_label(listed), options->filter)) continue;
         *next = *listed;
+        if (*options->parameters) next->title = NULL;
         next++->parameters = formatted("%s%s", listed->parameters, options->parameters);
     }
     if (next == chosen) quit("no row contains '%s'", options->filter);
@@ -220,5 +230,5 @@ int main(int count, char **words) {
         return EXIT_SUCCESS;
     }
     hold_to_target(&options.rules);
-    return race_all(&options.rules, chosen, options.sweep) ? EXIT_FAILURE : EXIT_SUCCESS;
+    return race_all(&options, chosen) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -4,7 +4,6 @@
 #define NNCC_BENCH_RACE_H
 
 #include <stdbool.h>
-#include <stdio.h>
 
 #include "kernel.h"
 #include "rows.h"
@@ -17,7 +16,7 @@ typedef struct {
     int threads[THREAD_CHOICE_LIMIT], thread_choices;
     int rounds;
     bool verbose;
-    FILE *results; /* takes a line of JSON for each line printed, or is null */
+    const char *results; /* the file that takes the rows with a title, or null */
 } Rules;
 
 void race_print_heading(const Rules *rules);

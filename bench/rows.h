@@ -3,7 +3,7 @@
 #define NNCC_BENCH_ROWS_H
 
 typedef struct {
-    const char *title; /* for tables and charts; null where the parameters must do */
+    const char *title; /* for tables and charts; null for a row that stays out of them */
     double goal;       /* the least acceptable ratio of the peer's time to ours, on one thread */
     const char *family, *parameters;
 } Row;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "../families.h"
+#include "../results.h"
 #include "../support.h"
 #include "../timing.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     nncc_jit *warm; /* has the kernel in memory */
     Kernel kernel;  /* oneDNN takes its shapes from here */
     dnnl_engine_t engine;
+    const char *results;
 } Subject;
 
 static nncc_jit *open_jit(const Subject *subject) {
@@ -91,6 +93,15 @@ static void print_time(double seconds, double unit, double limit) {
     printf("%10.3f%s", seconds / unit, limit && seconds >= limit ? "!" : " ");
 }
 
+/* The suite is named after the path that the kernel came by. */
+static void save(const Subject *subject, const char *path, const char *parameters, double seconds,
+                 double peer_seconds) {
+    result_save((Result){formatted("jit %s", path), parameters, subject->kernel.descriptor->target,
+                         1, peer_seconds / seconds, .seconds = seconds,
+                         .peer_seconds = peer_seconds},
+                subject->results);
+}
+
 /* The order matters: a library that another JIT has loaded would load again at no cost. */
 static void measure(Subject subject, const char *parameters) {
     parameters_add(&subject.parameters, subject.family->defaults);
@@ -98,34 +109,42 @@ static void measure(Subject subject, const char *parameters) {
     for (int i = 0; i < subject.parameters.count; i++)
         subject.list[i] = (nncc_param){subject.parameters.items[i].name,
                                        .text = subject.parameters.items[i].value};
-    print_time(cold_seconds(subject), 1e-3, 0.5);
+    const double cold = cold_seconds(subject);
     acquire_from_new_jit(&subject);
-    print_time(seconds_of(acquire_from_new_jit, &subject), 1e-3, 5e-3);
+    const double disk = seconds_of(acquire_from_new_jit, &subject);
     subject.warm = open_jit(&subject);
     const nncc_kernel *kernel = acquire(&subject, subject.warm);
-    print_time(seconds_of(acquire_from_memory, &subject), 1e-6, 1e-6);
+    const double memory = seconds_of(acquire_from_memory, &subject);
 
     subject.kernel = (Kernel){kernel, .tensors = reserve(kernel->argument_count * sizeof(void *))};
     REQUIRE(dnnl_set_primitive_cache_capacity(0));
-    print_time(seconds_of(create_primitive, &subject), 1e-3, 0);
+    const double peer_cold = seconds_of(create_primitive, &subject);
     REQUIRE(dnnl_set_primitive_cache_capacity(1024));
-    print_time(seconds_of(create_primitive, &subject), 1e-6, 0);
+    const double peer_cached = seconds_of(create_primitive, &subject);
+
+    print_time(cold, 1e-3, 0.5);
+    print_time(disk, 1e-3, 5e-3);
+    print_time(memory, 1e-6, 1e-6);
+    print_time(peer_cold, 1e-3, 0);
+    print_time(peer_cached, 1e-6, 0);
     printf(" %s\n", parameters);
+    save(&subject, "cold", parameters, cold, peer_cold);
+    save(&subject, "from disk", parameters, disk, 0);
+    save(&subject, "from memory", parameters, memory, peer_cached);
     nncc_jit_close(subject.warm);
 }
 
 int main(int count, char **words) {
-    if (count != 4) quit("usage: %s NNCC SPECS EMPTY_CACHE", words[0]);
+    if (count != 5) quit("usage: %s NNCC SPECS EMPTY_CACHE RESULTS", words[0]);
     Subject subject = {family_named("convolution"), formatted("%s/convolution.lua", words[2]),
-                       .options = {.nncc = words[1], .cache = words[3]}};
+                       .options = {.nncc = words[1], .cache = words[3]}, .results = words[4]};
     REQUIRE(dnnl_engine_create(&subject.engine, dnnl_cpu, 0));
-    const dnnl_version_t *version = dnnl_version();
-    printf("Getting a convolution with bias and ReLU from the JIT, and from oneDNN %d.%d.%d.\n"
+    printf("Getting a convolution with bias and ReLU from the JIT, and from %s.\n"
            "Medians of %d rounds. The cold and disk times include opening and closing a JIT.\n"
            "! marks a time over its limit: 500 ms cold, 5 ms from disk, 1 us from memory.\n\n"
            "%10s %10s %10s %10s %10s\n%10s %10s %10s %10s %10s  %s\n",
-           version->major, version->minor, version->patch, ROUNDS, "nncc", "nncc", "nncc", "oneDNN",
-           "oneDNN", "cold ms", "disk ms", "memory us", "cold ms", "cached us", "convolution");
+           peer_title(), ROUNDS, "nncc", "nncc", "nncc", "oneDNN", "oneDNN", "cold ms", "disk ms",
+           "memory us", "cold ms", "cached us", "convolution");
     for (int i = 0; i < LENGTH(convolutions); i++) measure(subject, convolutions[i]);
     return EXIT_SUCCESS;
 }

@@ -1,0 +1,85 @@
+"""The peers in the race of whole networks. Each computes in f32, on the caller's NCHW input."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import ncnn
+import numpy as np
+import onnxruntime
+from descriptor import aligned_zeros
+from onnx import TensorProto, helper
+from racing import Contender
+
+# Its own choice of algorithm is not always its fastest, so it is also tried without each of these.
+NCNN_ALGORITHMS = ("winograd63_convolution", "winograd_convolution", "sgemm_convolution")
+
+
+@dataclass
+class Peer:
+    contender: Contender
+    output: Callable[[], np.ndarray]  # runs the network
+    settings: str = ""
+
+
+def bind_onnx(model: Path | bytes, threads: int, x: np.ndarray) -> Peer:
+    """With every optimization, a fixed batch, and its tensors bound once."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.add_free_dimension_override_by_name("batch", len(x))
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    y = aligned_zeros(session.run(None, {"x": x})[0].shape, x.dtype)
+    binding = session.io_binding()
+    binding.bind_input("x", "cpu", 0, x.dtype, x.shape, x.ctypes.data)
+    binding.bind_output("y", "cpu", 0, y.dtype, y.shape, y.ctypes.data)
+
+    def run() -> np.ndarray:
+        session.run_with_iobinding(binding)
+        return y
+
+    return Peer(Contender(f"ONNX Runtime {onnxruntime.__version__}", run), run)
+
+
+def onnx_runtime(path: Path, threads: int, x: np.ndarray) -> Peer:
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, x.shape[:1])] for name in "xy"]
+    graph = helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "empty", *ends)
+    empty = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
+    peer = bind_onnx(path, threads, x)
+    peer.contender.idle = bind_onnx(empty.SerializeToString(), 1, x.ravel()[: len(x)]).output
+    return peer
+
+
+def bind_ncnn(network: ncnn.Net, x: np.ndarray) -> Callable[[], ncnn.Mat]:
+    image = ncnn.Mat(x[0]).clone()
+    source, result = network.input_names()[0], network.output_names()[0]
+
+    def run() -> ncnn.Mat:
+        extractor = network.create_extractor()
+        extractor.input(source, image)
+        return extractor.extract(result)[1]
+
+    return run
+
+
+def ncnn_without(algorithm: str | None, path: Path, threads: int, x: np.ndarray) -> Peer:
+    network, empty = ncnn.Net(), ncnn.Net()
+    network.opt.num_threads = threads
+    for option in dir(network.opt):
+        if option.startswith(("use_fp16", "use_bf16")) or option == f"use_{algorithm}":
+            setattr(network.opt, option, False)
+    if network.load_param(str(path)) or network.load_model(str(path.with_suffix(".bin"))):
+        raise RuntimeError(f"ncnn cannot load {path}")
+    empty.load_param_mem("7767517\n2 2\nInput x 0 1 x\nNoop y 1 1 x y\n")
+    empty.load_model_mem(b"")
+    run = bind_ncnn(network, x)
+    return Peer(
+        Contender(f"ncnn {ncnn.__version__}", run, bind_ncnn(empty, x.reshape(1, -1)[:, :1])),
+        lambda: np.array(run())[np.newaxis],
+        f"no {algorithm}" if algorithm else "",
+    )
+
+
+def ncnn_variants(path: Path, threads: int, x: np.ndarray) -> list[Peer]:
+    return [ncnn_without(algorithm, path, threads, x) for algorithm in (None, *NCNN_ALGORITHMS)]
