@@ -102,7 +102,7 @@ bench-training: $(BENCH_PYTHON_NEEDS) $(BENCH_TRAINING)
 # conda-forge has a PyTorch without CUDA. The rest is newer, or only to be had, from its makers.
 # ncnn and pnnx also ask for packages that only their demos use, such as OpenCV.
 $(BENCH_PYTHON)/installed:
-	@$(call conda_forge,$(BENCH_PYTHON),pytorch-cpu torchvision timm pip)
+	@$(call conda_forge,$(BENCH_PYTHON),'pytorch-cpu>=2.13' torchvision timm pip)
 	$(BENCH_PYTHON)/bin/python -m pip install --quiet onnx onnxscript onnxruntime
 	$(BENCH_PYTHON)/bin/python -m pip install --quiet --no-deps ncnn pnnx
 	@touch $@

@@ -8,7 +8,8 @@ from results import Result, grouped
 
 GREY, FASTER, SLOWER = "#777f88", "#2f81f7", "#db6d28"
 WIDTH, ROW = 760, 17
-LEFT, RIGHT = 340, 715  # of the bars' area
+LEFT, RIGHT = 380, 745  # of the bars' area
+CAVEAT = "The gains on wide 3x3 layers are Winograd's, an algorithm that oneDNN lacks on x86."
 
 
 def text(x: float, y: float, words: str, attributes: str = "") -> str:
@@ -40,12 +41,11 @@ class Scale:
 def bar(result: Result, y: float, scale: Scale) -> Iterator[str]:
     start, end = sorted((scale(1), scale(result.ratio)))
     colour = FASTER if result.ratio >= 1 else SLOWER
-    yield text(LEFT - 12, y, result.workload, ' text-anchor="end"')
+    yield text(LEFT - 56, y, result.workload, ' text-anchor="end"')
     yield f'<path d="M{start:.1f} {y:.0f}H{end:.1f}" stroke="{colour}" stroke-width="10"/>'
     if result.goal:
         yield upright(scale(result.goal), y - 7, y + 7, 'stroke-width="2"')
-        end = max(end, scale(result.goal))
-    yield text(end + 6, y, f"{result.ratio:.2f}")
+    yield text(LEFT - 12, y, f"{result.ratio:.2f}", ' text-anchor="end" font-weight="bold"')
 
 
 def draw(sections: Mapping[str, Sequence[Result]]) -> str:
@@ -54,7 +54,7 @@ def draw(sections: Mapping[str, Sequence[Result]]) -> str:
     target = alone[0][1].target
     shown = [(title, result) for title, result in alone if result.target == target]
     scale = Scale([value for _, r in shown for value in (r.ratio, r.goal) if value])
-    top = y = 3 * ROW
+    top = y = 4 * ROW
     body: list[str] = []
     for (title, peer), pairs in grouped(shown, lambda pair: (pair[0], pair[1].peer)).items():
         y += ROW
@@ -69,4 +69,5 @@ def draw(sections: Mapping[str, Sequence[Result]]) -> str:
         f'role="img" font-family="sans-serif" font-size="12" fill="{GREY}">'
     )
     head = [opening, f"<title>{escape(caption)}</title>", text(0, ROW / 2, caption)]
+    head.append(text(0, 3 * ROW / 2, CAVEAT))
     return "\n".join([*head, *scale.grid(top, y), *body, "</svg>"])

@@ -19,7 +19,7 @@ from runtimes import Peer, ncnn_variants, onnx_runtime
 
 TOLERANCE = 1e-3  # of the largest output
 TURN_SECONDS = 0.03
-HEAT_ROUNDS = 3
+HEAT_ROUNDS = 7
 NCNN_GOAL = 1.0
 IMPORT_GOAL = 1 / 1.1
 CONVOLUTIONAL_GOAL = 1.3  # for the geometric mean of the imported ones
@@ -103,9 +103,8 @@ def difference(ours: np.ndarray, peer: Peer) -> float:
 
 
 def fastest(peers: Sequence[Peer]) -> Peer:
-    """Noise only ever adds time, so of a few turns the best says the most."""
     take_turns([peer.contender for peer in peers], HEAT_ROUNDS, TURN_SECONDS / 3)
-    return min(peers, key=lambda peer: min(peer.contender.rounds))
+    return min(peers, key=lambda peer: peer.contender.over(peers[0].contender))
 
 
 def race_on(
