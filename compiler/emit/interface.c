@@ -33,6 +33,10 @@ static Strides shown_strides(const Argument *argument) {
     return strides;
 }
 
+static int64_t size_in_bytes(const Argument *argument) {
+    return span_of(argument->shape, argument->strides) * dtypes[argument->dtype].size;
+}
+
 static void describe_argument(Record *record, const Argument *argument, const char *parameter) {
     Context *context = record->context;
     const DtypeInfo *dtype = &dtypes[argument->dtype];
@@ -44,7 +48,7 @@ static void describe_argument(Record *record, const Argument *argument, const ch
     set_integer(record, "rank", argument->shape.rank);
     set_text(record, "shape", listed(context, argument->shape.size, argument->shape.rank));
     set_text(record, "strides", listed(context, shown_strides(argument).of, argument->shape.rank));
-    set_integer(record, "size", span_of(argument->shape, argument->strides) * dtype->size);
+    set_integer(record, "size", size_in_bytes(argument));
     set_text(record, "declaration",
              format(context, "%s%s %s%s", role == ROLE_INPUT || role == ROLE_WEIGHT ? "const " : "",
                     dtype->c_type, role == ROLE_SCALAR ? "" : "*", parameter));
@@ -59,6 +63,9 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name,
     set_integer(record, "workspace", sizes.workspace);
     set_integer(record, "per_thread", sizes.workspace_per_thread);
     set_integer(record, "packed", sizes.packed);
+    int64_t largest = larger(sizes.workspace + sizes.workspace_per_thread, sizes.packed);
+    EACH (argument, kernel->arguments) largest = larger(largest, size_in_bytes(*argument));
+    set_integer(record, "largest_buffer", largest);
     const Strings parameters = parameter_names(context, kernel);
     for (int i = 0; i < kernel->arguments.count; i++)
         describe_argument(add_record(record, "arguments"), kernel->arguments.items[i],
