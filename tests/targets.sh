@@ -1,10 +1,27 @@
 # shellcheck shell=sh
 # For tests that try each target. Source it after tests/tap.sh.
 
-# Prints the names of the compiled targets that this CPU runs.
+# Prints the names of the compiled targets that this CPU runs. Without AVX-512, they include the one
+# that runs its 16-lane code on narrower instructions.
 compiled_targets() {
     targets_features=$($CC -march=native -dM -E -x c /dev/null 2>/dev/null)
     echo generic
-    case $targets_features in *__AVX2__*) echo avx2 ;; esac
-    case $targets_features in *__AVX512VL__*) echo avx512 ;; esac
+    case $targets_features in
+    *__AVX512VL__*) printf '%s\n' avx2 avx512 ;;
+    *__AVX2__*) printf '%s\n' avx2 avx512_on_avx2 ;;
+    *__aarch64__*) echo neon ;;
+    esac
 }
+
+# has_tools PROGRAM...: whether they are all installed. In CI they must be.
+has_tools() {
+    for targets_tool; do
+        command -v "$targets_tool" >/dev/null && continue
+        [ "${CI:-}" = true ] || return 1
+        echo "Bail out! CI must have $targets_tool, which tools/setup.sh installs"
+        exit 1
+    done
+}
+
+# needs_tools PROGRAM...: skips the test without them.
+needs_tools() { has_tools "$@" || skip_all "it needs $*; tools/setup.sh cross installs them"; }

@@ -2,9 +2,8 @@
 # A register tile must keep its sums in registers. This reads the compiler's assembly, and looks in
 # each innermost loop that has multiply-adds for a vector that goes to or from the stack.
 . tests/tap.sh
+. tests/targets.sh
 . tests/programs.sh
-
-[ "$(uname -m)" = x86_64 ] || skip_all "the tiles are x86-64 assembly"
 
 cat >"$scratch/tiles.lua" <<'END'
 local nhwc = { layout = "nhwc" }
@@ -21,27 +20,37 @@ for number, layer in ipairs {
     nn.output("y", x:conv(w, options):relu(), nhwc)
   end)
 end
+for _, dtype in ipairs { "f32", "f64" } do
+  nn.kernel("product_" .. dtype, function()
+    nn.output("y", nn.input("a", dtype, { 100, 96 }):matmul(nn.input("b", dtype, { 96, 200 })))
+  end)
+end
 END
 
 # Prints the number of such loops, and of the spills in them.
 count_spills() {
     awk '/^\.?L[A-Z0-9_]+:/ { label = substr($1, 1, length($1) - 1); sums = spills = 0 }
-         /vfmadd231/ { sums++ }
+         /vfmadd231|fmla/ { sums++ }
          /%[yz]mm/ && /\(%rsp\)/ || /vmova.*%[yz]mm/ && /-[0-9]+\(%rbp\)/ { spills++ }
-         $1 ~ /^j/ && $2 == label && sums { loops++; total += spills }
+         $1 ~ /^(ld|st)/ && $2 ~ /^([qd][0-9]|\{)/ && /\[sp/ { spills++ }
+         $1 ~ /^(j|b|cb)/ && $0 ~ label "([^0-9_]|$)" && sums { loops++; total += spills }
          END { print loops + 0, total + 0 }' "$1"
 }
 
-for target in avx2 avx512; do
+for target in avx2 avx512 neon; do
+    triple=x86_64-linux-gnu
+    [ $target != neon ] || triple=aarch64-linux-gnu
     prepare "$NNCC" build "$scratch/tiles.lua" --target $target --emit source -o "$scratch"
-    for compiler in gcc clang; do
-        if ! command -v $compiler >/dev/null; then
+    for compiler in $triple-gcc "clang --target=$triple"; do
+        # Clang takes the C library's headers from that gcc.
+        if ! has_tools $triple-gcc "${compiler%% *}"; then
             skip "$target under $compiler" "not installed"
             continue
         fi
-        prepare $compiler -std=c11 -O2 -fPIC -S "$scratch/tiles.c" -o "$scratch/tiles.s"
+        # shellcheck disable=SC2086 # a list of words
+        prepare $compiler -std=c11 -O2 -fPIC -fomit-frame-pointer -S "$scratch/tiles.c" -o "$scratch/tiles.s"
         counts=$(count_spills "$scratch/tiles.s")
-        ok "the loops of $target tiles are found under $compiler" test "${counts% *}" -ge 6
+        ok "the loops of $target tiles are found under $compiler" test "${counts% *}" -ge 8
         is "and none spills" "${counts#* }" 0
     done
 done

@@ -71,6 +71,14 @@ static const Case x86_cases[] = {
 };
 #endif
 
+/* On any host, whatever headers it has. */
+static const Case aarch64_cases[] = {
+    {"its own assembly", "", "__asm__(\"fsqrt %s0, %s0\" : \"+w\"(x));", 0, NULL},
+    {"its C library", "#include <math.h>\n#include <string.h>",
+     "float y = powf(x, INFINITY) + (float)erf(x); memcpy(&x, &y, sizeof y);", 0, NULL},
+    {"an x86 constraint", "", "__asm__(\"\" : \"+v\"(x));", 4, "constraint"},
+};
+
 static void validate(Context *context, void *code) {
     validate_code(context, *(GeneratedCode *)code);
 }
@@ -145,6 +153,7 @@ int main(void) {
 #ifdef __x86_64__
     check_cases(x86_cases, COUNT_OF(x86_cases), "x86_64");
 #endif
+    check_cases(aarch64_cases, COUNT_OF(aarch64_cases), "aarch64");
     test_missing_definitions();
     test_device_code();
     test_without_libclang("./absent.so");
