@@ -1,27 +1,13 @@
 /* nncc bench */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/description.h"
-#include "cli/harness.h"
 #include "cli/random.h"
+#include "cli/timing.h"
 
 enum { FEWEST_CALLS = 5, MOST_CALLS = 10000 };
 static const double measuring_seconds = 0.25, warming_seconds = 0.05;
-
-typedef LIST(double) Times;
-
-static int compare_times(const void *a, const void *b) {
-    const double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-static double median(Times times) {
-    if (!times.count) return 0;
-    qsort(times.items, (size_t)times.count, sizeof *times.items, compare_times);
-    return (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
-}
 
 static bool wants_more(int calls, double start) {
     return calls < FEWEST_CALLS || (calls < MOST_CALLS && read_clock() - start < measuring_seconds);
@@ -37,34 +23,14 @@ static Times time_calls(Context *context, Harness *harness) {
     return times;
 }
 
-/* Gives the time between two announcements to the step of the first. */
-typedef struct {
-    double *seconds; /* by step, and one more for the time between calls */
-    size_t step;
-    double since;
-    const Device *device; /* which must first catch up; or null */
-} Stopwatch;
-
-static void start_step(void *data, size_t step) {
-    Stopwatch *stopwatch = data;
-    if (stopwatch->device) device_wait(stopwatch->device); /* a failure shows at the call's end */
-    const double now = read_clock();
-    stopwatch->seconds[stopwatch->step] += now - stopwatch->since;
-    stopwatch->step = step;
-    stopwatch->since = now;
-}
-
-static Times *time_steps(Context *context, Harness *harness, const Device *device, int count) {
+static Times *time_each_step(Context *context, Harness *harness, const Trial *trial) {
+    const int count = trial->plan->call.count;
     Times *times = NEW_ARRAY(context, Times, count);
-    Stopwatch stopwatch = {NEW_ARRAY(context, double, count + 1), .step = (size_t)count,
-                           .device = device};
+    double *seconds = NEW_ARRAY(context, double, count);
     const double start = read_clock();
     for (int calls = 0; wants_more(calls, start); calls++) {
-        call_harness(harness, &(Observer){start_step, &stopwatch});
-        for (int i = 0; i < count; i++) {
-            PUSH(context, times[i], stopwatch.seconds[i]);
-            stopwatch.seconds[i] = 0;
-        }
+        time_steps(harness, trial, seconds);
+        for (int i = 0; i < count; i++) PUSH(context, times[i], seconds[i]);
     }
     return times;
 }
@@ -80,7 +46,7 @@ static void measure(Context *context, Trial trial, const json_t *description, js
     const Items steps = items_at(context, description, "steps");
     Harness *harness = open_harness(context, trial);
     const Times calls = time_calls(context, harness);
-    const Times *step_times = time_steps(context, harness, trial.device, steps.count);
+    const Times *step_times = time_each_step(context, harness, &trial);
     close_harness(harness);
 
     double operations = 0, bytes = 0;
@@ -136,11 +102,9 @@ void command_bench(Context *context, const Options *options) {
     if (!options->json)
         printf("%12s %9s %9s  on %s, with %s\n", "median us", "GFLOP/s", "GB/s", target->name,
                means);
-    /* The evaluator is too slow to try data on, so this is the recipe that most often serves. */
-    const Recipe recipe = {POSITIVE_VECTORS, .integers = {0, 0}};
     for (int i = 0; i < descriptions.count; i++) {
         const Plan *plan = generated.library.plans.items[i];
-        Tensors given = draw_given(context, &model, plan->kernel, recipe, options->seed);
+        Tensors given = draw_given(context, &model, plan->kernel, usual_recipe, options->seed);
         json_t *entry = add_object(kernels, NULL);
         measure(context,
                 (Trial){plan, loaded.kernels[i], given, threads, AGAINST_START, loaded.device},

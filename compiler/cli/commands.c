@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 
-#define SPEC_OPTIONS                                                                               \
-    " --target -D -I --set --kernel --prefix --threads --check-finite --nvrtc --no-validate"       \
-    " --weight-arguments --max-instructions --max-seconds --max-memory --max-nodes"
+#define TUNE_OPTIONS                                                                               \
+    " --target -D -I --set --kernel --prefix --threads --tuning --algorithm --workspace-limit"     \
+    " --check-finite --nvrtc --no-validate --weight-arguments --max-instructions --max-seconds"    \
+    " --max-memory --max-nodes"
+#define SPEC_OPTIONS TUNE_OPTIONS " --tuned-for"
 
 const Command commands[] = {
     {"build", command_build, "SPEC...", "-o --name --emit --depfile" SPEC_OPTIONS,
@@ -21,6 +23,9 @@ const Command commands[] = {
     {"inspect", command_inspect, "SPEC", "--in --json --dot" SPEC_OPTIONS,
      "Show the layers, and the steps that they became",
      "nncc inspect block.lua --dot | dot -Tsvg -o block.svg"},
+    {"tune", command_tune, "SPEC", "--in --seed --tolerance --budget --json" TUNE_OPTIONS,
+     "Time each step's schedules, and keep the fastest in a tuning file",
+     "nncc tune block.lua -D batch=8 --tuning block.tuning"},
     {"import", command_import, "MODEL", "-o --weight-arguments",
      "Write an ONNX model as a Lua spec, beside its weights",
      "nncc import resnet18.onnx -o imported"},

@@ -24,6 +24,7 @@ void command_import(Context *context, const Options *options);
 void command_run(Context *context, const Options *options);
 void command_verify(Context *context, const Options *options);
 void command_bench(Context *context, const Options *options);
+void command_tune(Context *context, const Options *options);
 void command_inspect(Context *context, const Options *options);
 
 #endif

@@ -1,5 +1,6 @@
 /* The steps of a plan: what each computes, over what space, and from and to which memory. */
 #include "cli/description.h"
+#include "plan/tuning_names.h"
 
 static const char *const region_names[] = {[IN_ARGUMENT] = "argument",
                                            [IN_CONSTANTS] = "constants",
@@ -43,8 +44,9 @@ static json_t *new_access(Describer *describer, const Nest *nest, const Access *
     return entry;
 }
 
-static json_t *new_schedule(const Schedule *schedule) {
-    json_t *entry = json_pack("{s:s, s:s, s:o}", "algorithm", schedule->algorithm, "kind",
+static json_t *new_schedule(Context *context, const Schedule *schedule) {
+    json_t *entry = json_pack("{s:s, s:s, s:s, s:o}", "name", name_schedule(context, schedule),
+                              "algorithm", schedule->algorithm, "kind",
                               schedule_names[schedule->kind], "cycles", new_real(schedule->cycles));
     if (schedule->kind == SCHEDULE_TILES || schedule->kind == SCHEDULE_WINOGRAD)
         add_fields(entry,
@@ -53,6 +55,24 @@ static json_t *new_schedule(const Schedule *schedule) {
     if (schedule->form_name) json_object_set_new(entry, "kind", json_string(schedule->form_name));
     if (schedule->terms) json_object_set_new(entry, "split", json_integer(schedule->terms));
     return entry;
+}
+
+static void describe_schedules(Context *context, const Step *step, json_t *entry) {
+    json_t *array = add_array(entry, "schedules");
+    EACH (schedule, step->schedules) json_array_append_new(array, new_schedule(context, schedule));
+    const Choice *choice = step->loops_choice ? step->loops_choice : step->product_choice;
+    if (!choice) return;
+    const Schedule *taken = &choice->candidates.items[choice->taken];
+    /* A product that became a plain reduction has left its ranking with its choice alone. */
+    if (taken->kind == SCHEDULE_REDUCTION && step->nest.inner) {
+        json_array_append_new(array, new_schedule(context, taken));
+        EACH (other, choice->candidates)
+            if (other != taken) json_array_append_new(array, new_schedule(context, other));
+    }
+    const bool is_tuned =
+        choice->entry && same_text(choice->entry->schedule, name_schedule(context, taken));
+    if (is_tuned && json_array_size(array))
+        json_object_set_new(entry, "tuned_for", new_text(context, choice->entry->model));
 }
 
 static void describe_step(Describer *describer, Step *step, int loop, json_t *entry) {
@@ -80,8 +100,7 @@ static void describe_step(Describer *describer, Step *step, int loop, json_t *en
     EACH (read, accesses) json_array_append_new(reads, new_access(describer, nest, *read));
     EACH (write, nest->writes)
         json_array_append_new(writes, new_access(describer, nest, &write->access));
-    json_t *schedules = add_array(entry, "schedules");
-    EACH (schedule, step->schedules) json_array_append_new(schedules, new_schedule(schedule));
+    describe_schedules(context, step, entry);
 }
 
 void describe_steps(Describer *describer, Steps steps, json_t *array) {

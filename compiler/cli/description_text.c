@@ -60,16 +60,8 @@ static const char *format_access(Context *context, const json_t *access) {
 }
 
 static const char *format_schedule(Context *context, const json_t *schedule) {
-    Text text = {.context = context};
-    append(&text, "%s, about %.3g cycles: %s", text_at(schedule, "algorithm"),
-           number_at(schedule, "cycles"), text_at(schedule, "kind"));
-    if (json_integer_value(json_object_get(schedule, "panel")))
-        append(&text, ", %spanels of %s along axis %s",
-               json_is_true(json_object_get(schedule, "packed")) ? "packed " : "",
-               shown_at(context, schedule, "panel"), shown_at(context, schedule, "vector_axis"));
-    if (json_object_get(schedule, "split"))
-        append(&text, ", in sums of %s", shown_at(context, schedule, "split"));
-    return text_string(&text);
+    return format(context, "%s, about %.3g cycles", text_at(schedule, "name"),
+                  number_at(schedule, "cycles"));
 }
 
 static void print_step(Context *context, const json_t *step, int index) {
@@ -89,6 +81,7 @@ static void print_step(Context *context, const json_t *step, int index) {
     EACH (schedule, schedules)
         print_detail(schedule == schedules.items ? "chosen" : "or",
                      format_schedule(context, *schedule));
+    if (json_object_get(step, "tuned_for")) print_detail("tuned for", text_at(step, "tuned_for"));
 }
 
 static void print_steps(Context *context, const char *title, Items steps) {

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/system.h"
+#include "cli/terminal.h"
 
 enum { QUOTE_LIMIT = 200 }; /* bytes of a source line; generated specs have very long ones */
 
@@ -39,8 +40,10 @@ const char *format_diagnostic(Context *context, Diagnostic diagnostic) {
     Text text = {.context = context};
     const char *line = diagnostic.message;
     size_t length = strcspn(line, "\n");
-    append(&text, "%s: error: %.*s\n", format_location(context, diagnostic.location), (int)length,
-           line);
+    const char *label = diagnostic.outcome == SUCCESS ? in_colour(context, MAGENTA, "warning:")
+                                                      : in_colour(context, RED, "error:");
+    append(&text, "%s: %s %.*s\n", format_location(context, diagnostic.location), label,
+           (int)length, line);
     quote_source(&text, diagnostic.location);
     while (line[length]) {
         line += length + 1;
@@ -56,8 +59,17 @@ static void print_in_full(Context *context, void *diagnostic) {
 
 void print_diagnostic(Diagnostic diagnostic) {
     Context context = {0};
+    hide_progress();
     fflush(stdout);
     if (attempt(&context, print_in_full, &diagnostic) != SUCCESS)
         fprintf(stderr, "nncc: error: %s\n", diagnostic.message);
     context_close(&context);
+}
+
+void warn(Context *context, Location location, const char *form, ...) {
+    va_list arguments;
+    va_start(arguments, form);
+    const char *message = format_list(context, form, arguments);
+    va_end(arguments);
+    print_diagnostic((Diagnostic){SUCCESS, location, message});
 }

@@ -24,6 +24,14 @@ static void read_name(Context *context, const Option *option, const char *text, 
     *(const char **)field = text;
 }
 
+/* It becomes part of a step's name in a tuning file. */
+static void read_algorithm(Context *context, const Option *option, const char *text, void *field) {
+    const char *name = join(context, split_words(context, text), " ");
+    if (!*name || strpbrk(name, "|#") || !same_text(name, printable(context, name)))
+        refuse_text(context, option, "a name that `nncc inspect` lists", text);
+    *(const char **)field = same_text(name, "auto") ? NULL : name;
+}
+
 static void read_names(Context *context, const Option *option, const char *text, void *field) {
     read_name(context, option, text, &text);
     PUSH(context, *(Strings *)field, text);
@@ -87,6 +95,7 @@ const Option option_table[] = {
     {"--cache", "DIR", read_name, AT(cache_folder), "the JIT's cache, if not the usual one"},
     {"--seed", "N", read_whole, AT(seed), "for the random data", "0", 0, INT64_MAX},
     {"--tolerance", "SHARE", read_share, AT(tolerance), "the error to allow in every float output"},
+    {"--budget", "SECONDS", read_whole, AT(budget), "the time to tune for", "600", 1, INT32_MAX},
     {"--json", NULL, read_switch, AT(json), "report in JSON"},
     {"--dot", NULL, read_switch, AT(dot), "draw the layers and the steps, for Graphviz"},
     {"--target", "NAME", read_name, AT(target), "the processor to generate code for", "native"},
@@ -98,6 +107,11 @@ const Option option_table[] = {
      "pass an ONNX model's weights to `pack`, and do not build them in"},
     {"--kernel", "NAME", read_name, AT(spec.kernel), "use only this kernel"},
     {"--threads", "N", read_whole, AT(threads), "threads to call kernels with", "1", 1, 1024},
+    {"--tuning", "FILE", read_name, AT(tuning), "the schedules that `nncc tune` found fastest"},
+    {"--tuned-for", "MODEL", read_name, AT(tuned_for), "use only this processor model's entries"},
+    {"--algorithm", "NAME", read_algorithm, AT(algorithm), "use this wherever it applies"},
+    {"--workspace-limit", "BYTES", read_whole, AT(workspace_limit),
+     "the most workspace that a kernel may need, on --threads", NULL, 0, INT64_MAX},
     {"--check-finite", NULL, read_switch, AT(check_finite),
      "fail a call in which a step makes a NaN or an infinity"},
     {"--nvrtc", NULL, read_switch, AT(nvrtc),
@@ -137,7 +151,7 @@ static const char *split_option(Context *context, const char *word, const char *
 
 Options parse_options(Context *context, const char *command, const char *accepted,
                       char *const *words) {
-    Options options = {.prefix = "", .tolerance = -1};
+    Options options = {.prefix = "", .tolerance = -1, .workspace_limit = INT64_MAX};
     char *fields = (char *)&options;
     for (const Option *option = option_table; option->name; option++)
         if (option->fallback)

@@ -16,9 +16,10 @@ typedef struct {
     SpecOptions spec;
     Strings input_files;
     const char *target, *output_folder, *name, *emit, *prefix, *depfile, *output_file,
-        *cache_folder;
-    int64_t threads, seed, second_limit;
-    double tolerance; /* negative unless it was given */
+        *cache_folder, *tuning, *tuned_for, *algorithm;
+    int64_t threads, seed, second_limit, budget;
+    int64_t workspace_limit; /* INT64_MAX unless it was given */
+    double tolerance;        /* negative unless it was given */
     bool check_finite, no_validate, nvrtc, json, dot, help;
 } Options;
 

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/preferences.h"
 #include "cli/signals.h"
+#include "cli/workspace.h"
 #include "nncc/runtime.h"
 #include "toolchain/compile.h"
 #include "toolchain/validate.h"
@@ -49,20 +51,37 @@ Model read_model(Context *context, const Options *options) {
     stop_watchdog();
     model.graph = program.graph;
     model.files = program.files;
+    if (options->tuning) PUSH(context, model.files, options->tuning);
     return model;
+}
+
+Generated generate_from_plans(Context *context, const Options *options, const Target *target,
+                              Library library) {
+    const Backend *backend = find_backend(context, target->name);
+    const LibrarySource source = backend->generate(context, target, &library);
+    if (options->nvrtc && !source.device_source)
+        fail_usage(context, "--nvrtc is for CUDA targets, unlike '%s'", target->name);
+    return (Generated){backend, target, library, source};
 }
 
 Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
                    bool observed) {
+    Context *context = graph->context;
+    const PlanOptions settings = {target, options->check_finite,
+                                  read_preferences(context, options)};
     Library library = {name, options->prefix, .observed = observed, .nvrtc = options->nvrtc};
-    EACH (kernel, graph->kernels)
-        PUSH(graph->context, library.plans,
-             make_plan(graph, *kernel, (PlanOptions){target, options->check_finite}));
-    const Backend *backend = find_backend(graph->context, target->name);
-    const LibrarySource source = backend->generate(graph->context, target, &library);
-    if (options->nvrtc && !source.device_source)
-        fail_usage(graph->context, "--nvrtc is for CUDA targets, unlike '%s'", target->name);
-    return (Generated){backend, target, library, source};
+    EACH (kernel, graph->kernels) PUSH(context, library.plans, make_plan(graph, *kernel, settings));
+    warn_of_preferences(context, options, &library);
+    const Generated generated = generate_from_plans(context, options, target, library);
+
+    bool all_fit = true;
+    for (int i = 0; i < library.plans.count; i++) {
+        if (workspace_bytes(options, generated.source.sizes[i]) <= options->workspace_limit)
+            continue;
+        library.plans.items[i] = fit_workspace(graph, options, library.plans.items[i], settings);
+        all_fit = false;
+    }
+    return all_fit ? generated : generate_from_plans(context, options, target, library);
 }
 
 void validate(Context *context, const Options *options, const Generated *generated) {

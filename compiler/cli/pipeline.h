@@ -13,7 +13,7 @@ const Target *choose_target(Context *context, const Options *options);
 
 typedef struct {
     Graph *graph;
-    Strings files;                     /* that the specs read, themselves included */
+    Strings files;                     /* the specs, all that they read, and the tuning file */
     LIST(const Safetensors *) samples; /* from --in */
 } Model;
 
@@ -29,6 +29,9 @@ typedef struct {
 /* Plans each kernel, in the graph's order, and generates the library `name`. */
 Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
                    bool observed);
+/* For a library that has its plans. */
+Generated generate_from_plans(Context *context, const Options *options, const Target *target,
+                              Library library);
 /* Unless the options say not to. */
 void validate(Context *context, const Options *options, const Generated *generated);
 

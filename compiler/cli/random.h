@@ -17,6 +17,9 @@ typedef struct {
     Range integers; /* cut to each type's own */
 } Recipe;
 
+/* The one that most often serves, for where the evaluator is too slow to try data on. */
+static const Recipe usual_recipe = {POSITIVE_VECTORS, .integers = {0, 0}};
+
 /* The tensors that the kernel reads: those that the model's samples have, and the rest drawn. */
 Tensors draw_given(Context *context, const Model *model, const Kernel *kernel, Recipe recipe,
                    int64_t seed);

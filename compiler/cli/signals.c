@@ -79,22 +79,12 @@ static void on_interruption(int signal, siginfo_t *facts, void *machine) {
     raise(signal);
 }
 
-static void close_inner(void *inner) { context_close(inner); }
-
-void with_temporary_files(Context *context, void (*work)(Context *inner, void *argument),
-                          void *argument) {
-    Context *inner = NEW(context, Context);
-    defer(context, close_inner, inner);
+void with_temporary_files(Context *context, Work *work, void *argument) {
     catch_group(&interruptions, on_interruption);
-    const Outcome outcome = attempt(inner, work, argument);
-    Diagnostic diagnostic = inner->diagnostic;
-    if (outcome != SUCCESS) diagnostic.message = format(context, "%s", diagnostic.message);
-    if (diagnostic.location.file)
-        diagnostic.location.file = format(context, "%s", diagnostic.location.file);
-    context_close(inner);
+    const Diagnostic diagnostic = attempt_apart(context, work, argument);
     release_group(&interruptions);
     if (held_signal) raise(held_signal);
-    if (outcome != SUCCESS) fail_with(context, diagnostic);
+    if (diagnostic.outcome != SUCCESS) fail_with(context, diagnostic);
 }
 
 static struct {

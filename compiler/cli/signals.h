@@ -3,7 +3,7 @@
 #ifndef NNCC_CLI_SIGNALS_H
 #define NNCC_CLI_SIGNALS_H
 
-#include "base/context.h"
+#include "cli/apart.h"
 
 /* Unless it is stopped within `seconds`, prints `diagnostic` and exits. */
 void start_watchdog(Context *context, int seconds, Diagnostic diagnostic);
@@ -12,8 +12,7 @@ void stop_watchdog(void);
 /* Runs `work` in a context of its own, and holds back Ctrl-C and its kin until that has closed, so
  * that the temporary files which it owns are always removed. A second Ctrl-C is not held. A failure
  * passes to `context`. */
-void with_temporary_files(Context *context, void (*work)(Context *inner, void *argument),
-                          void *argument);
+void with_temporary_files(Context *context, Work *work, void *argument);
 
 /* Says why code crashed. `address` is the one that it could not access, or else null. */
 typedef Diagnostic CrashReporter(void *data, int signal, const void *address);

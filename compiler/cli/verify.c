@@ -8,7 +8,6 @@
 #include "cli/commands.h"
 #include "cli/harness.h"
 #include "cli/json.h"
-#include "cli/random.h"
 #include "cli/reference.h"
 
 typedef struct {
@@ -18,42 +17,6 @@ typedef struct {
     json_t *checks;
     int failures;
 } Verifier;
-
-typedef struct {
-    Tensors given, wanted;
-    int64_t not_finite; /* among the wanted elements */
-} Sample;
-
-/* Integers shrink until they are valid as indices. 0 is valid wherever anything is. */
-static Sample draw_in_range(const Verifier *verifier, const Kernel *kernel, Positives positives,
-                            int *range) {
-    static const Range ranges[] = {{-8, 7}, {0, 7}, {0, 2}, {0, 1}, {0, 0}};
-    Context *context = verifier->context;
-    for (;; ++*range) {
-        Tensors given = draw_given(context, &verifier->model, kernel,
-                                   (Recipe){positives, ranges[*range]}, verifier->options->seed);
-        const Reference reference = call_reference(verifier->model.graph, kernel, given);
-        if (reference.bad_index && *range + 1 < COUNT_OF(ranges)) continue;
-
-        Sample sample = {given, .wanted = results_of(context, reference)};
-        EACH (output, kernel->outputs) {
-            const Argument *argument = (*output)->argument;
-            sample.not_finite += count_not_finite(argument, sample.wanted[argument->position]);
-        }
-        return sample;
-    }
-}
-
-/* A NaN matches any other, which proves little, so the data with the fewest is best. */
-static Sample draw_sample(const Verifier *verifier, const Kernel *kernel) {
-    int range = 0;
-    Sample best = draw_in_range(verifier, kernel, POSITIVE_NONE, &range);
-    for (Positives next = POSITIVE_VECTORS; next <= POSITIVE_ALL && best.not_finite; next++) {
-        const Sample sample = draw_in_range(verifier, kernel, next, &range);
-        if (sample.not_finite < best.not_finite) best = sample;
-    }
-    return best;
-}
 
 PRINTF_LIKE(2) static void print_tap(const Verifier *verifier, const char *form, ...) {
     if (verifier->options->json) return;
@@ -153,7 +116,8 @@ static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kerne
                           const Device *device) {
     const Kernel *kernel = plan->kernel;
     note_drawn(verifier, kernel);
-    const Sample sample = draw_sample(verifier, kernel);
+    const Sample sample =
+        draw_sample(verifier->model.graph, &verifier->model, kernel, verifier->options->seed);
     Trial trial = {plan,        compiled, sample.given, (int)verifier->options->threads,
                    AGAINST_END, device};
     Tensors results[2];

@@ -1,6 +1,6 @@
 #include "plan/choose.h"
 
-#include "base/text.h"
+#include "plan/tuning_names.h"
 #include "plan/winograd.h"
 
 static void sort_by_cost(Schedules schedules) {
@@ -13,28 +13,62 @@ static void sort_by_cost(Schedules schedules) {
         }
 }
 
-/* Brings forward the cheapest schedule of the algorithm that the spec asks for, if it does. */
-static void obey_algorithm(const Graph *graph, const Target *target, const Node *node,
-                           Schedules schedules) {
-    if (node->primitive == MATMUL || !node->convolution->algorithm) return;
-    const char *wanted =
-        split_words(graph->context, algorithm_names).items[node->convolution->algorithm];
-    EACH (schedule, schedules) {
-        if (!starts_with(schedule->algorithm, wanted)) continue;
-        const Schedule chosen = *schedule;
-        for (; schedule > schedules.items; schedule--) *schedule = schedule[-1];
-        *schedule = chosen;
-        return;
-    }
-    refuse(graph,
-           "algorithm \"%s\" does not apply here, on %s\n"
-           "it takes a 3x3 window with stride 1, dilation 1 and one group, not in f64, forward or "
-           "by data, on avx2 or avx512; nncc inspect lists the algorithms that do apply",
-           wanted, target->name);
+/* Leaves only the candidates that match, unless there is none. What is fastest of these may not be
+ * fastest of all, so the step gets another name. */
+static bool narrow(Context *context, Choice *choice, const char *wanted) {
+    Schedules kept = {0};
+    EACH (schedule, choice->candidates)
+        if (schedule_matches(context, schedule, wanted)) PUSH(context, kept, *schedule);
+    if (!kept.count) return false;
+    if (kept.count < choice->candidates.count)
+        choice->step = format(context, "%s by %s", choice->step, wanted);
+    choice->candidates = kept;
+    return true;
 }
 
-Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *node,
-                           Contractions parts) {
+static int find_candidate(Context *context, const Choice *choice, const char *name) {
+    for (int i = 0; name && i < choice->candidates.count; i++)
+        if (same_text(name_schedule(context, &choice->candidates.items[i]), name)) return i;
+    return -1;
+}
+
+/* Settles the choice, and adds it to the plan. Returns `ranking` with the one taken in front. */
+static Schedules decide(Context *context, Plan *plan, const Preferences *preferences,
+                        Choice *choice, Schedules ranking) {
+    choice->target = name_target(context, plan->target);
+    choice->key = step_key(context, choice->target, choice->step);
+    choice->entry = find_name(&preferences->entries, choice->key);
+    const int tuned =
+        find_candidate(context, choice, choice->entry ? choice->entry->schedule : NULL);
+    const int pinned = find_candidate(context, choice, find_name(&preferences->pins, choice->key));
+    choice->is_stale = choice->entry && tuned < 0;
+    choice->taken = pinned >= 0 ? pinned : (int)larger(tuned, 0);
+    PUSH(context, plan->choices, choice);
+
+    Schedules schedules = {0};
+    PUSH(context, schedules, choice->candidates.items[choice->taken]);
+    const char *taken = name_schedule(context, schedules.items);
+    EACH (schedule, ranking)
+        if (!same_text(name_schedule(context, schedule), taken))
+            PUSH(context, schedules, *schedule);
+    return schedules;
+}
+
+/* Products */
+
+typedef struct {
+    Target target;
+    Plan *plan;
+    const Preferences *preferences;
+} Chooser;
+
+const Target *choosing_target(Context *context, Plan *plan, const Preferences *preferences) {
+    Chooser *chooser = NEW(context, Chooser);
+    *chooser = (Chooser){*plan->target, plan, preferences};
+    return &chooser->target;
+}
+
+static Problem pose_problem(Layouts *layouts, const Node *node, Contractions parts) {
     /* One schedule serves all the parts, so the largest decides. */
     const Contraction *largest = &parts.items[0];
     EACH (part, parts)
@@ -49,16 +83,91 @@ Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *n
         const Affine address = address_with(natural_order(layouts, node->input[i]));
         problem.address[i] = through_factor(&address, &largest->factor[i]);
     }
-    Schedules schedules = target->schedules(target, layouts->graph->context, &problem);
-    sort_by_cost(schedules);
-    obey_algorithm(layouts->graph, target, node, schedules);
-    return schedules;
+    return problem;
 }
 
-void rank_step_schedules(Context *context, const Target *target, Steps steps) {
-    EACH (step, steps) {
-        if (step->fault || step->nest.product || !target->step_schedules) continue;
-        step->schedules = target->step_schedules(target, context, &step->nest);
-        sort_by_cost(step->schedules);
+/* An algorithm that the spec names must apply, and one that the preferences name need not. */
+static void obey_algorithm(const Graph *graph, const Chooser *chooser, const Node *node,
+                           Choice *choice) {
+    Context *context = graph->context;
+    if (node->primitive == MATMUL || !node->convolution->algorithm) {
+        const char *preferred = chooser->preferences->algorithm;
+        choice->is_forced = preferred && narrow(context, choice, preferred);
+        return;
     }
+    const char *wanted = split_words(context, algorithm_names).items[node->convolution->algorithm];
+    if (narrow(context, choice, wanted)) return;
+    refuse(graph,
+           "algorithm \"%s\" does not apply here, on %s\n"
+           "it takes a 3x3 window with stride 1, dilation 1 and one group, not in f64, forward or "
+           "by data, on a CPU target with vectors; nncc inspect lists the algorithms that do apply",
+           wanted, chooser->target.name);
+}
+
+Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *node,
+                           Contractions parts) {
+    Graph *graph = layouts->graph;
+    Context *context = graph->context;
+    const Chooser *chooser = (const Chooser *)target;
+    Plan *plan = chooser->plan;
+    const Problem problem = pose_problem(layouts, node, parts);
+    const Schedules ranking = plan->target->schedules(plan->target, context, &problem);
+    sort_by_cost(ranking);
+
+    Choice *choice = NEW(context, Choice);
+    *choice = (Choice){.step = name_product(layouts, node),
+                       .candidates = ranking,
+                       .layer = graph->layer,
+                       .stand_in = duplicate(context, graph->layer, sizeof(Layer)),
+                       .in_call = node->stage == STAGE_CALL};
+    obey_algorithm(graph, chooser, node, choice);
+    graph->layer = choice->stand_in;
+    return decide(context, plan, chooser->preferences, choice, ranking);
+}
+
+static const char *address_name(Context *context, const Layer *layer) {
+    return format(context, "%p", (const void *)layer);
+}
+
+static void claim_step(Context *context, const Names *by_stand_in, Step *step) {
+    Layers layers = {0};
+    EACH (layer, step->layers) {
+        const Choice *choice = find_name(by_stand_in, address_name(context, *layer));
+        if (choice) step->product_choice = choice;
+        const Layer *actual = choice ? choice->layer : *layer;
+        bool is_new = true;
+        EACH (other, layers) is_new &= *other != actual;
+        if (is_new) PUSH(context, layers, actual);
+    }
+    step->layers = layers;
+}
+
+void claim_steps(Context *context, const Plan *plan) {
+    Names by_stand_in = {0};
+    EACH (choice, plan->choices)
+        add_name(context, &by_stand_in, address_name(context, (*choice)->stand_in), *choice);
+    EACH (step, plan->pack) claim_step(context, &by_stand_in, step);
+    EACH (step, plan->call) claim_step(context, &by_stand_in, step);
+}
+
+/* Other steps */
+
+static void rank_step(Context *context, Plan *plan, const Preferences *preferences, Step *step,
+                      bool in_call) {
+    if (step->fault || step->nest.product || !plan->target->step_schedules) return;
+    const Schedules ranking = plan->target->step_schedules(plan->target, context, &step->nest);
+    sort_by_cost(ranking);
+    Choice *choice = NEW(context, Choice);
+    *choice = (Choice){.step = name_nest(context, &step->nest),
+                       .candidates = ranking,
+                       .layer = step->layers.count ? step->layers.items[0] : NULL,
+                       .in_call = in_call};
+    choice->is_forced = preferences->algorithm && narrow(context, choice, preferences->algorithm);
+    step->schedules = decide(context, plan, preferences, choice, ranking);
+    step->loops_choice = choice;
+}
+
+void rank_step_schedules(Context *context, Plan *plan, const Preferences *preferences) {
+    EACH (step, plan->pack) rank_step(context, plan, preferences, step, false);
+    EACH (step, plan->call) rank_step(context, plan, preferences, step, true);
 }

@@ -6,24 +6,24 @@
 
 Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
     Context *context = graph->context;
+    Plan *plan = NEW(context, Plan);
+    *plan = (Plan){.kernel = kernel, .target = options.target};
     Nodes roots = simplify_graph(graph, kernel->outputs);
     roots = fold_scales(graph, roots);
-    roots = lower(graph, roots, options.target);
+    roots = lower(graph, roots, choosing_target(context, plan, &options.preferences));
 
     Fusion fusion = fuse(graph, roots);
     place_values(&fusion);
-    Plan *plan = NEW(context, Plan);
-    plan->kernel = kernel;
     plan->pack = build_steps(&fusion, STAGE_PACK);
     plan->call = build_steps(&fusion, STAGE_CALL);
+    claim_steps(context, plan);
 
     resolve_updates(context, &plan->call);
     if (options.check_finite) {
         add_finite_checks(context, &plan->pack, STAGE_PACK);
         add_finite_checks(context, &plan->call, STAGE_CALL);
     }
-    rank_step_schedules(context, options.target, plan->pack);
-    rank_step_schedules(context, options.target, plan->call);
+    rank_step_schedules(context, plan, &options.preferences);
     allocate_buffers(context, plan);
 
     options.target = options.target->fallback;

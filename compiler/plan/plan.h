@@ -3,12 +3,37 @@
 #define NNCC_PLAN_PLAN_H
 
 #include "plan/nest.h"
+#include "plan/tuning.h"
 
 enum { BUFFER_ALIGNMENT = 64 };
 
 typedef enum { FAULT_NONE, FAULT_INDEX, FAULT_NOT_FINITE } Fault;
 
 typedef LIST(const Layer *) Layers;
+
+/* What outweighs a target's estimates, the strongest first. All zeros is nothing. */
+typedef struct {
+    const char *algorithm; /* for `schedule_matches`, wherever a candidate does; or null */
+    Names pins;            /* from a choice's key to a schedule's name */
+    Names entries;         /* from a choice's key to a TuningEntry */
+} Preferences;
+
+/* A product, or a step with none, that a target offered schedules for. */
+typedef struct {
+    const char *target, *step, *key; /* see plan/tuning_names.h, and `step_key` */
+    Schedules candidates;            /* those that `algorithm` allows, the cheapest first */
+    int taken;                       /* which of those */
+    const TuningEntry *entry;        /* or null */
+    bool is_stale;                   /* whether that names none of the candidates */
+    bool is_forced;                  /* by the preferences' algorithm */
+    bool in_call;                    /* as opposed to `pack` */
+    const Layer *layer;              /* may be null for a step with no product */
+    const Layer *stand_in; /* for a product alone: a copy of `layer`, which marks its nodes */
+} Choice;
+
+static inline bool is_worth_tuning(const Choice *choice) {
+    return choice->in_call && choice->candidates.count > 1;
+}
 
 typedef struct {
     Nest nest;
@@ -17,13 +42,21 @@ typedef struct {
     Fault fault;
     Layers layers;       /* that it computes, in whole or in part */
     Schedules schedules; /* the one in use, and then the cheapest first */
+    /* The product that it computes, or copies or sums for; and its own. Either may be null. */
+    const Choice *product_choice, *loops_choice;
 } Step;
+
+static inline bool step_serves(const Step *step, const Choice *choice) {
+    return step->product_choice == choice || step->loops_choice == choice;
+}
 
 typedef LIST(Step) Steps;
 
 typedef struct Plan {
     const Kernel *kernel;
+    const Target *target;
     Steps pack, call;
+    LIST(const Choice *) choices;        /* the products first, in order */
     int64_t workspace_size, packed_size; /* in bytes, from an aligned start */
     struct Plan *fallback;               /* the same kernel, for the target's fallback */
 } Plan;
@@ -31,6 +64,7 @@ typedef struct Plan {
 typedef struct {
     const Target *target;
     bool check_finite;
+    Preferences preferences;
 } PlanOptions;
 
 Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options);

@@ -1,0 +1,22 @@
+/* Compares two plans of one kernel, choice by choice. */
+#ifndef NNCC_CLI_RACE_H
+#define NNCC_CLI_RACE_H
+
+#include "cli/timing.h"
+
+typedef struct {
+    Trial trial;
+    Harness *harness;
+} Runner;
+
+typedef struct {
+    const char *key; /* of choices that both plans have */
+    /* For one of those choices: the holder's time, and the challenger's as a multiple of it. */
+    double seconds, ratio;
+} Lane;
+
+/* The two take turns, and each ratio is the median over neighbouring turns; so neither a change of
+ * clock speed nor another process favours one. They may be the same runner. */
+void race(Context *context, const Runner *holder, const Runner *challenger, Lane *lanes, int count);
+
+#endif

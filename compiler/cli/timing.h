@@ -1,0 +1,15 @@
+/* Timing the steps of a call. */
+#ifndef NNCC_CLI_TIMING_H
+#define NNCC_CLI_TIMING_H
+
+#include "cli/harness.h"
+
+typedef LIST(double) Times;
+
+/* Sorts them. 0 if there are none. */
+double median(Times times);
+
+/* Calls once, and fills `seconds` with the time of each of the plan's steps. */
+void time_steps(Harness *harness, const Trial *trial, double *seconds);
+
+#endif

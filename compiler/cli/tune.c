@@ -1,0 +1,160 @@
+/* nncc tune */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/diagnostic.h"
+#include "cli/harness.h"
+#include "cli/json.h"
+#include "cli/machine.h"
+#include "cli/terminal.h"
+#include "cli/tuner.h"
+#include "cli/tuning_file.h"
+#include "plan/tuning_names.h"
+
+static const char *const verdict_names[] = {
+    [UNTRIED] = "untried", [TRIED_BEFORE] = "tried before", [TIMED] = "timed", [WRONG] = "wrong"};
+
+/* Those that were timed, the fastest first; and then the rest, by estimate. */
+static int compare_candidates(const void *left, const void *right) {
+    const Candidate *a = *(const Candidate *const *)left, *b = *(const Candidate *const *)right;
+    if ((a->verdict == TIMED) != (b->verdict == TIMED)) return a->verdict == TIMED ? -1 : 1;
+    if (a->verdict == TIMED && a->seconds != b->seconds) return a->seconds < b->seconds ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static void describe_subject(const Tuner *tuner, const Subject *subject, json_t *entry) {
+    Context *context = tuner->context;
+    const Location location = subject->layer ? subject->layer->location : subject->kernel->location;
+    add_fields(entry, json_pack("{s:o, s:o, s:s, s:o, s:i}", "kernel",
+                                new_text(context, subject->kernel->name), "location",
+                                new_text(context, format_location(context, location)), "target",
+                                subject->target, "step", new_text(context, subject->step), "count",
+                                subject->count));
+    const int count = subject->candidates.count;
+    const Candidate **order = NEW_ARRAY(context, const Candidate *, count);
+    for (int i = 0; i < count; i++) order[i] = &subject->candidates.items[i];
+    qsort(order, (size_t)count, sizeof(Candidate *), compare_candidates);
+
+    json_t *rows = add_array(entry, "candidates");
+    for (int i = 0; i < count; i++) {
+        const Candidate *candidate = order[i];
+        json_t *row = add_object(rows, NULL);
+        add_fields(row, json_pack("{s:s, s:s, s:i, s:o, s:s, s:b}", "name", candidate->name,
+                                  "algorithm", candidate->algorithm, "rank",
+                                  (int)(candidate - subject->candidates.items) + 1, "cycles",
+                                  new_real(candidate->cycles), "verdict",
+                                  verdict_names[candidate->verdict], "winner",
+                                  candidate == find_winner(tuner->options, subject)));
+        if (candidate->verdict == TIMED)
+            add_fields(row, json_pack("{s:f, s:I}", "seconds", candidate->seconds, "workspace",
+                                      (json_int_t)candidate->workspace));
+        if (candidate->fault) json_object_set_new(row, "fault", json_string(candidate->fault));
+    }
+}
+
+static void print_step(Context *context, const json_t *step) {
+    printf("\n%s (%s), on %s: %s", shown_at(context, step, "kernel"), text_at(step, "location"),
+           text_at(step, "target"), text_at(step, "step"));
+    if (number_at(step, "count") > 1) printf(", %s times", shown_at(context, step, "count"));
+    printf("\n%14s %11s %9s  schedule\n", "us", "workspace", "estimate");
+    const Items candidates = items_at(context, step, "candidates");
+    EACH (entry, candidates) {
+        const json_t *row = *entry;
+        if (json_object_get(row, "seconds"))
+            printf("%c %12.2f %11s", json_is_true(json_object_get(row, "winner")) ? '*' : ' ',
+                   1e6 * number_at(row, "seconds"), shown_at(context, row, "workspace"));
+        else
+            printf("%14s %11s", text_at(row, "verdict"), "");
+        printf(" %9s  %s", format(context, "#%s", shown_at(context, row, "rank")),
+               text_at(row, "name"));
+        if (json_object_get(row, "fault")) printf(": %s", text_at(row, "fault"));
+        putchar('\n');
+    }
+}
+
+static void report(const Tuner *tuner) {
+    Context *context = tuner->context;
+    const Options *options = tuner->options;
+    json_t *document = new_document(context);
+    add_fields(document,
+               json_pack("{s:o, s:I, s:b}", "model", new_text(context, tuner->machine), "threads",
+                         (json_int_t)options->threads, "complete", !tuner->ran_out_of_time));
+    json_t *rows = add_array(document, "steps");
+    EACH (subject, tuner->subjects) describe_subject(tuner, *subject, add_object(rows, NULL));
+    if (options->json) {
+        print_document(document);
+        return;
+    }
+    const Items steps = items_at(context, document, "steps");
+    printf("%d step%s timed on %s\n", steps.count, steps.count == 1 ? "" : "s", tuner->machine);
+    EACH (step, steps) print_step(context, *step);
+}
+
+static void name_this_machine(Context *context, void *argument) {
+    Tuner *tuner = argument;
+    const Backend *backend = find_backend(context, tuner->target->name);
+    const Device *device = backend->find_device(context, tuner->target);
+    tuner->machine = name_machine(context, device);
+}
+
+typedef LIST(const Target *) Targets;
+
+/* The members of a list that this machine can run, each on its own. */
+static Targets find_members(Tuner *tuner, const Target *list) {
+    Context *context = tuner->context;
+    Targets members = {0};
+    for (const Target *member = list; member; member = member->fallback) {
+        Options alone = *tuner->options;
+        alone.target = name_target(context, member);
+        tuner->target = member->fallback ? choose_target(context, &alone) : member;
+        if (attempt(context, name_this_machine, tuner) == SUCCESS)
+            PUSH(context, members, tuner->target);
+        else if (members.count || member->fallback)
+            warn(context, NOWHERE, "%s, so it is not tuned", context->diagnostic.message);
+        else
+            fail_with(context, context->diagnostic);
+    }
+    return members;
+}
+
+static void fail_if_wrong(const Tuner *tuner) {
+    EACH (subject, tuner->subjects)
+        EACH (candidate, (*subject)->candidates)
+            if (candidate->verdict == WRONG)
+                fail(tuner->context,
+                     (*subject)->layer ? (*subject)->layer->location : (*subject)->kernel->location,
+                     "with the schedule '%s', %s\nno wrong candidate is in the tuning file",
+                     candidate->name, candidate->fault);
+}
+
+void command_tune(Context *context, const Options *options) {
+    if (!options->tuning) fail_usage(context, "tune needs --tuning FILE");
+    const Target *target = choose_target(context, options);
+    Tuner tuner = {context, options, .deadline = read_clock() + (double)options->budget};
+    tuner.tuning = read_tuning_file(context, options->tuning);
+    tuner.model = read_model(context, options);
+    const Targets members = find_members(&tuner, target);
+
+    tuner.renews = true;
+    EACH (member, members) {
+        tuner.target = *member;
+        EACH (kernel, tuner.model.graph->kernels)
+            tuner.renews = tuner.renews && !has_untuned_steps(&tuner, *kernel);
+    }
+    EACH (member, members) {
+        tuner.target = *member;
+        EACH (kernel, tuner.model.graph->kernels) tune_kernel(&tuner, *kernel);
+    }
+    /* A build can rely on the file, even if the spec left nothing to choose. */
+    merge_into_tuning_file(context, options->tuning, &(Tuning){0});
+
+    hide_progress();
+    report(&tuner);
+    if (tuner.ran_out_of_time)
+        warn(context, (Location){options->tuning, 0},
+             "the budget of %" PRId64 " s ran out; the same command goes on from here",
+             options->budget);
+    fail_if_wrong(&tuner);
+}
