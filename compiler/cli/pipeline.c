@@ -58,6 +58,10 @@ Model read_model(Context *context, const Options *options) {
 Generated generate_from_plans(Context *context, const Options *options, const Target *target,
                               Library library) {
     const Backend *backend = find_backend(context, target->name);
+    /* The back end may replace them, and the caller's must stay. */
+    library.plans.items =
+        duplicate(context, library.plans.items, (size_t)library.plans.count * sizeof(Plan *));
+    library.plans.capacity = library.plans.count;
     const LibrarySource source = backend->generate(context, target, &library);
     if (options->nvrtc && !source.device_source)
         fail_usage(context, "--nvrtc is for CUDA targets, unlike '%s'", target->name);

@@ -11,7 +11,6 @@
 #include "cli/terminal.h"
 #include "cli/tuner.h"
 #include "cli/tuning_file.h"
-#include "plan/tuning_names.h"
 
 static const char *const verdict_names[] = {
     [UNTRIED] = "untried", [TRIED_BEFORE] = "tried before", [TIMED] = "timed", [WRONG] = "wrong"};
@@ -107,8 +106,8 @@ static Targets find_members(Tuner *tuner, const Target *list) {
     Targets members = {0};
     for (const Target *member = list; member; member = member->fallback) {
         Options alone = *tuner->options;
-        alone.target = name_target(context, member);
-        tuner->target = member->fallback ? choose_target(context, &alone) : member;
+        alone.target = member->name;
+        tuner->target = choose_target(context, &alone);
         if (attempt(context, name_this_machine, tuner) == SUCCESS)
             PUSH(context, members, tuner->target);
         else if (members.count || member->fallback)

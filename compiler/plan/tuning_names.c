@@ -17,7 +17,6 @@ static Strings split_at_commas(Context *context, const char *text) {
     return parts;
 }
 
-/* A list with no fallbacks is of GPUs, and the oldest decides the kernels of them all. */
 const char *name_target(Context *context, const Target *target) {
     const Strings members = split_at_commas(context, target->name);
     const char *name = members.count ? members.items[0] : target->name;
@@ -25,7 +24,7 @@ const char *name_target(Context *context, const Target *target) {
         const size_t length = strlen(*member);
         const bool is_older =
             length == strlen(name) ? strcmp(*member, name) < 0 : length < strlen(name);
-        if (is_older && !target->fallback) name = *member;
+        if (is_older) name = *member;
     }
     return name;
 }
