@@ -26,7 +26,8 @@ static double tile_cycles(const Isa *isa, TileForm form, int64_t rows) {
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows) {
     const int64_t room = (isa->registers - form.vectors * form.taps - 1) / form.vectors;
-    RowSplit split = {.tiles = divide_up(rows, clamp(room, 1, TALLEST_TILE))};
+    RowSplit split = {
+        .tiles = divide_up(rows, clamp(room, 1, form.is_short ? TALLEST_TILE / 2 : TALLEST_TILE))};
     split.rows = rows / split.tiles;
     split.taller = rows % split.tiles;
     split.cycles = (double)split.taller * tile_cycles(isa, form, split.rows + 1) +
@@ -77,7 +78,8 @@ static bool crowds_cache(int64_t step, int element_size) {
 }
 
 static double copy_cycles(const Pricing *pricing, double elements, bool contiguous) {
-    return contiguous ? 3 * elements / pricing->lanes : elements;
+    if (!contiguous && (is_portable(pricing->isa) || pricing->element_size > 4)) return elements;
+    return (contiguous ? 3 : 5) * elements / pricing->lanes;
 }
 
 /* Long sums are split for accuracy. So are those whose operands would not stay in the cache while
@@ -137,6 +139,30 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     return schedule;
 }
 
+/* Offers the last schedule, a paired one, in strips too. Whole rows are best while those under the
+ * window stay in the first-level cache, of which one channel's pixels may reach only a few sets. */
+static void price_strips(Context *context, const Pricing *pricing, Schedules *schedules) {
+    enum { WAY = 4096, LINE = 64, WAYS = 8, FEW_SETS = 8 };
+    const Schedule plain = schedules->items[schedules->count - 1];
+    const Contraction *contraction = pricing->problem->contraction;
+    const Shape image = contraction->factor[1 - plain.right].node->shape;
+    if (contraction->factor[plain.right].node->stage == STAGE_CALL || image.rank < 4) return;
+    const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size;
+    const int64_t sets = WAY / larger(common_divisor(pixel, WAY), LINE);
+    const int64_t taps = (int64_t)sqrt((double)count_over(pricing->shape, contraction->summed));
+    const int64_t lines = (taps + 1) * image.size[image.rank - 1] * (pixel % LINE ? 2 : 1);
+    const bool crowded = sets <= FEW_SETS;
+    const bool wanted = lines > sets * WAYS && (crowded || taps <= 3);
+    for (int form = FORM_STRIPS; form <= FORM_NARROW_STRIPS; form++) {
+        Schedule strips = plain;
+        strips.form = form;
+        strips.form_name = form == FORM_STRIPS ? "strips" : "narrow strips";
+        const bool suits = (form == FORM_NARROW_STRIPS) == (crowded && taps <= 3);
+        strips.cycles *= (wanted ? 0.8 : 1.1) * (suits ? 1 : 1.1);
+        PUSH(context, *schedules, strips);
+    }
+}
+
 static Schedule price_reduction(const Pricing *pricing) {
     const Contraction *contraction = pricing->problem->contraction;
     const int depth = pricing->shape.rank - 1;
@@ -156,28 +182,31 @@ static void price_winograd(Context *context, const Pricing *pricing, Schedules *
     const Factor *x = &problem->contraction->factor[0], *w = &problem->contraction->factor[1];
     const double images = (double)shape.size[AXIS_IMAGE];
     const int64_t gap = magnitude(problem->address[0].step[AXIS_CHANNEL]);
-    /* Channels that are not adjacent are gathered or copied, at about a cycle each either way. */
-    const double copies = gap > 1 ? images * (double)count_over(x->node->shape, ~axis_bit(0)) : 0;
-    for (int outputs = FEWEST_OUTPUTS;
-         outputs <= MOST_OUTPUTS && shape.size[AXIS_CHANNEL] <= most_channels(outputs); outputs++) {
+    const double elements = images * (double)count_over(x->node->shape, ~axis_bit(0));
+    const double copies = gap > 1 ? copy_cycles(pricing, elements, false) : 0;
+    const int taps = (int)shape.size[AXIS_TAP_ROW];
+    WinogradLayer layer = {
+        actual, .dilation = {x->at.of[2].step[AXIS_TAP_ROW], x->at.of[3].step[AXIS_TAP_COLUMN]}};
+    for (int outputs = FEWEST_OUTPUTS; shape.size[AXIS_CHANNEL] <= most_channels(outputs, taps);
+         outputs++) {
+        const double points = pow(outputs + taps - 1, 2);
+        layer.outputs = outputs;
         Schedule best = {SCHEDULE_WINOGRAD,
                          format(context, "winograd%d", outputs),
                          1,
                          AXIS_FILTER,
                          .packed = true,
-                         .left_runs = crowds_cache(gap, pricing->element_size),
                          .outputs = outputs,
                          .cycles = INFINITY};
         for (int64_t vectors = smaller(divide_up(shape.size[AXIS_FILTER], pricing->lanes), 4);
              vectors >= 1; vectors--) {
-            double cycles = copies + images * winograd_cycles(pricing->isa, actual, outputs,
-                                                              vectors * pricing->lanes);
+            layer.panel = vectors * pricing->lanes;
+            double cycles = copies + images * winograd_cycles(pricing->isa, layer);
             if (w->node->stage == STAGE_CALL)
-                cycles += (double)count_of(w->node->shape) *
-                          (1 + 1.5 * (outputs + 2) * (outputs + 2) / pricing->lanes);
+                cycles += (double)count_of(w->node->shape) * (1 + 1.5 * points / pricing->lanes);
             if (cycles >= best.cycles) continue;
             best.cycles = cycles;
-            best.panel = vectors * pricing->lanes;
+            best.panel = layer.panel;
         }
         PUSH(context, *schedules, best);
     }
@@ -209,7 +238,8 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
             smaller(divide_up(pricing.shape.size[axis], pricing.lanes), paired ? 1 : 4);
         for (int vectors = (int)widest; vectors >= 1; vectors--)
             PUSH(context, schedules,
-                 price_tiles(&pricing, axis, right, (TileForm){vectors, paired, 1}));
+                 price_tiles(&pricing, axis, right, (TileForm){vectors, paired, .taps = 1}));
+        if (paired) price_strips(context, &pricing, &schedules);
     }
     if (problem->may_transform && !is_portable(isa)) price_winograd(context, &pricing, &schedules);
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));

@@ -10,10 +10,15 @@ enum {
     CACHE_SHARE = 256 << 10, /* bytes of the second-level cache that one operand may count on */
 };
 
+/* The `form` of a schedule. A paired product takes whole rows of an image for a few channels, or
+ * else goes down a strip that is one tile wide, for many channels at once. */
+enum { FORM_PLAIN, FORM_STRIPS, FORM_NARROW_STRIPS };
+
 typedef struct {
-    int vectors; /* across a tile */
-    bool paired; /* whether the left factor is read as vectors too, and not broadcast */
-    int taps;    /* rows of the right factor that are held in registers at once */
+    int vectors;   /* across a tile */
+    bool paired;   /* whether the left factor is read as vectors too, and not broadcast */
+    int taps;      /* rows of the right factor that are held in registers at once */
+    bool is_short; /* whether it has at most half the rows that it might */
 } TileForm;
 
 /* Rows are dealt evenly: the first `taller` tiles have one more than `rows`. */

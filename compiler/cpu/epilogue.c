@@ -1,5 +1,7 @@
 #include "cpu/epilogue.h"
 
+#include <inttypes.h>
+
 int epilogue_cost(const Nest *nest, int lanes) {
     const int axis = nest->product->vector_axis;
     int cost = 0;
@@ -12,7 +14,18 @@ int epilogue_cost(const Nest *nest, int lanes) {
     return cost;
 }
 
-static void describe_epilogue(Printer *printer, int row_axis, int lanes, Record *parent) {
+static void print_prefetch(Printer *printer, const Access *access, Lookahead ahead,
+                           Strings *lines) {
+    const int64_t bytes =
+        ahead.distance * access->address.step[ahead.axis] * dtypes[access->buffer->dtype].size;
+    if (bytes && access->address.step[printer->vector_axis] == 1)
+        PUSH(printer->context, *lines,
+             format(printer->context, "__builtin_prefetch((const char *)&%s + %" PRId64 ");",
+                    print_element(printer, access, (Copy){0, 1, 1}), bytes));
+}
+
+static void describe_epilogue(Printer *printer, int row_axis, Lookahead ahead, int lanes,
+                              Record *parent) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const uint8_t *uses = live_terms(context, nest);
@@ -24,10 +37,15 @@ static void describe_epilogue(Printer *printer, int row_axis, int lanes, Record 
     Record *record = add_record(parent, "epilogues");
     for (int index = 0; index < nest->terms.count; index++) {
         print_term(printer, index, uses[index], copy, &lines);
+        if (uses[index] && nest->terms.items[index].kind == TERM_LOAD)
+            print_prefetch(printer, &nest->terms.items[index].access, ahead, &lines);
         if (nest->terms.items[index].kind == TERM_PRODUCT)
             set_text(record, "sum", term_name(printer, index, copy));
     }
-    EACH (write, nest->writes) print_write(printer, write, copy, &lines);
+    EACH (write, nest->writes) {
+        print_write(printer, write, copy, &lines);
+        print_prefetch(printer, &write->access, ahead, &lines);
+    }
     set_strings(record, "statements", lines);
     set_integer(record, "lanes", lanes);
     EACH (operand, printer->operands) {
@@ -48,11 +66,11 @@ static void describe_epilogue(Printer *printer, int row_axis, int lanes, Record 
     printer->variables |= earlier;
 }
 
-void describe_epilogues(Printer *printer, int row_axis, Record *record) {
+void describe_epilogues(Printer *printer, int row_axis, Lookahead ahead, Record *record) {
     const NestProduct *product = printer->nest->product;
     const int64_t width = printer->nest->shape.size[product->vector_axis];
     const int lanes = printer->lanes;
-    if (width >= lanes) describe_epilogue(printer, row_axis, lanes, record);
-    if (width % lanes) describe_epilogue(printer, row_axis, (int)(width % lanes), record);
+    if (width >= lanes) describe_epilogue(printer, row_axis, ahead, lanes, record);
+    if (width % lanes) describe_epilogue(printer, row_axis, ahead, (int)(width % lanes), record);
     set_text(record, "value", vector_type(printer, product->left.buffer->dtype));
 }

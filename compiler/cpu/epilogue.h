@@ -8,9 +8,15 @@
 /* In instructions, for each vector. */
 int epilogue_cost(const Nest *nest, int lanes);
 
+/* An epilogue prefetches what it will touch this far along an axis, unless that is 0. */
+typedef struct {
+    int axis;
+    int64_t distance;
+} Lookahead;
+
 /* Fills what the section `cpu.epilogues` takes: a function for whole vectors, and one for the last
  * if that is partial. Their parameters are the operands and the indices that they use, and the
  * index of `row_axis` and that of the vector axis are marked as `along` a row or a column. */
-void describe_epilogues(Printer *printer, int row_axis, Record *record);
+void describe_epilogues(Printer *printer, int row_axis, Lookahead ahead, Record *record);
 
 #endif

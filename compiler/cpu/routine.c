@@ -3,7 +3,10 @@
 #include "cpu/winograd.h"
 
 Routine plan_routine(Context *context, const Isa *isa, Nest *nest) {
-    if (!nest->product) return plan_loops(context, isa, nest);
+    Routine routine;
+    if (!nest->product)
+        return plan_transposition(context, isa, nest, &routine) ? routine
+                                                                : plan_loops(context, isa, nest);
     return nest->product->winograd ? plan_winograd(context, isa, nest)
                                    : plan_tiles(context, isa, nest);
 }

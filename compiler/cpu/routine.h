@@ -16,6 +16,8 @@ typedef struct {
 } Routine;
 
 Routine plan_routine(Context *context, const Isa *isa, Nest *nest);
+/* Takes some nests with no product, and returns whether it took this one. */
+bool plan_transposition(Context *context, const Isa *isa, Nest *nest, Routine *routine);
 /* loops.c takes any nest with no product, and tiles.c any nest with one. */
 Routine plan_loops(Context *context, const Isa *isa, Nest *nest);
 Routine plan_tiles(Context *context, const Isa *isa, Nest *nest);

@@ -69,12 +69,25 @@ static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width
     }
 }
 
-/* The tiles that pass over a panel share out the work of fetching the next, a term at a time. */
+/* Whether panels come from beyond the second-level cache, and are done with after one run of tiles.
+ * With very few rows the loads are so dense that the processor's own prefetching does better. */
+static bool streams(const Nest *nest, const Tiling *tiling) {
+    const NestProduct *product = nest->product;
+    const Buffer *panels = product->right.buffer;
+    const Axes sharing = long_axes(nest->shape) & ~variables_of(&product->right.address);
+    return product->streams || (product->padded && !tiling->form.paired &&
+                                tiling->split.rows >= 4 && sharing == axis_bit(tiling->row_axis) &&
+                                panels->count * dtypes[panels->dtype].size > 2 * CACHE_SHARE);
+}
+
+/* The tiles that pass over a panel share out the work of fetching the next, a term at a time. A
+ * lone tile only keeps a little ahead of itself. */
 static void describe_prefetch(const Nest *nest, const Tiling *tiling, Record *record) {
-    enum { CACHE_LINE = 64 };
+    enum { CACHE_LINE = 64, NEAR = 4096 };
     const int size = dtypes[nest->product->right.buffer->dtype].size;
     const int64_t row = nest->product->panel * size, lines = divide_up(row, CACHE_LINE);
-    set_integer(record, "prefetch_distance", row * count_over(nest->shape, nest->inner));
+    set_integer(record, "prefetch_distance",
+                tiling->split.tiles == 1 ? NEAR : row * count_over(nest->shape, nest->inner));
     set_integer(record, "prefetch_lines", divide_up(lines, tiling->split.tiles));
     set_integer(record, "prefetch_row", lines);
 }
@@ -103,7 +116,7 @@ static void add_blocks(Context *context, const char *index, int64_t count, int64
  * panels are small, and it is the rows of an image that should follow each other; they do so in
  * bands, so that threads share out the rows and not the channels of each pixel. */
 static Digits order_units(const Printer *printer, const Tiling *tiling) {
-    enum { SHORTEST_BAND = 6 };
+    enum { SHORTEST_BAND = 7 };
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const Axes tiled =
@@ -119,14 +132,15 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
         add_digits(printer, axes & ~axis_bit(axis), &digits);
         if (band < size) PUSH(context, digits, (Digit){"band", size / band, NULL});
         add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
+        add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
         PUSH(context, digits,
              (Digit){index_name(printer, axis), band, band < size ? "band" : NULL});
     } else {
         add_digits(printer, axes & ~sharing, &digits);
         add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
         add_digits(printer, sharing, &digits);
+        add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
     }
-    add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
     return digits;
 }
 
@@ -147,7 +161,7 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
         printer->lanes = 1;
         printer->vector_axis = -1;
     }
-    describe_epilogues(printer, tiling.row_axis, record);
+    describe_epilogues(printer, tiling.row_axis, (Lookahead){0}, record);
     set_text(record, "suffix", "");
     set_text(record, "ending",
              is_portable(isa)         ? "by_lane"
@@ -162,7 +176,7 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_integer(record, "lanes", tiling.lanes);
     set_flag(record, "paired", tiling.form.paired);
     set_flag(record, "padded", product->padded);
-    if (product->streams) describe_prefetch(nest, &tiling, record);
+    if (!is_portable(isa) && streams(nest, &tiling)) describe_prefetch(nest, &tiling, record);
     set_text(record, "row", tiling.row_axis < 0 ? NULL : index_name(printer, tiling.row_axis));
     set_text(record, "column", width > 1 ? index_name(printer, product->vector_axis) : NULL);
     bool reads = false; /* It does not, if every window is all padding. */
@@ -183,5 +197,6 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     if (width % product->panel)
         describe_panel(printer, &tiling, width % product->panel, add_record(record, "panels"));
     finish_routine(&routine, order_units(printer, &tiling));
+    set_flag(record, "alternates", routine.units > 1 && has_axis(printer->variables, ITERATION));
     return routine;
 }

@@ -116,7 +116,13 @@ static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
  * the window slides down, so there a unit has whole rows, and as many panels as let the few rows
  * under the window stay in the first-level cache. Threads need a fair number of units. */
 static void choose_units(const Nest *nest, Tiling *tiling) {
-    enum { FIRST_LEVEL_SHARE = 16 << 10, CACHE_LINE = 64, ROWS_IN_USE = 4, ENOUGH_UNITS = 16 };
+    enum {
+        FIRST_LEVEL_SHARE = 16 << 10,
+        CACHE_LINE = 64,
+        ROWS_IN_USE = 4,
+        ENOUGH_UNITS = 16,
+        STRIP_BYTES = 512
+    };
     const NestProduct *product = nest->product;
     const int size = dtypes[product->left.buffer->dtype].size;
     const int64_t tiles = tiling->split.tiles, rows = tiling->split.rows;
@@ -127,6 +133,11 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
         unit_tiles = smaller(tiles, FIRST_LEVEL_SHARE / CACHE_LINE / rows);
         const int64_t lines = FIRST_LEVEL_SHARE / CACHE_LINE / (ROWS_IN_USE * unit_tiles * rows);
         unit_panels = larger(lines, 1) * CACHE_LINE / (product->panel * size);
+    }
+    if (product->form != FORM_PLAIN) {
+        const int64_t most = STRIP_BYTES / (product->panel * size);
+        unit_tiles = 1;
+        unit_panels = divide_up(tiling->panels, divide_up(tiling->panels, most));
     }
     int64_t groups = divide_up(tiling->panels, larger(unit_panels, 1));
     int64_t blocks = divide_up(tiles, larger(unit_tiles, 1));
@@ -146,7 +157,8 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
     const int64_t width = nest->shape.size[product->vector_axis];
     const int lanes = lanes_of(isa, dtypes[product->left.buffer->dtype].size);
     const TileForm form = {(int)divide_up(smaller(product->panel, width), lanes),
-                           product->left.address.step[product->vector_axis] && width > 1, 1};
+                           product->left.address.step[product->vector_axis] && width > 1, 1,
+                           .is_short = product->form == FORM_NARROW_STRIPS};
     const Tiling blank = {form,
                           lanes,
                           -1,

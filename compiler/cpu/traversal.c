@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static int widest_element(const Nest *nest) {
+int widest_element(const Nest *nest) {
     int widest = 4;
     for (int index = 0; index < nest->terms.count; index++) {
         const Term *term = &nest->terms.items[index];
@@ -15,7 +15,7 @@ static int widest_element(const Nest *nest) {
     return widest;
 }
 
-static bool can_vectorize(const Nest *nest, int axis) {
+bool can_vectorize(const Nest *nest, int axis) {
     EACH (term, nest->terms)
         if (has_axis(axes_in_guards(nest, term->guards), axis)) return false;
     for (int i = 0; i < nest->lookup_count; i++)

@@ -19,6 +19,10 @@ typedef struct {
     double cycles;
 } Traversal;
 
+/* In bytes, and at least 4: it decides how many lanes a nest's vectors have. */
+int widest_element(const Nest *nest);
+bool can_vectorize(const Nest *nest, int axis);
+
 Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest);
 
 #endif

@@ -12,47 +12,60 @@ enum {
     LINE = 16,
     /* Fewer tiles than this would not pay for a pass over the weights. */
     FEWEST_TILES = 16,
-    /* Prefetching weights gained 20% past this many bytes, and lost as much below. */
-    STREAMED = 14 << 20,
+    /* With more, unrolling the transforms gains nothing for the time that it takes to compile. */
+    FEW_CHANNELS = 32,
 };
 
 typedef struct {
     int64_t down, across; /* tiles in an image */
     int64_t tiles, block; /* in all, and in a unit */
-    int64_t channels;     /* rounded up to whole vectors */
+    int64_t points;       /* in a tile */
+    int64_t channels;     /* with the padding that they have in scratch */
 } Blocking;
 
-static Blocking choose_blocking(const Isa *isa, Shape shape, int outputs, int64_t panel) {
-    Blocking blocking = {
-        divide_up(shape.size[AXIS_ROW], outputs), divide_up(shape.size[AXIS_COLUMN], outputs),
-        .channels = round_up(shape.size[AXIS_CHANNEL], lanes_of(isa, sizeof(float)))};
+/* With dilation, that many tiles are interleaved. */
+static int64_t tiles_along(int64_t size, int outputs, int64_t dilation) {
+    const int64_t span = outputs * dilation;
+    return size / span * dilation + smaller(size % span, dilation);
+}
+
+static Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer) {
+    const Shape shape = layer->shape;
+    const int64_t side = layer->outputs + shape.size[AXIS_TAP_ROW] - 1;
+    Blocking blocking = {tiles_along(shape.size[AXIS_ROW], layer->outputs, layer->dilation[0]),
+                         tiles_along(shape.size[AXIS_COLUMN], layer->outputs, layer->dilation[1]),
+                         .points = side * side,
+                         .channels =
+                             round_up(shape.size[AXIS_CHANNEL], lanes_of(isa, sizeof(float)))};
+    if (blocking.channels % 256 == 0) blocking.channels += LINE;
     blocking.tiles = shape.size[AXIS_IMAGE] * blocking.down * blocking.across;
-    const int64_t bytes = (int64_t)(outputs + 2) * (outputs + 2) * (blocking.channels + panel) *
-                          (int64_t)sizeof(float);
+    const int64_t bytes =
+        blocking.points * (blocking.channels + layer->panel) * (int64_t)sizeof(float);
     const int64_t most = clamp(2 * (int64_t)CACHE_SHARE / bytes, FEWEST_TILES, 48);
     const int64_t blocks = larger(divide_down(blocking.tiles + most / 3, most), 1);
     blocking.block = divide_up(blocking.tiles, blocks);
     return blocking;
 }
 
-double winograd_cycles(const Isa *isa, Shape shape, int outputs, int64_t panel) {
+double winograd_cycles(const Isa *isa, WinogradLayer layer) {
     /* Cycles for each vector of a transformed tile; bytes a cycle from the last cache; its size. */
-    const double transform = 1.0 + outputs, stream = 16, cached = 16 << 20;
-    shape.size[AXIS_IMAGE] = 1;
-    const Blocking blocking = choose_blocking(isa, shape, outputs, panel);
+    const double transform = 1.0 + layer.outputs, stream = 16, cached = 16 << 20;
+    layer.shape.size[AXIS_IMAGE] = 1;
+    const Shape shape = layer.shape;
+    const Blocking blocking = choose_blocking(isa, &layer);
     const int lanes = lanes_of(isa, sizeof(float));
-    const double points = (outputs + 2) * (outputs + 2),
-                 channels = (double)shape.size[AXIS_CHANNEL];
-    const double panels = (double)divide_up(shape.size[AXIS_FILTER], panel);
+    const double points = (double)blocking.points, channels = (double)shape.size[AXIS_CHANNEL];
+    const double panels = (double)divide_up(shape.size[AXIS_FILTER], layer.panel);
     const double blocks = (double)divide_up(blocking.tiles, blocking.block);
-    const TileForm form = {(int)(panel / lanes), false, 1};
+    const TileForm form = {(int)(layer.panel / lanes), false, .taps = 1};
     const double products =
         blocks * panels * points * (channels + 3) * split_rows(isa, form, blocking.block).cycles;
-    const double weights = points * channels * panels * (double)panel * sizeof(float);
+    const double weights = points * channels * panels * (double)layer.panel * sizeof(float);
     const double streaming = blocks * weights / stream * fmax(weights / cached, 1);
     const double vectors = points * (double)blocking.tiles *
-                           ((double)blocking.channels + panels * (double)panel) / lanes;
-    return fmax(products, streaming) + streaming / 4 + transform * vectors;
+                           ((double)blocking.channels + panels * (double)layer.panel) / lanes;
+    return (double)shape.size[AXIS_GROUP] *
+           (fmax(products, streaming) + streaming / 4 + transform * vectors);
 }
 
 /* The sum of weights[i] * names[i], for every `step`th i from `first`. */
@@ -133,7 +146,8 @@ static Strings print_output_transform(const Printer *printer, const Winograd *wi
 
 /* The matrix products of one unit, as a nest of their own over [point, tile, filter, channel]. */
 static void describe_products(Context *context, const Isa *isa, const Nest *outer,
-                              Blocking blocking, int64_t points, Record *record) {
+                              Blocking blocking, Record *record) {
+    const int64_t points = blocking.points;
     const int64_t panel = outer->product->panel, channels = outer->shape.size[AXIS_CHANNEL];
     const int64_t input_plane = blocking.block * blocking.channels + LINE,
                   sum_plane = blocking.block * panel + LINE;
@@ -145,14 +159,14 @@ static void describe_products(Context *context, const Isa *isa, const Nest *oute
     *nest = (Nest){{4, {points, blocking.block, panel, channels}},
                    axis_bit(3),
                    .product = NEW(context, NestProduct)};
-    *nest->product = (NestProduct){
-        {&buffers[0], {.step = {input_plane, blocking.channels, 0, 1}}},
-        {&buffers[1], {.step = {channels * panel, 0, 0, panel}}},
-        .vector_axis = 2,
-        .panel = panel,
-        .padded = true,
-        .streams =
-            points * channels * outer->shape.size[AXIS_FILTER] * (int64_t)sizeof(float) > STREAMED};
+    *nest->product = (NestProduct){{&buffers[0], {.step = {input_plane, blocking.channels, 0, 1}}},
+                                   {&buffers[1], {.step = {channels * panel, 0, 0, panel}}},
+                                   .vector_axis = 2,
+                                   .panel = panel,
+                                   .padded = true,
+                                   .streams = points * channels * outer->shape.size[AXIS_FILTER] *
+                                                  (int64_t)sizeof(float) >
+                                              2 * CACHE_SHARE};
     add_write(context, nest, (Access){&buffers[2], {.step = {sum_plane, panel, 1}}},
               add_term(context, nest, (Term){TERM_PRODUCT, .dtype = F32}));
     const Routine products = plan_tiles(context, isa, nest);
@@ -168,16 +182,19 @@ static void describe_products(Context *context, const Isa *isa, const Nest *oute
 }
 
 /* Where a tile's inputs are: x's address, and its bounds, at the first tap of the first output. */
-static void describe_input(Printer *printer, Record *record) {
+static void describe_input(Printer *printer, int64_t next_tile, Record *record) {
     const Nest *nest = printer->nest;
     const Operand operand = *operand_for(printer, nest->product->left.buffer);
     const Affine *address = &nest->product->left.address;
-    Affine start = {address->offset - operand.start, {[AXIS_IMAGE] = address->step[AXIS_IMAGE]}};
+    Affine start = {
+        address->offset - operand.start,
+        {[AXIS_IMAGE] = address->step[AXIS_IMAGE], [AXIS_GROUP] = address->step[AXIS_GROUP]}};
     set_text(record, "x", operand.name);
     set_text(record, "x_start", print_affine(printer, start));
-    set_integer(record, "x_channel_step", address->step[AXIS_CHANNEL]);
-    set_integer(record, "x_row_step", address->step[AXIS_TAP_ROW]);
-    set_integer(record, "x_column_step", address->step[AXIS_TAP_COLUMN]);
+    set_integer(record, "next_tile",
+                next_tile * address->step[AXIS_COLUMN] * (int64_t)sizeof(float));
+    set_integer(record, "x_row_step", address->step[AXIS_ROW]);
+    set_integer(record, "x_column_step", address->step[AXIS_COLUMN]);
     EACH (guard, nest->guards) {
         const bool down = guard->position.step[AXIS_TAP_ROW];
         set_integer(record, down ? "top" : "left", -guard->position.offset);
@@ -188,29 +205,33 @@ static void describe_input(Printer *printer, Record *record) {
 Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
     const NestProduct *product = nest->product;
     const Shape shape = nest->shape;
-    const Winograd winograd = winograd_for(product->winograd);
-    const Blocking blocking = choose_blocking(isa, shape, winograd.outputs, product->panel);
+    const Winograd winograd = winograd_for(product->winograd, (int)shape.size[AXIS_TAP_ROW]);
+    WinogradLayer layer = {shape, .outputs = winograd.outputs, .panel = product->panel};
+    EACH (guard, nest->guards)
+        for (int axis = 0; axis < 2; axis++)
+            layer.dilation[axis] += guard->position.step[AXIS_TAP_ROW + axis];
+    const Blocking blocking = choose_blocking(isa, &layer);
     const int lanes = lanes_of(isa, sizeof(float));
     Routine routine = {"cpu.winograd",
                        new_record(context),
                        {context, nest, lanes, .vector_axis = AXIS_FILTER},
-                       .cycles = (double)shape.size[AXIS_IMAGE] *
-                                 winograd_cycles(isa, shape, winograd.outputs, product->panel)};
+                       .cycles = (double)shape.size[AXIS_IMAGE] * winograd_cycles(isa, layer)};
     Printer *printer = &routine.printer;
     Record *record = routine.record;
-    describe_epilogues(printer, -1, record);
-    describe_input(printer, record);
+    const int64_t next_tile = winograd.outputs * layer.dilation[1];
+    describe_epilogues(printer, -1, (Lookahead){AXIS_COLUMN, next_tile}, record);
+    describe_input(printer, next_tile, record);
     set_text(record, "w", operand_for(printer, product->right.buffer)->name);
 
     const char *x[MOST_POINTS];
     for (int i = 0; i < MOST_POINTS; i++) x[i] = format(context, "x[%d]", i);
     set_strings(record, "input_transform", print_input_transform(printer, &winograd, x));
     set_strings(record, "output_transform", print_output_transform(printer, &winograd, x));
-    const int64_t points = (int64_t)winograd.points * winograd.points;
-    describe_products(context, isa, nest, blocking, points, record);
+    describe_products(context, isa, nest, blocking, record);
     routine.scratch_size =
         (blocking.channels +
-         points * (blocking.block * (blocking.channels + product->panel) + 2 * (int64_t)LINE)) *
+         blocking.points *
+             (blocking.block * (blocking.channels + product->panel) + 2 * (int64_t)LINE)) *
         (int64_t)sizeof(float);
 
     const struct {
@@ -227,13 +248,21 @@ Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
                  {"padded_channels", blocking.channels},
                  {"panel_width", product->panel},
                  {"panel_step", product->right.address.step[AXIS_FILTER]},
+                 {"group_step", product->right.address.step[AXIS_GROUP]},
+                 {"groups", shape.size[AXIS_GROUP]},
+                 {"row_dilation", layer.dilation[0]},
+                 {"column_dilation", layer.dilation[1]},
                  {"down", blocking.down},
                  {"across", blocking.across},
                  {"tiles", blocking.tiles},
                  {"block_tiles", blocking.block}};
     for (int i = 0; i < COUNT_OF(sizes); i++) set_integer(record, sizes[i].name, sizes[i].value);
+    set_flag(record, "unrolled", winograd.points <= 6 && blocking.channels <= FEW_CHANNELS);
     set_text(record, "vec", vector_type(printer, F32));
     Digits digits = {0};
+    if (shape.size[AXIS_GROUP] > 1)
+        PUSH(context, digits,
+             (Digit){index_name(printer, AXIS_GROUP), shape.size[AXIS_GROUP], NULL});
     PUSH(context, digits, (Digit){"block", divide_up(blocking.tiles, blocking.block), NULL});
     PUSH(context, digits,
          (Digit){"panel", divide_up(shape.size[AXIS_FILTER], product->panel), NULL});

@@ -6,8 +6,15 @@
 
 #include "cpu/routine.h"
 
-/* The cycles for one image of a contraction of this shape, given weights that are transformed. */
-double winograd_cycles(const Isa *isa, Shape shape, int outputs, int64_t panel);
+typedef struct {
+    Shape shape;         /* of the contraction */
+    int64_t dilation[2]; /* down and across; a tile's outputs lie that far apart */
+    int outputs;
+    int64_t panel;
+} WinogradLayer;
+
+/* The cycles for one image, given weights that are transformed. */
+double winograd_cycles(const Isa *isa, WinogradLayer layer);
 
 Routine plan_winograd(Context *context, const Isa *isa, Nest *nest);
 

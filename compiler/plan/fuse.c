@@ -125,16 +125,17 @@ static bool suits(const Group *group, const Node *node, const Facts *facts) {
  * is dearer than a transposing step, unless a long sum hides it and the lanes' lines do not all
  * fall in a few sets of the cache. */
 static bool is_better_transposed(const Group *group, const Node *output, const Facts *facts) {
-    enum { LARGE = 1 << 16, LONG_SUM = 256, CONFLICT = 512 };
+    enum { LARGE = 1 << 13, LONG_SUM = 1024, CONFLICT = 512 };
     if (!group->anchor || group->anchor->primitive != PRODUCT || count_of(output->shape) < LARGE)
         return false;
     const Part *part = &group->anchor->product->parts.items[0];
-    const int vector_axis = group->anchor->product->schedules.items[0].vector_axis;
+    const Schedule *schedule = &group->anchor->product->schedules.items[0];
+    const bool is_long = count_over(part->shape, part->summed) >= LONG_SUM && !schedule->outputs;
     for (int axis = 0; axis < output->shape.rank; axis++) {
         const int64_t stride = output->argument->strides.of[axis];
-        if (facts->axis_of[axis] >= 0 && part->result.of[facts->axis_of[axis]].step[vector_axis] &&
-            stride > 4)
-            return count_over(part->shape, part->summed) < LONG_SUM || stride % CONFLICT == 0;
+        if (facts->axis_of[axis] >= 0 &&
+            part->result.of[facts->axis_of[axis]].step[schedule->vector_axis] && stride > 4)
+            return !is_long || stride % CONFLICT == 0;
     }
     return false;
 }

@@ -126,16 +126,16 @@ static Node *as_reduction(Layouts *layouts, const Node *node, const Contraction 
     return reshape(graph, total, node->shape);
 }
 
-/* Each point of the transform, as a combination of the nine taps: [points^2, 9]. */
+/* Each point of the transform, as a combination of the taps: [points^2, taps^2]. */
 static Node *filter_transform(Graph *graph, const Winograd *winograd) {
-    const Shape shape = {
-        2, {(int64_t)winograd->points * winograd->points, (int64_t)WINOGRAD_TAPS * WINOGRAD_TAPS}};
+    const int taps = winograd->taps;
+    const Shape shape = {2, {(int64_t)winograd->points * winograd->points, (int64_t)taps * taps}};
     float *weights = NEW_ARRAY(graph->context, float, count_of(shape));
     for (int point = 0; point < shape.size[0]; point++)
         for (int tap = 0; tap < shape.size[1]; tap++)
             weights[point * shape.size[1] + tap] =
-                (float)(winograd->filter[point / winograd->points][tap / WINOGRAD_TAPS] *
-                        winograd->filter[point % winograd->points][tap % WINOGRAD_TAPS]);
+                (float)(winograd->filter[point / winograd->points][tap / taps] *
+                        winograd->filter[point % winograd->points][tap % taps]);
     return constant(graph, F32, shape, weights);
 }
 
@@ -143,9 +143,10 @@ static Node *filter_transform(Graph *graph, const Winograd *winograd) {
 static Memory transformed_panels(Layouts *layouts, const Contraction *part,
                                  const Schedule *schedule) {
     Graph *graph = layouts->graph;
-    const Winograd winograd = winograd_for(schedule->outputs);
+    const Winograd winograd = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_ROW]);
     Node *transform = filter_transform(graph, &winograd);
-    const int64_t panels = divide_up(part->shape.size[AXIS_FILTER], schedule->panel);
+    const int64_t in_group = divide_up(part->shape.size[AXIS_FILTER], schedule->panel),
+                  panels = part->shape.size[AXIS_GROUP] * in_group;
     const Shape shape = {
         3, {panels, transform->shape.size[1], part->shape.size[AXIS_CHANNEL] * schedule->panel}};
     Node *taps = in_panels(layouts, part, &part->factor[1], schedule, F32).base;
@@ -159,6 +160,7 @@ static Memory transformed_panels(Layouts *layouts, const Contraction *part,
         points = as_reduction(layouts, points, contractions_of(graph->context, points).items);
     Memory memory = {.base = stored_as(layouts, points, row_major(points->shape)).base};
     memory.address.step[AXIS_FILTER] = count_over(points->shape, ~axis_bit(0));
+    memory.address.step[AXIS_GROUP] = in_group * memory.address.step[AXIS_FILTER];
     return memory;
 }
 
@@ -166,9 +168,7 @@ static Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *
                          Schedules schedules) {
     Context *context = layouts->graph->context;
     const Factor *x = &contraction->factor[0];
-    const Memory left =
-        contiguous_along(layouts, x, schedules.items[0].left_runs ? AXIS_CHANNEL : AXIS_FILTER,
-                         &schedules.items[0], F32);
+    const Memory left = contiguous_along(layouts, x, AXIS_CHANNEL, &schedules.items[0], F32);
     const Memory right = transformed_panels(layouts, contraction, &schedules.items[0]);
     Part part = {contraction->shape, contraction->summed, contraction->result,
                  left.address,       right.address,       .right_input = 1};

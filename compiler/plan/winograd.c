@@ -2,12 +2,13 @@
 
 #include <math.h>
 
-/* Of all multiples of 1/8, these least amplify the rounding errors of the products. */
-static const double positive_points[][3] = {[2] = {1},
-                                            [3] = {0.375, 1.25},
-                                            [4] = {0.75, 1.375},
-                                            [5] = {0.25, 0.875, 1.75},
-                                            [6] = {0.5, 1, 2}};
+/* By the number of points. Of all multiples of 1/8, these least amplify the rounding errors of a
+ * 3-tap window's products. */
+static const double positive_points[][3] = {[4] = {1},
+                                            [5] = {0.375, 1.25},
+                                            [6] = {0.75, 1.375},
+                                            [7] = {0.25, 0.875, 1.75},
+                                            [8] = {0.5, 1, 2}};
 
 /* The coefficients, lowest first, of the product of x - p over all the points but one. */
 static void vanishing_polynomial(const double *points, int count, int skipped, double *terms) {
@@ -17,12 +18,12 @@ static void vanishing_polynomial(const double *points, int count, int skipped, d
             terms[power] = (power ? terms[power - 1] : 0) - points[i] * terms[power];
 }
 
-Winograd winograd_for(int outputs) {
-    Winograd winograd = {outputs, outputs + 2, .pairs = (outputs + 1) / 2};
-    const int finite = outputs + 1;
+Winograd winograd_for(int outputs, int taps) {
+    const int finite = outputs + taps - 2;
+    Winograd winograd = {outputs, taps, finite + 1, .pairs = finite / 2};
     double points[MOST_POINTS] = {0};
     for (int i = 0; i < 2 * winograd.pairs; i++)
-        points[i] = (i % 2 ? -1 : 1) * positive_points[outputs][i / 2];
+        points[i] = (i % 2 ? -1 : 1) * positive_points[winograd.points][i / 2];
 
     for (int i = 0; i < finite; i++) {
         double *row = winograd.input[i], value = 0;
@@ -31,26 +32,27 @@ Winograd winograd_for(int outputs) {
             if (points[i] < 0) row[power] = (power % 2 ? -1 : 1) * winograd.input[i - 1][power];
             value += row[power] * pow(points[i], power);
         }
-        for (int tap = 0; tap < WINOGRAD_TAPS; tap++)
-            winograd.filter[i][tap] = pow(points[i], tap) / value;
+        for (int tap = 0; tap < taps; tap++) winograd.filter[i][tap] = pow(points[i], tap) / value;
         for (int j = 0; j < outputs; j++) winograd.output[j][i] = pow(points[i], j);
     }
     vanishing_polynomial(points, finite, -1, winograd.input[finite]);
-    winograd.filter[finite][WINOGRAD_TAPS - 1] = winograd.output[outputs - 1][finite] = 1;
+    winograd.filter[finite][taps - 1] = winograd.output[outputs - 1][finite] = 1;
     return winograd;
 }
 
 /* The error grows with the tile, and as the root of the channels. At these it is under half of the
  * language's allowance, on normally distributed data. */
-int64_t most_channels(int outputs) { return outputs == 6 ? 128 : outputs == 5 ? 512 : 4096; }
+int64_t most_channels(int outputs, int taps) {
+    const int points = outputs + taps - 1;
+    return points > MOST_POINTS ? 0 : points == 8 ? 128 : points == 7 ? 512 : 4096;
+}
 
 bool winograd_applies(const Node *node) {
     if ((node->primitive != CONV && node->primitive != CONV_DATA) || node->shape.rank != 4)
         return false;
     const Convolution *geometry = node->convolution;
-    for (int axis = 0; axis < 2; axis++)
-        if (geometry->stride[axis] != 1 || geometry->dilation[axis] != 1 ||
-            node->input[1]->shape.size[2 + axis] != WINOGRAD_TAPS)
-            return false;
-    return geometry->groups == 1 && node->dtype != F64;
+    const Shape w = node->input[1]->shape;
+    return geometry->stride[0] == 1 && geometry->stride[1] == 1 && w.size[2] == w.size[3] &&
+           (w.size[2] == 3 || w.size[2] == MOST_TAPS) && (geometry->groups == 1 || w.size[1] > 1) &&
+           node->dtype != F64;
 }

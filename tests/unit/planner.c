@@ -76,7 +76,8 @@ static void test_fusion(void) {
                              "nn.output('y', nn.relu(x:conv(w, { bias = b, pad = 1 }) + z), nhwc)");
     is_one_step("the same in NCHW",
                 FILTER "local x, z = input('x', { 2, 32, 9, 9 }), input('z', { 2, 32, 9, 9 })\n"
-                       "nn.output('y', nn.relu(x:conv(w, { bias = b, pad = 1 }) + z))");
+                       "local options = { bias = b, pad = 1, algorithm = 'direct' }\n"
+                       "nn.output('y', nn.relu(x:conv(w, options) + z))");
     is_one_step("a Lua function as an epilogue", IMAGE FILTER
                 "local function gate(v) return v:tanh() * nn.sigmoid(2 * v) end\n"
                 "nn.output('y', nn.conv_bias_activation(x, w, {\n"
@@ -105,7 +106,7 @@ static void test_memory(void) {
     const Plan *plan = planned(FILTER "local x = input('x', { 2, 32, 14, 14 })\n"
                                       "for _ = 1, 9 do x = x:conv(w, { pad = 1 }):relu() end\n"
                                       "nn.output('y', x)");
-    is_integer(plan->call.count, 9, "a chain of convolutions has no copies");
+    is_integer(plan->call.count, 9 + 2, "a chain of convolutions is transposed only at its ends");
     is_integer(plan->workspace_size, 2 * image, "and its intermediates share two buffers");
     const Nest *middle = &plan->call.items[4].nest;
     is_integer(middle->writes.items[0].access.address.step[middle->product->vector_axis], 1,

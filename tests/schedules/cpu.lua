@@ -1,0 +1,44 @@
+-- Shapes that take the CPU's less common schedules, with edges that their blocks do not divide.
+local nhwc = { layout = "nhwc" }
+
+local function convolution(name, shape, filter, options, memory)
+  nn.kernel(name, function()
+    local x = nn.input("x", "f32", shape, memory)
+    local y = x:conv(nn.weight("w", "f32", filter), options)
+    local z = nn.input("z", "f32", y:shape(), memory)
+    nn.output("y", nn.relu(y + z), memory)
+    if options.algorithm then nn.output("dx", nn.gradients(y, { x }, { dx = z })[1], memory) end
+  end)
+end
+
+for outputs = 2, 4 do
+  convolution("five_taps" .. outputs, { 2, 20, 13, 10 }, { 24, 20, 5, 5 },
+    { pad = { { 2, 1 }, { 0, 3 } }, algorithm = "winograd" .. outputs }, nhwc)
+end
+convolution("dilated", { 2, 18, 21, 17 }, { 16, 18, 3, 3 },
+  { pad = 2, dilation = { 2, 3 }, algorithm = "winograd4" }, nhwc)
+convolution("grouped", { 2, 18, 9, 11 }, { 105, 6, 3, 3 },
+  { pad = 1, groups = 3, algorithm = "winograd3" })
+convolution("padded_scratch", { 1, 256, 5, 6 }, { 40, 256, 3, 3 },
+  { pad = 1, algorithm = "winograd2" }, nhwc)
+
+convolution("narrow_strips", { 2, 256, 15, 19 }, { 256, 1, 3, 3 }, { pad = 1, groups = 256 }, nhwc)
+convolution("strips", { 1, 147, 16, 70 }, { 147, 1, 3, 3 },
+  { pad = 1, stride = 2, groups = 147 }, nhwc)
+convolution("crowded", { 1, 256, 9, 20 }, { 256, 1, 5, 5 }, { pad = 2, groups = 256 }, nhwc)
+
+for _, dtype in ipairs { "f32", "f16", "i32", "u8" } do
+  nn.kernel("transposed_" .. dtype, function()
+    local shape = { 2, 70, 9, 15 }
+    local x, z = nn.input("x", dtype, shape), nn.input("z", dtype, shape)
+    local along = nn.input("along", dtype, shape, nhwc)
+    nn.output("y", x + along * z + nn.input("bias", dtype, { 70, 1, 1 }), nhwc)
+    nn.output("back", along)
+  end)
+end
+
+nn.kernel("transposed_mask", function()
+  local shape = { 1, 5, 3, 7 }
+  local mask, x = nn.input("mask", "bool", shape), nn.input("x", "f32", shape)
+  nn.output("y", nn.where(mask, nn.gelu(x), 0), nhwc)
+end)
