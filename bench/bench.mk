@@ -3,6 +3,7 @@
 # make bench-sweep      100 convolutions drawn at random, against oneDNN
 # make bench-networks   the networks in specs/, against ONNX Runtime and ncnn
 # make bench-onnx       PyTorch's exports, compiled straight from ONNX, against ONNX Runtime
+# make bench-tuning     the cost model's choices against those of `nncc tune`
 # make bench-training   a training step of examples/train_fashion_mnist, against PyTorch
 # make bench-jit        how long the JIT takes to give a kernel
 #
@@ -15,7 +16,7 @@
 BENCH_FLAGS ?=
 BENCH := $(BUILD)/bench
 BENCH_RESULTS ?= $(BENCH)/results.jsonl
-BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx training jit)
+BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx tuning training jit)
 
 .PHONY: bench build-bench bench-tables bench-chart $(BENCHMARKS)
 
@@ -42,7 +43,8 @@ conda_forge = command -v micromamba >/dev/null || { \
 	micromamba create --yes --quiet --prefix $1 --override-channels --channel conda-forge $2
 
 # -O2 comes last because the loop that measures the peak must keep its sums in registers.
-BENCH_COMPILE = $(CC) -std=c11 -D_POSIX_C_SOURCE=200809L $(WARNINGS) $(CFLAGS) -O2 -fopenmp -Iinclude
+BENCH_COMPILE = $(CC) -std=c11 -D_POSIX_C_SOURCE=200809L $(WARNINGS) $(CFLAGS) -O2 \
+	-fopenmp -Iinclude
 
 # The benchmarks in C
 
@@ -85,8 +87,9 @@ BENCH_MODELS ?= $(BUILD)/models
 BENCH_TRAINING := $(BENCH)/training/libfashion_mnist.so
 BENCH_PYTHON_NEEDS := $(BENCH_PYTHON)/installed $(BENCH)/libsupport.so $(NNCC)
 
-python_race = $(BENCH_PYTHON)/bin/python -B bench/$1 --output $(BENCH) --results $(BENCH_RESULTS)
-race_networks = $(call python_race,networks.py) --nncc $(NNCC) --models $(BENCH_MODELS)
+python_race = $(BENCH_PYTHON)/bin/python -B bench/$1 --nncc $(NNCC) --output $(BENCH) \
+	--results $(BENCH_RESULTS)
+race_networks = $(call python_race,networks.py) --models $(BENCH_MODELS)
 
 build-bench: $(BENCH_PYTHON_NEEDS) $(BENCH_TRAINING)
 
@@ -95,6 +98,9 @@ bench-networks: $(BENCH_PYTHON_NEEDS)
 
 bench-onnx: $(BENCH_PYTHON_NEEDS)
 	@$(race_networks) onnx $(BENCH_FLAGS)
+
+bench-tuning: $(BENCH_PYTHON_NEEDS) $(BENCH_RACE)
+	@$(call python_race,tuning.py) $(BENCH_FLAGS)
 
 bench-training: $(BENCH_PYTHON_NEEDS) $(BENCH_TRAINING)
 	@$(call python_race,training.py) $(BENCH_FLAGS)

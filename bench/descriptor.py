@@ -3,7 +3,7 @@
 import copy
 import ctypes
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
@@ -96,7 +96,7 @@ def require_success(status: int) -> None:
 
 
 class Kernel:
-    """Adds to `tensors` each that the kernel declares and that is missing. Packs `weights`."""
+    """Adds to `tensors` each that the kernel declares and that is missing."""
 
     def __init__(
         self,
@@ -105,27 +105,26 @@ class Kernel:
         tensors: dict[str, np.ndarray],
         threads: int = 1,
         parallel: c_void_p | None = None,
-        weights: Mapping[str, np.ndarray] | None = None,
     ) -> None:
         descriptor = Descriptor.in_dll(library, f"{name}_kernel")
         self.target: str = descriptor.target.decode()
-        self._arrays: list[tuple[int, np.ndarray]] = []
-        for argument in descriptor.arguments[: descriptor.argument_count]:
-            array = tensors.setdefault(argument.name.decode(), zeros_for(argument))
-            if argument.role == WEIGHT:
-                array[...] = (weights or {})[argument.name.decode()]
-            self._arrays.append((argument.role, array))
+        self._arrays = [
+            (argument.role, tensors.setdefault(argument.name.decode(), zeros_for(argument)))
+            for argument in descriptor.arguments[: descriptor.argument_count]
+        ]
         self._pointers = (c_void_p * len(self._arrays))(*(a.ctypes.data for _, a in self._arrays))
         size = descriptor.workspace_size + threads * descriptor.workspace_per_thread
         self.workspace = aligned_bytes(size)
         self._context = Context(self.workspace.ctypes.data, size, threads, parallel)
         self._packed = aligned_bytes(descriptor.packed_size)
         self._address = self._packed.ctypes.data if self._packed.size else None
-        self._call = descriptor.call
+        self._pack, self._call = descriptor.pack, descriptor.call
+
+    def pack(self) -> None:
+        """Once the weights are filled in, and before the first call."""
         if self._address:
-            require_success(
-                descriptor.pack(self._context, self._address, self._packed.size, self._pointers)
-            )
+            size = self._packed.size
+            require_success(self._pack(self._context, self._address, size, self._pointers))
 
     def arrays(self, role: int) -> list[np.ndarray]:
         return [array for its_role, array in self._arrays if its_role == role]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from descriptor import INPUT, OUTPUT, Kernel, Support, aligned_zeros
-from racing import Contender, keep_freed_memory, race_parser, take_turns
+from racing import Contender, Failure, build, keep_freed_memory, race_parser, take_turns
 from results import Result
 from runtimes import Peer, ncnn_variants, onnx_runtime
 
@@ -24,10 +24,6 @@ NCNN_GOAL = 1.0
 IMPORT_GOAL = 1 / 1.1
 CONVOLUTIONAL_GOAL = 1.3  # for the geometric mean of the imported ones
 COLUMNS = "{:>7} {:>9} {:>9} {:>6}{:1} {:>5} {:>5} {:>5} {:>6} {:>6}  {:<43} {}"
-
-
-class Failure(Exception):
-    """Ends the race of one network."""
 
 
 @dataclass(frozen=True)
@@ -82,14 +78,10 @@ def export_missing(networks: Sequence[Network], folder: Path) -> None:
             sys.exit("error: the models were not exported")
 
 
-def build(network: Network, files: dict[str, Path], options: argparse.Namespace) -> ctypes.CDLL:
-    source = network.spec or (str(files["onnx"]),)
-    folder = options.output / "networks" / network.name
-    folder.mkdir(parents=True, exist_ok=True)
-    command = [options.nncc, "build", *source, "-D", "batch=1", "--emit", "shared", "-o", folder]
-    if subprocess.run(command + options.build_flags, check=False).returncode:
-        raise Failure("nncc did not build it")
-    return ctypes.CDLL(str(folder.resolve() / f"lib{Path(source[0]).stem}.so"))
+def library_of(network: Network, options: argparse.Namespace) -> ctypes.CDLL:
+    spec = network.spec or (str(network.files(options.models)["onnx"]),)
+    words = [*spec, "-D", "batch=1", *options.build_flags]
+    return build(options.nncc, words, options.output / "networks" / network.name)
 
 
 def difference(ours: np.ndarray, peer: Peer) -> float:
@@ -112,8 +104,13 @@ def race_on(
 ) -> Result:
     """Reports a result for each peer, and returns ONNX Runtime's."""
     files, support = network.files(options.models), Support(options.output)
-    weights = np.load(files["weights"]) if network.spec else {}
-    kernel = Kernel(library, network.name, {}, threads, support.parallel, weights)
+    tensors: dict[str, np.ndarray] = {}
+    kernel = Kernel(library, network.name, tensors, threads, support.parallel)
+    if network.spec:
+        for name, weight in np.load(files["weights"]).items():
+            if name in tensors:
+                tensors[name][...] = weight
+    kernel.pack()
     (x,), (y,) = kernel.arrays(INPUT), kernel.arrays(OUTPUT)
     x[...] = np.random.default_rng(0).standard_normal(x.shape)
     their_x = aligned_zeros(x.shape, x.dtype)
@@ -181,7 +178,6 @@ def read_options() -> argparse.Namespace:
     parser = race_parser(__doc__, rounds=15)
     parser.add_argument("suite", choices=SUITES)
     parser.add_argument("--filter", default="", help="only the kernels whose name contains this")
-    parser.add_argument("--nncc", default="build/bin/nncc")
     parser.add_argument("--models", type=Path, default="build/models", help="keeps the exports")
     parser.add_argument("--build-flags", type=str.split, default=[], help="more for `nncc build`")
     return parser.parse_args()
@@ -208,7 +204,7 @@ def main() -> None:
     results: dict[Network, list[Result]] = {}
     for network in networks:
         try:
-            library = build(network, network.files(options.models), options)
+            library = library_of(network, options)
             results[network] = [race_on(n, network, library, options) for n in options.threads]
         except Failure as failure:
             print(f"FAILED: {network.name}: {failure}", flush=True)

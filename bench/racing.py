@@ -1,8 +1,9 @@
-"""What the races in Python share: their options, and timing in turns."""
+"""What the races in Python share: their options, building, and timing in turns."""
 
 import argparse
 import ctypes
 import statistics
+import subprocess
 import sys
 import threading
 import time
@@ -11,24 +12,45 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 
+class Failure(Exception):
+    """Ends one race."""
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
 
 
-def race_parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
+def race_parser(
+    description: str | None, rounds: int, threads: str = "1,2"
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--nncc", default="build/bin/nncc")
     parser.add_argument("--output", type=Path, default="build/bench", help="as make left it")
     parser.add_argument("--results", type=Path, help="adds the results to this file")
     parser.add_argument(
         "--threads",
         type=lambda text: [positive(word) for word in text.split(",")],
-        default=[1, 2],
-        help="the numbers of threads (default 1,2)",
+        default=threads,
+        help="the numbers of threads (default %(default)s)",
     )
     parser.add_argument("--rounds", type=positive, default=rounds, help="turns for each contender")
     return parser
+
+
+def output_of(*command: str) -> str:
+    run = subprocess.run(command, capture_output=True, errors="replace", check=False)
+    if run.returncode:
+        raise Failure(f"`{' '.join(command)}` failed:\n{run.stderr.rstrip()}")
+    return run.stdout
+
+
+def build(nncc: str, words: Sequence[str], folder: Path) -> ctypes.CDLL:
+    """`words` are for `nncc build`, and the first is the spec."""
+    folder.mkdir(parents=True, exist_ok=True)
+    output_of(nncc, "build", *words, "--emit", "shared", "-o", str(folder))
+    return ctypes.CDLL(str(folder.resolve() / f"lib{Path(words[0]).stem}.so"))
 
 
 def keep_freed_memory() -> None:

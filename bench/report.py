@@ -14,6 +14,7 @@ TITLES = {
     "sweep": "Random convolutions",
     "specs": "Whole networks",
     "onnx": "Imported networks",
+    "tuning": "The cost model",
     "training": "Training",
 }
 
