@@ -1,0 +1,23 @@
+#!/bin/sh
+# Tuning, --algorithm and --workspace-limit on a GPU.
+. tests/tuning/common.sh
+. "$project/tests/cuda.sh"
+
+kernel deep 'local x, w = nn.input("x", "f32", { 4, 512 }), nn.input("w", "f32", { 512, 8 })
+nn.output("y", nn.matmul(x, w))'
+
+ok "tune" "$NNCC" tune deep.lua --target "$gpu_target" --nvrtc --algorithm untiled --tuning found --json
+is "checks and times each candidate" "$(distinct 'steps.*.candidates.*.verdict')" timed
+contains "a sum in pieces among them" "$(field 'steps.0.candidates.*.name')" split
+winner=$(field steps.0.candidates.0.name | tr -d '"')
+run taken deep.lua --target "sm_90,$gpu_target" --algorithm untiled --tuning found
+is "a list of GPUs takes the oldest's winner" "$(echo "$stdout" | head -n 1)$stderr" "$winner"
+
+run "$NNCC" inspect deep.lua --target sm_80 --algorithm split --json
+ok "partial sums take workspace" test "$(field kernels.0.workspace_size)" -gt 200
+echo 'sm_80 | A | matmul f32 4x512/01 * 512x8/01 = 4x8 | direct, untiled, split 128' >pieces
+contains "so an entry that asks for them" "$(taken deep.lua --target sm_80 --tuning pieces)" "split 128"
+ok "gives way to a limit" taken deep.lua --target sm_80 --tuning pieces --workspace-limit 200
+lacks "and the sum is whole" "$stdout" split
+
+done_testing

@@ -1,0 +1,49 @@
+#!/bin/sh
+# --workspace-limit and --algorithm.
+. tests/tuning/common.sh
+
+kernel net 'local y = nn.input("x", "f32", { 1, 32, 16, 16 }, { layout = "nhwc" })
+for i, filters in ipairs { 64, 32 } do
+  local w = nn.weight("w" .. i, "f32", { filters, i * 32, 3, 3 })
+  y = nn.conv(y, w, { pad = 1, name = "conv" .. i })
+end
+nn.output("y", y, { layout = "nhwc" })'
+kernel dense 'local x, w = nn.input("x", "f32", { 8, 16 }), nn.weight("w", "f32", { 16, 32 })
+nn.output("y", nn.matmul(x, w))'
+
+# needs THREADS OPTION...: the bytes of workspace.
+needs() {
+    run "$NNCC" inspect net.lua --json --threads "$@"
+    echo $(($(field kernels.0.workspace_size) + $1 * $(field kernels.0.workspace_per_thread)))
+}
+algorithms() { taken net.lua --target avx2 "$@" | sed 's/[0-9]*,.*//' | paste -s -d ' ' -; }
+
+free=$(needs 1 --target avx2)
+is "a limit that the plan meets changes nothing" \
+    "$(taken net.lua --target avx2 --workspace-limit "$free")" "$(taken net.lua --target avx2)"
+limit=$((free - 1))
+ok "a lower one is kept" test "$(needs 1 --target avx2 --workspace-limit $limit)" -le $limit
+contains "with no more given up than must be" "$(algorithms --workspace-limit $limit)" winograd
+ok "on any threads" test "$(needs 8 --target avx2 --workspace-limit $limit)" -le $limit
+ok "and for a list" test "$(needs 1 --target avx512,avx2 --workspace-limit $limit)" -le $limit
+
+# The first layer's result, and the slack to align it.
+least=$((64 * 16 * 16 * 4 + 64))
+refuses 1 "net.lua:1: error: the kernel 'net' needs at least $least bytes of workspace on 1 thread" \
+    build net.lua --target avx2 --workspace-limit $((least - 1))
+is "and that will do" "$(needs 1 --target avx2 --workspace-limit $least)" $least
+refuses 1 "needs at least" \
+    inspect net.lua --target avx2 --workspace-limit $least --set conv2.algorithm=winograd
+ok "a plan that was made to fit is right" "$NNCC" verify net.lua --workspace-limit $least --no-validate
+
+is "--algorithm forces every layer" "$(algorithms --algorithm direct)" "direct direct"
+is "but those that name their own" \
+    "$(algorithms --algorithm direct --set conv1.algorithm=winograd)" "winograd direct"
+contains "it takes parts of a name" \
+    "$(taken dense.lua --target avx2 --algorithm 'panel 8,direct')" ", panel 8,"
+is "and a plain sum has a ranking too" "$(taken dense.lua --algorithm reduction)" "direct, reduction"
+ok "where it does not apply" "$NNCC" inspect dense.lua --target avx2 --algorithm 'panel 1'
+contains "it is a warning" "$stderr" "nncc: warning: --algorithm 'panel 1' applies to no step"
+refuses 2 "--algorithm takes a name that" inspect dense.lua --algorithm 'a|b'
+
+done_testing
