@@ -12,6 +12,7 @@ static const int gate_counts[] = {1, 1, 3, 4};
 typedef struct {
     Graph *graph;
     Cell cell;
+    bool resets_before; /* whether a GRU resets the state itself, and not its product with R */
     int64_t hidden;
     Node *active; /* [T, N, 1]: whether a step is within its sequence; null if all are */
 } Network;
@@ -38,28 +39,34 @@ static State step_lstm(const Network *network, Node *gates, Node *c) {
     return (State){multiply(graph, open[3], unary(graph, F_TANH, c)), c};
 }
 
-static Node *step_gru(const Network *network, Node *input, Node *recurrent, Node *h) {
+/* R h + br, for `count` gates from `first` on. */
+static Node *state_terms(const Network *network, const Weights *weights, Node *h, int first,
+                         int count) {
     Graph *graph = network->graph;
-    Node *from_input[3], *from_state[3];
-    for (int i = 0; i < 3; i++) {
-        from_input[i] = gate(network, input, i);
-        from_state[i] = gate(network, recurrent, i);
-    }
-    Node *reset = unary(graph, F_SIGMOID, add(graph, from_input[0], from_state[0]));
-    Node *update = unary(graph, F_SIGMOID, add(graph, from_input[1], from_state[1]));
-    Node *fresh =
-        unary(graph, F_TANH, add(graph, from_input[2], multiply(graph, reset, from_state[2])));
-    return add(graph, fresh, multiply(graph, update, subtract(graph, h, fresh)));
+    const int64_t start = first * network->hidden, rows = count * network->hidden;
+    Node *r = slice(graph, weights->r, 0, start, rows, 1);
+    Node *terms = matmul(graph, h, swap_last_axes(graph, r));
+    return weights->br ? add(graph, terms, slice(graph, weights->br, 0, start, rows, 1)) : terms;
+}
+
+static Node *step_gru(const Network *network, const Weights *weights, Node *input, Node *h) {
+    Graph *graph = network->graph;
+    Node *recurrent = state_terms(network, weights, h, 0, network->resets_before ? 2 : 3);
+    Node *open[2]; /* the reset gate and the update gate */
+    for (int i = 0; i < 2; i++)
+        open[i] = unary(graph, F_SIGMOID,
+                        add(graph, gate(network, input, i), gate(network, recurrent, i)));
+    Node *remembered = network->resets_before
+                           ? state_terms(network, weights, multiply(graph, open[0], h), 2, 1)
+                           : multiply(graph, open[0], gate(network, recurrent, 2));
+    Node *fresh = unary(graph, F_TANH, add(graph, gate(network, input, 2), remembered));
+    return add(graph, fresh, multiply(graph, open[1], subtract(graph, h, fresh)));
 }
 
 static State step(const Network *network, const Weights *weights, Node *input, State state) {
     Graph *graph = network->graph;
-    Node *recurrent = matmul(graph, state.h, swap_last_axes(graph, weights->r));
-    if (network->cell == CELL_GRU) {
-        if (weights->br) recurrent = add(graph, recurrent, weights->br);
-        return (State){step_gru(network, input, recurrent, state.h), NULL};
-    }
-    Node *gates = add(graph, recurrent, input);
+    if (network->cell == CELL_GRU) return (State){step_gru(network, weights, input, state.h), NULL};
+    Node *gates = add(graph, matmul(graph, state.h, swap_last_axes(graph, weights->r)), input);
     if (network->cell == CELL_LSTM) return step_lstm(network, gates, state.c);
     return (State){network->cell == CELL_TANH ? unary(graph, F_TANH, gates)
                                               : value_by(graph, F_LARGER, 0, gates),
@@ -157,6 +164,8 @@ static Network read_network(const Call *call, const Node *x) {
     Network network = {graph, .cell = (Cell)read_choice(call, "cell", "relu tanh gru lstm")};
     read_choice(call, "algorithm", "auto direct");
     if (network.cell != CELL_LSTM && has(call, "c0")) refuse(graph, "only an LSTM takes c0");
+    if (network.cell != CELL_GRU && has(call, "reset")) refuse(graph, "only a GRU takes reset");
+    network.resets_before = read_choice(call, "reset", "after before") == 1;
     network.hidden = read_weight(call, 0, "r", x->dtype, NULL)->shape.size[1];
     if (has(call, "lengths")) {
         Node *lengths = read_indices(call, "lengths");
@@ -212,6 +221,6 @@ static Value build_rnn(Call *call) {
 
 const Operator recurrent_operators[] = {
     {"rnn", build_rnn, "x layers",
-     .options = "cell bidirectional h0 c0 lengths dropout state algorithm"},
+     .options = "cell reset bidirectional h0 c0 lengths dropout state algorithm"},
     {0},
 };

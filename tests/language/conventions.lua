@@ -81,6 +81,10 @@ cases.add(function()
     { cell = "gru", h0 = row(1) })
   near("GRU gates are r, z, n", gru.h,
     { (1 - sigmoid(-1)) * tanh(sigmoid(1) * 0.75) + sigmoid(-1) })
+  gru = nn.rnn(row(0), { { r = f32(1, -1, 0.5):reshape({ 3, 1 }), br = f32(0, 0, 0.25) } },
+    { cell = "gru", reset = "before", h0 = row(1) })
+  near("a reset before the product leaves its bias alone", gru.h,
+    { (1 - sigmoid(-1)) * tanh(sigmoid(1) * 0.5 + 0.25) + sigmoid(-1) })
 end)
 
 -- An element is kept from p = word / 2^32 down, which shows the word exactly.

@@ -202,6 +202,9 @@ for cell, gates in pairs({ relu = 1, tanh = 1, gru = 3, lstm = 4 }) do
       { cell = cell, h0 = given[6], c0 = cell == "lstm" and given[6] * 2 or nil })
   end)
 end
+check("gru reset before", { { 3, 2, 2 }, { 6, 2 }, { 6 }, { 1, 2, 2 } }, function(x, r, br, h0)
+  return nn.rnn(x, { { r = r, br = br } }, { cell = "gru", reset = "before", h0 = h0 })
+end)
 check("stacked bidirectional rnn", { { 4, 3, 2 }, { 8, 4 }, { 8, 2 } }, function(x, w, r)
   return nn.rnn(x, { { r = r }, { r = -r }, { w = w, r = r }, { w = -w, r = r } }, {
     cell = "lstm", bidirectional = true, lengths = integers(4, 0, 2), dropout = 0.25,

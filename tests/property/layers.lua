@@ -194,6 +194,7 @@ function recipes.rnn()
   end
   local options = { cell = cell, bidirectional = directions == 2, h0 = start() }
   options.c0 = cell == "lstm" and start() or nil
+  options.reset = cell == "gru" and choose.one({ "after", "before" }) or nil
   options.lengths = choose.chance(0.4) and pool.integers({ x:dim(1) }, 0, x:dim(0)) or nil
   if choose.chance(0.3) then
     options.dropout, options.state = 0.25, pool.declare("i64", { 2 })
