@@ -9,6 +9,7 @@
 
 BUILD := build
 NNCC := $(BUILD)/bin/nncc
+GENERATED := $(BUILD)/generated
 
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
@@ -24,11 +25,11 @@ DEPENDENCY_LIBS = $(eval DEPENDENCY_LIBS := $(shell tools/flags.sh libs))$(DEPEN
 
 WARNINGS := -Wall -Wextra -Wshadow
 SOURCE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -fopenmp $(WARNINGS) \
-	-Icompiler -Iruntime -Iinclude $(DEPENDENCY_CFLAGS)
+	-Icompiler -Iruntime -Iinclude -isystem $(GENERATED) $(DEPENDENCY_CFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT_FLAGS) -MMD -MP
 LINK = $(CC) -fopenmp $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS)
 RUNTIME_LIBS = -ljansson -ldl $(LDLIBS)
-COMPILER_LIBS = $(DEPENDENCY_LIBS) -lxxhash -lm $(RUNTIME_LIBS)
+COMPILER_LIBS = $(DEPENDENCY_LIBS) -lprotobuf-c -lxxhash -lm $(RUNTIME_LIBS)
 
 RUNTIME_SOURCES := $(sort $(wildcard runtime/*.c runtime/*/*.c))
 COMPILER_SOURCES := $(sort $(wildcard compiler/*/*.c))
@@ -41,7 +42,7 @@ RUNTIME_OBJECTS := $(call objects_of,$(RUNTIME_SOURCES))
 MAIN_OBJECT := $(call objects_of,compiler/cli/main.c)
 # All that the command and the unit tests share.
 COMMON_OBJECTS := $(filter-out $(MAIN_OBJECT),$(call objects_of,$(COMPILER_SOURCES))) \
-	$(BUILD)/objects/embedded.o $(RUNTIME_OBJECTS)
+	$(BUILD)/objects/embedded.o $(GENERATED)/schema.pb-c.o $(RUNTIME_OBJECTS)
 ALL_OBJECTS := $(MAIN_OBJECT) $(COMMON_OBJECTS) $(call objects_of,$(UNIT_TEST_SOURCES))
 
 # Rules report in one short line each, or with V=1 in full.
@@ -73,6 +74,18 @@ $(BUILD)/objects/embedded.c: tools/embed.sh $(EMBEDDED_FILES) $(FILE_LIST)
 
 $(BUILD)/objects/embedded.o: $(BUILD)/objects/embedded.c | $(BUILD)/packages-found
 	$(call step,cc) $(COMPILE) -c $< -o $@
+
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: compiler/onnx/%.proto | $(BUILD)/packages-found
+	$(call step,protoc) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(GENERATED)/schema.pb-c.o: $(GENERATED)/schema.pb-c.c
+	$(call step,cc) $(COMPILE) -c $< -o $@
+
+$(GENERATED)/helpers.lua.inc: compiler/onnx/helpers.lua
+	$(call step,embed) printf '%s,' $$(od -An -v -tu1 <$<) 0 >$@
+
+$(call objects_of,$(wildcard compiler/onnx/read*.c)): $(GENERATED)/schema.pb-c.h
+$(call objects_of,compiler/onnx/lua_text.c): $(GENERATED)/helpers.lua.inc
 
 $(NNCC): $(MAIN_OBJECT) $(COMMON_OBJECTS)
 	$(call step,link) $(LINK) $^ $(COMPILER_LIBS) -o $@

@@ -128,6 +128,11 @@ function nn.dtype(x) end
 ---@return integer[]
 function nn.shape(x) end
 
+---The elements of a tensor that depends on constants alone, as a new row-major list.
+---@param x nn.Tensor
+---@return any[]
+function nn.values(x) end
+
 -- Pointwise operators, which broadcast as in NumPy
 
 ---`a + b`.
@@ -845,6 +850,7 @@ function nn.dropout_backward(dy, mask, options) end
 
 ---@class nn.RnnOptions: nn.LayerOptions
 ---@field cell "relu"|"tanh"|"gru"|"lstm"
+---@field reset? "after"|"before" Whether a GRU resets `r h + br` (the default) or `h` itself.
 ---@field bidirectional? boolean Each layer then has two entries, forward and backward.
 ---@field h0? nn.Tensor `[entries, N, H]`, zero by default.
 ---@field c0? nn.Tensor Likewise, for an LSTM.

@@ -1,7 +1,35 @@
 /* nncc import */
+#include "onnx/import.h"
+
+#include <string.h>
+
 #include "cli/commands.h"
+#include "cli/pipeline.h"
+#include "cli/signals.h"
+#include "system/files.h"
+
+typedef struct {
+    Import import;
+    const char *folder;
+} Delivery;
+
+static void write_import(Context *context, void *argument) {
+    const Delivery *delivery = argument;
+    const Import *import = &delivery->import;
+    const char *stem = path_in(context, delivery->folder, import->stem);
+    check_status(context, NOWHERE, make_folders(delivery->folder));
+    Staging *staging = start_staging(context);
+    check_status(context, NOWHERE,
+                 stage_safetensors(staging, format(context, "%s.safetensors", stem),
+                                   import->tensors.items, (size_t)import->tensors.count));
+    check_status(
+        context, NOWHERE,
+        stage_bytes(staging, format(context, "%s.lua", stem), import->spec, strlen(import->spec)));
+    check_status(context, NOWHERE, staging_commit(staging));
+}
 
 void command_import(Context *context, const Options *options) {
-    (void)options;
-    fail_usage(context, "this build has no ONNX importer");
+    const Import import =
+        import_onnx_file(context, options->operands.items[0], options->spec.weight_arguments);
+    with_temporary_files(context, write_import, &(Delivery){import, options->output_folder});
 }

@@ -1,5 +1,6 @@
 /* The calls that declare things or ask about them, and are not layers. */
 #include "graph/build.h"
+#include "graph/evaluate.h"
 #include "ops/argument.h"
 #include "ops/weak.h"
 #include "spec/interpreter.h"
@@ -142,18 +143,29 @@ static Value build_constant(Call *call) {
 }
 
 /* A tensor of a type or a rank that the language lacks is left out. */
-static Value build_load(Call *call) {
+static StoredTensors read_tensor_file(const Call *call) {
     const char *path = beside_spec(call->host, read_string(call, "path"));
     const Safetensors *file = load_tensors(call->context, call->graph->layer->location, path);
     note_file(call->host, path);
-    Table *table = NEW(call->context, Table);
+    StoredTensors tensors = {0};
     for (size_t i = 0; i < safetensors_count(file); i++) {
         StoredTensor stored;
-        if (safetensors_get(file, safetensors_name(file, i), &stored) != NNCC_OK) continue;
+        if (safetensors_get(file, safetensors_name(file, i), &stored) == NNCC_OK)
+            PUSH(call->context, tensors, stored);
+    }
+    return tensors;
+}
+
+/* The one file that an imported spec loads is still in memory. */
+static Value build_load(Call *call) {
+    const Import *import = ((const Interpreter *)call->host)->import;
+    const StoredTensors tensors = import ? import->tensors : read_tensor_file(call);
+    Table *table = NEW(call->context, Table);
+    EACH (stored, tensors) {
         Shape shape = {0};
-        for (int axis = 0; axis < stored.rank; axis++) add_axis(&shape, stored.shape[axis]);
-        Node *node = constant(call->graph, (Dtype)stored.dtype, shape, stored.data);
-        PUSH(call->context, table->fields, (Field){stored.name, tensor_value(node)});
+        for (int axis = 0; axis < stored->rank; axis++) add_axis(&shape, stored->shape[axis]);
+        Node *node = constant(call->graph, (Dtype)stored->dtype, shape, stored->data);
+        PUSH(call->context, table->fields, (Field){stored->name, tensor_value(node)});
     }
     return table_value(table);
 }
@@ -203,6 +215,29 @@ static Value build_shape(Call *call) {
     return table_value(list);
 }
 
+static Value build_values(Call *call) {
+    enum { MOST_ELEMENTS = 1 << 24 };
+    Node *x = read_tensor(call, "x");
+    if (x->stage != STAGE_BUILD)
+        refuse(call->graph, "x depends on an argument of the kernel, so its values are not known");
+    const Nodes sources = reachable(call->graph, single(&x), 0);
+    EACH (source, sources)
+        if (count_of((*source)->shape) > MOST_ELEMENTS)
+            refuse(call->graph, "it would work out a tensor of shape %s; the limit is %d elements",
+                   format_shape(call->context, (*source)->shape), MOST_ELEMENTS);
+    const Evaluation evaluation = evaluate(call->graph, single(&x), NULL);
+    if (evaluation.bad_index) refuse(call->graph, "x depends on an index that is out of range");
+    Table *list = NEW(call->context, Table);
+    for (int64_t i = 0; i < count_of(x->shape); i++) {
+        const Number number = read_number(evaluation.results[0], i, working_type(x->dtype));
+        PUSH(call->context, list->items,
+             is_float(x->dtype) ? (Value){REAL, .real = number.real}
+             : x->dtype == BOOL ? (Value){BOOLEAN, .boolean = number.whole}
+                                : integer_value(number.whole));
+    }
+    return table_value(list);
+}
+
 #define DECLARATION(name, operands, options)                                                       \
     { #name, build_##name, operands, options, NOT_A_LAYER, F_NONE }
 
@@ -221,5 +256,6 @@ const Operator declaration_operators[] = {
     DECLARATION(rank, "x", ""),
     DECLARATION(dtype, "x", ""),
     DECLARATION(shape, "x", ""),
+    DECLARATION(values, "x", ""),
     {0},
 };

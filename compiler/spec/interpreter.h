@@ -4,6 +4,7 @@
 
 #include <lauxlib.h>
 
+#include "onnx/import.h"
 #include "spec/spec.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     Strings *kernel_names; /* of all the specs so far, selected or not */
     Strings *parameter_names;
     const char *path;
+    const Import *import; /* what stands in for the file, if that is an ONNX model */
 
     lua_State *lua;
     int64_t memory, instructions;
@@ -44,6 +46,8 @@ void note_file(const Interpreter *interpreter, const char *path);
 void open_safe_libraries(lua_State *lua);
 /* Pushes the file as a function. */
 void load_chunk(lua_State *lua, const char *path, Location asked_at);
+/* The same for text that stands for the file. */
+void load_text(lua_State *lua, const char *path, const char *text, size_t length);
 
 /* convert.c */
 #define TENSOR_TYPE "tensor"

@@ -81,19 +81,10 @@ static int print_to_stderr(lua_State *lua) {
     return 0;
 }
 
-void load_chunk(lua_State *lua, const char *path, Location asked_at) {
-    const Interpreter *interpreter = interpreter_of(lua);
-    Context *context = interpreter->context;
-    const Text file = load_file(context, asked_at, path);
-    note_file(interpreter, path);
-    const char *text = file.bytes, *end = text + file.length;
-    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF") ||
-        (file.length > 3 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3]))
-        fail(context, (Location){path, 0}, "the file is UTF-16; save it as UTF-8");
-    if (starts_with(text, "\xEF\xBB\xBF")) text += 3;
-    if (*text == '#') text += strcspn(text, "\r\n");
+void load_text(lua_State *lua, const char *path, const char *text, size_t length) {
+    Context *context = interpreter_of(lua)->context;
     const char *name = format(context, "@%s", path);
-    const int status = luaL_loadbufferx(lua, text, (size_t)(end - text), name, "t");
+    const int status = luaL_loadbufferx(lua, text, length, name, "t");
     if (status == LUA_OK) return;
     if (status == LUA_ERRMEM) lua_error(lua);
 
@@ -105,6 +96,20 @@ void load_chunk(lua_State *lua, const char *path, Location asked_at) {
             fail(context, (Location){path, (int)line}, "%s", printable(context, after + 2));
     }
     fail(context, (Location){path, 0}, "%s", message);
+}
+
+void load_chunk(lua_State *lua, const char *path, Location asked_at) {
+    const Interpreter *interpreter = interpreter_of(lua);
+    Context *context = interpreter->context;
+    const Text file = load_file(context, asked_at, path);
+    note_file(interpreter, path);
+    const char *text = file.bytes, *end = text + file.length;
+    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF") ||
+        (file.length > 3 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3]))
+        fail(context, (Location){path, 0}, "the file is UTF-16; save it as UTF-8");
+    if (starts_with(text, "\xEF\xBB\xBF")) text += 3;
+    if (*text == '#') text += strcspn(text, "\r\n");
+    load_text(lua, path, text, (size_t)(end - text));
 }
 
 static const char *find_module(lua_State *lua, const char *name) {

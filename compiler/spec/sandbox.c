@@ -60,7 +60,9 @@ static bool next_frame(lua_State *lua, int *level, lua_Debug *frame) {
     return false;
 }
 
+/* An imported spec's lines are in no file. */
 static Location location_of(const Interpreter *interpreter, const lua_Debug *frame) {
+    if (interpreter->import) return (Location){interpreter->path, 0};
     EACH (file, interpreter->program->files)
         if (same_text(*file, frame->source + 1)) return (Location){*file, frame->currentline};
     return (Location){interpreter->path, 0};
@@ -113,6 +115,24 @@ static Diagnostic locate_message(lua_State *lua, const char *message) {
     return (Diagnostic){FAILURE_INPUT, current_location(lua), message};
 }
 
+static void append_callers(Text *text, lua_State *lua) {
+    /* The outermost frame is the spec itself, which says nothing new. */
+    lua_Debug frame;
+    int level = 0;
+    next_frame(lua, &level, &frame);
+    for (int shown = 0; shown < CALLERS_SHOWN && next_frame(lua, &level, &frame); shown++)
+        if (!same_text(frame.what, "main"))
+            append(text, "\ncalled from %s:%d", frame.source + 1, frame.currentline);
+}
+
+/* Names the node of an imported model whose statement is running, if one is. */
+static void append_origin(Text *text, lua_State *lua, Strings origins) {
+    lua_Debug frame;
+    for (int level = 0; next_frame(lua, &level, &frame);)
+        if (frame.currentline <= origins.count && origins.items[frame.currentline - 1])
+            append(text, "%s: ", origins.items[frame.currentline - 1]);
+}
+
 /* The message handler, which runs while the failing frames are still there. */
 static int record_error(lua_State *lua) {
     Interpreter *interpreter = interpreter_of(lua);
@@ -122,14 +142,9 @@ static int record_error(lua_State *lua) {
     Diagnostic diagnostic = same_text(message, interpreter->raised) ? context->diagnostic
                                                                     : locate_message(lua, message);
     Text text = {.context = context};
+    if (interpreter->import) append_origin(&text, lua, interpreter->import->origins);
     append(&text, "%s", diagnostic.message);
-    /* The outermost frame is the spec itself, which says nothing new. */
-    lua_Debug frame;
-    int level = 0;
-    next_frame(lua, &level, &frame);
-    for (int shown = 0; shown < CALLERS_SHOWN && next_frame(lua, &level, &frame); shown++)
-        if (!same_text(frame.what, "main"))
-            append(&text, "\ncalled from %s:%d", frame.source + 1, frame.currentline);
+    if (!interpreter->import) append_callers(&text, lua);
     diagnostic.message = text_string(&text);
     context->diagnostic = diagnostic;
     return 1;
@@ -139,7 +154,11 @@ static int run_protected(lua_State *lua) {
     const Interpreter *interpreter = interpreter_of(lua);
     open_safe_libraries(lua);
     open_nn(lua);
-    load_chunk(lua, interpreter->path, (Location){interpreter->path, 0});
+    const Import *import = interpreter->import;
+    if (import)
+        load_text(lua, interpreter->path, import->spec, strlen(import->spec));
+    else
+        load_chunk(lua, interpreter->path, (Location){interpreter->path, 0});
     lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INTERVAL);
     lua_call(lua, 0, 0);
     return 0;

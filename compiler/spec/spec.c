@@ -24,6 +24,15 @@ static void check_options_used(Context *context, Location location, const SpecOp
     }
 }
 
+static void import_model(Interpreter *interpreter) {
+    Context *context = interpreter->context;
+    Import *import = NEW(context, Import);
+    *import = import_onnx_file(context, interpreter->path, interpreter->options->weight_arguments);
+    interpreter->import = import;
+    note_file(interpreter, interpreter->path);
+    EACH (file, import->data_files) note_file(interpreter, *file);
+}
+
 Program run_specs(Context *context, Strings paths, SpecOptions *options) {
     Program program = {.graph = NEW(context, Graph)};
     *program.graph = (Graph){context, .node_limit = options->node_limit};
@@ -33,6 +42,7 @@ Program run_specs(Context *context, Strings paths, SpecOptions *options) {
         Interpreter *interpreter = NEW(context, Interpreter);
         *interpreter = (Interpreter){context,       options,          &program,
                                      &kernel_names, &parameter_names, .path = *path};
+        if (is_onnx_path(*path)) import_model(interpreter);
         interpret(interpreter);
         if (kernel_names.count == earlier)
             fail(context, (Location){*path, 0}, "the spec defines no kernel; see nn.kernel");

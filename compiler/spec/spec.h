@@ -1,4 +1,4 @@
-/* Runs Lua specs, which add their kernels to a graph. */
+/* Runs Lua specs, which add their kernels to a graph. An ONNX model is imported as one first. */
 #ifndef NNCC_SPEC_SPEC_H
 #define NNCC_SPEC_SPEC_H
 

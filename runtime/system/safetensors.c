@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "system/files.h"
+#include "system/formats.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "lengths and tensors are copied as they are, which needs a little-endian host"
@@ -34,27 +35,6 @@ struct Safetensors {
     size_t count;
 };
 
-/* What people mistake for a safetensors file, or null. */
-static const char *other_format(Bytes bytes) {
-    static const struct {
-        const char *magic, *description;
-    } formats[] = {
-        {"PK\3\4", "a zip archive, such as a PyTorch checkpoint or an .npz file"},
-        {"\x80\2", "a Python pickle, such as an old PyTorch checkpoint"},
-        {"\x80\4", "a Python pickle"},
-        {"\x93NUMPY", "a NumPy .npy file"},
-        {"\x89HDF", "an HDF5 file"},
-        {"GGUF", "a GGUF file"},
-        {"\x1f\x8b", "compressed with gzip"},
-        {"version https://git-lfs", "a Git LFS pointer (`git lfs pull` fetches its contents)"},
-    };
-    if (bytes.size == 0) return "empty";
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
-        if (!strncmp(bytes.data, formats[i].magic, strlen(formats[i].magic)))
-            return formats[i].description;
-    return NULL;
-}
-
 static nncc_status cut_short(const Safetensors *file, uint64_t needed) {
     return set_error(NNCC_ERROR_ARGUMENT,
                      "'%s' is truncated: it has %zu bytes, but needs at least %" PRIu64, file->path,
@@ -67,7 +47,7 @@ static nncc_status parse_header(Safetensors *file) {
     if (bytes.size >= LENGTH_SIZE) memcpy(&length, bytes.data, LENGTH_SIZE);
     /* A length can begin like another format's magic, so those are tried only after this test. */
     if (bytes.size <= LENGTH_SIZE || length > HEADER_LIMIT || bytes.data[LENGTH_SIZE] != '{') {
-        const char *description = other_format(bytes);
+        const char *description = describe_format((Span){bytes.data, bytes.size});
         return set_error(NNCC_ERROR_ARGUMENT, "'%s' is not a safetensors file: it is %s",
                          file->path, description ? description : "without a header");
     }

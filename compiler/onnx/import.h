@@ -1,0 +1,25 @@
+/* Turns an ONNX model into a Lua spec and the tensors that it loads. Sizes stay open: the spec
+ * works them out when it runs, so one import serves them all. */
+#ifndef NNCC_ONNX_IMPORT_H
+#define NNCC_ONNX_IMPORT_H
+
+#include "base/system.h"
+
+typedef LIST(StoredTensor) StoredTensors;
+
+typedef struct {
+    const char *stem; /* the spec belongs in STEM.lua, and loads STEM.safetensors */
+    const char *spec;
+    StoredTensors tensors;
+    Strings origins;    /* for each line of the spec, the node that it stands for, or null */
+    Strings data_files; /* that the model referred to, and were read */
+} Import;
+
+bool is_onnx_path(const char *path);
+
+/* `bytes` may be anything. `path` names the model, and the folder of its external data. With
+ * `weight_arguments`, float weights are `nn.weight` and not constants. */
+Import import_onnx(Context *context, const char *path, Span bytes, bool weight_arguments);
+Import import_onnx_file(Context *context, const char *path, bool weight_arguments);
+
+#endif

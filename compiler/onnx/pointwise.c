@@ -1,0 +1,253 @@
+/* Arithmetic, logic, activations and casts. */
+#include <math.h>
+
+#include "onnx/site.h"
+
+static const char *pass_through(Site *site) {
+    bind_output(site, 0, input_symbol(site, 0));
+    return NULL;
+}
+
+/* The attributes that are given become options, since the defaults are the language's too. */
+static const char *translate_unary(Site *site) {
+    const Strings names = split_words(site->context, site->row->attributes);
+    EACH (name, names)
+        if (find_attribute(site, *name))
+            add_real_option(site, *name, real_attribute(site, *name, 0));
+    return layer_call(site, site->row->function, "%s", input_tensor(site, 0));
+}
+
+/* Two operands from `first` on. One may be a Lua number, which then takes the other's type. */
+static const char *operand_pair(const Site *site, int first) {
+    const bool both_listed =
+        input_symbol(site, first)->is_listed && input_symbol(site, first + 1)->is_listed;
+    const char *a = both_listed ? input_tensor(site, first) : input_number(site, first);
+    return format(site->context, "%s, %s", a, input_number(site, first + 1));
+}
+
+static const char *translate_binary(Site *site) {
+    return layer_call(site, site->row->function, "%s", operand_pair(site, 0));
+}
+
+static const char *translate_where(Site *site) {
+    const char *condition = input_tensor(site, 0);
+    return layer_call(site, "nn.where", "%s, %s", condition, operand_pair(site, 1));
+}
+
+/* The first `count` inputs, combined by a chain of methods. */
+static const char *chain(const Site *site, int count) {
+    Text text = {.context = site->context};
+    append(&text, "%s", input_tensor(site, 0));
+    for (int i = 1; i < count; i++)
+        append(&text, ":%s(%s)", site->row->function, input_number(site, i));
+    return text.bytes;
+}
+
+static const char *translate_variadic(Site *site) {
+    const int last = site->node->inputs.count - 1;
+    if (last <= 0) return pass_through(site);
+    const char *others = chain(site, last);
+    return layer_call(site, format(site->context, "nn.%s", site->row->function), "%s, %s", others,
+                      input_number(site, last));
+}
+
+static const char *translate_mean(Site *site) {
+    const int count = site->node->inputs.count;
+    return layer_call(site, "nn.div", "%s, %d", chain(site, count), count);
+}
+
+static const char *translate_power(Site *site) {
+    const Symbol *exponent = input_symbol(site, 1);
+    const char *base = input_tensor(site, 0);
+    return layer_call(site, "nn.power", "%s, %s", base,
+                      exponent->is_listed && exponent->rank == 0
+                          ? input_number(site, 1)
+                          : input_as(site, 1, site->result->dtype));
+}
+
+static const char *translate_mod(Site *site) {
+    if (integer_attribute(site, "fmod", 0)) add_option(site, "toward_zero = true");
+    const char *dividend = input_tensor(site, 0);
+    return layer_call(site, "remainder", "%s, %s", dividend, input_tensor(site, 1));
+}
+
+static const char *translate_abs(Site *site) {
+    const char *x = input_tensor(site, 0);
+    if (site->result->dtype == U8) return pass_through(site);
+    if (is_float(site->result->dtype)) return translate_unary(site);
+    return layer_call(site, "nn.maximum", "%s, -%s", x, x);
+}
+
+static const char *translate_is_nan(Site *site) {
+    const char *x = input_tensor(site, 0);
+    return layer_call(site, "nn.ne", "%s, %s", x, x);
+}
+
+static const char *translate_relu(Site *site) {
+    if (is_float(site->result->dtype)) return translate_unary(site);
+    return layer_call(site, "nn.maximum", "%s, 0", input_tensor(site, 0));
+}
+
+static const char *single_text(const Site *site, double value) {
+    return lua_number(site->context, (Number){.real = value}, F32);
+}
+
+static const char *translate_leaky_relu(Site *site) {
+    const double alpha = real_attribute(site, "alpha", 0.01);
+    const char *x = input_tensor(site, 0);
+    if (alpha < 0) return layer_call(site, "prelu", "%s, %s", x, single_text(site, alpha));
+    add_real_option(site, "alpha", alpha);
+    return layer_call(site, "nn.relu", "%s", x);
+}
+
+static const char *translate_selu(Site *site) {
+    return layer_call(site, "nn.mul", "%s:elu { alpha = %s }, %s", input_tensor(site, 0),
+                      single_text(site, real_attribute(site, "alpha", 1.6732632423543772)),
+                      single_text(site, real_attribute(site, "gamma", 1.0507009873554805)));
+}
+
+static const char *translate_gelu(Site *site) {
+    if (same_text(choice_attribute(site, "approximate", "none tanh"), "tanh"))
+        add_option(site, "approximate = \"tanh\"");
+    return layer_call(site, "nn.gelu", "%s", input_tensor(site, 0));
+}
+
+static bool is_plain_bound(const Site *site, int index) {
+    if (!has_input(site, index)) return true;
+    const Symbol *bound = input_symbol(site, index);
+    return is_literal_list(bound) && bound->rank == 0 && is_float(bound->dtype) &&
+           !isnan(bound->elements.items[0].number.real);
+}
+
+static const char *translate_clip(Site *site) {
+    const bool has_low = has_input(site, 1), has_high = has_input(site, 2);
+    if (is_float(site->result->dtype) && is_plain_bound(site, 1) && is_plain_bound(site, 2)) {
+        if (has_low) add_option(site, "min = %s", input_number(site, 1));
+        if (has_high) add_option(site, "max = %s", input_number(site, 2));
+        return translate_unary(site);
+    }
+    if (!has_low && !has_high) return pass_through(site);
+    const char *x = input_tensor(site, 0);
+    if (!has_high) return layer_call(site, "nn.maximum", "%s, %s", x, input_number(site, 1));
+    if (has_low) x = format(site->context, "%s:maximum(%s)", x, input_number(site, 1));
+    return layer_call(site, "nn.minimum", "%s, %s", x, input_number(site, 2));
+}
+
+static const char *cast_to(Site *site, Dtype dtype) {
+    if (input_symbol(site, 0)->dtype == dtype) return pass_through(site);
+    site->result->dtype = dtype;
+    site->result->at_run_time = input_symbol(site, 0)->at_run_time;
+    return layer_call(site, "nn.cast", "%s, \"%s\"", input_tensor(site, 0), dtypes[dtype].name);
+}
+
+static const char *cast_lacks(const Site *site) {
+    Dtype dtype = F32;
+    const char *lacking = find_onnx_dtype(site->context, required_integer(site, "to"), &dtype);
+    return lacking ? format(site->context, "to the type %s", lacking) : NULL;
+}
+
+static const char *translate_cast(Site *site) {
+    Dtype dtype = F32;
+    find_onnx_dtype(site->context, required_integer(site, "to"), &dtype);
+    return cast_to(site, dtype);
+}
+
+static const char *translate_cast_like(Site *site) {
+    return cast_to(site, input_symbol(site, 1)->dtype);
+}
+
+static bool is_known_zero(const Site *site, int index) {
+    if (!has_input(site, index)) return false;
+    const Symbol *symbol = input_symbol(site, index);
+    return is_literal_list(symbol) && symbol->elements.count == 1 &&
+           real_of(symbol->elements.items[0].number, symbol->dtype) == 0;
+}
+
+static const char *translate_dropout(Site *site) {
+    if (has_input(site, 2) && !is_known_zero(site, 2) && !is_known_zero(site, 1))
+        refuse_node(site, "training dropout is not supported; export the model for inference");
+    if (is_output_read(site, 1)) {
+        const Dtype dtype = site->importer->model->opset < 10 ? site->result->dtype : BOOL;
+        define_output(site, 1,
+                      format(site->context, "nn.fill(\"%s\", %s:shape(), %s)", dtypes[dtype].name,
+                             input_tensor(site, 0), dtype == BOOL ? "true" : "1"),
+                      dtype, site->result->rank);
+    }
+    return pass_through(site);
+}
+
+#define UNARY(name, function)                                                                      \
+    { name, translate_unary, function, .attributes = "" }
+#define WITH_ALPHA(name, function, others)                                                         \
+    { name, translate_unary, function, "alpha" others, .limits = "`alpha` is not negative." }
+#define ARITHMETIC(name, function, traits)                                                         \
+    { name, translate_binary, function, "", BROADCASTS | (traits), .fold = fold_arithmetic }
+#define TEST(name, function, folder)                                                               \
+    { name, translate_binary, function, "", BROADCASTS | GIVES_BOOLS, .fold = (folder) }
+
+const OnnxOperator onnx_pointwise[] = {
+    ARITHMETIC("Add", "nn.add", 0),
+    ARITHMETIC("Sub", "nn.sub", 0),
+    ARITHMETIC("Mul", "nn.mul", 0),
+    ARITHMETIC("Div", "nn.div", IN_FLOATS),
+    {"Mod", translate_mod, NULL, "fmod", BROADCASTS | IN_FLOATS, .fold = fold_arithmetic},
+    {"Pow", translate_power, NULL, "", .traits = BROADCASTS | IN_FLOATS},
+    {"Sum", translate_variadic, "add", "", .traits = BROADCASTS},
+    {"Min", translate_variadic, "minimum", "", .traits = BROADCASTS},
+    {"Max", translate_variadic, "maximum", "", .traits = BROADCASTS},
+    {"Mean", translate_mean, "add", "", .traits = BROADCASTS},
+    TEST("Equal", "nn.eq", fold_equal),
+    TEST("Less", "nn.lt", NULL),
+    TEST("LessOrEqual", "nn.le", NULL),
+    TEST("Greater", "nn.gt", NULL),
+    TEST("GreaterOrEqual", "nn.ge", NULL),
+    TEST("And", "nn.logical_and", NULL),
+    TEST("Or", "nn.logical_or", NULL),
+    TEST("Xor", "nn.logical_xor", NULL),
+    {"Not", translate_unary, "nn.logical_not", "", .traits = ANY_OPSET},
+    {"IsNaN", translate_is_nan, NULL, "", .traits = GIVES_BOOLS},
+    {"Where", translate_where, NULL, "", BROADCASTS, .fold = fold_where},
+    {"Abs", translate_abs, "nn.abs", .attributes = ""},
+    {"Erf", translate_unary, "nn.erf", "", .traits = IN_FLOATS},
+    {"Sign", translate_unary, "sign", "", .traits = IN_FLOATS},
+    UNARY("Neg", "nn.neg"),
+    UNARY("Reciprocal", "nn.reciprocal"),
+    UNARY("Sqrt", "nn.sqrt"),
+    UNARY("Exp", "nn.exp"),
+    UNARY("Log", "nn.log"),
+    UNARY("Ceil", "nn.ceil"),
+    UNARY("Floor", "nn.floor"),
+    UNARY("Round", "nn.round"),
+    UNARY("Sin", "nn.sin"),
+    UNARY("Cos", "nn.cos"),
+    UNARY("Tan", "nn.tan"),
+    UNARY("Asin", "nn.asin"),
+    UNARY("Acos", "nn.acos"),
+    UNARY("Atan", "nn.atan"),
+    UNARY("Sinh", "nn.sinh"),
+    UNARY("Cosh", "nn.cosh"),
+    UNARY("Tanh", "nn.tanh"),
+    UNARY("Sigmoid", "nn.sigmoid"),
+    UNARY("Softplus", "nn.softplus"),
+    UNARY("Softsign", "nn.softsign"),
+    UNARY("Mish", "nn.mish"),
+    UNARY("HardSwish", "nn.hard_swish"),
+    WITH_ALPHA("Elu", "nn.elu", ""),
+    WITH_ALPHA("Celu", "nn.celu", ""),
+    WITH_ALPHA("Swish", "nn.swish", ""),
+    WITH_ALPHA("HardSigmoid", "nn.hard_sigmoid", " beta"),
+    {"Selu", translate_selu, NULL, "alpha gamma", .limits = "`alpha` is not negative."},
+    {"ThresholdedRelu", translate_unary, "nn.thresholded_relu", .attributes = "alpha"},
+    {"Relu", translate_relu, "nn.relu", .attributes = ""},
+    {"LeakyRelu", translate_leaky_relu, .attributes = "alpha"},
+    {"PRelu", translate_binary, "prelu", .attributes = ""},
+    {"Gelu", translate_gelu, .attributes = "approximate"},
+    {"Clip", translate_clip, "nn.clip", .attributes = "min max"},
+    {"Cast", translate_cast, NULL, "to saturate round_mode", .fold = fold_cast,
+     .lacks = cast_lacks},
+    {"CastLike", translate_cast_like, .attributes = "saturate round_mode"},
+    {"Identity", pass_through, NULL, "", .traits = ANY_OPSET},
+    {"Dropout", translate_dropout, NULL, "ratio seed",
+     .limits = "Not in training mode, unless the ratio is 0."},
+    {0},
+};

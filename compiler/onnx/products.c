@@ -1,0 +1,49 @@
+/* Matrix products. */
+#include "onnx/site.h"
+
+static const char *translate_matmul(Site *site) {
+    const int left = input_symbol(site, 0)->rank, right = input_symbol(site, 1)->rank;
+    if (site->result->rank > 0 && (left == 1 || right == 1)) site->result->rank--;
+    const char *a = input_tensor(site, 0);
+    return layer_call(site, "nn.matmul", "%s, %s", a, input_tensor(site, 1));
+}
+
+static const char *transposed(const Site *site, int index, bool swapped) {
+    const char *matrix = input_tensor(site, index);
+    return swapped ? format(site->context, "%s:transpose { 1, 0 }", matrix) : matrix;
+}
+
+static const char *scaled(const Site *site, const char *tensor, double factor) {
+    if (factor == 1) return tensor;
+    return format(site->context, "%s * %s", tensor,
+                  lua_number(site->context, (Number){.real = factor}, F32));
+}
+
+/* Whether C has one element for each row of B, as a linear layer's bias has. */
+static bool has_plain_bias(const Site *site) {
+    const OnnxTensor *b = input_symbol(site, 1)->data, *c = input_symbol(site, 2)->data;
+    return b && c && c->shape.rank == 1 && c->shape.size[0] == b->shape.size[0];
+}
+
+static const char *translate_gemm(Site *site) {
+    const double alpha = real_attribute(site, "alpha", 1), beta = real_attribute(site, "beta", 1);
+    const bool by_rows = integer_attribute(site, "transB", 0);
+    const char *a = transposed(site, 0, integer_attribute(site, "transA", 0));
+    const char *b = input_tensor(site, 1);
+    const char *c =
+        has_input(site, 2) && beta != 0 ? scaled(site, input_tensor(site, 2), beta) : NULL;
+    if (c && by_rows && alpha == 1 && has_plain_bias(site)) {
+        add_option(site, "bias = %s", c);
+        c = NULL;
+    }
+    const char *y =
+        scaled(site, layer_call(site, by_rows ? "nn.linear" : "nn.matmul", "%s, %s", a, b), alpha);
+    site->result->rank = 2;
+    return c ? format(site->context, "%s + %s", y, c) : y;
+}
+
+const OnnxOperator onnx_products[] = {
+    {"MatMul", translate_matmul, NULL, "", .traits = BROADCASTS | IN_FLOATS},
+    {"Gemm", translate_gemm, NULL, "alpha beta transA transB", .traits = IN_FLOATS},
+    {0},
+};

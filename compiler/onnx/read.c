@@ -1,0 +1,177 @@
+/* From a file's bytes to an OnnxModel. */
+#include <inttypes.h>
+
+#include "onnx/reader.h"
+#include "system/formats.h"
+
+const char *read_onnx_text(Context *context, ProtobufCBinaryData bytes) {
+    Text text = {.context = context};
+    for (size_t start = 0, end = 0; start < bytes.len; start = end + 1) {
+        for (end = start; end < bytes.len && bytes.data[end];) end++;
+        append_bytes(&text, bytes.data + start, end - start);
+        if (end < bytes.len) append(&text, "\xC0\x80");
+    }
+    return text_string(&text);
+}
+
+static Strings read_texts(Context *context, const ProtobufCBinaryData *texts, size_t count) {
+    Strings strings = {0};
+    for (size_t i = 0; i < count; i++) PUSH(context, strings, read_onnx_text(context, texts[i]));
+    return strings;
+}
+
+/* Two bytes of a file can ask for a whole message, so what the parser takes is rationed. */
+typedef struct {
+    const OnnxModel *model;
+    size_t bytes_left;
+} Ration;
+
+static void *take_from_ration(void *argument, size_t size) {
+    Ration *ration = argument;
+    if (size > ration->bytes_left)
+        fail(ration->model->context, ration->model->location,
+             "the model holds far more entries than a file of its size should; it is damaged");
+    ration->bytes_left -= size;
+    return allocate(ration->model->context, 1, size);
+}
+
+static void leave_in_arena(void *argument, void *memory) {
+    (void)argument;
+    (void)memory;
+}
+
+static uint64_t read_varint(Span bytes, uint64_t *at) {
+    uint64_t value = 0;
+    for (int shift = 0; shift < 63 && (*at)++ < bytes.size; shift += 7) {
+        const uint8_t byte = ((const uint8_t *)bytes.data)[*at - 1];
+        value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80) break;
+    }
+    return value;
+}
+
+/* Where the outermost fields claim to end, or 0 if they are not like a model's. */
+static uint64_t claimed_size(Span bytes) {
+    enum { IR_VERSION_KEY = 8, VARINT = 0, DELIMITED = 2 };
+    uint64_t at = 0;
+    while (at < bytes.size) {
+        const bool first = at == 0;
+        const uint64_t key = read_varint(bytes, &at), value = read_varint(bytes, &at);
+        if ((first && key != IR_VERSION_KEY) || (key % 8 != VARINT && key % 8 != DELIMITED))
+            return 0;
+        if (key % 8 == DELIMITED) at += value;
+    }
+    return at;
+}
+
+static _Noreturn void refuse_file(const OnnxModel *model, Span bytes) {
+    Context *context = model->context;
+    const char *other = describe_format(bytes);
+    const uint64_t claimed = claimed_size(bytes);
+    if (other) fail(context, model->location, "this is not an ONNX model: it is %s", other);
+    if (claimed > bytes.size)
+        fail(context, model->location,
+             "the model is truncated: it has %zu bytes, but needs at least %" PRIu64, bytes.size,
+             claimed);
+    fail(context, model->location, "%s",
+         claimed
+             ? "the model is truncated or damaged: it lacks a graph or an opset that can be read"
+             : "this is not an ONNX model");
+}
+
+static bool is_own_domain(const char *domain) { return !*domain || same_text(domain, "ai.onnx"); }
+
+static const OnnxTensor *numbers(Context *context, Dtype dtype, Shape shape, const void *bytes) {
+    return duplicate(context, &(OnnxTensor){"", dtype, shape, .bytes = bytes}, sizeof(OnnxTensor));
+}
+
+/* A writer may leave out a zero or an empty list, which only the type then tells of. */
+static OnnxAttribute read_attribute(OnnxReader *reader, const Onnx__Attribute *message) {
+    enum { FLOAT = 1, INT = 2, STRING = 3, FLOATS = 6, INTS = 7 };
+    Context *context = reader->model->context;
+    OnnxAttribute attribute = {read_onnx_text(context, message->name),
+                               .strings =
+                                   read_texts(context, message->strings, message->n_strings)};
+    const Shape one = {0}, floats = {1, {(int64_t)message->n_floats}},
+                ints = {1, {(int64_t)message->n_ints}};
+    if (message->t)
+        attribute.tensor = read_onnx_tensor(reader, message->t);
+    else if (message->n_floats || message->type == FLOATS)
+        attribute.tensor = numbers(context, F32, floats, message->floats);
+    else if (message->n_ints || message->type == INTS)
+        attribute.tensor = numbers(context, I64, ints, message->ints);
+    else if (message->type ? message->type == FLOAT : message->has_f)
+        attribute.tensor = numbers(context, F32, one, &message->f);
+    else if (message->type ? message->type == INT : message->has_i)
+        attribute.tensor = numbers(context, I64, one, &message->i);
+    else if (message->type ? message->type == STRING : message->has_s)
+        PUSH(context, attribute.strings, read_onnx_text(context, message->s));
+    return attribute;
+}
+
+static const OnnxNode *read_node(OnnxReader *reader, const Onnx__Node *message) {
+    Context *context = reader->model->context;
+    const char *domain = read_onnx_text(context, message->domain);
+    const char *type = read_onnx_text(context, message->op_type);
+    OnnxNode *node = NEW(context, OnnxNode);
+    node->name = read_onnx_text(context, message->name);
+    node->type = is_own_domain(domain) ? type : format(context, "%s.%s", domain, type);
+    node->inputs = read_texts(context, message->input, message->n_input);
+    node->outputs = read_texts(context, message->output, message->n_output);
+    for (size_t i = 0; i < message->n_attribute; i++)
+        PUSH(context, node->attributes, read_attribute(reader, message->attribute[i]));
+    return node;
+}
+
+static const char *read_input_type(Context *context, const Onnx__Type *type, OnnxInput *input) {
+    if (!type || !type->tensor_type) return "is not a tensor; sequences and maps are not supported";
+    const char *lacking = find_onnx_dtype(context, type->tensor_type->elem_type, &input->dtype);
+    if (lacking) return format(context, "has the type %s, which is not supported", lacking);
+    const Onnx__Shape *shape = type->tensor_type->shape;
+    if (!shape) return "has no shape; its rank must be known";
+    if (shape->n_dim > MAX_DECLARED_RANK)
+        return format(context, "has rank %zu; the limit is %d", shape->n_dim, MAX_DECLARED_RANK);
+    for (size_t axis = 0; axis < shape->n_dim; axis++) {
+        const Onnx__Dimension *size = shape->dim[axis];
+        add_axis(&input->shape, size->has_dim_value ? size->dim_value : -1);
+        input->size_names[axis] = read_onnx_text(context, size->dim_param);
+    }
+    return NULL;
+}
+
+static void read_graph(OnnxModel *model, const Onnx__Graph *graph) {
+    Context *context = model->context;
+    OnnxReader reader = {.model = model};
+    if (graph->n_sparse_initializer)
+        fail(context, model->location, "sparse initializers are not supported");
+    for (size_t i = 0; i < graph->n_node; i++)
+        PUSH(context, model->nodes, read_node(&reader, graph->node[i]));
+    for (size_t i = 0; i < graph->n_initializer; i++)
+        PUSH(context, model->initializers, read_onnx_tensor(&reader, graph->initializer[i]));
+    for (size_t i = 0; i < graph->n_input; i++) {
+        OnnxInput input = {.name = read_onnx_text(context, graph->input[i]->name)};
+        input.flaw = read_input_type(context, graph->input[i]->type, &input);
+        PUSH(context, model->inputs, input);
+    }
+    for (size_t i = 0; i < graph->n_output; i++)
+        PUSH(context, model->outputs, read_onnx_text(context, graph->output[i]->name));
+}
+
+OnnxModel *read_onnx(Context *context, const char *path, Span bytes) {
+    /* The densest honest data, one-byte varints, grows eightfold. */
+    enum { GROWTH = 12, ALLOWANCE = 128 << 20 };
+    OnnxModel *model = NEW(context, OnnxModel);
+    *model = (OnnxModel){context, .location = {path, 0}};
+    if (bytes.size > INT32_MAX)
+        fail(context, model->location,
+             "the file is past ONNX's limit of 2 GiB; a larger model needs external data");
+    Ration ration = {model, GROWTH * bytes.size + ALLOWANCE};
+    ProtobufCAllocator allocator = {take_from_ration, leave_in_arena, &ration};
+    const Onnx__Model *message = onnx__model__unpack(&allocator, bytes.size, bytes.data);
+    if (!message || !message->graph || !message->n_opset_import) refuse_file(model, bytes);
+    for (size_t i = 0; i < message->n_opset_import; i++)
+        if (is_own_domain(read_onnx_text(context, message->opset_import[i]->domain)))
+            model->opset = message->opset_import[i]->version;
+    read_graph(model, message->graph);
+    return model;
+}

@@ -1,0 +1,121 @@
+#include "onnx/translate.h"
+
+#include <inttypes.h>
+
+#include "onnx/site.h"
+
+enum { OLDEST_OPSET = 7 };
+
+const OnnxOperator *const onnx_families[] = {
+    onnx_pointwise, onnx_products, onnx_windows, onnx_statistics,
+    onnx_recurrent, onnx_movement, NULL};
+
+static Site site_of(Importer *importer, const OnnxNode *node) {
+    Site site = {importer, importer->context, node, .options = {.context = importer->context}};
+    for (const OnnxOperator *const *family = onnx_families; *family; family++)
+        for (const OnnxOperator *row = *family; row->name && !site.row; row++)
+            if (same_text(row->name, node->type)) site.row = row;
+    return site;
+}
+
+/* The kind of an operator that is left out on purpose, or null. */
+static const char *excluded_kind(const char *type) {
+    static const char *const kinds[][2] = {
+        {"control flow", "If Loop Scan"},
+        {"sequences", "ConcatFromSequence SequenceAt SequenceConstruct SequenceEmpty SequenceErase "
+                      "SequenceInsert SequenceLength SequenceMap SplitToSequence"},
+        {"strings", "RegexFullMatch StringConcat StringNormalizer StringSplit TfIdfVectorizer"},
+        {"quantized", "ConvInteger DequantizeLinear DynamicQuantizeLinear MatMulInteger "
+                      "QLinearConv QLinearMatMul QuantizeLinear"},
+        {"its shape depends on run-time data", "Compress NonMaxSuppression NonZero Unique"}};
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+        if (has_word(kinds[i][1], type)) return kinds[i][0];
+    return NULL;
+}
+
+/* Null if the node is supported. */
+static const char *describe_lack(const Site *site) {
+    Context *context = site->context;
+    const char *type = printable(context, site->node->type);
+    const int64_t opset = site->importer->model->opset;
+    const char *detail = excluded_kind(type);
+    if (site->row) {
+        if (opset < OLDEST_OPSET && !(site->row->traits & ANY_OPSET))
+            fail(context, site->importer->model->location,
+                 "the model has opset %" PRId64 ", and the oldest that is supported is %d\n"
+                 "ONNX's version converter can raise it",
+                 opset, OLDEST_OPSET);
+        if (site->row->lacks) detail = site->row->lacks(site);
+        EACH (attribute, site->node->attributes)
+            if (!detail && !has_word(site->row->attributes, attribute->name))
+                detail = format(context, "attribute '%s'", printable(context, attribute->name));
+        if (!detail) return NULL;
+    }
+    return detail ? format(context, "%s (%s)", type, detail) : type;
+}
+
+typedef struct {
+    const char *description;
+    const OnnxNode *example;
+    int count;
+} Lack;
+
+void check_support(Importer *importer, OnnxNodes nodes) {
+    Context *context = importer->context;
+    LIST(Lack *) lacks = {0};
+    Names known = {0};
+    EACH (node, nodes) {
+        const Site site = site_of(importer, *node);
+        const char *description = describe_lack(&site);
+        if (!description) continue;
+        Lack *lack = (Lack *)find_name(&known, description);
+        if (!lack) {
+            lack = NEW(context, Lack);
+            *lack = (Lack){description, *node, 0};
+            add_name(context, &known, description, lack);
+            PUSH(context, lacks, lack);
+        }
+        lack->count++;
+    }
+    if (!lacks.count) return;
+    Text summary = {.context = context}, notes = {.context = context};
+    EACH (lack, lacks) {
+        append_item(&summary, ", ", "%s", (*lack)->description);
+        append(&notes, "\n%s: %d %s %s", (*lack)->description, (*lack)->count,
+               (*lack)->count == 1 ? "node," : "nodes, such as",
+               describe_onnx_node(context, (*lack)->example));
+    }
+    fail(context, importer->model->location, "the model has unsupported operators: %s%s",
+         summary.bytes, notes.bytes);
+}
+
+static Symbol *presumed_result(const Site *site) {
+    Symbol *result = NEW(site->context, Symbol);
+    result->name = site->node->outputs.items[0];
+    for (int i = 0; i < site->node->inputs.count; i++) {
+        if (!has_input(site, i)) continue;
+        const Symbol *input = input_symbol(site, i);
+        result->at_run_time |= input->at_run_time;
+        if (i == 0) result->dtype = input->dtype;
+        if (i == 0 || (site->row->traits & BROADCASTS && result->rank != UNKNOWN_RANK &&
+                       (input->rank > result->rank || input->rank == UNKNOWN_RANK)))
+            result->rank = input->rank;
+    }
+    if (site->row->traits & GIVES_BOOLS) result->dtype = BOOL;
+    return result;
+}
+
+void translate_node(Importer *importer, const OnnxNode *node) {
+    Context *context = importer->context;
+    Site site = site_of(importer, node);
+    Symbol *result = site.result = presumed_result(&site);
+    if (!site.row->fold || !site.row->fold(&site)) {
+        const char *expression = site.row->translate(&site);
+        if (!expression) return;
+        if (site.row->traits & IN_FLOATS && !is_float(result->dtype))
+            expression =
+                format(context, "truncated(%s, \"%s\")", expression, dtypes[result->dtype].name);
+        result->lua = assign(&site, result->name, expression);
+    }
+    bind_output(&site, 0, result);
+}

@@ -1,0 +1,200 @@
+/* Convolution, pooling and resizing. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "onnx/site.h"
+
+static bool all_same(Strings entries) {
+    EACH (entry, entries)
+        if (!same_text(*entry, entries.items[0])) return false;
+    return entries.count > 0;
+}
+
+/* One number stands for all the axes, and `usual` is left unsaid. */
+static void add_per_axis(Site *site, const char *option, Strings entries, const char *usual) {
+    if (!entries.count) return;
+    if (!all_same(entries) || *entries.items[0] == '{')
+        add_option(site, "%s = %s", option, lua_list(site->context, entries));
+    else if (!same_text(entries.items[0], usual))
+        add_option(site, "%s = %s", option, entries.items[0]);
+}
+
+/* The attribute's entries, of which there are `each` for each space axis. */
+static Strings space_attribute(const Site *site, const char *name, int each) {
+    const Symbol *list = numbers_attribute(site, name, I64);
+    const int rank = site->result->rank;
+    Strings entries = {0};
+    if (!list) return entries;
+    if (!list->is_listed || list->elements.count % each ||
+        (rank != UNKNOWN_RANK && list->elements.count != each * (rank - 2)))
+        refuse_node(site, "the attribute '%s' needs %d for each space axis, but has %" PRId64, name,
+                    each, count_of(list->data->shape));
+    EACH (element, list->elements) PUSH(site->context, entries, element->lua);
+    return entries;
+}
+
+static void copy_per_axis(Site *site, const char *attribute, const char *option,
+                          const char *usual) {
+    add_per_axis(site, option, space_attribute(site, attribute, 1), usual);
+}
+
+static void add_explicit_padding(Site *site) {
+    const Strings pads = space_attribute(site, "pads", 2);
+    Strings pairs = {0};
+    for (int axis = 0; axis < pads.count / 2; axis++) {
+        const char *before = pads.items[axis], *after = pads.items[pads.count / 2 + axis];
+        PUSH(site->context, pairs,
+             same_text(before, after) ? before
+                                      : format(site->context, "{ %s, %s }", before, after));
+    }
+    add_per_axis(site, "pad", pairs, "0");
+}
+
+static const char *auto_pad(const Site *site) {
+    return choice_attribute(site, "auto_pad", "NOTSET VALID SAME_UPPER SAME_LOWER");
+}
+
+static const char *list_or_empty(const Site *site, const char *name) {
+    return lua_list(site->context, space_attribute(site, name, 1));
+}
+
+static void add_padding(Site *site, const char *window) {
+    const char *mode = auto_pad(site);
+    if (same_text(mode, "NOTSET")) add_explicit_padding(site);
+    if (same_text(mode, "SAME_UPPER")) add_option(site, "pad = \"same\"");
+    if (same_text(mode, "SAME_LOWER"))
+        add_option(site, "pad = same_lower(%s, %s, %s, %s)", input_tensor(site, 0), window,
+                   list_or_empty(site, "strides"), list_or_empty(site, "dilations"));
+}
+
+/* Returns the operands. */
+static const char *start_convolution(Site *site) {
+    const char *x = input_tensor(site, 0), *w = input_tensor(site, 1);
+    if (site->result->rank == UNKNOWN_RANK) site->result->rank = input_symbol(site, 1)->rank;
+    if (has_input(site, 2)) add_option(site, "bias = %s", input_tensor(site, 2));
+    const int64_t groups = integer_attribute(site, "group", 1);
+    if (groups != 1) add_option(site, "groups = %" PRId64, groups);
+    copy_per_axis(site, "strides", "stride", "1");
+    copy_per_axis(site, "dilations", "dilation", "1");
+    return format(site->context, "%s, %s", x, w);
+}
+
+static const char *translate_conv(Site *site) {
+    const char *operands = start_convolution(site);
+    add_padding(site,
+                format(site->context, "{ table.unpack(%s:shape(), 3) }", input_tensor(site, 1)));
+    return layer_call(site, "nn.conv", "%s", operands);
+}
+
+static const char *translate_deconv(Site *site) {
+    const char *operands = start_convolution(site), *mode = auto_pad(site);
+    copy_per_axis(site, "output_padding", "output_pad", "0");
+    Symbol *size = numbers_attribute(site, "output_shape", I64);
+    if (!size && !starts_with(mode, "SAME")) {
+        add_padding(site, NULL);
+        return layer_call(site, "nn.deconv", "%s", operands);
+    }
+    if (size) add_option(site, "size = %s", list_of(site, size));
+    if (!same_text(mode, "SAME_UPPER")) add_option(site, "odd_before = true");
+    return layer_call(site, "deconv_to_size", "%s", operands);
+}
+
+static const char *translate_pool(Site *site) {
+    const Strings window = space_attribute(site, "kernel_shape", 1);
+    if (!window.count) refuse_node(site, "it needs the attribute 'kernel_shape'");
+    site->result->rank = window.count + 2;
+    add_per_axis(site, "window", window, NULL);
+    if (find_attribute(site, "strides"))
+        copy_per_axis(site, "strides", "stride", NULL);
+    else
+        add_option(site, "stride = 1");
+    copy_per_axis(site, "dilations", "dilation", "1");
+    add_padding(site, lua_list(site->context, window));
+    if (integer_attribute(site, "ceil_mode", 0) && same_text(auto_pad(site), "NOTSET"))
+        add_option(site, "ceil = true");
+    if (integer_attribute(site, "count_include_pad", 0)) add_option(site, "count_pad = true");
+    return layer_call(site, site->row->function, "%s", input_tensor(site, 0));
+}
+
+static const char *max_pool_lacks(const Site *site) {
+    return is_output_read(site, 1) ? "pooling indices" : NULL;
+}
+
+static const char *translate_global_pool(Site *site) {
+    add_option(site, "axes = %s, keep_dims = true", axes_from(site, 2));
+    return layer_call(site, "nn.reduce", "%s, \"%s\"", input_tensor(site, 0), site->row->function);
+}
+
+static const char *resize_mode(const Site *site) {
+    return choice_attribute(site, "mode", "nearest linear bilinear cubic");
+}
+
+static const char *resize_lacks(const Site *site) {
+    if (same_text(resize_mode(site), "cubic")) return "cubic";
+    return integer_attribute(site, "antialias", 0) ? "antialiased" : NULL;
+}
+
+/* An empty tensor stands for an input that is left out. */
+static void add_list_option(Site *site, int index, const char *name, Dtype dtype) {
+    Symbol *setting = find_setting(site, index, name, dtype);
+    if (setting && listed_count(setting) != 0)
+        add_option(site, "%s = %s", name, list_of(site, setting));
+}
+
+static const char *copy_choice(Site *site, const char *attribute, const char *option,
+                               const char *choices) {
+    const char *choice = choice_attribute(site, attribute, choices);
+    add_option(site, "%s = \"%s\"", option, choice);
+    return choice;
+}
+
+static void add_resize_options(Site *site, bool nearest) {
+    add_list_option(site, 2, "scales", F32);
+    add_list_option(site, 3, "sizes", I64);
+    add_list_option(site, -1, "axes", I64);
+    if (find_attribute(site, "keep_aspect_ratio_policy"))
+        copy_choice(site, "keep_aspect_ratio_policy", "aspect", "stretch not_larger not_smaller");
+    if (nearest)
+        copy_choice(site, "nearest_mode", "rounding",
+                    "round_prefer_floor round_prefer_ceil floor ceil");
+    const char *coordinates =
+        copy_choice(site, "coordinate_transformation_mode", "coordinates",
+                    "half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric "
+                    "tf_half_pixel_for_nn tf_crop_and_resize");
+    if (!same_text(coordinates, "tf_crop_and_resize")) return;
+    add_list_option(site, 1, "roi", F32);
+    add_real_option(site, "outside", real_attribute(site, "extrapolation_value", 0));
+}
+
+static const char *translate_resize(Site *site) {
+    const bool nearest = same_text(resize_mode(site), "nearest");
+    if (site->importer->model->opset >= 11 && same_text(site->row->name, "Resize")) {
+        add_resize_options(site, nearest);
+    } else {
+        add_list_option(site, 1, "scales", F32);
+        add_option(site, "%scoordinates = \"asymmetric\"",
+                   nearest ? "rounding = \"simple\", " : "");
+    }
+    return layer_call(site, "resize", "%s", input_tensor(site, 0));
+}
+
+#define WINDOW "auto_pad dilations kernel_shape pads strides"
+#define SPACE_LIMIT "1 to 3 space axes."
+
+const OnnxOperator onnx_windows[] = {
+    {"Conv", translate_conv, NULL, WINDOW " group", .limits = SPACE_LIMIT},
+    {"ConvTranspose", translate_deconv, NULL, WINDOW " group output_padding output_shape",
+     .limits = SPACE_LIMIT},
+    {"AveragePool", translate_pool, "nn.avg_pool", WINDOW " ceil_mode count_include_pad",
+     .limits = SPACE_LIMIT},
+    {"MaxPool", translate_pool, "nn.max_pool", WINDOW " ceil_mode storage_order", IN_FLOATS,
+     .lacks = max_pool_lacks, .limits = SPACE_LIMIT " No indices."},
+    {"GlobalAveragePool", translate_global_pool, "mean", "", .traits = ANY_OPSET},
+    {"GlobalMaxPool", translate_global_pool, "max", "", .traits = ANY_OPSET},
+    {"Resize", translate_resize, NULL,
+     "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside "
+     "extrapolation_value keep_aspect_ratio_policy mode nearest_mode",
+     .lacks = resize_lacks, .limits = "Not cubic, and not antialiased."},
+    {"Upsample", translate_resize, NULL, "mode scales", .lacks = resize_lacks},
+    {0},
+};
