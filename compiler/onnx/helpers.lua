@@ -76,9 +76,12 @@ local function remainder(a, b, options)
   options = options or {}
   local x, y = a:cast("f64"), b:cast("f64")
   local ratio = x / y
-  local times = ratio:floor()
-  if options.toward_zero then times = nn.where(nn.lt(ratio, 0), ratio:ceil(), times) end
-  return nn.cast(nn.where(nn.eq(times, 0), x, x - times * y), a:dtype(), { name = options.name })
+  local times = nn.where(nn.lt(ratio, 0), ratio:ceil(), ratio:floor())
+  local rest = nn.where(nn.eq(times, 0), x, x - times * y)
+  if not options.toward_zero then
+    rest = nn.where(nn.ne(rest, 0) & nn.ne(nn.lt(rest, 0), nn.lt(y, 0)), rest + y, rest)
+  end
+  return rest:cast(a:dtype(), { name = options.name })
 end
 
 ---@param x nn.Tensor
@@ -200,6 +203,15 @@ local function reverse_axes(x, options)
   return x:transpose(order, options)
 end
 
+---x with each of its matrices transposed. A vector stays as it is.
+---@param x nn.Tensor
+---@return nn.Tensor
+local function swap_last_axes(x)
+  local order, rank = axes_from(x, 0), x:rank()
+  if rank > 1 then order[rank - 1], order[rank] = rank - 1, rank - 2 end
+  return x:transpose(order)
+end
+
 ---`count` sizes that add up to `size`. The last may be smaller.
 ---@param size integer
 ---@param count integer
@@ -247,9 +259,12 @@ local function pad(x, pads, options)
   for i = 1, x:rank() do widths[i] = 0 end
   for i, axis in ipairs(axes) do
     local before, after = pads[i], pads[#axes + i]
+    local size = x:dim(axis) + before + after
     if before < 0 then x = x:slice { axis = axis, start = -before } end
     if after < 0 then x = x:slice { axis = axis, stop = after } end
-    widths[place(axis, x:rank())] = { math.max(before, 0), math.max(after, 0) }
+    -- A crop that passes the far end takes from the padding there.
+    before = math.min(math.max(before, 0), size)
+    widths[place(axis, x:rank())] = { before, size - before - x:dim(axis) }
   end
   return x:pad { pad = widths, mode = options.mode, value = options.value, name = options.name }
 end

@@ -8,9 +8,13 @@ static const char *translate_matmul(Site *site) {
     return layer_call(site, "nn.matmul", "%s, %s", a, input_tensor(site, 1));
 }
 
-static const char *transposed(const Site *site, int index, bool swapped) {
-    const char *matrix = input_tensor(site, index);
-    return swapped ? format(site->context, "%s:transpose { 1, 0 }", matrix) : matrix;
+/* From opset 29, A may be a vector or a batch of matrices. */
+static const char *left_operand(Site *site) {
+    const char *a = input_tensor(site, 0);
+    if (site->importer->model->opset < 29) site->result->rank = 2;
+    if (!integer_attribute(site, "transA", 0)) return a;
+    return format(site->context,
+                  site->result->rank == 2 ? "%s:transpose { 1, 0 }" : "swap_last_axes(%s)", a);
 }
 
 static const char *scaled(const Site *site, const char *tensor, double factor) {
@@ -28,7 +32,7 @@ static bool has_plain_bias(const Site *site) {
 static const char *translate_gemm(Site *site) {
     const double alpha = real_attribute(site, "alpha", 1), beta = real_attribute(site, "beta", 1);
     const bool by_rows = integer_attribute(site, "transB", 0);
-    const char *a = transposed(site, 0, integer_attribute(site, "transA", 0));
+    const char *a = left_operand(site);
     const char *b = input_tensor(site, 1);
     const char *c =
         has_input(site, 2) && beta != 0 ? scaled(site, input_tensor(site, 2), beta) : NULL;
@@ -38,7 +42,6 @@ static const char *translate_gemm(Site *site) {
     }
     const char *y =
         scaled(site, layer_call(site, by_rows ? "nn.linear" : "nn.matmul", "%s, %s", a, b), alpha);
-    site->result->rank = 2;
     return c ? format(site->context, "%s + %s", y, c) : y;
 }
 

@@ -87,6 +87,13 @@ cases.add(function()
     { (1 - sigmoid(-1)) * tanh(sigmoid(1) * 0.5 + 0.25) + sigmoid(-1) })
 end)
 
+cases.add(function()
+  local sizes = (nn.iota("i64", 4):reshape({ 2, 2 }):transpose({ 1, 0 }) + (1 << 60)):values()
+  near("values are whole and row-major", f32(sizes[2] - (1 << 60), #sizes), { 2, 4 })
+  near("values of f16 are numbers", f32(nn.cast(0.25, "f16"):values()[1]), { 0.25 })
+  assert(nn.lt(nn.iota("i32", 2), 1):values()[2] == false, "values of bools are booleans")
+end)
+
 -- An element is kept from p = word / 2^32 down, which shows the word exactly.
 cases.add(function()
   local x, state = f32(1, 1, 1, 1, 1), i64(0, 0)

@@ -243,7 +243,7 @@ check("aligned resize", { CUBE },
 cases.add(function()
   census.require_operators_except([[
     param weight inout scalar load output update rank dim iota lt le ge eq ne logical_and logical_or
-    logical_xor logical_not reduce_index stop_gradient apply_gradient_descent input
+    logical_xor logical_not reduce_index stop_gradient apply_gradient_descent input values
   ]])
 end)
 cases.define_kernels()
