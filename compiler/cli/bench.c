@@ -56,14 +56,14 @@ static void measure(Context *context, Trial trial, const json_t *description, js
     }
     json_object_set(entry, "name", json_object_get(description, "name"));
     json_object_set_new(entry, "calls", json_integer(calls.count));
-    add_rates(entry, median(calls), operations, bytes);
+    add_rates(entry, quantile(calls, 0.5), operations, bytes);
     json_t *rows = add_array(entry, "steps");
     for (int i = 0; i < steps.count; i++) {
         const json_t *step = steps.items[i];
         json_t *row = add_object(rows, NULL);
         json_object_set(row, "kind", json_object_get(step, "kind"));
         json_object_set(row, "layers", json_object_get(step, "layers"));
-        add_rates(row, median(step_times[i]), number_at(step, "operations"),
+        add_rates(row, quantile(step_times[i], 0.5), number_at(step, "operations"),
                   number_at(step, "bytes"));
     }
 }

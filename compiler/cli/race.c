@@ -4,15 +4,17 @@
 
 #include "plan/tuning_names.h"
 
-enum { FEWEST_TURNS = 3, MOST_TURNS = 41 };
-static const double racing_seconds = 1, turn_seconds = 1e-3, clock_tick = 1e-9;
+enum { FEWEST_TURNS = 5, MOST_TURNS = 41, CALLS_TO_WARM = 2 };
+static const double racing_seconds = 2, turn_seconds = 1e-3, clock_tick = 1e-9;
+static const double long_call_seconds = 1e-2; /* whose start hardly feels the caches */
 
 /* A runner, and the lane that each of its steps counts for. */
 typedef struct {
     const Runner *runner;
     int *lane;              /* by step; -1 for none */
     bool *is_extra;         /* by step: whether it counts though it is not the choice's own */
-    double *call, *fastest; /* seconds by step: in the last call, and in any of the turn's */
+    Times *turns;           /* by step: its least time in each turn */
+    double *call, *fastest; /* by step: its time in the last call, and its least in this turn */
 } Entrant;
 
 static int find_lane(const Lane *lanes, int count, const Choice *choice) {
@@ -36,9 +38,12 @@ static Entrant enter(Context *context, const Runner *runner, const Runner *rival
                      int count) {
     const Steps steps = runner->trial.plan->call;
     const Names rival_steps = name_steps(context, rival->trial.plan->call);
-    const Entrant entrant = {
-        runner, NEW_ARRAY(context, int, steps.count), NEW_ARRAY(context, bool, steps.count),
-        NEW_ARRAY(context, double, steps.count), NEW_ARRAY(context, double, steps.count)};
+    const Entrant entrant = {runner,
+                             NEW_ARRAY(context, int, steps.count),
+                             NEW_ARRAY(context, bool, steps.count),
+                             NEW_ARRAY(context, Times, steps.count),
+                             NEW_ARRAY(context, double, steps.count),
+                             NEW_ARRAY(context, double, steps.count)};
     for (int i = 0, before = 0; i < steps.count; i++) {
         const Step *step = &steps.items[i];
         const int own = (int)larger(find_lane(lanes, count, step->product_choice),
@@ -52,56 +57,54 @@ static Entrant enter(Context *context, const Runner *runner, const Runner *rival
 }
 
 /* The first call of a turn finds the rival's data in the caches, so a short one is repeated. */
-static void take_turn(const Entrant *entrant) {
+static void take_turn(Context *context, const Entrant *entrant) {
     const Runner *runner = entrant->runner;
+    const int count = runner->trial.plan->call.count;
+    for (int i = 0; i < count; i++) entrant->fastest[i] = INFINITY;
     const double start = read_clock();
-    for (int calls = 0; !calls || read_clock() - start < turn_seconds * (calls > 1 ? 1 : 10);
-         calls++) {
+    int calls = 0;
+    do {
         time_steps(runner->harness, &runner->trial, entrant->call);
-        for (int i = 0; i < runner->trial.plan->call.count; i++)
-            entrant->fastest[i] = fmin(entrant->call[i], calls ? entrant->fastest[i] : INFINITY);
+        for (int i = 0; i < count; i++)
+            entrant->fastest[i] = fmin(entrant->fastest[i], entrant->call[i]);
+    } while (read_clock() - start < (++calls < CALLS_TO_WARM ? long_call_seconds : turn_seconds));
+    for (int i = 0; i < count; i++) PUSH(context, entrant->turns[i], entrant->fastest[i]);
+}
+
+/* For each of the lane's choices: in its own steps, and in those and the extra ones. */
+typedef struct {
+    double own, all;
+} Seconds;
+
+static Seconds seconds_in(const Entrant *entrant, const Lane *lanes, int lane) {
+    const Plan *plan = entrant->runner->trial.plan;
+    Seconds seconds = {clock_tick, clock_tick};
+    for (int i = 0; i < plan->call.count; i++) {
+        if (entrant->lane[i] != lane) continue;
+        const double step = quantile(entrant->turns[i], 0.25);
+        seconds.all += step;
+        if (!entrant->is_extra[i]) seconds.own += step;
     }
-}
-
-static double seconds_in(const Entrant *entrant, int lane, bool with_extras) {
-    double seconds = clock_tick;
-    for (int i = 0; i < entrant->runner->trial.plan->call.count; i++)
-        if (entrant->lane[i] == lane && (with_extras || !entrant->is_extra[i]))
-            seconds += entrant->fastest[i];
-    return seconds;
-}
-
-static int count_choices(const Runner *runner, const Lane *lane) {
-    int count = 0;
-    EACH (choice, runner->trial.plan->choices) count += same_text((*choice)->key, lane->key);
-    return (int)larger(count, 1);
+    double choices = 0;
+    EACH (choice, plan->choices) choices += same_text((*choice)->key, lanes[lane].key);
+    return (Seconds){seconds.own / choices, seconds.all / choices};
 }
 
 void race(Context *context, const Runner *holder, const Runner *challenger, Lane *lanes,
           int count) {
     const Entrant first = enter(context, holder, challenger, lanes, count),
                   second = enter(context, challenger, holder, lanes, count);
-    Times *seconds = NEW_ARRAY(context, Times, count), *ratios = NEW_ARRAY(context, Times, count);
-    double *scales = NEW_ARRAY(context, double, count);
-    for (int i = 0; i < count; i++)
-        scales[i] = (double)count_choices(holder, &lanes[i]) / count_choices(challenger, &lanes[i]);
-
     const double start = read_clock();
     for (int turns = 0;
          turns < FEWEST_TURNS || (turns < MOST_TURNS && read_clock() - start < racing_seconds);
          turns++) {
-        take_turn(&first);
-        take_turn(&second);
-        for (int i = 0; i < count; i++) {
-            const double own = seconds_in(&first, i, false);
-            const double loss =
-                seconds_in(&second, i, true) * scales[i] - seconds_in(&first, i, true);
-            PUSH(context, seconds[i], own);
-            PUSH(context, ratios[i], 1 + loss / own);
-        }
+        take_turn(context, &first);
+        take_turn(context, &second);
     }
     for (int i = 0; i < count; i++) {
-        lanes[i].seconds = median(seconds[i]) / count_choices(holder, &lanes[i]);
-        lanes[i].ratio = fmax(median(ratios[i]), 0);
+        const Seconds held = seconds_in(&first, lanes, i);
+        lanes[i].seconds = held.own;
+        lanes[i].ratio =
+            fmax(held.own + seconds_in(&second, lanes, i).all - held.all, clock_tick) / held.own;
     }
 }

@@ -15,8 +15,8 @@ typedef struct {
     double seconds, ratio;
 } Lane;
 
-/* The two take turns, and each ratio is the median over neighbouring turns; so neither a change of
- * clock speed nor another process favours one. They may be the same runner. */
+/* The two take turns, so that a change of clock speed favours neither. Other processes only ever
+ * add time, so each step counts with the lower quartile of its turns. The two may be one runner. */
 void race(Context *context, const Runner *holder, const Runner *challenger, Lane *lanes, int count);
 
 #endif

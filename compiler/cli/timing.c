@@ -1,5 +1,6 @@
 #include "cli/timing.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int compare_times(const void *a, const void *b) {
@@ -7,10 +8,11 @@ static int compare_times(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-double median(Times times) {
+double quantile(Times times, double share) {
     if (!times.count) return 0;
     qsort(times.items, (size_t)times.count, sizeof *times.items, compare_times);
-    return (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
+    const double position = share * (times.count - 1);
+    return (times.items[(int)floor(position)] + times.items[(int)ceil(position)]) / 2;
 }
 
 /* Gives the time between two announcements to the step of the first. */

@@ -6,8 +6,8 @@
 
 typedef LIST(double) Times;
 
-/* Sorts them. 0 if there are none. */
-double median(Times times);
+/* The time that `share` of them are below: 0.5 for the median. Sorts them; 0 if there are none. */
+double quantile(Times times, double share);
 
 /* Calls once, and fills `seconds` with the time of each of the plan's steps. */
 void time_steps(Harness *harness, const Trial *trial, double *seconds);

@@ -23,14 +23,19 @@ static int compare_candidates(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static Location location_of(const Subject *subject) {
+    return subject->layer ? subject->layer->location : subject->kernel->location;
+}
+
 static void describe_subject(const Tuner *tuner, const Subject *subject, json_t *entry) {
     Context *context = tuner->context;
-    const Location location = subject->layer ? subject->layer->location : subject->kernel->location;
+    const char *layer = subject->layer ? subject->layer->name : NULL;
     add_fields(entry, json_pack("{s:o, s:o, s:s, s:o, s:i}", "kernel",
                                 new_text(context, subject->kernel->name), "location",
-                                new_text(context, format_location(context, location)), "target",
-                                subject->target, "step", new_text(context, subject->step), "count",
-                                subject->count));
+                                new_text(context, format_location(context, location_of(subject))),
+                                "target", subject->target, "step", new_text(context, subject->step),
+                                "count", subject->count));
+    json_object_set_new(entry, "layer", layer ? new_text(context, layer) : json_null());
     const int count = subject->candidates.count;
     const Candidate **order = NEW_ARRAY(context, const Candidate *, count);
     for (int i = 0; i < count; i++) order[i] = &subject->candidates.items[i];
@@ -54,7 +59,8 @@ static void describe_subject(const Tuner *tuner, const Subject *subject, json_t 
 }
 
 static void print_step(Context *context, const json_t *step) {
-    printf("\n%s (%s), on %s: %s", shown_at(context, step, "kernel"), text_at(step, "location"),
+    const char *owner = json_is_string(json_object_get(step, "layer")) ? "layer" : "kernel";
+    printf("\n%s (%s), on %s\n%s", shown_at(context, step, owner), text_at(step, "location"),
            text_at(step, "target"), text_at(step, "step"));
     if (number_at(step, "count") > 1) printf(", %s times", shown_at(context, step, "count"));
     printf("\n%14s %11s %9s  schedule\n", "us", "workspace", "estimate");
@@ -122,8 +128,7 @@ static void fail_if_wrong(const Tuner *tuner) {
     EACH (subject, tuner->subjects)
         EACH (candidate, (*subject)->candidates)
             if (candidate->verdict == WRONG)
-                fail(tuner->context,
-                     (*subject)->layer ? (*subject)->layer->location : (*subject)->kernel->location,
+                fail(tuner->context, location_of(*subject),
                      "with the schedule '%s', %s\nno wrong candidate is in the tuning file",
                      candidate->name, candidate->fault);
 }

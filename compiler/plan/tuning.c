@@ -9,7 +9,6 @@
 /* The header is a comment, so that it may follow a last line that has no line break. */
 #define HEADER "# nncc tuning "
 #define VERSION "1"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum { NAME_FIELDS = 4 };
 
@@ -69,19 +68,26 @@ typedef struct {
     Names comments;
 } Parser;
 
-/* Makes each run of blanks and byte-order marks one space, and drops those at the ends. */
+/* The length of the blank that `text` starts with, or 0. Besides a space and a tab, that may be a
+ * no-break space, or the byte-order mark of a file that was appended. */
+static size_t blank_length(const char *text) {
+    static const char *const blanks[] = {" ", "\t", "\xC2\xA0", "\xEF\xBB\xBF"};
+    for (int i = 0; i < COUNT_OF(blanks); i++)
+        if (starts_with(text, blanks[i])) return strlen(blanks[i]);
+    return 0;
+}
+
+/* Makes each run of blanks one space, and drops those at the ends. */
 static char *tidy(char *text) {
     char *to = text;
     bool gap = false;
-    for (const char *from = text; *from; from++) {
-        const bool is_mark = starts_with(from, BYTE_ORDER_MARK);
-        if (is_mark) from += strlen(BYTE_ORDER_MARK) - 1;
-        if (is_mark || *from == ' ' || *from == '\t') {
-            gap = to > text;
-            continue;
-        }
+    for (const char *from = text; *from;) {
+        const size_t blank = blank_length(from);
+        from += blank;
+        gap |= blank && to > text;
+        if (blank) continue;
         if (gap) *to++ = ' ';
-        *to++ = *from;
+        *to++ = *from++;
         gap = false;
     }
     *to = 0;

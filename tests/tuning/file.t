@@ -30,7 +30,7 @@ cp windows tuning
 gives "with a byte-order mark, CRLF and no last newline" "$narrow"
 cat windows windows one >tuning
 gives "and with such files joined" "$narrow"
-entry A "$narrow" 'ns=5 later=x # why' | sed 's/ | /	|  /g' >tuning
+entry A "$narrow" 'ns=5 later=x # why' | sed "s/ | /$(printf '\t|\302\240 ')/g" >tuning
 gives "with no header, odd blanks, a comment and a later release's note" "$narrow"
 
 { entry A "$wide" ns=9 && entry A "$narrow" ns=8 && entry A winograd2 'ns=1 untried=2'; } >tuning

@@ -4,14 +4,15 @@
 
 # It has three candidates on `generic`: two panels, and a reduction.
 kernel dense 'local x = nn.input("x", "f32", { nn.param("rows", 2), 4 })
-nn.output("y", nn.matmul(x, nn.weight("w", "f32", { 4, 8 })))'
+nn.output("y", nn.matmul(x, nn.weight("w", "f32", { 4, 8 })))
+if nn.param("twice", false) then nn.output("z", nn.matmul(x, nn.weight("v", "f32", { 4, 7 }))) end'
 tune() { "$NNCC" tune dense.lua --target generic "$@"; }
 
-# A compiler that, at its call number $AT, does $ACT first.
+# A compiler that, at the calls whose numbers are in $AT, does $ACT first.
 cat >meddler <<END
 #!/bin/sh
 echo >>"$scratch/calls"
-[ "\$(wc -l <"$scratch/calls")" -ne "\$AT" ] || eval "\$ACT"
+case " \$AT " in *" \$(wc -l <"$scratch/calls") "*) eval "\$ACT" ;; esac
 exec $CC "\$@"
 END
 chmod +x meddler
@@ -59,12 +60,15 @@ ok "a slow machine" meddled 1 'sleep 1' --tuning slow --budget 1 --json
 contains "spends the budget" "$stderr" "slow: warning: the budget of 1 s ran out"
 is "and starts no round past it" "$(field 'steps.0.candidates.*.verdict')" '["timed","untried","untried"]'
 
+# The first round has a candidate for each of two steps. It is spoilt, and so is its first half.
 # shellcheck disable=SC2016 # for the meddler
 exits "a wrong candidate fails the command" 1 \
-    meddled 2 'set -- -Dfloat=int "$@"' --tuning checked --json
+    meddled '2 3' 'set -- -Dfloat=int "$@"' -D twice=true --tuning checked --json
 contains "at its layer" "$stderr" "dense.lua:3: error: with the schedule"
-is "after the rest were timed" "$(field 'steps.0.candidates.*.verdict')" '["timed","timed","wrong"]'
-lacks "and it is not in the file" "$(cat checked)" "$(field steps.0.candidates.2.name | tr -d '"')"
+is "after the rest were timed" "$(field 'steps.*.candidates.*.verdict')" \
+    '[["timed","timed","wrong"],["timed","timed","timed"]]'
+lacks "and it is not in the file" "$(grep '= 2x8' checked)" \
+    "$(field steps.0.candidates.2.name | tr -d '"')"
 
 for rows in 3 4 5; do tune --tuning shared -D rows=$rows >/dev/null & done
 wait
