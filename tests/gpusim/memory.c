@@ -1,6 +1,7 @@
 #include "memory.h"
 
 #include "device.h"
+#include "pages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,10 +18,8 @@ static uint64_t allocation_count, bytes_in_use;
 
 void open_region(Region *region, uint64_t address, size_t size) {
     *region = (Region){.address = address, .size = size};
-    region->bytes = allocate(storage_size(region), 1);
-    region->undefined = allocate(storage_size(region) / 8 + 1, 1);
-    memset(region->bytes, POISON, storage_size(region));
-    undefine_region(region);
+    region->bytes = allocate_filled(storage_size(region), POISON);
+    region->undefined = allocate_filled(storage_size(region) / 8 + 1, 0xff);
 }
 
 void undefine_region(Region *region) {
@@ -28,9 +27,9 @@ void undefine_region(Region *region) {
 }
 
 void close_region(Region *region) {
-    free(region->bytes);
-    free(region->undefined);
-    free(region->histories);
+    free_filled(region->bytes);
+    free_filled(region->undefined);
+    free_filled(region->histories);
 }
 
 uint8_t *define_bytes(Region *region, uint64_t address, size_t size) {

@@ -5,6 +5,7 @@
  * block's time moves on at each barrier and __syncwarp. The first read gives way only to a read
  * that is ordered after it, so of two unordered readers, both are kept. */
 #include "machine.h"
+#include "pages.h"
 
 #include <stdlib.h>
 
@@ -26,12 +27,12 @@ static size_t granule_count(const Region *region, int grain) {
 /* Bytes share a history until an access tells them apart, which saves both time and room. */
 static void refine(Region *region, int access_size, size_t history_size) {
     int grain = __builtin_ctz(access_size);
-    char *finer = allocate(granule_count(region, grain), history_size);
+    char *finer = allocate_filled(granule_count(region, grain) * history_size, 0);
     const char *coarser = region->histories;
     for (size_t i = 0; coarser && i < granule_count(region, grain); i++)
         memcpy(finer + i * history_size, coarser + (i >> (region->grain - grain)) * history_size,
                history_size);
-    free(region->histories);
+    free_filled(region->histories);
     region->histories = finer;
     region->grain = grain;
 }
