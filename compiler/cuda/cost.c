@@ -4,10 +4,10 @@
 
 #include "cuda/kernel.h"
 
-const TileShape tile_shapes[] = {
-    {128, 128, true, 2, 4, 3}, {128, 64, true, 2, 2, 4},     {64, 64, true, 2, 2, 4},
-    {32, 32, true, 2, 2, 4},   {128, 128, false, 16, 16, 2}, {128, 64, false, 16, 8, 3},
-    {64, 64, false, 8, 16, 3}, {32, 32, false, 8, 8, 3},
+const TileShape tile_shapes[TILE_SHAPES] = {
+    {128, 128, true, 2, 4, 3},  {128, 64, true, 2, 2, 4},  {64, 64, true, 2, 2, 4},
+    {32, 32, true, 2, 2, 4},    {16, 64, true, 1, 4, 4},   {128, 128, false, 16, 16, 2},
+    {128, 64, false, 16, 8, 3}, {64, 64, false, 8, 16, 3}, {32, 32, false, 8, 8, 3},
 };
 
 int tile_threads(const TileShape *tile) {
@@ -19,24 +19,13 @@ const char *tile_name(Context *context, const TileShape *tile, int element_size)
                   STEP_BYTES / element_size, tile->tensor_cores ? " on tensor cores" : "");
 }
 
-/* Rates are for one multiprocessor in one cycle, and times are in cycles. */
-enum {
-    PROCESSORS = 80,
-    SINGLE_RATE = 64, /* multiply-adds */
-    DOUBLE_RATE = 16,
-    TENSOR_RATE = 1024,
-    SHARED_BYTES = 128,
-    GLOBAL_BYTES = 32,
-    LATENCY = 400,
-    LAUNCH = 3000,
-};
-
 enum {
     /* A longer sum in one register could lose the accuracy that the language states. */
     LONGEST_SUM = 8192,
     SHORTEST_PIECE = 128,
     FULL_DEVICE_RESULTS = PROCESSORS * 128 * 128,
     MOST_SUM_BYTES = 256, /* that a thread can keep in registers beside its operands */
+    FEW_COLUMNS = 4,
 };
 
 /* A contraction as so many matrix products. */
@@ -65,19 +54,23 @@ static double tiled_cycles(const TileShape *tile, Matrices size, int element_siz
     /* Lanes that read the same place share one read. */
     const double reads = (tile->rows * tile->across + tile->columns * tile->down) /
                          (tile->tensor_cores ? 1.0 : 4.0) * STEP_BYTES / SHARED_BYTES;
-    const double copies = (double)(tile->rows + tile->columns) * STEP_BYTES / GLOBAL_BYTES;
+    /* What overhangs a factor is filled with zeros, and not read. */
+    const double copies =
+        (double)(smaller(tile->rows, size.rows) + smaller(tile->columns, size.columns)) *
+        STEP_BYTES / GLOBAL_BYTES;
     const double step = fmax(area * depth / rate, copies) + reads / 2;
     const double steps = ceil((double)size.depth / depth);
     const double blocks = (double)size.batches * (double)divide_up(size.rows, tile->rows) *
                           (double)divide_up(size.columns, tile->columns);
     const double busy = ceil(blocks / PROCESSORS) * (steps * step + area * 4 / GLOBAL_BYTES);
-    return fmax(busy, steps * LATENCY / (tile->stages - 1));
+    return LATENCY + fmax(busy, steps * LATENCY / (tile->stages - 1));
 }
 
 /* Both factors are loaded for every multiply-add, by teams of up to a warp. */
 static double untiled_cycles(Matrices size, int element_size) {
     const double bytes = 2 * results_of(size) * (double)size.depth * element_size;
-    return fmax(bytes / (PROCESSORS * GLOBAL_BYTES), (double)size.depth / WARP * LATENCY / 2);
+    return LATENCY +
+           fmax(bytes / (PROCESSORS * GLOBAL_BYTES), (double)size.depth / WARP * LATENCY / 2);
 }
 
 /* A step of its own, that only moves elements. */
@@ -90,24 +83,59 @@ static int last_long_axis(Shape shape, Axes axes) {
     return last_axis(axes & long_axes(shape) ? axes & long_axes(shape) : axes);
 }
 
-/* Weights are packed with the vector axis innermost. So is a factor of the call's that would be
- * read in many tiles, and not in runs. */
+/* The step of a factor's own coordinate along `axis`, or 0 if it has none. */
+static int64_t own_step(const Factor *factor, int axis) {
+    int64_t step = 0;
+    for (int own = 0; own < factor->node->shape.rank; own++) step += factor->at.of[own].step[axis];
+    return step;
+}
+
+/* The axis of the result along which `address` has its shortest stride, or else `otherwise`. */
+static int fastest_result_axis(const Contraction *contraction, const Affine *address,
+                               int otherwise) {
+    int fastest = otherwise;
+    for (int axis = 0; axis < contraction->shape.rank; axis++)
+        if (has_axis(long_axes(contraction->shape) & ~contraction->summed, axis) &&
+            address->step[axis] > 0 && address->step[axis] < address->step[fastest])
+            fastest = axis;
+    return fastest;
+}
+
+/* Weights are copied with the vector axis innermost. So is a factor of the call's that would be
+ * read in many tiles, and not in runs. The copy keeps the factor's own axes where it can, so that
+ * no split of the sum changes it, and every batch size has the same `packed_id`.
+ *
+ * Where the vector axis is the groups, the left factor would have to follow. If it does not lie
+ * that way, nothing is copied, and the result lies as it does. */
 static Schedule choose_layout(const Problem *problem) {
     const Contraction *contraction = problem->contraction;
     const int axis =
         last_long_axis(contraction->shape, contraction->vectorizable & ~contraction->batch);
     const int right = has_axis(axes_of(&contraction->factor[1]), axis);
+    Schedule schedule = {SCHEDULE_TILES, "direct", .right = right, .vector_axis = axis};
+    const Affine *left_address = &problem->address[1 - right], *address = &problem->address[right];
+    if (contraction->shape.size[axis] > 1 && magnitude(left_address->step[axis]) > 1) {
+        schedule.vector_axis = fastest_result_axis(contraction, left_address, axis);
+        return schedule;
+    }
+    const Factor *factor = &contraction->factor[right];
     const int deepest = last_long_axis(contraction->shape, contraction->summed);
-    const Affine *address = &problem->address[right];
     const bool scattered = address->step[axis] > 1 && address->step[deepest] > 1;
-    const bool packed = contraction->factor[right].node->stage < STAGE_CALL ||
-                        (scattered && matrices_of(contraction, right).rows > tile_shapes[0].rows);
-    return (Schedule){SCHEDULE_TILES,
-                      "direct",
-                      .right = right,
-                      .vector_axis = axis,
-                      .panel = packed ? contraction->shape.size[axis] : 0,
-                      .packed = packed};
+    if (factor->node->stage < STAGE_CALL ||
+        (scattered && matrices_of(contraction, right).rows > tile_shapes[0].rows)) {
+        schedule.panel = contraction->shape.size[axis];
+        schedule.packed = own_step(factor, axis) != 1;
+    }
+    return schedule;
+}
+
+/* Whether one of the factor's coordinates is a position plus a tap. */
+static bool has_windows(const Contraction *contraction, const Factor *factor) {
+    for (int own = 0; own < factor->node->shape.rank; own++) {
+        const Axes axes = variables_of(&factor->at.of[own]) & long_axes(contraction->shape);
+        if (axes & contraction->summed && axes & ~contraction->summed) return true;
+    }
+    return false;
 }
 
 /* Whether a factor, as it lies, can be read along some axis in runs of `run`. */
@@ -142,9 +170,11 @@ static bool is_own_axis(const Contraction *contraction, const Factor *factor, in
 }
 
 /* Single elements cannot keep tensor cores fed, so a left factor that has no runs is given some:
- * an image that is channels-first, or has three channels, is copied. */
+ * an image that is channels-first, or has three channels, is copied. Other cores pay for each zero
+ * that is added. They get the copy only for a few channels, whose windows would straddle sectors,
+ * and only if it adds no more than a third. */
 static void provide_runs(const Problem *problem, Schedule *schedule) {
-    enum { SHORT_RUN = 4, FULL_RUN = 8 };
+    enum { SHORT_RUN = 4, FULL_RUN = 8, FEW_CHANNELS = 16 };
     const Contraction *contraction = problem->contraction;
     const int axis = last_axis(contraction->summed), left = 1 - schedule->right;
     const Node *node = contraction->factor[left].node;
@@ -153,15 +183,20 @@ static void provide_runs(const Problem *problem, Schedule *schedule) {
         !is_own_axis(contraction, &contraction->factor[1], axis))
         return;
     const int64_t size = contraction->shape.size[axis];
+    const int64_t length =
+        round_up(size, schedule->narrow && size > SHORT_RUN ? FULL_RUN : SHORT_RUN);
+    if (!schedule->narrow &&
+        (size >= FEW_CHANNELS || 3 * length > 4 * size || problem->address[left].step[axis] != 1 ||
+         !has_windows(contraction, &contraction->factor[left])))
+        return;
     schedule->run_axis = axis;
-    schedule->run_length = round_up(size, size <= SHORT_RUN ? SHORT_RUN : FULL_RUN);
+    schedule->run_length = length;
     schedule->cycles += step_cycles(2.0 * (double)count_of(node->shape), problem->label);
 }
 
 typedef struct {
     Context *context;
     const Problem *problem;
-    bool tensor_cores;
     Schedules schedules;
 } Candidates;
 
@@ -172,19 +207,36 @@ static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) 
     const int factor_size = schedule.narrow ? dtypes[problem->label].size : sum_size;
     const double around = schedule.cycles;
     if (size.depth > LONGEST_SUM && problem->may_split) return;
-    for (schedule.form = 0; schedule.form < COUNT_OF(tile_shapes); schedule.form++) {
+    for (schedule.form = 0; schedule.form < TILE_SHAPES; schedule.form++) {
         const TileShape *tile = &tile_shapes[schedule.form];
         schedule.form_name = tile_name(candidates->context, tile, factor_size);
         schedule.cycles = around + tiled_cycles(tile, size, factor_size);
-        if (tile->tensor_cores == candidates->tensor_cores &&
+        if (tile->tensor_cores == schedule.narrow &&
             tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES)
             PUSH(candidates->context, candidates->schedules, schedule);
     }
 }
 
 static void add_untiled(Candidates *candidates, Schedule schedule, Matrices size) {
+    schedule.form = UNTILED;
+    schedule.form_name = "untiled";
     schedule.cycles += untiled_cycles(size, dtypes[candidates->problem->label].size);
     PUSH(candidates->context, candidates->schedules, schedule);
+}
+
+static void add_sliding(Candidates *candidates, Schedule schedule, Matrices size) {
+    const Problem *problem = candidates->problem;
+    if (size.depth > LONGEST_SUM && problem->may_split) return;
+    const Contraction *whole = problem->contraction;
+    const int64_t pieces = divide_up(count_over(whole->shape, whole->summed), size.depth);
+    const double around = schedule.cycles;
+    for (int i = 0; i < PATCH_SHAPES; i++) {
+        schedule.form = FIRST_SLIDING + i;
+        schedule.form_name = format(candidates->context, "%d x %d sliding window",
+                                    patch_shapes[i].down, patch_shapes[i].across);
+        schedule.cycles = around + sliding_cycles(candidates->context, problem, &schedule, pieces);
+        PUSH(candidates->context, candidates->schedules, schedule);
+    }
 }
 
 /* Offers `schedule` with the sum whole, and in ever more pieces until those fill the device. */
@@ -215,17 +267,22 @@ static void add_splits(Candidates *candidates, Schedule schedule,
     }
 }
 
+/* All the candidates have one layout, so the choice among them does not change `packed`. */
 Schedules cuda_schedules(const Target *target, Context *context, const Problem *problem) {
-    const bool is_half = problem->label != problem->dtype;
-    Candidates candidates = {context, problem,
-                             .tensor_cores = is_half && is_ampere_or_later(gpu_of(target))};
-    Schedule tiled = choose_layout(problem), untiled = tiled;
-    tiled.narrow = candidates.tensor_cores;
-    if (candidates.tensor_cores) provide_runs(problem, &tiled);
-    add_splits(&candidates, tiled, add_tiled);
-    untiled.form = UNTILED;
-    untiled.form_name = "untiled";
-    untiled.narrow = is_half;
-    add_splits(&candidates, untiled, add_untiled);
+    (void)target;
+    const Contraction *contraction = problem->contraction;
+    Candidates candidates = {context, .problem = problem};
+    Schedule schedule = choose_layout(problem);
+    schedule.narrow = problem->label != problem->dtype;
+    provide_runs(problem, &schedule);
+    const Matrices size = matrices_of(contraction, schedule.right);
+    if (size.columns <= FEW_COLUMNS &&
+        has_windows(contraction, &contraction->factor[1 - schedule.right]))
+        add_splits(&candidates, schedule, add_sliding);
+    /* One column in each group would leave all but one of a tile's empty. */
+    if (candidates.schedules.count && size.batches > 1 && size.columns == 1)
+        return candidates.schedules;
+    add_splits(&candidates, schedule, add_tiled);
+    add_splits(&candidates, schedule, add_untiled);
     return candidates.schedules;
 }

@@ -1,29 +1,40 @@
-/* The shapes of tile that a product can have, and the cost model that ranks them. Its figures are
- * the published rates of a large GPU, rounded. None was measured. */
+/* The forms that a product can have, and the cost model that ranks them. */
 #ifndef NNCC_CUDA_COST_H
 #define NNCC_CUDA_COST_H
 
 #include "cuda/launch.h"
 
 enum {
-    UNTILED = -1,    /* the form of a product that untiled.c computes */
+    TILE_SHAPES = 9,
+    PATCH_SHAPES = 7,
     STEP_BYTES = 64, /* of the sum, that each row of a tile advances by in a step */
 };
+
+/* A product's `form` is a position in `tile_shapes`, or one in `patch_shapes` from FIRST_SLIDING,
+ * or UNTILED. */
+enum { FIRST_SLIDING = TILE_SHAPES, UNTILED = -1 };
 
 typedef struct {
     int rows, columns;
     bool tensor_cores;
     int down, across; /* the grid that shares the tile: warps on tensor cores, or else threads */
-    int stages;       /* with asynchronous copies; there are two without */
+    int stages;       /* from Ampere on; a library for older GPUs alone has two */
 } TileShape;
 
-/* A Schedule's `form` is a position in this, or UNTILED. */
-extern const TileShape tile_shapes[];
+/* The positions of the image that a thread of the sliding kernel takes at once, at most. */
+typedef struct {
+    int down, across;
+} PatchShape;
+
+extern const TileShape tile_shapes[TILE_SHAPES];
+extern const PatchShape patch_shapes[PATCH_SHAPES];
 
 int tile_threads(const TileShape *tile);
 const char *tile_name(Context *context, const TileShape *tile, int element_size);
-/* Whether every GPU of the target has cp.async, and mma for both half types. */
-static inline bool is_ampere_or_later(const Gpu *gpu) { return gpu->architectures.items[0] >= 80; }
+
+/* sliding.c: the cost of a schedule of its kernel, with the sum in so many pieces. */
+double sliding_cycles(Context *context, const Problem *problem, const Schedule *schedule,
+                      int64_t pieces);
 
 Schedules cuda_schedules(const Target *target, Context *context, const Problem *problem);
 

@@ -1,29 +1,19 @@
-/* The general kernel, for any nest with no product. Each position of the outer axes, or each run of
- * them, has a team of threads. The team shares out the inner axes in each pass, and then combines
- * its totals in a fixed order. A map is the case of no passes and teams of one. */
-#include <inttypes.h>
+/* The general kernel, for any nest with no product. A team makes a pass over the inner axes for
+ * each round of reductions. A map is the case of no passes and teams of one. */
 #include <math.h>
 
-#include "cuda/kernel.h"
+#include "cuda/teams.h"
 
 enum {
-    USUAL_THREADS = 256,
-    LARGEST_TEAM = 512,
-    FULL_DEVICE = 1 << 16, /* threads that keep a large GPU busy */
-    FEWEST_TURNS = 8,      /* that are worth another member */
-    MOST_TURNS = 1 << 12,  /* past which a team grows even on a full device, for accuracy */
-    SUM_BLOCK = 256,       /* turns, after which a sum moves up to a second accumulator */
+    LARGEST_BLOCK = 512,
+    SUM_BLOCK = 256, /* turns, after which a sum moves up to a second accumulator */
 };
 
 typedef struct {
     Printer *printer;
-    AxisGroup outer, inner;
-    int run;
-    bool along_inner;         /* whether memory, and so runs and a team's members, lie that way */
-    int64_t positions, turns; /* counted in runs */
-    int team, threads;
+    Teams teams;
     const uint8_t *live;
-} Teams;
+} General;
 
 static bool is_inner(const Nest *nest, Axes varies) { return (varies & nest->inner) != 0; }
 
@@ -44,66 +34,87 @@ static bool scatters(const Nest *nest) {
     return variables_of(&nest->writes.items[0].access.address) >> FIRST_LOOKUP != 0;
 }
 
-static int choose_team(const Teams *teams) {
-    const Nest *nest = teams->printer->nest;
-    if (scatters(nest)) return 1; /* which meets duplicate indices in order */
-    int team = 1, largest = LARGEST_TEAM;
-    if (teams->along_inner) {
-        const int64_t row = nest->shape.size[fastest_axis(teams->inner)] / teams->run;
-        while (team < WARP && 4 * team <= row) team *= 2;
-    } else { /* A block needs several neighbouring teams, to use whole sectors. */
-        for (int neighbours = 1; neighbours < smaller(teams->positions, 8); neighbours *= 2)
-            largest /= 2;
+static int count_passes(const Nest *nest) {
+    int64_t passes = 0;
+    EACH (write, nest->writes)
+        passes =
+            larger(passes, nest->terms.items[write->term].passes + is_inner(nest, write->varies));
+    return (int)passes;
+}
+
+/* Each pass is taken to do all of the nest's work. */
+static Effort effort_of(Context *context, Nest *nest, const Teams *teams, int axis) {
+    const int passes = count_passes(nest), rounds = passes ? passes : 1;
+    Effort effort = {.passes = passes,
+                     /* One thread meets a scatter's duplicate indices in order. */
+                     .largest_team = scatters(nest) ? 1 : LARGEST_BLOCK,
+                     .largest_block = LARGEST_BLOCK};
+    EACH (term, nest->terms) {
+        effort.instructions += teams->run * rounds;
+        if (term->kind == TERM_REDUCE) effort.totals += teams->along_inner ? 1 : teams->run;
     }
-    while (team < largest && 2 * team * FEWEST_TURNS <= teams->turns &&
-           (teams->positions < FULL_DEVICE / team || teams->turns / team > MOST_TURNS))
-        team *= 2;
-    return team;
+    const Accesses accesses = accesses_of(context, nest);
+    EACH (access, accesses) {
+        const Affine *address = &(*access)->address;
+        if (axis < 0 || !address->step[axis] || (passes && !is_inner(nest, axes_in(nest, address))))
+            continue;
+        /* Elements that lie apart take a sector each, or share one with their neighbours. */
+        const int size = dtypes[(*access)->buffer->dtype].size;
+        effort.bytes +=
+            teams->run * size * (double)smaller(magnitude(address->step[axis]), SECTOR / size);
+    }
+    return effort;
 }
 
-static Teams form_teams(Printer *printer) {
-    Nest *nest = printer->nest;
-    const Access *guide = find_guide(printer->context, nest);
-    Teams teams = {printer, group_axes(nest, ~nest->inner, &guide->address),
-                   group_axes(nest, nest->inner, &guide->address),
-                   .live = live_terms(printer->context, nest)};
-    const int fastest = fastest_axis(group_axes(nest, ~0U, &guide->address));
-    teams.along_inner = fastest >= 0 && has_axis(nest->inner, fastest);
-    teams.run = choose_run(printer, guide, fastest);
-    teams.positions = teams.outer.size / (teams.along_inner ? 1 : teams.run);
-    teams.turns = teams.inner.size / (teams.along_inner ? teams.run : 1);
-    teams.team = choose_team(&teams);
-    /* Smaller blocks spread a small step over more of the device. */
-    const int least = teams.along_inner ? teams.team : (int)smaller(8 * teams.team, LARGEST_TEAM);
-    teams.threads = (int)larger(USUAL_THREADS, least);
-    while (teams.threads > WARP && teams.threads / 2 / teams.team >= teams.positions)
-        teams.threads /= 2;
-    return teams;
+/* Single elements make more threads of a step that has few. The model is too rough to give up wide
+ * accesses for less than a load's wait, so they are charged that. */
+static TeamChoices choices_for(Context *context, Nest *nest) {
+    Printer printer = {context, nest, .lanes = 1, .vector_axis = -1};
+    const Access *guide = find_guide(context, nest);
+    const int axis = leading_axis(nest, guide);
+    TeamChoices choices = {0};
+    const Teams wide = arrange_teams(nest, guide, choose_run(&printer, guide, axis));
+    offer_teams(context, wide, effort_of(context, nest, &wide, axis), &choices);
+    if (wide.run == 1 || wide.along_inner) return choices;
+    const int first = choices.count;
+    const Teams single = arrange_teams(nest, guide, 1);
+    offer_teams(context, single, effort_of(context, nest, &single, axis), &choices);
+    for (int i = first; i < choices.count; i++) choices.items[i].cycles += LATENCY;
+    return choices;
 }
 
-static const char *scaled(const Teams *teams, const char *name, bool by_run) {
-    return by_run && teams->run > 1 ? format(teams->printer->context, "%s * %d", name, teams->run)
-                                    : name;
+void offer_general(Context *context, Nest *nest, Schedules *schedules) {
+    enum { HOPELESS = 8 }; /* times the cheapest, which no error of the model would explain */
+    const TeamChoices choices = choices_for(context, nest);
+    const double limit = HOPELESS * cheapest_teams(choices).cycles;
+    for (int form = 0; form < choices.count; form++) {
+        const Teams *teams = &choices.items[form];
+        if (teams->cycles <= limit)
+            PUSH(context, *schedules,
+                 (Schedule){SCHEDULE_LOOPS, "direct", .cycles = LAUNCH + teams->cycles,
+                            .form = form, .form_name = teams_name(context, teams)});
+    }
 }
 
 /* The terms that no inner axis affects, and that are known after `done` passes. */
-static void print_outer_terms(const Teams *teams, int done, Strings *lines) {
-    const Nest *nest = teams->printer->nest;
+static void print_outer_terms(const General *general, int done, Strings *lines) {
+    const Nest *nest = general->printer->nest;
     for (int index = 0; index < nest->terms.count; index++) {
         const Term *term = &nest->terms.items[index];
         if (term->passes == done && !is_inner(nest, term->varies))
-            print_run_term(teams->printer, index, teams->live[index], teams->run, lines);
+            print_run_term(general->printer, index, general->live[index], general->teams.run,
+                           lines);
     }
 }
 
-static bool reduces_in(const Teams *teams, int index, int pass) {
-    const Term *term = &teams->printer->nest->terms.items[index];
-    return teams->live[index] && term->kind == TERM_REDUCE && term->passes == pass + 1;
+static bool reduces_in(const General *general, int index, int pass) {
+    const Term *term = &general->printer->nest->terms.items[index];
+    return general->live[index] && term->kind == TERM_REDUCE && term->passes == pass + 1;
 }
 
-static void print_inner_terms(const Teams *teams, int pass, bool writes, Strings *lines) {
-    const Nest *nest = teams->printer->nest;
-    uint8_t *uses = NEW_ARRAY(teams->printer->context, uint8_t, nest->terms.count);
+static void print_inner_terms(const General *general, int pass, bool writes, Strings *lines) {
+    const Nest *nest = general->printer->nest;
+    uint8_t *uses = NEW_ARRAY(general->printer->context, uint8_t, nest->terms.count);
     EACH (write, nest->writes) {
         if (!writes || !is_inner(nest, write->varies)) continue;
         uses[write->term] |= AS_VALUE;
@@ -112,30 +123,30 @@ static void print_inner_terms(const Teams *teams, int pass, bool writes, Strings
     for (int index = nest->terms.count; index--;) {
         const Term *term = &nest->terms.items[index];
         if (!is_inner(nest, term->varies)) uses[index] = UNUSED;
-        if (uses[index] || reduces_in(teams, index, pass)) use_operands(nest, term, uses);
+        if (uses[index] || reduces_in(general, index, pass)) use_operands(nest, term, uses);
     }
     for (int index = 0; index < nest->terms.count; index++)
-        print_run_term(teams->printer, index, uses[index], teams->run, lines);
+        print_run_term(general->printer, index, uses[index], general->teams.run, lines);
 }
 
-static void print_writes(const Teams *teams, bool inner, Strings *lines) {
-    const Nest *nest = teams->printer->nest;
+static void print_writes(const General *general, bool inner, Strings *lines) {
+    const Nest *nest = general->printer->nest;
     EACH (write, nest->writes)
         if (is_inner(nest, write->varies) == inner)
-            print_run_write(teams->printer, write, teams->run, lines);
+            print_run_write(general->printer, write, general->teams.run, lines);
 }
 
 /* Adds to the pass's `totals`, and to `lines` what each turn does to them. */
-static void describe_reduction(const Teams *teams, int index, Record *pass, Strings *lines) {
-    const Printer *printer = teams->printer;
+static void describe_reduction(const General *general, int index, Record *pass, Strings *lines) {
+    const Printer *printer = general->printer;
     Context *context = printer->context;
     const Term *term = &printer->nest->terms.items[index];
-    const bool blocked =
-        term->function == F_ADD && is_float(term->dtype) && teams->turns / teams->team > SUM_BLOCK;
+    const bool blocked = term->function == F_ADD && is_float(term->dtype) &&
+                         general->teams.turns / general->teams.team > SUM_BLOCK;
     const char *name = NULL;
-    for (int number = 0; number < teams->run; number++) {
-        const Copy copy = {number, teams->run, 1};
-        if (!name || !teams->along_inner) {
+    for (int number = 0; number < general->teams.run; number++) {
+        const Copy copy = {number, general->teams.run, 1};
+        if (!name || !general->teams.along_inner) {
             Record *total = add_record(pass, "totals");
             name = format(context, "total_%s", term_name(printer, index, copy));
             set_text(total, "name", name);
@@ -154,62 +165,55 @@ static void describe_reduction(const Teams *teams, int index, Record *pass, Stri
                     print_function(printer, term->function, term->dtype, operands)));
     }
     if (blocked)
-        set_integer(pass, "period",
-                    larger(SUM_BLOCK, (int64_t)sqrt((double)teams->turns / teams->team)));
+        set_integer(
+            pass, "period",
+            larger(SUM_BLOCK, (int64_t)sqrt((double)general->teams.turns / general->teams.team)));
 }
 
-static void describe_pass(const Teams *teams, int number, bool last, Record *pass) {
+static void describe_pass(const General *general, int number, bool last, Record *pass) {
     Strings lines = {0}, after = {0};
-    print_inner_terms(teams, number, last, &lines);
-    for (int index = 0; index < teams->printer->nest->terms.count; index++)
-        if (reduces_in(teams, index, number)) describe_reduction(teams, index, pass, &lines);
+    print_inner_terms(general, number, last, &lines);
+    for (int index = 0; index < general->printer->nest->terms.count; index++)
+        if (reduces_in(general, index, number)) describe_reduction(general, index, pass, &lines);
     /* All inner writes wait for the last pass, so that a tensor can be updated in place. */
-    if (last) print_writes(teams, true, &lines);
+    if (last) print_writes(general, true, &lines);
     set_strings(pass, "statements", lines);
-    set_strings(
-        pass, "indices",
-        print_indices(teams->printer, teams->inner, scaled(teams, "turn", teams->along_inner)));
-    print_outer_terms(teams, number + 1, &after);
+    set_strings(pass, "indices", print_turn_indices(general->printer, &general->teams));
+    print_outer_terms(general, number + 1, &after);
     set_strings(pass, "after", after);
 }
 
-Launch plan_general(Context *context, Nest *nest) {
+static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     Launch launch = start_launch(context, "cuda.general", nest);
     Record *record = launch.record;
-    const Teams teams = form_teams(&launch.printer);
-    int passes = 0;
+    const General general = {&launch.printer, teams, live_terms(context, nest)};
+    if (teams.run > 1)
+        launch.printer.vector_axis = fastest_axis(teams.along_inner ? teams.inner : teams.outer);
+    const int passes = count_passes(nest);
     bool updates = false;
-    EACH (write, nest->writes) {
-        const bool inner = is_inner(nest, write->varies);
-        passes = (int)larger(passes, nest->terms.items[write->term].passes + inner);
-        updates |= !inner && write->access.buffer->is_update;
-    }
+    EACH (write, nest->writes)
+        updates |= !is_inner(nest, write->varies) && write->access.buffer->is_update;
     Strings before = {0}, writes = {0};
-    print_outer_terms(&teams, 0, &before);
+    print_outer_terms(&general, 0, &before);
     for (int pass = 0; pass < passes; pass++)
-        describe_pass(&teams, pass, pass == passes - 1, add_record(record, "passes"));
-    print_writes(&teams, false, &writes);
+        describe_pass(&general, pass, pass == passes - 1, add_record(record, "passes"));
+    print_writes(&general, false, &writes);
     set_strings(record, "before", before);
     set_strings(record, "writes", writes);
-    set_strings(record, "indices",
-                print_indices(&launch.printer, teams.outer,
-                              scaled(&teams, "position", !teams.along_inner)));
     set_flag(record, "updates", updates);
-    set_integer(record, "positions", teams.positions);
-    set_integer(record, "turns", teams.turns);
-    set_integer(record, "team", teams.team);
-    const int teams_in_block = teams.threads / teams.team,
-              spacing = teams.along_inner ? 1 : teams_in_block;
-    set_integer(record, "teams", teams_in_block);
-    set_integer(record, "spacing", spacing);
-
-    launch.threads = teams.threads;
-    launch.blocks = divide_up(teams.positions, teams_in_block);
-    if (teams.team > 1 && teams.team * spacing > WARP)
-        launch.shared_size = teams.threads * (int)sizeof(double);
-    launch.description = passes ? format(context, "%d pass%s, teams of %d, runs of %d", passes,
-                                         passes > 1 ? "es" : "", teams.team, teams.run)
-                                : format(context, "map, runs of %d", teams.run);
+    describe_teams(&teams, &launch);
+    launch.description =
+        format(context, "%s, %s",
+               passes ? format(context, "%d pass%s", passes, passes > 1 ? "es" : "") : "map",
+               teams_name(context, &teams));
     finish_launch(&launch);
     return launch;
+}
+
+Launch plan_general(Context *context, Nest *nest, int form) {
+    return plan_teams(context, nest, choices_for(context, nest).items[form]);
+}
+
+Launch plan_cheapest_general(Context *context, Nest *nest) {
+    return plan_teams(context, nest, cheapest_teams(choices_for(context, nest)));
 }

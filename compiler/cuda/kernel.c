@@ -44,7 +44,9 @@ static int index_bits(const Printer *printer) {
 Launch start_launch(Context *context, const char *section, Nest *nest) {
     const Launch launch = {section, new_record(context),
                            .printer = {context, nest, .lanes = 1, .vector_axis = -1}};
-    set_text(launch.record, "count", format(context, "uint%d_t", index_bits(&launch.printer)));
+    const int bits = index_bits(&launch.printer);
+    set_text(launch.record, "count", format(context, "uint%d_t", bits));
+    set_text(launch.record, "index", format(context, "int%d_t", bits));
     return launch;
 }
 
@@ -147,7 +149,7 @@ int choose_run(Printer *printer, const Access *guide, int axis) {
     return run;
 }
 
-static bool moves_at_once(Printer *printer, const Access *access, int run) {
+bool moves_at_once(Printer *printer, const Access *access, int run) {
     return run > 1 && longest_run(printer, access, 0, printer->vector_axis, run) == run;
 }
 
@@ -156,6 +158,23 @@ static const char *print_run_place(Printer *printer, const Access *access, int r
     const char *element = print_element(printer, access, (Copy){0, run, 1});
     return format(printer->context, "&%s, %s", element,
                   print_aligned(printer, access->buffer, run));
+}
+
+/* nvcc and ptxas would fuse some uses of a product and not others. Then x * s - max(x * s) is not 0
+ * at the largest x, and for a large one its exponential overflows. */
+void print_rounded_term(Printer *printer, int index, Use use, Copy copy, Strings *lines) {
+    const Term *term = &printer->nest->terms.items[index];
+    const bool adds = term->function == F_ADD || term->function == F_SUB;
+    if (term->kind != TERM_APPLY || !adds || !is_float(term->dtype)) {
+        print_term(printer, index, use, copy, lines);
+    } else if (use && (!copy.copy || differs_by_copy(printer, term))) {
+        const char *type = vector_type(printer, term->dtype);
+        PUSH(printer->context, *lines,
+             format(printer->context, "const %s %s = %s_%s(%s, %s);", type,
+                    term_name(printer, index, copy), type, functions[term->function].name,
+                    term_name(printer, term->operand[0], copy),
+                    term_name(printer, term->operand[1], copy)));
+    }
 }
 
 void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines) {
@@ -170,7 +189,7 @@ void print_run_term(Printer *printer, int index, Use use, int run, Strings *line
                     print_guards(printer, term->guards)));
     for (int copy = 0; copy < run; copy++) {
         printer->staged = staged ? format(context, "run%d.of[%d]", index, copy) : NULL;
-        print_term(printer, index, use, (Copy){copy, run, 1}, lines);
+        print_rounded_term(printer, index, use, (Copy){copy, run, 1}, lines);
     }
     printer->staged = NULL;
 }
@@ -193,4 +212,21 @@ void print_run_write(Printer *printer, const Write *write, int run, Strings *lin
         PUSH(context, *lines,
              format(context, "nncc_store(%s, %s);", print_run_place(printer, &write->access, run),
                     name));
+}
+
+Strings print_epilogue(Printer *printer, int run) {
+    Context *context = printer->context;
+    const Nest *nest = printer->nest;
+    const uint8_t *live = live_terms(context, nest);
+    Strings lines = {0};
+    for (int index = 0; index < nest->terms.count; index++) {
+        const Term *term = &nest->terms.items[index];
+        print_run_term(printer, index, live[index], run, &lines);
+        for (int copy = 0; copy < run && term->kind == TERM_PRODUCT && live[index]; copy++)
+            PUSH(context, lines,
+                 format(context, "const %s %s = sum.of[%d];", vector_type(printer, term->dtype),
+                        term_name(printer, index, (Copy){copy, run, 1}), copy));
+    }
+    EACH (write, nest->writes) print_run_write(printer, write, run, &lines);
+    return lines;
 }

@@ -5,8 +5,7 @@
 
 #include "base/text.h"
 #include "cuda/launch.h"
-
-enum { WARP = 32, WIDEST_ACCESS = 16 };
+#include "cuda/machine.h"
 
 /* Axes that are numbered as one, the last changing fastest. None has size 1. */
 typedef struct {
@@ -21,7 +20,8 @@ static inline int fastest_axis(AxisGroup group) {
     return group.count ? group.axis[group.count - 1] : -1;
 }
 
-/* Its record has `count`: the unsigned type for positions, of 32 bits if that will do. */
+/* Its record has `count` and `index`: the unsigned type for positions and the signed one for
+ * indices, of 32 bits if that will do. */
 Launch start_launch(Context *context, const char *section, Nest *nest);
 /* Gives the record its `threads` and `parameters`, once all else is printed. */
 void finish_launch(Launch *launch);
@@ -39,15 +39,29 @@ const char *print_aligned(Printer *printer, const Buffer *buffer, int run);
  * the printer's vector axis. */
 int choose_run(Printer *printer, const Access *guide, int axis);
 
-/* As `print_term` and `print_write`, for all of a run. */
+/* Whether a run of `access`, along the printer's vector axis, is one load or store. */
+bool moves_at_once(Printer *printer, const Access *access, int run);
+
+/* As `print_term`, but a sum or a difference is never fused with a product under it. */
+void print_rounded_term(Printer *printer, int index, Use use, Copy copy, Strings *lines);
+/* As that and `print_write`, for all of a run. */
 void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines);
 void print_run_write(Printer *printer, const Write *write, int run, Strings *lines);
+/* The terms and writes of a nest with a product, from a run of its values named `sum`. */
+Strings print_epilogue(Printer *printer, int run);
 
-/* general.c takes any nest with no product, and tiles.c and untiled.c any nest with one. */
-Launch plan_general(Context *context, Nest *nest);
+/* These take any nest with a product, which has the form. */
 Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest);
+Launch plan_sliding(Context *context, Nest *nest);
 Launch plan_untiled(Context *context, const Nest *whole);
-/* transpose.c: false unless the nest is a map that reads across the order in which it writes. */
-bool plan_transpose(Context *context, Nest *nest, Launch *launch);
+
+/* A nest with no product has forms from general.c, which count from 0. If it is a map that reads
+ * across the order in which it writes, it has others from transpose.c, which are negative. */
+void offer_general(Context *context, Nest *nest, Schedules *schedules);
+void offer_transposes(Context *context, Nest *nest, Schedules *schedules);
+Launch plan_general(Context *context, Nest *nest, int form);
+Launch plan_transpose(Context *context, Nest *nest, int form);
+/* In its cheapest form. */
+Launch plan_cheapest_general(Context *context, Nest *nest);
 
 #endif

@@ -10,12 +10,21 @@ static Nest *without_panels(Context *context, const Nest *nest) {
     return plain;
 }
 
-Launch plan_launch(Context *context, const Target *target, Nest *nest) {
-    if (nest->product) {
-        nest = without_panels(context, nest);
-        return nest->product->form == UNTILED ? plan_untiled(context, nest)
-                                              : plan_tiled(context, gpu_of(target), nest);
-    }
-    Launch launch;
-    return plan_transpose(context, nest, &launch) ? launch : plan_general(context, nest);
+Launch plan_launch(Context *context, const Target *target, Step *step) {
+    const int form = step->schedules.items[0].form;
+    if (!step->nest.product)
+        return (form < 0 ? plan_transpose : plan_general)(context, &step->nest, form);
+    Nest *nest = without_panels(context, &step->nest);
+    if (form == UNTILED) return plan_untiled(context, nest);
+    return form >= FIRST_SLIDING ? plan_sliding(context, nest)
+                                 : plan_tiled(context, gpu_of(target), nest);
+}
+
+Schedules cuda_step_schedules(const Target *target, Context *context, const Nest *nest) {
+    (void)target;
+    Nest copy = *nest;
+    Schedules schedules = {0};
+    offer_transposes(context, &copy, &schedules);
+    offer_general(context, &copy, &schedules);
+    return schedules;
 }

@@ -6,16 +6,24 @@
 
 #include "emit/expression.h"
 #include "emit/record.h"
+#include "plan/plan.h"
 
 #define CUDA_PRELUDE "cuda.prelude"
 #define CUDA_ISA "cuda"
 
 typedef struct {
     Target target;           /* named as it was asked for: "sm_80,sm_90" */
-    LIST(int) architectures; /* 80 for sm_80; ascending, and the first decides the kernels */
+    LIST(int) architectures; /* 80 for sm_80; ascending */
 } Gpu;
 
 static inline const Gpu *gpu_of(const Target *target) { return (const Gpu *)target; }
+
+/* From this one on, GPUs have cp.async, and tensor cores for bf16. One source serves those before
+ * it too, and asks which it is being compiled for. */
+enum { AMPERE = 80 };
+static inline bool has_ampere_or_later(const Gpu *gpu) {
+    return gpu->architectures.items[gpu->architectures.count - 1] >= AMPERE;
+}
 
 /* Takes `sm_N` for N from 75, or several with commas between. Null for any other name. */
 const Target *find_cuda_target(Context *context, const char *name);
@@ -35,6 +43,9 @@ typedef struct {
 
 /* For any step that is not a fault. A launch needs no memory but its operands. The workspace,
  * the constants and `packed` must start at multiples of 16 bytes; arguments need not. */
-Launch plan_launch(Context *context, const Target *target, Nest *nest);
+Launch plan_launch(Context *context, const Target *target, Step *step);
+
+/* The ways to launch a nest with no product. */
+Schedules cuda_step_schedules(const Target *target, Context *context, const Nest *nest);
 
 #endif

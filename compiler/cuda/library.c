@@ -56,7 +56,7 @@ static void describe_fault(Table *table, Step *step, Record *row) {
 
 static void describe_launch(Table *table, Step *step, const char *label, Record *row) {
     Generator *generator = table->generator;
-    Launch launch = plan_launch(generator->context, generator->target, &step->nest);
+    Launch launch = plan_launch(generator->context, generator->target, step);
     const size_t known = generator->routines.count;
     const char *name = add_routine(table, launch.section, launch.record,
                                    format(generator->context, "%s: %s", label, launch.description));
@@ -85,14 +85,20 @@ static void describe_step(Table *table, Step *step, const char *label, Record *r
         describe_launch(table, step, label, row);
 }
 
-/* All the machine code comes from one PTX, which goes in too, for every other GPU. Left
- * uncompressed, it can be read by any driver, and by people. */
+/* The source differs only before Ampere and from it on, so each side's machine code comes from one
+ * PTX. That goes in too, for every other GPU. Left uncompressed, it can be read by any driver, and
+ * by people. */
 static Strings nvcc_flags(Context *context, const Gpu *gpu) {
-    const int oldest = gpu->architectures.items[0];
     Text flags = {.context = context};
-    append(&flags, "-fatbin --no-compress -arch=compute_%d -code=", oldest);
-    EACH (architecture, gpu->architectures) append(&flags, "sm_%d,", *architecture);
-    append(&flags, "compute_%d", oldest);
+    append(&flags, "-fatbin --no-compress");
+    int ptx = 0;
+    EACH (architecture, gpu->architectures) {
+        if (!ptx || (ptx < AMPERE && *architecture >= AMPERE)) {
+            ptx = *architecture;
+            append(&flags, " -gencode=arch=compute_%d,code=compute_%d", ptx, ptx);
+        }
+        append(&flags, " -gencode=arch=compute_%d,code=sm_%d", ptx, *architecture);
+    }
     return split_words(context, flags.bytes);
 }
 

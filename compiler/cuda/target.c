@@ -20,7 +20,9 @@ static void add_architecture(Context *context, Gpu *gpu, int number) {
 
 const Target *find_cuda_target(Context *context, const char *name) {
     Gpu *gpu = NEW(context, Gpu);
-    gpu->target = (Target){.name = format(context, "%s", name), .schedules = cuda_schedules};
+    gpu->target = (Target){.name = format(context, "%s", name),
+                           .schedules = cuda_schedules,
+                           .step_schedules = cuda_step_schedules};
     for (char *end = NULL;; name = end + 1) {
         if (!starts_with(name, "sm_") || !isdigit((unsigned char)name[3])) return NULL;
         const long number = strtol(name + 3, &end, 10);

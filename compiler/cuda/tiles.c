@@ -25,7 +25,6 @@ typedef struct {
     AxisGroup batch, depth;
     Dtype stored;
     int step_depth, threads, stages;
-    bool asynchronous;
 } Tiling;
 
 static const char *const position_names[] = {"row", "column"};
@@ -99,8 +98,6 @@ static int describe_factor(const Tiling *tiling, int which, Record *record) {
     set_integer(record, "threads", tiling->threads);
     /* Threads that all read one line meet no conflicts. */
     set_flag(record, "swizzled", along_depth || tiling->tile->tensor_cores);
-    /* cp.async moves no less than four bytes. */
-    set_flag(record, "held", !tiling->asynchronous || run * dtypes[tiling->stored].size < 4);
     set_text(record, "operand", operand_for(printer, side->access->buffer)->name);
     set_text(record, "element", print_element(printer, side->access, (Copy){0, 1, 1}));
     set_text(record, "aligned", print_aligned(printer, side->access->buffer, run));
@@ -125,8 +122,7 @@ static int describe_results(const Tiling *tiling, Record *record) {
     enum { BAND = 64, PADDING = 8 };
     Printer *printer = tiling->printer;
     Context *context = printer->context;
-    const Nest *nest = printer->nest;
-    const Access *guide = &nest->writes.items[0].access;
+    const Access *guide = &printer->nest->writes.items[0].access;
     const Side *sides = tiling->sides;
     const bool down = runs_along(&guide->address, sides[LEFT].axes, sides[RIGHT].axes);
     const int run = choose_run(printer, guide, fastest_axis(sides[down ? LEFT : RIGHT].axes));
@@ -140,17 +136,8 @@ static int describe_results(const Tiling *tiling, Record *record) {
     set_integer(record, "pitch", length + PADDING);
     set_integer(record, "run", run);
 
-    const uint8_t *live = live_terms(context, nest);
-    Strings statements = {0}, indices = {0};
-    for (int index = 0; index < nest->terms.count; index++) {
-        const Term *term = &nest->terms.items[index];
-        print_run_term(printer, index, live[index], run, &statements);
-        for (int copy = 0; copy < run && term->kind == TERM_PRODUCT && live[index]; copy++)
-            PUSH(context, statements,
-                 format(context, "const %s %s = sum.of[%d];", vector_type(printer, term->dtype),
-                        term_name(printer, index, (Copy){copy, run, 1}), copy));
-    }
-    EACH (write, nest->writes) print_run_write(printer, write, run, &statements);
+    set_strings(record, "statements", print_epilogue(printer, run));
+    Strings indices = {0};
     Text inside = {.context = context};
     for (int which = LEFT; which <= RIGHT; which++) {
         const char *offset = (which == LEFT) == down ? "along" : "line";
@@ -161,7 +148,6 @@ static int describe_results(const Tiling *tiling, Record *record) {
     }
     set_text(record, "inside", inside.bytes);
     set_strings(record, "indices", indices);
-    set_strings(record, "statements", statements);
     return band * columns / length * (length + PADDING) * dtypes[working_type(tiling->stored)].size;
 }
 
@@ -175,13 +161,14 @@ Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest) {
                      .stored = stored,
                      .step_depth = STEP_BYTES / dtypes[stored].size,
                      .threads = tile_threads(tile),
-                     .stages = is_ampere_or_later(gpu) ? tile->stages : 2,
-                     .asynchronous = is_ampere_or_later(gpu)};
+                     .stages = has_ampere_or_later(gpu) ? tile->stages : 2};
     assign_axes(&tiling);
     int copies = describe_factor(&tiling, LEFT, add_record(record, "factors"));
     copies += describe_factor(&tiling, RIGHT, add_record(record, "factors"));
-    /* A second block hides the first one's barriers, if the registers of both fit. */
-    set_integer(record, "resident_blocks", tile->tensor_cores && copies <= FEW_COPIES ? 2 : 1);
+    /* A second block hides the first one's barriers, if the registers of both fit. They do not
+     * where copies pass through them. */
+    if (tile->tensor_cores && copies <= FEW_COPIES)
+        set_text(record, "resident_blocks", "nncc_has_ampere ? 2 : 1");
     const int sums_size = describe_results(&tiling, record);
     set_strings(record, "batch_indices", print_indices(&launch.printer, tiling.batch, "batch"));
 
@@ -196,7 +183,6 @@ Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest) {
     set_integer(record, "stages", tiling.stages);
     set_integer(record, "down", tile->down);
     set_integer(record, "across", tile->across);
-    set_flag(record, "asynchronous", tiling.asynchronous);
     set_flag(record, "tensor_cores", tile->tensor_cores);
     set_flag(record, "bf16", stored == BF16);
     set_text(record, "stored", dtypes[stored].c_type);

@@ -1,13 +1,24 @@
 /* The kernel for a map that reads along one axis and writes along another. A block takes a square
  * of the two axes, and turns what it reads round in shared memory, so both sides are coalesced. */
+#include <math.h>
+
 #include "cuda/kernel.h"
 
 enum {
-    SIDE = WARP,
     THREADS = 256,
     SHORTEST_SIDE = 8, /* below which the caches do as well */
     MOST_SQUARES = 4,
+    STATIC_SHARED_LIMIT = 48 << 10,
 };
+
+/* A form is minus the side of its squares. */
+static const int sides[] = {32, 64, 16};
+
+typedef struct {
+    int read, written;       /* the axes */
+    int terms[MOST_SQUARES]; /* those that have a square */
+    int squares;
+} Crossing;
 
 static int contiguous_axis(const Nest *nest, const Affine *address) {
     const int axis = fastest_axis(group_axes(nest, ~0U, address));
@@ -23,10 +34,61 @@ static int crossing_axis(const Nest *nest, const Term *term, int written) {
     return contiguous_axis(nest, &term->access.address);
 }
 
-static void describe_side(const Printer *printer, int axis, Record *record) {
-    Record *side = add_record(record, "sides");
-    set_integer(side, "size", printer->nest->shape.size[axis]);
-    set_integer(side, "squares", divide_up(printer->nest->shape.size[axis], SIDE));
+/* It has no squares unless the nest is a map that reads across the order in which it writes. */
+static Crossing find_crossing(Context *context, const Nest *nest) {
+    Crossing crossing = {-1,
+                         .written = contiguous_axis(nest, &nest->writes.items[0].access.address)};
+    if (crossing.written < 0 || nest->inner || nest->lookup_count) return crossing;
+    const uint8_t *live = live_terms(context, nest);
+    for (int index = 0; index < nest->terms.count && crossing.squares < MOST_SQUARES; index++) {
+        const int axis = crossing_axis(nest, &nest->terms.items[index], crossing.written);
+        if (!live[index] || axis < 0 || (crossing.squares && axis != crossing.read)) continue;
+        crossing.read = axis;
+        crossing.terms[crossing.squares++] = index;
+    }
+    return crossing;
+}
+
+static int64_t count_blocks(const Nest *nest, const Crossing *crossing, int side) {
+    return count_over(nest->shape, ~(axis_bit(crossing->read) | axis_bit(crossing->written))) *
+           divide_up(nest->shape.size[crossing->read], side) *
+           divide_up(nest->shape.size[crossing->written], side);
+}
+
+/* A square that overhangs the tensor costs its instructions all the same. */
+static double transpose_cycles(Context *context, Nest *nest, const Crossing *crossing, int side) {
+    enum { INDEXING = 16 };
+    const int64_t blocks = count_blocks(nest, crossing, side);
+    const Accesses accesses = accesses_of(context, nest);
+    double bytes = 0;
+    EACH (access, accesses) {
+        const int size = dtypes[(*access)->buffer->dtype].size;
+        bytes += fmax(size, 2.0 * SECTOR / side) * (double)count_of(nest->shape) / (double)blocks;
+    }
+    const double computing = (double)side * side * (INDEXING + nest->terms.count) / SINGLE_RATE;
+    const double share = (double)divide_up(blocks, PROCESSORS);
+    return LAUNCH + share * fmax(bytes / GLOBAL_BYTES, computing) +
+           fmax(share * THREADS / RESIDENT_THREADS, 1) * (LATENCY + 2 * SHARED_LATENCY);
+}
+
+void offer_transposes(Context *context, Nest *nest, Schedules *schedules) {
+    const Crossing crossing = find_crossing(context, nest);
+    int element_size = 0; /* in all the squares together */
+    for (int i = 0; i < crossing.squares; i++)
+        element_size += dtypes[nest->terms.items[crossing.terms[i]].access.buffer->dtype].size;
+    for (int i = 0; i < COUNT_OF(sides) && crossing.squares; i++) {
+        const int side = sides[i];
+        if (side * (side + 1) * element_size > STATIC_SHARED_LIMIT) continue;
+        PUSH(context, *schedules,
+             (Schedule){SCHEDULE_LOOPS, "direct",
+                        .cycles = transpose_cycles(context, nest, &crossing, side), .form = -side,
+                        .form_name = format(context, "%d x %d squares", side, side)});
+    }
+}
+
+static void describe_side(const Nest *nest, int axis, int side, Record *record) {
+    set_integer(record, "size", nest->shape.size[axis]);
+    set_integer(record, "squares", divide_up(nest->shape.size[axis], side));
 }
 
 static Strings print_square_indices(Printer *printer, int read, int written) {
@@ -38,52 +100,45 @@ static Strings print_square_indices(Printer *printer, int read, int written) {
     return lines;
 }
 
-bool plan_transpose(Context *context, Nest *nest, Launch *launch) {
-    const Affine *target = &nest->writes.items[0].access.address;
-    const int written = contiguous_axis(nest, target);
-    if (written < 0 || nest->inner || nest->lookup_count) return false;
-    const uint8_t *live = live_terms(context, nest);
-    int read = -1;
-    for (int index = 0; index < nest->terms.count && read < 0; index++)
-        if (live[index]) read = crossing_axis(nest, &nest->terms.items[index], written);
-    if (read < 0) return false;
-
-    *launch = start_launch(context, "cuda.transpose", nest);
-    Printer *printer = &launch->printer;
-    Record *record = launch->record;
+Launch plan_transpose(Context *context, Nest *nest, int form) {
+    const Crossing crossing = find_crossing(context, nest);
+    const int side = -form, read = crossing.read, written = crossing.written;
+    Launch launch = start_launch(context, "cuda.transpose", nest);
+    Printer *printer = &launch.printer;
+    Record *record = launch.record;
     const Copy only = {0, 1, 1};
     const char **staged = NEW_ARRAY(context, const char *, nest->terms.count);
-    for (int index = 0, squares = 0; index < nest->terms.count && squares < MOST_SQUARES; index++) {
-        const Term *term = &nest->terms.items[index];
-        if (!live[index] || crossing_axis(nest, term, written) != read) continue;
+    for (int i = 0; i < crossing.squares; i++) {
+        const Term *term = &nest->terms.items[crossing.terms[i]];
         Record *square = add_record(record, "squares");
-        const char *name = format(context, "square%d", squares++);
+        const char *name = format(context, "square%d", i);
         set_text(square, "name", name);
         set_text(square, "type", dtypes[term->access.buffer->dtype].c_type);
         set_text(square, "element", print_element(printer, &term->access, only));
-        staged[index] = format(context, "%s[lane][line]", name);
+        staged[crossing.terms[i]] = format(context, "%s[lane][line]", name);
     }
     set_strings(record, "read_indices", print_square_indices(printer, read, written));
 
+    const uint8_t *live = live_terms(context, nest);
     Strings lines = {0};
     for (int index = 0; index < nest->terms.count; index++) {
         printer->staged = staged[index];
-        print_term(printer, index, live[index], only, &lines);
+        print_rounded_term(printer, index, live[index], only, &lines);
     }
     printer->staged = NULL;
     EACH (write, nest->writes) print_write(printer, write, only, &lines);
     set_strings(record, "statements", lines);
     set_strings(record, "write_indices", print_square_indices(printer, read, written));
 
-    const AxisGroup others = group_axes(nest, ~(axis_bit(read) | axis_bit(written)), target);
+    const AxisGroup others = group_axes(nest, ~(axis_bit(read) | axis_bit(written)),
+                                        &nest->writes.items[0].access.address);
     set_strings(record, "indices", print_indices(printer, others, "position"));
-    describe_side(printer, read, record);
-    describe_side(printer, written, record);
-    set_integer(record, "side", SIDE);
-    launch->threads = THREADS;
-    launch->blocks = others.size * divide_up(nest->shape.size[read], SIDE) *
-                     divide_up(nest->shape.size[written], SIDE);
-    launch->description = "transpose through shared memory";
-    finish_launch(launch);
-    return true;
+    describe_side(nest, read, side, add_record(record, "sides"));
+    describe_side(nest, written, side, add_record(record, "sides"));
+    set_integer(record, "side", side);
+    launch.threads = THREADS;
+    launch.blocks = count_blocks(nest, &crossing, side);
+    launch.description = format(context, "transpose through %d x %d squares", side, side);
+    finish_launch(&launch);
+    return launch;
 }

@@ -1,20 +1,17 @@
-/* Products with too little reuse for tiles, such as depthwise convolutions. Each is spelt out as
- * loads, multiplications and reductions, for the general kernel.
- *
- * A thread computes a strip of results that share the right factor. Where the strip's windows
- * overlap in the left factor, the taps along it are spelt out too. A nest keeps one of equal terms,
- * so each element is then loaded once, and the window slides in registers. */
+/* Products with too little reuse for tiles, such as a matrix by a vector. Each is spelt out as
+ * loads, multiplications and reductions, for the general kernel. A thread computes a strip of
+ * results that share the right factor. A nest keeps one of equal terms, so that is loaded once. */
 #include "cuda/kernel.h"
 
-enum { MOST_TAPS = 7, WORTH_STRIPS = 1 << 18 /* multiply-adds, below which threads are scarce */ };
+enum { WORTH_STRIPS = 1 << 18 /* multiply-adds, below which threads are scarce */ };
 
 typedef struct {
     Context *context;
     const Nest *whole;
     Nest *nest;
-    int strip_axis, tap_axis; /* -1 for none */
-    int64_t length, taps;
-    int64_t result, tap; /* the one being spelt out */
+    int strip_axis; /* -1 for none */
+    int64_t length;
+    int64_t result; /* the one being spelt out */
 } Spelling;
 
 static int strip_length(int64_t size) {
@@ -36,24 +33,12 @@ static void choose_strip(Spelling *spelling) {
         spelling->strip_axis = axis;
         spelling->length = length;
     }
-    for (int axis = 0; axis < nest->shape.rank && spelling->strip_axis >= 0; axis++) {
-        const int64_t taps = nest->shape.size[axis], stride = left->step[spelling->strip_axis];
-        if (!has_axis(nest->inner, axis) || taps > MOST_TAPS || left->step[axis] <= 0 ||
-            stride % left->step[axis] || stride / left->step[axis] >= taps)
-            continue;
-        spelling->tap_axis = axis;
-        spelling->taps = taps;
-    }
 }
 
 static Affine placed(const Spelling *spelling, Affine affine) {
     if (spelling->strip_axis >= 0) {
         affine.offset += affine.step[spelling->strip_axis] * spelling->result;
         affine.step[spelling->strip_axis] *= spelling->length;
-    }
-    if (spelling->tap_axis >= 0) {
-        affine.offset += affine.step[spelling->tap_axis] * spelling->tap;
-        affine.step[spelling->tap_axis] = 0;
     }
     return affine;
 }
@@ -80,15 +65,11 @@ static int load_factor(const Spelling *spelling, const Access *own, const Access
 static int spell_sum(Spelling *spelling, Dtype dtype) {
     Context *context = spelling->context;
     const NestProduct *product = spelling->whole->product;
-    int sum = -1;
-    for (spelling->tap = 0; spelling->tap < spelling->taps; spelling->tap++) {
-        const int left = load_factor(spelling, &product->left, &product->right);
-        const int right = load_factor(spelling, &product->right, &product->left);
-        const int term = add_apply(context, spelling->nest, F_MUL, dtype, left, right, -1);
-        sum = sum < 0 ? term : add_apply(context, spelling->nest, F_ADD, dtype, sum, term, -1);
-    }
+    const int left = load_factor(spelling, &product->left, &product->right);
+    const int right = load_factor(spelling, &product->right, &product->left);
+    const int term = add_apply(context, spelling->nest, F_MUL, dtype, left, right, -1);
     return add_term(context, spelling->nest,
-                    (Term){TERM_REDUCE, dtype, F_ADD, {sum}, .operand_count = 1});
+                    (Term){TERM_REDUCE, dtype, F_ADD, {term}, .operand_count = 1});
 }
 
 /* The terms that follow a product have no guards and no lookups. */
@@ -112,15 +93,13 @@ static void spell_result(Spelling *spelling) {
 Launch plan_untiled(Context *context, const Nest *whole) {
     Nest *nest = NEW(context, Nest);
     *nest = (Nest){whole->shape, .inner = whole->inner};
-    Spelling spelling = {context, whole, nest, -1, -1, .length = 1, .taps = 1};
+    Spelling spelling = {context, whole, nest, -1, .length = 1};
     choose_strip(&spelling);
     if (spelling.strip_axis >= 0) nest->shape.size[spelling.strip_axis] /= spelling.length;
-    if (spelling.tap_axis >= 0) nest->shape.size[spelling.tap_axis] = 1;
     for (; spelling.result < spelling.length; spelling.result++) spell_result(&spelling);
 
-    Launch launch = plan_general(context, nest);
-    launch.description = format(context, "%s in strips of %d, %s",
-                                spelling.taps > 1 ? "sliding window" : "untiled product",
+    Launch launch = plan_cheapest_general(context, nest);
+    launch.description = format(context, "untiled product in strips of %d, %s",
                                 (int)spelling.length, launch.description);
     return launch;
 }

@@ -15,7 +15,9 @@ is "its files" "$(listing static)" "kernels.c kernels.cu kernels.h libkernels.a"
 is "it has machine code for each" \
     "$(grep -aoE -- '-arch sm_[0-9]+' static/libkernels.a | sort -u | paste -s -d ' ' -)" \
     "-arch sm_75 -arch sm_90"
-ok "and PTX for the older" grep -aq '^\.target sm_75' static/libkernels.a
+is "and PTX for each side of Ampere" \
+    "$(grep -aoE '^\.target sm_[0-9]+' static/libkernels.a | sort -u | paste -s -d ' ' -)" \
+    ".target sm_75 .target sm_90"
 prepare "$NNCC" build kernels.lua --target sm_90,sm_75 -o again
 ok "a second build gives the same bytes" diff -r static again
 

@@ -1,0 +1,110 @@
+#include "cuda/teams.h"
+
+#include <math.h>
+
+enum { USUAL_BLOCK = 128 };
+
+Teams arrange_teams(const Nest *nest, const Access *guide, int run) {
+    const int axis = leading_axis(nest, guide);
+    Teams teams = {group_axes(nest, ~nest->inner, &guide->address),
+                   group_axes(nest, nest->inner, &guide->address),
+                   axis >= 0 && has_axis(nest->inner, axis), .run = run};
+    teams.positions = teams.outer.size / (teams.along_inner ? 1 : run);
+    teams.turns = teams.inner.size / (teams.along_inner ? run : 1);
+    teams.row = axis < 0 ? 1 : nest->shape.size[axis] / run;
+    teams.run_spacing = (axis < 0 ? 1 : larger(magnitude(guide->address.step[axis]), 1)) * run *
+                        dtypes[guide->buffer->dtype].size;
+    return teams;
+}
+
+/* The threads from one member of a team to the next. */
+static int member_spacing(const Teams *teams) {
+    return teams->along_inner ? 1 : teams->threads / teams->team;
+}
+
+static bool spans_warps(const Teams *teams) {
+    return teams->team > 1 && teams->team * member_spacing(teams) > WARP;
+}
+
+/* Bytes moved for each that is wanted. Memory comes in bursts, which threads that lie side by side
+ * share. So do the teams of short rows. */
+static double waste_of(const Teams *teams) {
+    enum { BURST = 2 * SECTOR };
+    const int side_by_side = teams->along_inner ? teams->team : member_spacing(teams);
+    const double wanted = fmin((double)teams->row * (double)teams->run_spacing, BURST);
+    return wanted <= SECTOR ? 1 : fmax(wanted / side_by_side / (double)teams->run_spacing, 1);
+}
+
+/* The longer of moving and computing, and then the waiting that other threads do not hide. */
+static double team_cycles(const Teams *teams, Effort effort) {
+    enum { SETTING_UP = 20, INDEXING = 6, STARTING_A_BLOCK = 32, LOADS_IN_FLIGHT = 4 };
+    const double turns = (double)divide_up(teams->turns, teams->team);
+    const int64_t blocks = divide_up(teams->positions, teams->threads / teams->team);
+    const double exchanges =
+        effort.totals * (log2(teams->team) + (spans_warps(teams) ? teams->threads / 64.0 + 4 : 0));
+    const double moving = turns * effort.bytes * waste_of(teams) / GLOBAL_BYTES;
+    const double computing =
+        (SETTING_UP + turns * (effort.instructions + effort.passes * INDEXING) + 2 * exchanges) /
+        SINGLE_RATE;
+    const double waiting =
+        LATENCY + effort.passes * turns * LATENCY / LOADS_IN_FLIGHT + exchanges * SHARED_LATENCY;
+    const double share = (double)divide_up(blocks, PROCESSORS);
+    return share * (teams->threads * fmax(moving, computing) + STARTING_A_BLOCK) +
+           fmax(share * teams->threads / RESIDENT_THREADS, 1) * waiting;
+}
+
+/* Where there are teams to choose from, each has only its best size of block. */
+void offer_teams(Context *context, Teams teams, Effort effort, TeamChoices *choices) {
+    const int64_t largest =
+        smaller(teams.turns, smaller(effort.largest_team, effort.largest_block));
+    for (teams.team = 1; teams.team <= largest; teams.team *= 2) {
+        int most = effort.largest_block;
+        while (most > WARP && most / 2 / teams.team >= teams.positions) most /= 2;
+        TeamChoices blocks = {0};
+        for (teams.threads = (int)clamp(USUAL_BLOCK, teams.team, most); teams.threads <= most;
+             teams.threads *= 2) {
+            teams.cycles = team_cycles(&teams, effort);
+            PUSH(context, *(largest > 1 ? &blocks : choices), teams);
+        }
+        if (blocks.count) PUSH(context, *choices, cheapest_teams(blocks));
+    }
+}
+
+Teams cheapest_teams(TeamChoices choices) {
+    Teams best = choices.items[0];
+    EACH (choice, choices)
+        if (choice->cycles < best.cycles) best = *choice;
+    return best;
+}
+
+const char *teams_name(Context *context, const Teams *teams) {
+    return format(context, "%sruns of %d, blocks of %d",
+                  teams->turns > 1 ? format(context, "teams of %d, ", teams->team) : "", teams->run,
+                  teams->threads);
+}
+
+static const char *in_elements(Context *context, const char *counter, int run) {
+    return run > 1 ? format(context, "%s * %d", counter, run) : counter;
+}
+
+Strings print_turn_indices(Printer *printer, const Teams *teams) {
+    const int run = teams->along_inner ? teams->run : 1;
+    return print_indices(printer, teams->inner, in_elements(printer->context, "turn", run));
+}
+
+void describe_teams(const Teams *teams, Launch *launch) {
+    Printer *printer = &launch->printer;
+    Record *record = launch->record;
+    const int run = teams->along_inner ? 1 : teams->run, in_block = teams->threads / teams->team;
+    set_strings(
+        record, "indices",
+        print_indices(printer, teams->outer, in_elements(printer->context, "position", run)));
+    set_integer(record, "positions", teams->positions);
+    set_integer(record, "turns", teams->turns);
+    set_integer(record, "team", teams->team);
+    set_integer(record, "teams", in_block);
+    set_integer(record, "spacing", member_spacing(teams));
+    launch->threads = teams->threads;
+    launch->blocks = divide_up(teams->positions, in_block);
+    if (spans_warps(teams)) launch->shared_size = teams->threads * (int)sizeof(double);
+}
