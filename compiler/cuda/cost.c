@@ -276,7 +276,7 @@ Schedules cuda_schedules(const Target *target, Context *context, const Problem *
     schedule.narrow = problem->label != problem->dtype;
     provide_runs(problem, &schedule);
     const Matrices size = matrices_of(contraction, schedule.right);
-    if (size.columns <= FEW_COLUMNS &&
+    if (count_of(contraction->shape) && size.columns <= FEW_COLUMNS &&
         has_windows(contraction, &contraction->factor[1 - schedule.right]))
         add_splits(&candidates, schedule, add_sliding);
     /* One column in each group would leave all but one of a tile's empty. */

@@ -46,6 +46,8 @@ convolution("grouped", { 2, 64, 12, 12 }, { 96, 32, 3, 3 }, { pad = 1, groups = 
 convolution("depthwise", { 2, 32, 24, 24 }, { 32, 1, 3, 3 }, { pad = 1, groups = 32 }, NHWC)
 convolution("depthwise_strided", { 1, 24, 50, 50 }, { 48, 1, 5, 5 },
   { pad = 2, stride = 2, groups = 24 })
+-- Every window lies in the padding, so the data gradient has no terms.
+convolution("no_terms", { 1, 4, 1, 1 }, { 8, 1, 1, 1 }, { pad = 1, stride = 2, groups = 4 })
 
 nn.kernel("broadcast_image", function()
   local x = input("x", { 2, 16, 20, 20 }, { strides = { 16, 1, 0, 0 } })
