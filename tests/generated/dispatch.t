@@ -58,7 +58,7 @@ CFLAGS="-Wpedantic $warnings" build_calls $all
 ok "the calls keep their promises here" "$scratch/calls"
 for cpu in Haswell Nehalem; do
     ok "and on $cpu" on $cpu "$scratch/calls"
-    prepare on $cpu "$scratch/dispatch" pack "$scratch/$cpu"
+    is "which packs" "$(on $cpu "$scratch/dispatch" pack "$scratch/$cpu")" ok
 done
 # Which weights a processor takes shows which member it has picked.
 takes() { for made in Haswell Nehalem; do on "$1" "$scratch/dispatch" call "$scratch/$made"; done; }
