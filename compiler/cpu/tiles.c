@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cpu/epilogue.h"
+#include "cpu/prefetch.h"
 #include "cpu/routine.h"
 #include "cpu/tile.h"
 
@@ -67,29 +68,6 @@ static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width
         set_integer(record, "row_base", variant->first_row - variant->first_tile * variant->rows);
         describe_tile(&(Tile){printer, tiling, variant, vectors, last_lanes}, record);
     }
-}
-
-/* Whether panels come from beyond the second-level cache, and are done with after one run of tiles.
- * With very few rows the loads are so dense that the processor's own prefetching does better. */
-static bool streams(const Nest *nest, const Tiling *tiling) {
-    const NestProduct *product = nest->product;
-    const Buffer *panels = product->right.buffer;
-    const Axes sharing = long_axes(nest->shape) & ~variables_of(&product->right.address);
-    return product->streams || (product->padded && !tiling->form.paired &&
-                                tiling->split.rows >= 4 && sharing == axis_bit(tiling->row_axis) &&
-                                panels->count * dtypes[panels->dtype].size > 2 * CACHE_SHARE);
-}
-
-/* The tiles that pass over a panel share out the work of fetching the next, a term at a time. A
- * lone tile only keeps a little ahead of itself. */
-static void describe_prefetch(const Nest *nest, const Tiling *tiling, Record *record) {
-    enum { CACHE_LINE = 64, NEAR = 4096 };
-    const int size = dtypes[nest->product->right.buffer->dtype].size;
-    const int64_t row = nest->product->panel * size, lines = divide_up(row, CACHE_LINE);
-    set_integer(record, "prefetch_distance",
-                tiling->split.tiles == 1 ? NEAR : row * count_over(nest->shape, nest->inner));
-    set_integer(record, "prefetch_lines", divide_up(lines, tiling->split.tiles));
-    set_integer(record, "prefetch_row", lines);
 }
 
 /* The axes that split a sum are numbered after the inner ones, and go outermost. */
@@ -161,7 +139,9 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
         printer->lanes = 1;
         printer->vector_axis = -1;
     }
-    describe_epilogues(printer, tiling.row_axis, (Lookahead){0}, record);
+    describe_epilogues(printer, tiling.row_axis,
+                       is_portable(isa) ? (Lookahead){0} : epilogue_lookahead(nest, &tiling),
+                       record);
     set_text(record, "suffix", "");
     set_text(record, "ending",
              is_portable(isa)         ? "by_lane"
@@ -176,7 +156,6 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_integer(record, "lanes", tiling.lanes);
     set_flag(record, "paired", tiling.form.paired);
     set_flag(record, "padded", product->padded);
-    if (!is_portable(isa) && streams(nest, &tiling)) describe_prefetch(nest, &tiling, record);
     set_text(record, "row", tiling.row_axis < 0 ? NULL : index_name(printer, tiling.row_axis));
     set_text(record, "column", width > 1 ? index_name(printer, product->vector_axis) : NULL);
     bool reads = false; /* It does not, if every window is all padding. */
@@ -185,6 +164,7 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
         describe_bounds(printer, &tiling, record);
         describe_factor(printer, &product->left, false, record, "left");
         describe_factor(printer, &product->right, true, record, "right");
+        if (!is_portable(isa)) describe_prefetch(printer, &tiling, record);
     }
     set_integer(record, "panel_step", product->right.address.step[product->vector_axis]);
     set_integer(record, "panel_width", product->panel);
