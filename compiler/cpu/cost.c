@@ -212,6 +212,39 @@ static void price_winograd(Context *context, const Pricing *pricing, Schedules *
     }
 }
 
+/* A filter gradient's axes are [group, tap, tap, channel, filter, image, row, column]. Its tiles go
+ * through memory, and each transform is a dense product. Larger tiles would cost more than they
+ * save. */
+static void price_winograd_gradient(Context *context, const Pricing *pricing,
+                                    Schedules *schedules) {
+    enum { MOST_SIDE = 6, BYTES_A_CYCLE = 8, FEWEST_TERMS = 256 };
+    const int64_t *size = pricing->shape.size, taps = size[1], channels = size[3];
+    const int lanes = pricing->lanes;
+    const int64_t vectors = divide_up(size[AXIS_FILTER], lanes);
+    const double x = (double)divide_up(channels, lanes), dy = (double)vectors;
+    const TileForm form = {(int)divide_up(vectors, divide_up(vectors, pricing->isa->registers / 8)),
+                           .taps = 1};
+    for (int outputs = FEWEST_OUTPUTS; outputs + taps - 1 <= MOST_SIDE; outputs++) {
+        const double points = pow((double)(outputs + taps - 1), 2);
+        const int64_t tiles = size[5] * divide_up(size[6], outputs) * divide_up(size[7], outputs);
+        const double products = dy / form.vectors * split_rows(pricing->isa, form, channels).cycles;
+        const double transforms = 0.6 * (x * (points + 4) + dy * (outputs * outputs + 4));
+        const double moves = (x + dy) * pricing->isa->vector_bytes / BYTES_A_CYCLE;
+        const double combining = (double)channels * dy * (0.6 * (double)(taps * taps) + 8);
+        const int64_t terms =
+            larger(CACHE_SHARE / (channels * pricing->element_size), FEWEST_TERMS);
+        PUSH(context, *schedules,
+             (Schedule){SCHEDULE_TILES, format(context, "winograd%d", outputs), 1, AXIS_FILTER,
+                        (int64_t)form.vectors * lanes,
+                        .terms = tiles > 2 * smaller(terms, LONGEST_SUM / 4)
+                                     ? smaller(terms, LONGEST_SUM / 4)
+                                     : 0,
+                        .outputs = outputs,
+                        .cycles = points *
+                                  ((double)tiles * (products + transforms + moves) + combining)});
+    }
+}
+
 /* Whether the left factor's neighbours along `axis` can be made adjacent in memory. */
 static bool can_pair(const Factor *left, int axis) {
     for (int own = 0; own < left->node->shape.rank; own++)
@@ -241,7 +274,9 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
                  price_tiles(&pricing, axis, right, (TileForm){vectors, paired, .taps = 1}));
         if (paired) price_strips(context, &pricing, &schedules);
     }
-    if (problem->may_transform && !is_portable(isa)) price_winograd(context, &pricing, &schedules);
+    if (problem->may_transform && !is_portable(isa))
+        (contraction->batch ? price_winograd : price_winograd_gradient)(context, &pricing,
+                                                                        &schedules);
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
     EACH (schedule, schedules)
         schedule->cycles *= (double)count_over(contraction->shape, contraction->batch) /

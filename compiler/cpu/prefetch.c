@@ -11,33 +11,70 @@ enum {
 
 static int64_t bytes_of(const Buffer *buffer) { return buffer->count * dtypes[buffer->dtype].size; }
 
-/* All the tiles that pass over a panel take equal shares of the one that will replace it. */
+/* The tiles that pass over a factor take equal shares of what will replace it: `row` bytes for each
+ * term, from `distance` bytes past where they start. They are numbered by their `tile`,
+ * and then along the `outer` axes. */
+static void add_stream(Printer *printer, const Tiling *tiling, const char *side, int64_t distance,
+                       int64_t row, Axes outer, Record *parent) {
+    const Nest *nest = printer->nest;
+    const int64_t passes = tiling->split.tiles * count_over(nest->shape, outer);
+    if (passes > MOST_PASSES) return;
+    const int64_t share = row * count_over(nest->shape, nest->inner) / passes;
+    Affine start = {.offset = passes == 1 ? smaller(distance, NEAR) : distance};
+    for (int axis = 0; axis < nest->shape.rank; axis++)
+        if (has_axis(outer, axis))
+            start.step[axis] = share * tiling->split.tiles *
+                               count_over(nest->shape, outer & ~axis_range(0, axis + 1));
+    Text text = {.context = printer->context};
+    append(&text, "%s", print_affine(printer, start));
+    if (tiling->split.tiles > 1) append_signed(&text, share, "tile");
+    Record *stream = add_record(parent, "streams");
+    set_text(stream, "side", side);
+    set_text(stream, "start", text.bytes);
+    set_integer(stream, "step", divide_up(row, passes));
+    set_integer(stream, "lines", divide_up(row, passes * CACHE_LINE));
+}
+
+static void stream_panels(Printer *printer, const Tiling *tiling, Axes others, Record *record) {
+    const Nest *nest = printer->nest;
+    const NestProduct *product = nest->product;
+    if (!product->streams && bytes_of(product->right.buffer) <= CACHE_SHARE) return;
+    const Axes outer = others & ~variables_of(&product->right.address);
+    const int64_t row = product->panel * dtypes[product->right.buffer->dtype].size;
+    const bool one_by_one = !outer && tiling->unit_tiles == tiling->split.tiles;
+    const int64_t panels = one_by_one ? 1 : tiling->unit_panels;
+    add_stream(printer, tiling, "right", panels * row * count_over(nest->shape, nest->inner), row,
+               outer, record);
+}
+
+/* In a batch of products, a factor's next matrix, if each is one run of memory. */
+static void stream_matrices(Printer *printer, const Tiling *tiling, const char *side,
+                            const Access *factor, int64_t width, int next, Record *record) {
+    const Nest *nest = printer->nest;
+    const Axes summed = nest->inner & long_axes(nest->shape);
+    const int size = dtypes[factor->buffer->dtype].size;
+    if (bytes_of(factor->buffer) > 16 * CACHE_SHARE && __builtin_popcount(summed) == 1 &&
+        factor->address.step[last_axis(summed)] == width && factor->address.step[next] > 0)
+        add_stream(printer, tiling, side, factor->address.step[next] * size, width * size, 0,
+                   record);
+}
+
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Nest *nest = printer->nest;
     const NestProduct *product = nest->product;
-    const Buffer *panels = product->right.buffer;
     if (tiling->form.paired || tiling->split.rows < FEWEST_ROWS) return;
-    if (!product->padded || (!product->streams && bytes_of(panels) <= CACHE_SHARE)) return;
-    const Axes outer = long_axes(nest->shape) & ~variables_of(&product->right.address) &
-                       ~axis_bit(tiling->row_axis) & ~axis_bit(product->vector_axis);
-    const int64_t passes = tiling->split.tiles * count_over(nest->shape, outer);
-    if (passes > MOST_PASSES) return;
-    const int64_t row = product->panel * dtypes[panels->dtype].size,
-                  bytes = row * count_over(nest->shape, nest->inner);
-    const bool one_by_one = passes == tiling->unit_tiles;
-    Affine start = {.offset = passes == 1 ? NEAR : bytes * (one_by_one ? 1 : tiling->unit_panels)};
-    int64_t share = bytes / passes * tiling->split.tiles;
-    for (int axis = nest->shape.rank - 1; axis >= 0; axis--) {
-        if (!has_axis(outer, axis)) continue;
-        start.step[axis] = share;
-        share *= nest->shape.size[axis];
+    const Axes others = long_axes(nest->shape) & ~nest->inner & ~axis_bit(tiling->row_axis) &
+                        ~axis_bit(product->vector_axis);
+    const Axes batch = others & axis_range(0, last_axis(nest->inner));
+    if (product->padded) {
+        stream_panels(printer, tiling, others, record);
+    } else if (batch) {
+        const int64_t *size = nest->shape.size;
+        stream_matrices(printer, tiling, "left", &product->left, size[tiling->row_axis],
+                        last_axis(batch), record);
+        stream_matrices(printer, tiling, "right", &product->right, size[product->vector_axis],
+                        last_axis(batch), record);
     }
-    Text text = {.context = printer->context};
-    append(&text, "%s", print_affine(printer, start));
-    if (tiling->split.tiles > 1) append_signed(&text, bytes / passes, "tile");
-    set_text(record, "prefetch_start", text.bytes);
-    set_integer(record, "prefetch_step", divide_up(row, passes));
-    set_integer(record, "prefetch_lines", divide_up(row, passes * CACHE_LINE));
 }
 
 Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {

@@ -6,8 +6,7 @@
 #include "cpu/epilogue.h"
 #include "cpu/tiling.h"
 
-/* If panels come from beyond the second-level cache, gives `record` the bytes that a tile fetches:
- * `prefetch_start`, from its own panel's start, and for each term a step and a number of lines. */
+/* Gives `record` its `streams`: runs of a factor's bytes, of which each term fetches a few more. */
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record);
 Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling);
 

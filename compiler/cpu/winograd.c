@@ -134,8 +134,8 @@ static Strings print_output_transform(const Printer *printer, const Winograd *wi
     for (int j = 0; j < winograd->outputs; j++) {
         double weights[MOST_POINTS];
         for (int i = 0; i < winograd->points; i++)
-            weights[i] = i >= 2 * winograd->pairs ? winograd->output[j][i]
-                         : i % 2 == j % 2         ? fabs(winograd->output[j][i])
+            weights[i] = i >= 2 * winograd->pairs ? winograd->output[i][j]
+                         : i % 2 == j % 2         ? fabs(winograd->output[i][j])
                                                   : 0;
         PUSH(context, lines,
              format(context, "y[%d] = %s;", j,

@@ -243,7 +243,7 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 schedule->vector_axis,
                 schedule->panel,
                 schedule->packed,
-                .winograd = schedule->outputs,
+                .winograd = schedule->kind == SCHEDULE_WINOGRAD ? schedule->outputs : 0,
                 .form = schedule->form};
             EACH (guard, part->guards)
                 product->guards |= (Guards)1

@@ -33,10 +33,10 @@ Winograd winograd_for(int outputs, int taps) {
             value += row[power] * pow(points[i], power);
         }
         for (int tap = 0; tap < taps; tap++) winograd.filter[i][tap] = pow(points[i], tap) / value;
-        for (int j = 0; j < outputs; j++) winograd.output[j][i] = pow(points[i], j);
+        for (int j = 0; j < outputs; j++) winograd.output[i][j] = pow(points[i], j);
     }
     vanishing_polynomial(points, finite, -1, winograd.input[finite]);
-    winograd.filter[finite][taps - 1] = winograd.output[outputs - 1][finite] = 1;
+    winograd.filter[finite][taps - 1] = winograd.output[finite][outputs - 1] = 1;
     return winograd;
 }
 
@@ -48,11 +48,14 @@ int64_t most_channels(int outputs, int taps) {
 }
 
 bool winograd_applies(const Node *node) {
-    if ((node->primitive != CONV && node->primitive != CONV_DATA) || node->shape.rank != 4)
-        return false;
+    if (node->primitive == MATMUL || node->shape.rank != 4) return false;
     const Convolution *geometry = node->convolution;
-    const Shape w = node->input[1]->shape;
+    const bool by_filter = node->primitive == CONV_FILTER;
+    if (by_filter &&
+        (geometry->groups > 1 || geometry->dilation[0] > 1 || geometry->dilation[1] > 1))
+        return false;
+    const Shape w = by_filter ? node->shape : node->input[1]->shape;
     return geometry->stride[0] == 1 && geometry->stride[1] == 1 && w.size[2] == w.size[3] &&
-           (w.size[2] == 3 || w.size[2] == MOST_TAPS) && (geometry->groups == 1 || w.size[1] > 1) &&
+           (w.size[2] == 3 || w.size[2] == 5) && (geometry->groups == 1 || w.size[1] > 1) &&
            node->dtype != F64;
 }

@@ -1,6 +1,6 @@
 /* Winograd's F(m, r), which gives m outputs of an r-tap window from m + r - 1 multiplications:
  *
- *     y = output * ((filter * w) . (input * x))
+ *     y = transposed(output) * ((filter * w) . (input * x))
  *
  * It evaluates both polynomials at m + r - 2 points and infinity, and interpolates their product.
  */
@@ -9,9 +9,9 @@
 
 #include "graph/node.h"
 
-enum { MOST_TAPS = 5, FEWEST_OUTPUTS = 2, MOST_OUTPUTS = 6, MOST_POINTS = 8 };
+enum { FEWEST_OUTPUTS = 2, MOST_POINTS = 8 };
 
-/* The axes of a contraction that it applies to. */
+/* The axes of a forward convolution's contraction, or its data gradient's. */
 enum {
     AXIS_IMAGE,
     AXIS_GROUP,
@@ -27,15 +27,16 @@ enum {
  * that for p with its odd entries negated, so a pair shares its sums. */
 typedef struct {
     int outputs, taps, points, pairs;
-    double input[MOST_POINTS][MOST_POINTS];
-    double filter[MOST_POINTS][MOST_TAPS];
-    double output[MOST_OUTPUTS][MOST_POINTS];
+    /* Each has a row for each point. */
+    double input[MOST_POINTS][MOST_POINTS], filter[MOST_POINTS][MOST_POINTS],
+        output[MOST_POINTS][MOST_POINTS];
 } Winograd;
 
 Winograd winograd_for(int outputs, int taps);
 /* That such a tile can sum and stay accurate; 0 if there is no such tile. */
 int64_t most_channels(int outputs, int taps);
-/* A 3x3 or 5x5 convolution or its data gradient, with unit stride, not depthwise and not in f64. */
+/* A 3x3 or 5x5 convolution with unit stride, not depthwise and not in f64; its data gradient; and
+ * with one group and no dilation, its filter gradient. */
 bool winograd_applies(const Node *node);
 
 #endif

@@ -42,3 +42,17 @@ nn.kernel("transposed_mask", function()
   local mask, x = nn.input("mask", "bool", shape), nn.input("x", "f32", shape)
   nn.output("y", nn.where(mask, nn.gelu(x), 0), nhwc)
 end)
+
+for number, layer in ipairs {
+  { x = { 2, 19, 13, 9 }, w = { 37, 19, 3, 3 }, pad = { { 1, 0 }, { 2, 1 } }, outputs = 4 },
+  { x = { 3, 8, 13, 9 }, w = { 70, 8, 5, 5 }, pad = 2, outputs = 2, memory = nhwc },
+  { x = { 3, 16, 120, 121 }, w = { 4, 16, 3, 3 }, pad = 0, outputs = 3, memory = nhwc },
+} do
+  nn.kernel("filter_gradient" .. number, function()
+    local x = nn.input("x", "f32", layer.x, layer.memory)
+    local y = x:conv(nn.fill("f32", layer.w, 0), { pad = layer.pad })
+    local dy = nn.input("dy", "f32", y:shape(), layer.memory)
+    local options = { pad = layer.pad, shape = layer.w, algorithm = "winograd" .. layer.outputs }
+    nn.output("dw", nn.conv_backward_filter(x, dy, options))
+  end)
+end

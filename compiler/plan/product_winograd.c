@@ -1,0 +1,147 @@
+/* Products by Winograd's algorithm. */
+#include "graph/build.h"
+#include "plan/product.h"
+#include "plan/winograd.h"
+
+/* A matrix applied along both axes of a square: [points, points, columns, columns]. */
+static Node *in_two_dimensions(Graph *graph, const double matrix[][MOST_POINTS], int points,
+                               int columns) {
+    const Shape shape = {4, {points, points, columns, columns}};
+    float *weights = NEW_ARRAY(graph->context, float, count_of(shape)), *next = weights;
+    for (int point = 0; point < points * points; point++)
+        for (int column = 0; column < columns * columns; column++)
+            *next++ = (float)(matrix[point / points][column / columns] *
+                              matrix[point % points][column % columns]);
+    return constant(graph, F32, shape, weights);
+}
+
+/* The filters are packed as for tiles, and then each panel's taps are combined into points. */
+static Memory transformed_panels(Layouts *layouts, const Contraction *part,
+                                 const Schedule *schedule) {
+    Graph *graph = layouts->graph;
+    const Winograd winograd = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_ROW]);
+    const int points = winograd.points, side = winograd.taps;
+    Node *transform = reshape(graph, in_two_dimensions(graph, winograd.filter, points, side),
+                              (Shape){2, {(int64_t)points * points, (int64_t)side * side}});
+    const int64_t in_group = divide_up(part->shape.size[AXIS_FILTER], schedule->panel),
+                  panels = part->shape.size[AXIS_GROUP] * in_group;
+    const Shape shape = {
+        3, {panels, transform->shape.size[1], part->shape.size[AXIS_CHANNEL] * schedule->panel}};
+    Node *taps = in_panels(layouts, part, &part->factor[1], schedule, F32).base;
+    taps = taps->stage == STAGE_BUILD
+               ? reshape(graph, taps, shape)
+               : alias(graph, (Memory){taps, address_with(row_major(shape))}, shape);
+    transform =
+        broadcast(graph, transform, (Shape){3, {panels, transform->shape.size[0], shape.size[1]}});
+    Node *result = matmul(graph, transform, taps);
+    if (result->primitive == MATMUL)
+        result = as_reduction(layouts, result, contractions_of(graph->context, result).items);
+    Memory memory = {.base = stored_as(layouts, result, row_major(result->shape)).base};
+    memory.address.step[AXIS_FILTER] = count_over(result->shape, ~axis_bit(0));
+    memory.address.step[AXIS_GROUP] = in_group * memory.address.step[AXIS_FILTER];
+    return memory;
+}
+
+Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *contraction,
+                  Schedules schedules) {
+    Context *context = layouts->graph->context;
+    const Factor *x = &contraction->factor[0];
+    const Memory left = contiguous_along(layouts, x, AXIS_CHANNEL, &schedules.items[0], F32);
+    const Memory right = transformed_panels(layouts, contraction, &schedules.items[0]);
+    Part part = {contraction->shape, contraction->summed, contraction->result,
+                 left.address,       right.address,       .right_input = 1};
+    for (int axis = 2; axis < 4; axis++)
+        PUSH(context, part.guards, (Guard){x->at.of[axis], x->node->shape.size[axis]});
+    Product *product = NEW(context, Product);
+    product->schedules = schedules;
+    PUSH(context, product->parts, part);
+    return add_node(layouts->graph, (Node){PRODUCT, F32, node->shape, INPUTS(left.base, right.base),
+                                           .product = product, .stage = node->stage});
+}
+
+/* The filter's gradient is the same algorithm transposed: tiles of x and of dy are transformed, the
+ * products of each point are summed over all tiles, and the points are combined into taps. Each
+ * stage is a product of its own, with vectors along channels or filters. */
+
+static Node *tiles_of(Layouts *layouts, const Node *node, Shape shape, Contraction contraction,
+                      Schedules schedules) {
+    return as_tiles(layouts, node, shape, (Contractions){&contraction, 1, 1}, schedules);
+}
+
+/* A product whose first factor is a transform. */
+static Node *transformed(Layouts *layouts, const Node *node, Shape shape, Contraction contraction,
+                         int vector_axis, Schedules schedules) {
+    Schedules own = {0};
+    PUSH(layouts->graph->context, own,
+         (Schedule){SCHEDULE_TILES, "direct", 1, vector_axis, schedules.items[0].panel,
+                    .form_name = "transform"});
+    return tiles_of(layouts, node, shape, contraction, own);
+}
+
+/* The tiles of `image`, which start `before` it: [point, point, image, down, across, channel]. */
+static Node *spread(Layouts *layouts, const Node *node, Node *image, Node *transform,
+                    const int64_t *before, Schedules schedules) {
+    enum { IMAGE, DOWN, ACROSS, POINT, CHANNEL = POINT + 2, PIXEL, RANK = PIXEL + 2 };
+    const int outputs = schedules.items[0].outputs;
+    const int64_t *y = node->input[1]->shape.size, *sides = transform->shape.size;
+    Contraction contraction = {
+        {RANK,
+         {y[0], divide_up(y[2], outputs), divide_up(y[3], outputs), sides[0], sides[1],
+          image->shape.size[1], sides[2], sides[3]}},
+        axis_range(PIXEL, RANK),
+        .result = {{variable(POINT), variable(POINT + 1), variable(IMAGE), variable(DOWN),
+                    variable(ACROSS), variable(CHANNEL)}},
+        .factor = {
+            {transform,
+             {{variable(POINT), variable(POINT + 1), variable(PIXEL), variable(PIXEL + 1)}}},
+            {image, {{variable(IMAGE), variable(CHANNEL), variable(PIXEL), variable(PIXEL + 1)}}}}};
+    for (int axis = 0; axis < 2; axis++) {
+        contraction.factor[1].at.of[2 + axis].step[DOWN + axis] = outputs;
+        contraction.factor[1].at.of[2 + axis].offset = -before[axis];
+    }
+    const int64_t *size = contraction.shape.size;
+    const Shape shape = {
+        6, {sides[0], sides[1], size[IMAGE], size[DOWN], size[ACROSS], size[CHANNEL]}};
+    Node *tiles = transformed(layouts, node, shape, contraction, CHANNEL, schedules);
+    return stored_in_type(layouts, tiles, row_major(shape), F32).base;
+}
+
+/* The sums over all tiles: [point, point, channel, filter]. */
+static Node *sum_tiles(Layouts *layouts, const Node *node, Node *x, Node *dy, Schedules schedules) {
+    const int64_t *size = x->shape.size;
+    const Shape shape = {4, {size[0], size[1], size[5], dy->shape.size[5]}};
+    /* The axes are those of the direct algorithm, with points for taps and tiles for positions. */
+    Contraction contraction = {
+        {8, {1, size[0], size[1], size[5], shape.size[3], size[2], size[3], size[4]}},
+        axis_range(5, 8),
+        .result = {{variable(1), variable(2), variable(3), variable(AXIS_FILTER)}},
+        .factor = {{x, {{variable(1), variable(2), variable(5), variable(6), variable(7)}}}}};
+    contraction.factor[1] = (Factor){dy, contraction.factor[0].at};
+    for (int i = 0; i < 2; i++) contraction.factor[i].at.of[5] = variable(3 + i);
+    return tiles_of(layouts, node, shape, contraction, schedules);
+}
+
+Node *as_winograd_gradient(Layouts *layouts, const Node *node, Schedules schedules) {
+    Graph *graph = layouts->graph;
+    const Winograd winograd = winograd_for(schedules.items[0].outputs, (int)node->shape.size[2]);
+    const int points = winograd.points;
+    Node *x = spread(layouts, node, node->input[0],
+                     in_two_dimensions(graph, winograd.input, points, points),
+                     node->convolution->before, schedules);
+    Node *dy = spread(layouts, node, node->input[1],
+                      in_two_dimensions(graph, winograd.output, points, winograd.outputs),
+                      (const int64_t[]){0, 0}, schedules);
+    Node *sums = sum_tiles(layouts, node, x, dy, schedules);
+
+    enum { CHANNEL, TAP, FILTER = TAP + 2, POINT, RANK = POINT + 2 };
+    const int64_t *size = node->shape.size;
+    const Contraction contraction = {
+        {RANK, {size[1], size[2], size[3], size[0], points, points}},
+        axis_range(POINT, RANK),
+        .result = {{variable(FILTER), variable(CHANNEL), variable(TAP), variable(TAP + 1)}},
+        .factor = {
+            {in_two_dimensions(graph, winograd.filter, points, winograd.taps),
+             {{variable(POINT), variable(POINT + 1), variable(TAP), variable(TAP + 1)}}},
+            {sums, {{variable(POINT), variable(POINT + 1), variable(CHANNEL), variable(FILTER)}}}}};
+    return transformed(layouts, node, node->shape, contraction, FILTER, schedules);
+}
