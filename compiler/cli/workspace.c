@@ -37,12 +37,11 @@ static int64_t bytes_between(Context *context, Steps steps) {
         const Accesses reads = reads_of(context, &step->nest);
         EACH (read, reads) {
             const Buffer *buffer = (*read)->buffer;
-            bool is_first_read = false;
-            EACH (written, unread) {
-                is_first_read |= *written == buffer;
-                if (*written == buffer) *written = NULL;
-            }
-            if (is_first_read && buffer->region == IN_WORKSPACE)
+            if (buffer->region != IN_WORKSPACE) continue;
+            const int count = unread.count;
+            for (int i = count - 1; i >= 0; i--)
+                if (unread.items[i] == buffer) unread.items[i] = unread.items[--unread.count];
+            if (unread.count < count)
                 bytes += round_up(buffer->count * dtypes[buffer->dtype].size, BUFFER_ALIGNMENT);
         }
         EACH (write, step->nest.writes) PUSH(context, unread, write->access.buffer);
@@ -52,15 +51,15 @@ static int64_t bytes_between(Context *context, Steps steps) {
 
 int64_t workspace_of_choice(Context *context, const Options *options, const Plan *plan,
                             const Choice *choice) {
-    Plan *first = duplicate(context, plan, sizeof *plan);
-    for (Plan *part = first; part; part = part->fallback) {
+    Plan first = *plan;
+    for (Plan *part = &first; part; part = part->fallback) {
         part->pack = steps_serving(context, part->pack, choice);
         part->call = steps_serving(context, part->call, choice);
         part->workspace_size =
             larger(bytes_between(context, part->pack), bytes_between(context, part->call));
         if (part->fallback) part->fallback = duplicate(context, part->fallback, sizeof *plan);
     }
-    return measure_plan(context, options, first);
+    return measure_plan(context, options, &first);
 }
 
 typedef struct {

@@ -97,11 +97,12 @@ static void obey_algorithm(const Graph *graph, const Chooser *chooser, const Nod
     }
     const char *wanted = split_words(context, algorithm_names).items[node->convolution->algorithm];
     if (narrow(context, choice, wanted)) return;
-    refuse(graph,
-           "algorithm \"%s\" does not apply here, on %s\n"
-           "it takes a 3x3 window with stride 1, dilation 1 and one group, not in f64, forward or "
-           "by data, on a CPU target with vectors; nncc inspect lists the algorithms that do apply",
-           wanted, chooser->target.name);
+    Text offered = {.context = context};
+    EACH (schedule, choice->candidates)
+        if (!has_word(text_string(&offered), schedule->algorithm))
+            append_item(&offered, " ", "%s", schedule->algorithm);
+    refuse(graph, "algorithm \"%s\" does not apply here, on %s\nthose that do are: %s", wanted,
+           chooser->target.name, join(context, split_words(context, text_string(&offered)), ", "));
 }
 
 Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *node,

@@ -44,6 +44,9 @@ contains "it takes parts of a name" \
 is "and a plain sum has a ranking too" "$(taken dense.lua --algorithm reduction)" "direct, reduction"
 ok "where it does not apply" "$NNCC" inspect dense.lua --target avx2 --algorithm 'panel 1'
 contains "it is a warning" "$stderr" "nncc: warning: --algorithm 'panel 1' applies to no step"
+refuses 1 'algorithm "winograd" does not apply here, on generic' \
+    inspect net.lua --target generic --set conv1.algorithm=winograd
+contains "which lists those that do" "$stderr" "those that do are: direct"
 refuses 2 "--algorithm takes a name that" inspect dense.lua --algorithm 'a|b'
 
 done_testing
