@@ -2,6 +2,7 @@
 #include "onnx/import.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/pipeline.h"
@@ -17,14 +18,19 @@ static void write_import(Context *context, void *argument) {
     const Delivery *delivery = argument;
     const Import *import = &delivery->import;
     const char *stem = path_in(context, delivery->folder, import->stem);
+    const char *spec = format(context, "%s.lua", stem),
+               *weights = format(context, "%s.safetensors", stem);
+    /* A published model often has its checkpoint beside it, under just that name. */
+    if (access(weights, F_OK) == 0 && access(spec, F_OK) != 0)
+        fail(context, (Location){weights, 0},
+             "the file would be replaced, and no spec beside it shows that an import wrote it; "
+             "remove it, or choose another folder with -o");
     check_status(context, NOWHERE, make_folders(delivery->folder));
     Staging *staging = start_staging(context);
-    check_status(context, NOWHERE,
-                 stage_safetensors(staging, format(context, "%s.safetensors", stem),
-                                   import->tensors.items, (size_t)import->tensors.count));
+    check_status(context, NOWHERE, stage_bytes(staging, spec, import->spec, strlen(import->spec)));
     check_status(
         context, NOWHERE,
-        stage_bytes(staging, format(context, "%s.lua", stem), import->spec, strlen(import->spec)));
+        stage_safetensors(staging, weights, import->tensors.items, (size_t)import->tensors.count));
     check_status(context, NOWHERE, staging_commit(staging));
 }
 

@@ -508,7 +508,7 @@ end
 local function resized_axes(x, options)
   local axes, sizes, roi = options.axes or axes_from(x, 0), unless_empty(options.sizes), options.roi
   local given, changed, common = sizes or options.scales or {}, {}, nil
-  if #given ~= #axes then error(("%d scales or sizes do not suit %d axes"):format(#given, #axes)) end
+  if #given ~= #axes then error(("%d scales or sizes, for %d axes"):format(#given, #axes)) end
   local choose = ({ not_larger = math.min, not_smaller = math.max })[options.aspect]
   for i, size in ipairs(choose and sizes or {}) do
     common = choose(common or size / x:dim(axes[i]), size / x:dim(axes[i]))

@@ -8,11 +8,9 @@
 #include "base/c_words.h"
 #include "onnx/translate.h"
 
-static const char extension[] = ".onnx";
-
 bool is_onnx_path(const char *path) {
     const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
+    return dot && strcasecmp(dot, ".onnx") == 0;
 }
 
 static const char *stem_of(Context *context, const char *path) {
@@ -114,7 +112,7 @@ static void assemble(Importer *importer, const char *path) {
     Context *context = importer->context;
     Import *import = &importer->import;
     Text spec = {.context = context};
-    append(&spec, "-- Imported from %s. The table `t` holds the tensors%s.\n\n%s",
+    append(&spec, "-- Imported from %s.\n-- The table `t` holds the tensors%s.\n\n%s",
            lua_string(context, base_name(path)),
            import->tensors.count ? ", and `w` the weights" : "",
            lua_helpers_for(context, importer->body.bytes));

@@ -32,8 +32,9 @@ const char *lua_list(Context *context, Strings items) {
 
 const char *plain_name(Context *context, const char *name, const char *others,
                        const char *fallback) {
+    enum { LONGEST_NAME = 250 };
     Text plain = {.context = context};
-    for (bool gap = false; *name; name++) {
+    for (bool gap = false; *name && plain.length < LONGEST_NAME; name++) {
         const bool kept = isalnum((unsigned char)*name) || strchr(others, *name);
         if (kept && gap && plain.length) append_bytes(&plain, "_", 1);
         if (kept) append_bytes(&plain, name, 1);

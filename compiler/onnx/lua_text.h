@@ -12,7 +12,8 @@ const char *lua_number(Context *context, Number value, Dtype dtype);
 /* "{ a, b }" */
 const char *lua_list(Context *context, Strings items);
 /* `name`, with one underscore for each run of what is neither ASCII's letters and digits nor among
- * `others`, but for runs at either end. `fallback` if that leaves nothing. */
+ * `others`, but for runs at either end. `fallback` if that leaves nothing. A very long one is cut.
+ */
 const char *plain_name(Context *context, const char *name, const char *others,
                        const char *fallback);
 /* As `plain_name`, and fit to follow a dot. */

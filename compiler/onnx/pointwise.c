@@ -17,6 +17,19 @@ static const char *translate_unary(Site *site) {
     return layer_call(site, site->row->function, "%s", input_tensor(site, 0));
 }
 
+/* What the spec works out is kept in doubles, in which 10 times the f32 0.7 falls short of 7. So it
+ * is rounded to its own type before it is made whole. */
+static const char *rounded_input(const Site *site) {
+    const Symbol *x = input_symbol(site, 0);
+    const char *tensor = input_tensor(site, 0);
+    if (x->at_run_time || x->data || !is_float(x->dtype)) return tensor;
+    return format(site->context, "%s:cast(\"%s\")", tensor, dtypes[x->dtype].name);
+}
+
+static const char *translate_rounding(Site *site) {
+    return layer_call(site, site->row->function, "%s", rounded_input(site));
+}
+
 /* Two operands from `first` on. One may be a Lua number, which then takes the other's type. */
 static const char *operand_pair(const Site *site, int first) {
     const bool both_listed =
@@ -137,7 +150,7 @@ static const char *cast_to(Site *site, Dtype dtype) {
     if (input_symbol(site, 0)->dtype == dtype) return pass_through(site);
     site->result->dtype = dtype;
     site->result->at_run_time = input_symbol(site, 0)->at_run_time;
-    return layer_call(site, "nn.cast", "%s, \"%s\"", input_tensor(site, 0), dtypes[dtype].name);
+    return layer_call(site, "nn.cast", "%s, \"%s\"", rounded_input(site), dtypes[dtype].name);
 }
 
 static const char *cast_lacks(const Site *site) {
@@ -168,10 +181,11 @@ static const char *translate_dropout(Site *site) {
         refuse_node(site, "training dropout is not supported; export the model for inference");
     if (is_output_read(site, 1)) {
         const Dtype dtype = site->importer->model->opset < 10 ? site->result->dtype : BOOL;
-        define_output(site, 1,
-                      format(site->context, "nn.fill(\"%s\", %s:shape(), %s)", dtypes[dtype].name,
-                             input_tensor(site, 0), dtype == BOOL ? "true" : "1"),
-                      dtype, site->result->rank);
+        const char *ones =
+            format(site->context, "nn.fill(\"%s\", %s:shape(), %s)", dtypes[dtype].name,
+                   input_tensor(site, 0), dtype == BOOL ? "true" : "1");
+        define_output(site, 1, assign(site, site->node->outputs.items[1], ones), dtype,
+                      site->result->rank);
     }
     return pass_through(site);
 }
@@ -215,9 +229,9 @@ const OnnxOperator onnx_pointwise[] = {
     UNARY("Sqrt", "nn.sqrt"),
     UNARY("Exp", "nn.exp"),
     UNARY("Log", "nn.log"),
-    UNARY("Ceil", "nn.ceil"),
-    UNARY("Floor", "nn.floor"),
-    UNARY("Round", "nn.round"),
+    {"Ceil", translate_rounding, "nn.ceil", .attributes = ""},
+    {"Floor", translate_rounding, "nn.floor", .attributes = ""},
+    {"Round", translate_rounding, "nn.round", .attributes = ""},
     UNARY("Sin", "nn.sin"),
     UNARY("Cos", "nn.cos"),
     UNARY("Tan", "nn.tan"),

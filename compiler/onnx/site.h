@@ -91,7 +91,7 @@ const char *assign(const Site *site, const char *name, const char *expression);
 bool is_output_read(const Site *site, int index);
 /* Binds an output to `symbol`, as it is. */
 void bind_output(const Site *site, int index, Symbol *symbol);
-/* Binds an output to an expression, which is not worth a variable. */
+/* Binds an output to a short expression, which is repeated wherever it is read. */
 void define_output(const Site *site, int index, const char *lua, Dtype dtype, int rank);
 
 /* sizes.c: the operators' `fold` functions. */

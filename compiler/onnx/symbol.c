@@ -45,14 +45,23 @@ const char *claim_tensor(Importer *importer, const char *name) {
     return unique_name(importer->context, &importer->tensor_names, name);
 }
 
-const char *new_variable(Importer *importer, const char *name) {
-    /* PyTorch names a result after its node, with this at the end. */
+/* PyTorch says much twice: "/layer1/layer1.0/relu/Relu_output_0" is "layer1.0/relu/Relu" here. */
+static const char *shortened(Context *context, const char *name) {
     static const char suffix[] = "_output_0";
+    Text text = {.context = context};
+    for (const char *slash; (slash = strchr(name, '/')); name = slash + 1) {
+        const size_t length = (size_t)(slash - name);
+        if (strncmp(name, slash + 1, length) != 0 || slash[1 + length] != '.')
+            append_bytes(&text, name, length + 1);
+    }
+    append_bytes(&text, name, strlen(name) - (ends_with(name, suffix) ? strlen(suffix) : 0));
+    return text_string(&text);
+}
+
+const char *new_variable(Importer *importer, const char *name) {
     Context *context = importer->context;
-    if (ends_with(name, suffix))
-        name = format(context, "%.*s", (int)(strlen(name) - strlen(suffix)), name);
-    return format(context, "t.%s",
-                  unique_name(context, &importer->field_names, lua_field(context, name)));
+    const char *field = lua_field(context, shortened(context, name));
+    return format(context, "t.%s", unique_name(context, &importer->field_names, field));
 }
 
 static const char *store(Importer *importer, const Symbol *symbol) {
