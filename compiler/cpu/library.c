@@ -60,8 +60,10 @@ LibrarySource generate_cpu_library(Context *context, const Target *target, const
     Generator *generator = open_generator(context, target, library);
     Record *record = generator->record;
     describe_tables(generator, (TableRules){.describe_step = describe_step});
-    for (int i = 0; target; target = target->fallback)
-        describe_member(generator, isa_of(target), generator->code_by_member.items[i++]);
+    EACH (routines, generator->code_by_member) {
+        describe_member(generator, isa_of(target), *routines);
+        target = target->fallback;
+    }
     set_text(record, "architecture", best->architecture);
     /* Portable C has no way to include binary data. */
     describe_constants(&generator->constants, !is_portable(best), record, &generator->result);

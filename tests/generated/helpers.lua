@@ -17,3 +17,13 @@ for _, dtype in ipairs { "f32", "f64", "f16" } do
     end
   end
 end
+
+for _, dtype in ipairs { "u8", "i8", "bf16" } do
+  for _, beside in ipairs { "f32", "f64" } do
+    nn.kernel(("%s_beside_%s"):format(dtype, beside), function()
+      local x = nn.cast(nn.cast(nn.input("x", "f32", { 23 }) * 200, "i32"), dtype)
+      nn.output("narrow", x)
+      nn.output("wide", nn.cast(nn.input("y", dtype, { 23 }), beside))
+    end)
+  end
+end
