@@ -16,7 +16,8 @@ is "a list of GPUs takes the oldest's winner" "$(echo "$stdout" | head -n 1)$std
 run "$NNCC" inspect deep.lua --target sm_80 --algorithm split --json
 ok "partial sums take workspace" test "$(field kernels.0.workspace_size)" -gt 200
 echo 'sm_80 | A | matmul f32 4x512/01 * 512x8/01 = 4x8 | direct, untiled, split 128' >pieces
-contains "so an entry that asks for them" "$(taken deep.lua --target sm_80 --tuning pieces)" "split 128"
+run taken deep.lua --target sm_80 --tuning pieces
+contains "so an entry that asks for them" "$stdout" "split 128"
 ok "gives way to a limit" taken deep.lua --target sm_80 --tuning pieces --workspace-limit 200
 lacks "and the sum is whole" "$stdout" split
 
