@@ -1,5 +1,8 @@
 /* The general kernel, for any nest with no product. A team makes a pass over the inner axes for
- * each round of reductions. A map is the case of no passes and teams of one. */
+ * each round of reductions. A map is the case of no passes and teams of one.
+ *
+ * A scatter must meet duplicate indices in order. So every member of its team reads all of them,
+ * and takes those that leave its own number as their remainder. */
 #include <math.h>
 
 #include "cuda/teams.h"
@@ -30,8 +33,10 @@ static const Access *find_guide(Context *context, Nest *nest) {
     return guide;
 }
 
-static bool scatters(const Nest *nest) {
-    return variables_of(&nest->writes.items[0].access.address) >> FIRST_LOOKUP != 0;
+/* The lookup that says where a scatter writes, or -1 for any other nest. */
+static int scattering_slot(const Nest *nest) {
+    const Axes lookups = variables_of(&nest->writes.items[0].access.address) >> FIRST_LOOKUP;
+    return lookups ? last_axis(lookups) : -1;
 }
 
 static int count_passes(const Nest *nest) {
@@ -45,10 +50,13 @@ static int count_passes(const Nest *nest) {
 /* Each pass is taken to do all of the nest's work. */
 static Effort effort_of(Context *context, Nest *nest, const Teams *teams, int axis) {
     const int passes = count_passes(nest), rounds = passes ? passes : 1;
+    const int slot = scattering_slot(nest);
+    const bool has_one_index =
+        slot >= 0 && !is_inner(nest, nest->terms.items[nest->lookup_term[slot]].varies);
     Effort effort = {.passes = passes,
-                     /* One thread meets a scatter's duplicate indices in order. */
-                     .largest_team = scatters(nest) ? 1 : LARGEST_BLOCK,
-                     .largest_block = LARGEST_BLOCK};
+                     .largest_team = has_one_index ? 1 : LARGEST_BLOCK,
+                     .largest_block = LARGEST_BLOCK,
+                     .scans = slot >= 0};
     EACH (term, nest->terms) {
         effort.instructions += teams->run * rounds;
         if (term->kind == TERM_REDUCE) effort.totals += teams->along_inner ? 1 : teams->run;
@@ -125,8 +133,14 @@ static void print_inner_terms(const General *general, int pass, bool writes, Str
         if (!is_inner(nest, term->varies)) uses[index] = UNUSED;
         if (uses[index] || reduces_in(general, index, pass)) use_operands(nest, term, uses);
     }
-    for (int index = 0; index < nest->terms.count; index++)
+    const int slot = general->teams.team > 1 ? scattering_slot(nest) : -1;
+    for (int index = 0; index < nest->terms.count; index++) {
         print_run_term(general->printer, index, uses[index], general->teams.run, lines);
+        if (slot >= 0 && index == nest->lookup_term[slot])
+            PUSH(general->printer->context, *lines,
+                 format(general->printer->context, "if ((uint64_t)%s %% %d != member) continue;",
+                        index_name(general->printer, FIRST_LOOKUP + slot), general->teams.team));
+    }
 }
 
 static void print_writes(const General *general, bool inner, Strings *lines) {
@@ -201,6 +215,7 @@ static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     set_strings(record, "before", before);
     set_strings(record, "writes", writes);
     set_flag(record, "updates", updates);
+    set_flag(record, "scans", scattering_slot(nest) >= 0);
     describe_teams(&teams, &launch);
     launch.description =
         format(context, "%s, %s",

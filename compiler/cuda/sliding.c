@@ -175,10 +175,10 @@ static Teams form_teams(Context *context, const Sliding *sliding, int run, int64
     const double bytes = cells * (double)smaller(teams.run_spacing, SECTOR) + terms * run_size;
     const Effort effort = {sums * terms * run + (cells + terms) * LOADING,
                            bytes,
-                           1,
-                           sums_of(slides) * run,
-                           LARGEST_BLOCK,
-                           LARGEST_BLOCK};
+                           .passes = 1,
+                           .totals = sums_of(slides) * run,
+                           .largest_team = LARGEST_BLOCK,
+                           .largest_block = LARGEST_BLOCK};
     TeamChoices choices = {0};
     offer_teams(context, teams, effort, &choices);
     return cheapest_teams(choices);

@@ -40,14 +40,16 @@ static double team_cycles(const Teams *teams, Effort effort) {
     enum { SETTING_UP = 20, INDEXING = 6, STARTING_A_BLOCK = 32, LOADS_IN_FLIGHT = 4 };
     const double turns = (double)divide_up(teams->turns, teams->team);
     const int64_t blocks = divide_up(teams->positions, teams->threads / teams->team);
+    const double scanned = effort.scans ? (double)teams->turns : 0;
     const double exchanges =
         effort.totals * (log2(teams->team) + (spans_warps(teams) ? teams->threads / 64.0 + 4 : 0));
     const double moving = turns * effort.bytes * waste_of(teams) / GLOBAL_BYTES;
     const double computing =
-        (SETTING_UP + turns * (effort.instructions + effort.passes * INDEXING) + 2 * exchanges) /
+        (SETTING_UP + turns * (effort.instructions + effort.passes * INDEXING) +
+         scanned * INDEXING + 2 * exchanges) /
         SINGLE_RATE;
-    const double waiting =
-        LATENCY + effort.passes * turns * LATENCY / LOADS_IN_FLIGHT + exchanges * SHARED_LATENCY;
+    const double waiting = LATENCY + effort.passes * turns * LATENCY / LOADS_IN_FLIGHT +
+                           (scanned + exchanges) * SHARED_LATENCY;
     const double share = (double)divide_up(blocks, PROCESSORS);
     return share * (teams->threads * fmax(moving, computing) + STARTING_A_BLOCK) +
            fmax(share * teams->threads / RESIDENT_THREADS, 1) * waiting;

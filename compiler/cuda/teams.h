@@ -24,6 +24,7 @@ typedef struct {
     double instructions, bytes; /* in a turn, for all of a run */
     int passes, totals;         /* over the turns; and the values that a team combines */
     int largest_team, largest_block;
+    bool scans; /* whether each member looks at every turn, to find its own */
 } Effort;
 
 /* The axis that neighbouring threads take, if `guide` matters most; or -1. */

@@ -24,6 +24,13 @@ function kinds.columns()
   nn.output("y", nn.sum(input("x", { 70, 24 }), { axes = 0 }))
 end
 
+-- With more slices than rows, so that some indices are met again.
+function kinds.scatter()
+  local rows, index = input("rows", { 8, 12 }), nn.input("index", "i32", { 21 })
+  local dy = input("dy", { 21, 12 })
+  nn.output("dx", nn.gradients(nn.gather(rows, index), { rows }, { dx = dy })[1])
+end
+
 function kinds.product()
   nn.output("y", nn.matmul(input("x", { 35, 72 }), nn.weight("w", dtype, { 72, 40 })))
 end
@@ -40,8 +47,8 @@ function kinds.filter_gradient()
   nn.output("dw", nn.gradients(y, { w }, { dx = input("dy", y:shape()) })[1])
 end
 
-for _, kind in ipairs { "map", "transpose", "rows", "columns", "product", "depthwise",
-  "filter_gradient" } do
+for _, kind in ipairs { "map", "transpose", "rows", "columns", "scatter", "product",
+  "depthwise", "filter_gradient" } do
   for copy = 1, copies do
     nn.kernel(kind .. copy, kinds[kind])
   end

@@ -6,17 +6,19 @@
 spec=$project/tests/cuda/schedules.lua
 rotating=$BUILD/tests/cuda/rotating_nncc
 
-# schedules COMMAND PATH OPTION...: a line for each schedule at PATH in a step, after its kernel.
+# schedules COMMAND WHICH OPTION...: a line for all, or the first, of the schedules of each
+# kernel's main step.
 schedules() {
-    command=$1 path=$2
+    command=$1 which=$2
     shift 2
     run "$command" inspect "$spec" --target "$gpu_target" --json "$@"
     printf '%s' "$stdout" | perl -MJSON::PP -0777 -e '
         for my $kernel (@{decode_json(<STDIN>)->{kernels}}) {
-            my @all = @{$kernel->{steps}[0]{schedules}};
+            my ($main) = sort { $b->{bytes} <=> $a->{bytes} } @{$kernel->{steps}};
+            my @all = @{$main->{schedules}};
             print $kernel->{name} =~ s/\d+$//r, " $_->{kind} ", $_->{split} // 0, "\n"
                 for $ARGV[0] eq "all" ? @all : $all[0];
-        }' "$path" | sort
+        }' "$which" | sort
 }
 
 for dtype in ${DTYPES:-f32}; do
