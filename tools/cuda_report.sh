@@ -1,6 +1,7 @@
 #!/bin/sh
 # cuda_report.sh BUILD BATCH: for each distinct product of ResNet-50, checks its results on the
-# simulator and prints what can be known of its kernel without a GPU. docs/cuda.md has the columns.
+# simulator and prints what can be known of its kernel without a GPU. It fails if a row misses.
+# docs/cuda.md has the columns.
 set -eu
 
 build=$1 batch=$2 limit=1.25 target=sm_80 misses=0
@@ -29,25 +30,33 @@ row() {
     name=$1 dtype=$2
     shift 2
     set -- "$@" -D dtype="$dtype" --target $target --no-validate
-    rm -f "$work/counts"
+    rm -rf "$work/counts" "$work/kept" && mkdir "$work/kept"
+    # nvcc keeps the machine code of the very kernels that are checked.
     LD_LIBRARY_PATH="$build/gpusim" GPUSIM_COUNTS="$work/counts" \
+        NVCC="${NVCC:-nvcc} --keep --keep-dir $work/kept" \
         "$build/bin/nncc" verify "$@" >"$work/checks" || { cat "$work/checks"; exit 1; }
     "$build/bin/nncc" build "$@" --emit source --name layer -o "$work"
 
     # Each kernel follows a comment that ends in its description.
-    heading=$(grep -A 2 -m 1 -E '^/\* .*: (.* tiles|untiled|sliding)' "$work/layer.cu")
+    heading=$(grep -A 3 -m 1 -E '^/\* .*: (.* tiles|untiled|sliding)' "$work/layer.cu")
     kernel=$(echo "$heading" | grep -oE 'nncc_[a-z]+_[0-9]+')
     description=$(echo "$heading" | sed -n '1s/.*: \([^,]*\).*/\1/p')
-    ${NVCC:-nvcc} -arch=$target -cubin -Xptxas -v,--entry="$kernel" "$work/layer.cu" \
-        -o "$work/layer.cubin" 2>"$work/usage"
-    registers=$(sed -n 's/.*Used \([0-9]*\) registers.*/\1/p' "$work/usage")
-    spills=$(sed -n 's/.* \([0-9]*\) bytes spill stores.*/\1/p' "$work/usage")
-    cuobjdump -sass "$work/layer.cubin" >"$work/instructions"
+    cuobjdump -res-usage "$work"/kept/*.cubin >"$work/usage"
+    registers=$(sed -n "/ $kernel:/ { n; s/.*REG:\([0-9]*\).*/\1/p; }" "$work/usage")
+    # What is spilt goes on the stack. All of the layer's kernels count.
+    spills=$(sed -n 's/.*STACK:\([0-9]*\).*/\1/p' "$work/usage" | sort -n | tail -n 1)
+    cuobjdump -sass -fun "$kernel" "$work"/kept/*.cubin >"$work/instructions"
     hmma=$(grep -c HMMA "$work/instructions" || true)
     sectors=$(ratio "$kernel" sectors) wavefronts=$(ratio "$kernel" wavefronts)
 
-    verdict=$(awk "BEGIN { if ($spills || (\"$dtype\" == \"f16\" && !$hmma) ||
-        \"$sectors\" + 0 > $limit || \"$wavefronts\" + 0 > $limit) print \"yes\" }")
+    # A figure that could not be found is a miss too. Only tiles use shared memory in their loop.
+    verdict=$(awk -v dtype="$dtype" -v kernel="$kernel" -v spills="$spills" -v hmma="$hmma" \
+        -v sectors="$sectors" -v wavefronts="$wavefronts" -v limit=$limit '
+        function near_ideal(ratio) { return ratio != "-" && ratio <= limit }
+        BEGIN {
+            if (spills != "0" || (dtype == "f16" && !hmma) || !near_ideal(sectors) ||
+                (kernel ~ /tiles/ && !near_ideal(wavefronts))) print "yes"
+        }')
     [ -z "$verdict" ] || misses=$((misses + 1))
     echo "| $name | $dtype | $description | $registers | $spills | $hmma | $sectors |" \
         "$wavefronts | $verdict |"
@@ -72,3 +81,4 @@ END
 done
 echo
 echo "Rows that spill, lack HMMA in f16, or exceed $limit times the ideal: $misses."
+[ $misses = 0 ]
