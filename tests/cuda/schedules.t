@@ -24,7 +24,7 @@ schedules() {
 for dtype in ${DTYPES:-f32}; do
     schedules "$NNCC" all -D dtype="$dtype" >offered
     counts=$(cut -d ' ' -f 1 offered | uniq -c | awk '{ print $1 }' | sort -n)
-    ok "each kind of step has several schedules in $dtype" test "$(echo "$counts" | head -n 1)" -ge 3
+    ok "each kind has several schedules in $dtype" test "$(echo "$counts" | head -n 1)" -ge 3
     is "  with different names" "$(uniq -d offered)" ""
     set -- -D dtype="$dtype" -D copies="$(echo "$counts" | tail -n 1)"
     is "  which the copies all use" "$(schedules "$rotating" first "$@" | uniq)" "$(cat offered)"
