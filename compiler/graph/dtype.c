@@ -19,9 +19,12 @@ const DtypeInfo dtypes[DTYPE_COUNT] = {
 };
 
 bool find_dtype(const char *name, Dtype *dtype) {
-    for (*dtype = 0; *dtype < DTYPE_COUNT; ++*dtype)
-        if (same_text(dtypes[*dtype].name, name) || has_word(dtypes[*dtype].other_names, name))
-            return true;
+    for (Dtype each = 0; each < DTYPE_COUNT; each++) {
+        if (!same_text(dtypes[each].name, name) && !has_word(dtypes[each].other_names, name))
+            continue;
+        *dtype = each;
+        return true;
+    }
     return false;
 }
 

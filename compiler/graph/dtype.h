@@ -31,6 +31,7 @@ static inline Dtype working_type(Dtype dtype) {
     return dtype == F16 || dtype == BF16 ? F32 : dtype;
 }
 
+/* Leaves `*dtype` alone if there is none. */
 bool find_dtype(const char *name, Dtype *dtype);
 
 /* The language's cast. */

@@ -59,7 +59,6 @@ static const char *translate_shape(Site *site) {
 }
 
 static const char *translate_size(Site *site) {
-    *site->result = (Symbol){site->result->name, I64, .rank = 0};
     return layer_call(site, "nn.fill", "\"i64\", {}, product(%s:shape())", input_tensor(site, 0));
 }
 
@@ -216,8 +215,8 @@ const OnnxOperator onnx_movement[] = {
      ANY_OPSET, .limits = "No strings, and no sparse tensors."},
     {"ConstantOfShape", translate_fill, NULL, "value", .fold = fold_fill},
     {"Range", translate_range, .attributes = "stash_type"},
-    {"Shape", translate_shape, NULL, "start end", .fold = fold_shape},
-    {"Size", translate_size, .attributes = ""},
+    {"Shape", translate_shape, NULL, "start end", READS_SHAPE, .fold = fold_shape},
+    {"Size", translate_size, NULL, "", .traits = READS_SHAPE},
     {"Reshape", translate_reshape, NULL, "allowzero", .fold = fold_reshape},
     {"Flatten", translate_flatten, .attributes = "axis"},
     {"Squeeze", translate_squeeze, "squeeze", "axes", .fold = fold_squeeze},

@@ -220,7 +220,7 @@ const OnnxOperator onnx_pointwise[] = {
     TEST("Xor", "nn.logical_xor", NULL),
     {"Not", translate_unary, "nn.logical_not", "", .traits = ANY_OPSET},
     {"IsNaN", translate_is_nan, NULL, "", .traits = GIVES_BOOLS},
-    {"Where", translate_where, NULL, "", BROADCASTS, .fold = fold_where},
+    {"Where", translate_where, NULL, "", BROADCASTS | SELECTS, .fold = fold_where},
     {"Abs", translate_abs, "nn.abs", .attributes = ""},
     {"Erf", translate_unary, "nn.erf", "", .traits = IN_FLOATS},
     {"Sign", translate_unary, "sign", "", .traits = IN_FLOATS},

@@ -24,8 +24,10 @@ typedef struct {
 enum {
     BROADCASTS = 1, /* the result has the highest rank among the inputs */
     GIVES_BOOLS = 2,
-    IN_FLOATS = 4, /* integers are computed as f64, since the language has it for floats only */
-    ANY_OPSET = 8, /* it was the same before opset 7 */
+    IN_FLOATS = 4,    /* integers are computed as f64, since the language has it for floats only */
+    ANY_OPSET = 8,    /* it was the same before opset 7 */
+    READS_SHAPE = 16, /* it gives i64 from its input's sizes, and needs no elements */
+    SELECTS = 32,     /* the first input is a condition, and the second has the result's type */
 };
 
 struct OnnxOperator {

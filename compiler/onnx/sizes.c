@@ -43,8 +43,6 @@ static int64_t bound_within(int64_t bound, int64_t size) {
 bool fold_shape(Site *site) {
     Context *context = site->context;
     const Symbol *x = input_symbol(site, 0);
-    site->result->dtype = I64;
-    site->result->at_run_time = false;
     if (x->rank == UNKNOWN_RANK) return false;
     Elements sizes = {0};
     const int64_t end = bound_within(integer_attribute(site, "end", x->rank), x->rank);
@@ -234,7 +232,4 @@ static Element select_one(const Site *site, const Element *operands) {
                     operands[1].may_be_negative || operands[2].may_be_negative);
 }
 
-bool fold_where(Site *site) {
-    site->result->dtype = input_symbol(site, 1)->dtype;
-    return fold_elementwise(site, 3, select_one);
-}
+bool fold_where(Site *site) { return fold_elementwise(site, 3, select_one); }

@@ -87,7 +87,8 @@ const char *tensor_of(Importer *importer, Symbol *symbol) {
     Context *context = importer->context;
     const Shape shape =
         symbol->data ? symbol->data->shape : (Shape){symbol->rank, {symbol->elements.count}};
-    const bool spelled_out = count_of(shape) == 0 || (symbol->is_listed && !symbol->is_weight);
+    const bool spelled_out =
+        !symbol->data || count_of(shape) == 0 || (symbol->is_listed && !symbol->is_weight);
     symbol->lua = spelled_out ? format(context, "nn.constant(\"%s\", %s, %s)",
                                        dtypes[symbol->dtype].name, format_sizes(context, shape),
                                        format_elements(context, symbol->elements))

@@ -1,5 +1,6 @@
 #include "onnx/translate.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "onnx/site.h"
@@ -96,18 +97,20 @@ static Symbol *presumed_result(const Site *site) {
         if (!has_input(site, i)) continue;
         const Symbol *input = input_symbol(site, i);
         result->at_run_time |= input->at_run_time;
-        if (i == 0) result->dtype = input->dtype;
+        if (i == (site->row->traits & SELECTS ? 1 : 0)) result->dtype = input->dtype;
         if (i == 0 || (site->row->traits & BROADCASTS && result->rank != UNKNOWN_RANK &&
                        (input->rank > result->rank || input->rank == UNKNOWN_RANK)))
             result->rank = input->rank;
     }
     if (site->row->traits & GIVES_BOOLS) result->dtype = BOOL;
+    if (site->row->traits & READS_SHAPE) *result = (Symbol){result->name, I64, .rank = 0};
     return result;
 }
 
 void translate_node(Importer *importer, const OnnxNode *node) {
     Context *context = importer->context;
     Site site = site_of(importer, node);
+    assert(site.row);
     Symbol *result = site.result = presumed_result(&site);
     if (!site.row->fold || !site.row->fold(&site)) {
         const char *expression = site.row->translate(&site);
