@@ -17,6 +17,8 @@ has_header() {
 
 has_lua() { [ -n "$("$tools/flags.sh" libs)" ]; }
 
+has_newlib() { test -f "$(arm-none-eabi-gcc -print-file-name=rdimon.specs 2>/dev/null)"; }
+
 # Usage: need PACKAGE TEST...
 need() {
     package=$1
@@ -50,6 +52,9 @@ needs_of_cross() {
     need qemu-user has_command qemu-aarch64
     need gcc-aarch64-linux-gnu has_command aarch64-linux-gnu-gcc
     need libc6-dev-arm64-cross has_header stdio.h aarch64-linux-gnu-gcc
+    need gcc-arm-none-eabi has_command arm-none-eabi-gcc
+    need libnewlib-arm-none-eabi has_newlib
+    need clang has_command clang
 }
 
 needs_of_data() {

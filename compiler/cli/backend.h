@@ -13,7 +13,7 @@ typedef struct {
      * those of the member that this machine picks, whose steps the observer will be told of. */
     LibrarySource (*generate)(Context *context, const Target *target, const Library *library);
     /* That the C source is for; null where any will do. */
-    const char *(*needs_x86_64)(const Target *target);
+    const char *(*architecture)(const Target *target);
     /* Fails unless this machine can run the target. Returns null where that is the CPU's job. */
     const Device *(*find_device)(Context *context, const Target *target);
 } Backend;

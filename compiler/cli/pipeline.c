@@ -65,7 +65,7 @@ Generated generate_from_plans(Context *context, const Options *options, const Ta
     const LibrarySource source = backend->generate(context, target, &library);
     if (options->nvrtc && !source.device_source)
         fail_usage(context, "--nvrtc is for CUDA targets, unlike '%s'", target->name);
-    return (Generated){backend, target, library, source};
+    return (Generated){backend, library.plans.items[0]->target, library, source};
 }
 
 Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
@@ -92,7 +92,7 @@ void validate(Context *context, const Options *options, const Generated *generat
     if (options->no_validate) return;
     validate_code(context, (GeneratedCode){generated->library.name, generated->source.header,
                                            generated->source.source,
-                                           generated->backend->needs_x86_64(generated->target),
+                                           generated->backend->architecture(generated->target),
                                            generated->source.device_source});
 }
 

@@ -21,7 +21,7 @@ Model read_model(Context *context, const Options *options);
 
 typedef struct {
     const Backend *backend;
-    const Target *target;
+    const Target *target; /* of its plans: if it is observed, the member of a list that runs here */
     Library library;
     LibrarySource source;
 } Generated;

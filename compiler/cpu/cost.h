@@ -10,10 +10,6 @@ enum {
     CACHE_SHARE = 256 << 10, /* bytes of the second-level cache that one operand may count on */
 };
 
-/* The `form` of a schedule. A paired product takes whole rows of an image for a few channels, or
- * else goes down a strip that is one tile wide, for many channels at once. */
-enum { FORM_PLAIN, FORM_STRIPS, FORM_NARROW_STRIPS };
-
 typedef struct {
     int vectors;   /* across a tile */
     bool paired;   /* whether the left factor is read as vectors too, and not broadcast */
@@ -29,6 +25,10 @@ typedef struct {
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows);
 
-Schedules cpu_schedules(const Target *target, Context *context, const Problem *problem);
+/* To read weights once. Those of a network outgrow the caches, so large ones are taken to come
+ * from main memory even where this layer's alone would fit. */
+double streaming_cycles(double bytes);
+/* For arithmetic and streaming at once, which never overlap perfectly. */
+double overlapped(double arithmetic, double streaming);
 
 #endif

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cpu/cost.h"
 #include "cpu/cpu.h"
+#include "cpu/schedules.h"
 #include "system/processor.h"
 
 #define FMA_AVX_F16C (1U << 12 | 1U << 27 /* XGETBV */ | 1U << 28 | 1U << 29)

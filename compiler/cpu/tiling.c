@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cpu/schedules.h"
+
 /* Past so many segments in all, the code for an axis's edges would be too large. */
 enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7 };
 

@@ -48,8 +48,6 @@ static Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer) {
 }
 
 double winograd_cycles(const Isa *isa, WinogradLayer layer) {
-    /* Cycles for each vector of a transformed tile; bytes a cycle from the last cache; its size. */
-    const double transform = 1.0 + layer.outputs, stream = 16, cached = 16 << 20;
     layer.shape.size[AXIS_IMAGE] = 1;
     const Shape shape = layer.shape;
     const Blocking blocking = choose_blocking(isa, &layer);
@@ -58,14 +56,20 @@ double winograd_cycles(const Isa *isa, WinogradLayer layer) {
     const double panels = (double)divide_up(shape.size[AXIS_FILTER], layer.panel);
     const double blocks = (double)divide_up(blocking.tiles, blocking.block);
     const TileForm form = {(int)(layer.panel / lanes), false, .taps = 1};
+    const RowSplit split = split_rows(isa, form, blocking.block);
+    const double panel_bytes = channels * (double)layer.panel * sizeof(float);
+    /* A point's panel that leaves the first-level cache is loaded again by each register tile. */
+    const double reloads = split.tiles > 1 ? 0.08 * fmax(log2(panel_bytes / (24 << 10)), 0) : 0;
     const double products =
-        blocks * panels * points * (channels + 3) * split_rows(isa, form, blocking.block).cycles;
-    const double weights = points * channels * panels * (double)layer.panel * sizeof(float);
-    const double streaming = blocks * weights / stream * fmax(weights / cached, 1);
-    const double vectors = points * (double)blocking.tiles *
-                           ((double)blocking.channels + panels * (double)layer.panel) / lanes;
-    return (double)shape.size[AXIS_GROUP] *
-           (fmax(products, streaming) + streaming / 4 + transform * vectors);
+        blocks * panels * points * (channels + 2) * split.cycles * (1 + reloads);
+    const double first_pass = streaming_cycles(points * panels * panel_bytes);
+    const double streaming = first_pass + (blocks - 1) * first_pass / 3;
+    /* In cycles for each vector, from a fit. */
+    const double spread = 4.5 + layer.outputs / 2.0, collect = 2.5 + layer.outputs / 2.0;
+    const double transforms = points * (double)blocking.tiles *
+                              (spread * (double)divide_up(shape.size[AXIS_CHANNEL], lanes) +
+                               collect * (double)divide_up(shape.size[AXIS_FILTER], lanes));
+    return (double)shape.size[AXIS_GROUP] * (overlapped(products, streaming) + transforms);
 }
 
 /* The sum of weights[i] * names[i], for every `step`th i from `first`. */

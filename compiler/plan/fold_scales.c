@@ -37,7 +37,12 @@ static Node *scale_weights(Graph *graph, const Node *product, Node *scale) {
         *channel = variable(product->primitive == CONV ? 0 : shape.rank - 1);
     }
     w = multiply(graph, w, reshape(graph, view(graph, scale, shape, at.of), w->shape));
-    return with_inputs(graph, product, (Node *[]){product->input[0], w});
+    /* Reports go on naming the product's own layer. */
+    const Layer *scaling = graph->layer;
+    graph->layer = product->layer;
+    Node *scaled = with_inputs(graph, product, (Node *[]){product->input[0], w});
+    graph->layer = scaling;
+    return scaled;
 }
 
 static Linear extend(Graph *graph, Linear linear, Function function, Node *operand) {

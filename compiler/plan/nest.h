@@ -78,7 +78,7 @@ typedef struct {
     int64_t panel;
     bool padded;  /* whether the last panel may be read to its end */
     bool streams; /* whether its panels are each read once, in order, and are worth prefetching */
-    /* If not 0, this is Winograd's F(m, 3) with that m. The axes are as plan/winograd.h names them,
+    /* If not 0, this is Winograd's F(m, r) with that m. The axes are as plan/winograd.h names them,
      * both of x's space axes have a guard, and a panel of `right` is [point, channel, filter]. */
     int winograd;
     int form; /* the schedule's */

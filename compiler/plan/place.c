@@ -128,7 +128,7 @@ static Place find_place(Placer *placer, const Node *node, const Facts *facts) {
             new_buffer(placer, (Buffer){IN_CONSTANTS, node->dtype, count, .bytes = node->bytes}),
             .address = address_with(row_major(node->shape))};
     case STORE: {
-        Buffer *buffer = workspace(placer, node, count);
+        Buffer *buffer = workspace(placer, node, span_of(node->shape, *node->strides));
         buffer->dtype = node->dtype; /* which may be a half type, for a product */
         return (Place){buffer, .address = address_with(*node->strides)};
     }

@@ -1,6 +1,7 @@
 #include "plan/product.h"
 
 #include "graph/build.h"
+#include "plan/plan.h"
 
 Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis, const Schedule *schedule,
                         Dtype dtype) {
@@ -43,6 +44,27 @@ Memory in_panels(Layouts *layouts, const Contraction *part, const Factor *factor
     return memory;
 }
 
+/* The factor with `axis` innermost, and a cache line left empty after each run along it. */
+static Memory spread_out(Layouts *layouts, const Factor *factor, int axis, Dtype dtype) {
+    Shape padded = factor->node->shape;
+    int own = 0;
+    while (!factor->at.of[own].step[axis]) own++;
+    padded.size[own] += BUFFER_ALIGNMENT / dtypes[dtype].size;
+    Memory memory = stored_in_type(layouts, factor->node, with_innermost(padded, own), dtype);
+    memory.address = through_factor(&memory.address, factor);
+    return memory;
+}
+
+static Memory left_in_memory(Layouts *layouts, const Contraction *part, const Schedule *schedule,
+                             Dtype dtype) {
+    const Factor *left = &part->factor[1 - schedule->right];
+    const int axis = schedule->vector_axis;
+    if (!schedule->left_copied) return contiguous_along(layouts, left, axis, schedule, dtype);
+    return has_axis(axes_of(left), axis)
+               ? spread_out(layouts, left, axis, dtype)
+               : contiguous_along(layouts, left, last_axis(part->summed), schedule, dtype);
+}
+
 Dtype stored_type(const Node *node, const Schedule *schedule) {
     return schedule->narrow ? node->dtype : working_type(node->dtype);
 }
@@ -71,10 +93,7 @@ static Node *whole_tiles(Layouts *layouts, const Node *node, Shape shape, Contra
     EACH (contraction, parts) {
         Part part = describe_part(context, contraction);
         const Factor *right = &contraction->factor[schedule->right];
-        const int left_axis =
-            schedule->left_runs ? last_axis(contraction->summed) : schedule->vector_axis;
-        const Memory left = contiguous_along(layouts, &contraction->factor[1 - schedule->right],
-                                             left_axis, schedule, stored);
+        const Memory left = left_in_memory(layouts, contraction, schedule, stored);
         if (!inputs.count) PUSH(context, inputs, left.base);
         part.left = left.address;
         if (count_of(part.shape)) { /* A phase that no tap reaches reads nothing. */

@@ -10,7 +10,7 @@ typedef enum {
     SCHEDULE_TILES,
     /* An ordinary reduction of an ordinary product, for where there is nothing to reuse. */
     SCHEDULE_REDUCTION,
-    /* Winograd's F(`outputs`, 3), with the transformed filters in panels. */
+    /* Winograd's F(`outputs`, r), with the transformed filters in panels. */
     SCHEDULE_WINOGRAD,
     /* For a nest with no product. Its `form` and `form_name` say which of the target's ways. */
     SCHEDULE_LOOPS,
@@ -22,13 +22,15 @@ typedef struct {
     int right, vector_axis;
     int64_t panel; /* elements along the vector axis; 0 reads both factors as they lie */
     bool packed;   /* whether the right factor is first copied into panels */
-    /* Whether the left factor is first made contiguous along the last summed axis. */
-    bool left_runs;
-    int64_t terms;         /* if not 0, the sum is split into pieces of about this many */
-    int outputs;           /* of a Winograd tile, along each axis */
-    double cycles;         /* an estimate */
-    bool narrow;           /* whether the factors are stored in the problem's `label` type */
-    int form;              /* the target's own, which its back end finds again in the nest */
+    /* Whether the left factor is first made contiguous along the last summed axis; or, if it varies
+     * along the vector axis, given a gap after each run of that, so that runs differ in cache set.
+     */
+    bool left_copied;
+    int64_t terms; /* if not 0, the sum is split into pieces of about this many */
+    int outputs;   /* of a Winograd tile, along each axis; a filter gradient's has kind TILES */
+    double cycles; /* an estimate */
+    bool narrow;   /* whether the factors are stored in the problem's `label` type */
+    int form;      /* the target's own, which its back end finds again in the nest */
     const char *form_name; /* for people; null if `kind` says enough */
     /* If `run_length` is not 0, zeros extend the sum along `run_axis` to that, and the left factor
      * is copied with that axis innermost. In both factors it must be an axis of their own. */
@@ -44,7 +46,7 @@ typedef struct {
     Affine address[2]; /* of each factor, as it would lie in memory if left alone */
     bool may_reduce;   /* whether SCHEDULE_REDUCTION can be used */
     bool may_split;
-    bool may_transform; /* whether SCHEDULE_WINOGRAD can */
+    bool may_transform; /* whether Winograd's algorithm can */
     Dtype label;        /* the type in the spec: a half type, or else `dtype` */
 } Problem;
 

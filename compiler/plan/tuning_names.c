@@ -112,7 +112,7 @@ const char *name_schedule(Context *context, const Schedule *schedule) {
         append(&text, ", axis %d", schedule->vector_axis);
     if (schedule->panel) append(&text, ", panel %" PRId64, schedule->panel);
     if (schedule->kind == SCHEDULE_TILES && schedule->packed) append(&text, ", packed");
-    if (schedule->left_runs) append(&text, ", copied");
+    if (schedule->left_copied) append(&text, ", copied");
     if (schedule->run_length) append(&text, ", runs %" PRId64, schedule->run_length);
     if (schedule->terms) append(&text, ", split %" PRId64, schedule->terms);
     return text_string(&text);

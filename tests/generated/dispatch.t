@@ -94,10 +94,10 @@ fi
 emulator="qemu-x86_64 -cpu Haswell"
 ok "the 16-lane code is right without AVX-512" members verify --target avx512_on_avx2
 emulator=
-steps() { members bench --json --target "$1" | grep '"kind"\|"bytes"'; }
+steps() { members bench --json --target "$1" | grep '"target"\|"kind"\|"bytes"'; }
 generic_steps=$(steps generic)
 emulator="qemu-x86_64 -cpu Nehalem"
-is "bench times the steps of the member that runs" "$(steps $all)" "${generic_steps:-none}"
+is "bench names and times the member that runs" "$(steps $all)" "${generic_steps:-none}"
 exits "if none does, that is the system's failure" 3 members bench --target avx512,avx2
 contains "which names the list" "$stderr" "cannot run the target 'avx512,avx2'"
 

@@ -12,5 +12,6 @@ done
 chosen() { "$NNCC" inspect $spec --target avx2 --kernel "$1" | grep '^ *chosen'; }
 contains "a depthwise layer with crowded lines" "$(chosen narrow_strips)" "narrow strips"
 contains "and one with long rows" "$(chosen strips)" "strips"
+contains "a large window over crowded lines" "$(chosen crowded)" "copied"
 
 done_testing

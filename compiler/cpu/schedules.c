@@ -1,0 +1,279 @@
+#include "cpu/schedules.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "cpu/cost.h"
+#include "cpu/winograd.h"
+#include "plan/winograd.h"
+
+enum {
+    /* Sizes along batch axes are priced as this, so that all batch sizes pack weights alike. */
+    USUAL_BATCH = 48,
+    /* A longer sum of like terms could lose more than the accuracy that the language states. */
+    LONGEST_SUM = 8192,
+};
+
+typedef struct {
+    const Isa *isa;
+    const Problem *problem;
+    Shape shape;
+    int lanes, element_size;
+} Pricing;
+
+static bool reaches_outside(const Pricing *pricing, const Factor *factor, int axis) {
+    const Shape shape = pricing->problem->contraction->shape;
+    for (int own = 0; own < factor->node->shape.rank; own++) {
+        const Range range = range_of(&factor->at.of[own], shape.size, shape.rank);
+        if (factor->at.of[own].step[axis] &&
+            (range.low < 0 || range.high >= factor->node->shape.size[own]))
+            return true;
+    }
+    return false;
+}
+
+/* The longest run of rows that one of `axes` gives, once neighbours in memory are merged. */
+static int64_t longest_rows(const Pricing *pricing, Axes axes, int left) {
+    const Affine *address = &pricing->problem->address[left];
+    const Factor *factor = &pricing->problem->contraction->factor[left];
+    int64_t longest = 1, run = 1, next_step = 0;
+    for (int axis = pricing->shape.rank - 1; axis >= 0; axis--) {
+        const int64_t size = pricing->shape.size[axis];
+        if (!has_axis(axes, axis) || size == 1) continue;
+        const bool is_batch = has_axis(pricing->problem->contraction->batch, axis);
+        const bool padded = reaches_outside(pricing, factor, axis);
+        if (is_batch && run > 1 && !next_step) continue;
+        run = next_step && !padded && (is_batch || address->step[axis] == next_step) ? run * size
+                                                                                     : size;
+        next_step = padded ? 0 : is_batch ? -1 : address->step[axis] * size;
+        longest = larger(longest, run);
+    }
+    return longest;
+}
+
+/* Lines this far apart share a few sets, so each tile would evict what the next one needs. */
+static bool crowds_cache(int64_t step, int element_size) {
+    return step && step % (2048 / element_size) == 0;
+}
+
+static double copy_cycles(const Pricing *pricing, double elements, bool contiguous) {
+    if (!contiguous && (is_portable(pricing->isa) || pricing->element_size > 4)) return elements;
+    return (contiguous ? 3 : 5) * elements / pricing->lanes;
+}
+
+/* Long sums are split for accuracy. So are those whose operands would not stay in the cache while
+ * every tile passes over them, as a filter gradient's would not. */
+static int64_t choose_terms(const Pricing *pricing) {
+    const Contraction *contraction = pricing->problem->contraction;
+    const int64_t depth = count_over(pricing->shape, contraction->summed);
+    const Node *a = contraction->factor[0].node, *b = contraction->factor[1].node;
+    if (!pricing->problem->may_split) return 0;
+    if (a->stage < STAGE_CALL || b->stage < STAGE_CALL)
+        return depth > LONGEST_SUM ? LONGEST_SUM / 2 : 0;
+    const double bytes =
+        ((double)count_of(a->shape) + (double)count_of(b->shape)) * pricing->element_size;
+    const double cached = 2.0 * CACHE_SHARE / bytes * (double)depth;
+    const int64_t terms = (int64_t)fmin(fmax(cached, 384), LONGEST_SUM / 2.0);
+    const int64_t results = count_over(pricing->shape, ~contraction->summed);
+    const bool worth_it = depth > 2 * terms && (double)results * pricing->element_size < bytes &&
+                          pricing->problem->address[0].step[last_axis(contraction->summed)] > 1;
+    return depth > LONGEST_SUM || worth_it ? terms : 0;
+}
+
+static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileForm form) {
+    const Problem *problem = pricing->problem;
+    const Contraction *contraction = problem->contraction;
+    const Shape shape = pricing->shape;
+    const Factor *factor = &contraction->factor[right];
+    Schedule schedule = {SCHEDULE_TILES,
+                         "direct",
+                         right,
+                         axis,
+                         (int64_t)form.vectors * pricing->lanes,
+                         .terms = choose_terms(pricing)};
+    const Axes others = ~contraction->summed & ~axis_bit(axis), sharing = others & ~axes_of(factor);
+    const int64_t rows = longest_rows(pricing, sharing, 1 - right), width = shape.size[axis];
+    const int64_t panels = width / schedule.panel;
+    double cycles = (double)panels * split_rows(pricing->isa, form, rows).cycles;
+    form.vectors = (int)divide_up(width % schedule.panel, pricing->lanes);
+    if (form.vectors) cycles += split_rows(pricing->isa, form, rows).cycles;
+    const double outer = (double)count_over(shape, others);
+    schedule.cycles =
+        cycles * outer / (double)rows * (double)count_over(shape, contraction->summed);
+
+    if (problem->may_transform && contraction->batch) { /* as Winograd's is, for one image */
+        const double images = (double)count_over(shape, contraction->batch);
+        const double weights = (double)count_of(factor->node->shape) * pricing->element_size;
+        schedule.cycles = overlapped(schedule.cycles, images * streaming_cycles(weights));
+    }
+
+    const bool contiguous = problem->address[right].step[axis] == 1 || width == 1;
+    const bool much_reused = count_over(shape, sharing) >= 96 && width > schedule.panel;
+    schedule.packed =
+        factor->node->stage < STAGE_CALL || !contiguous || (much_reused && !form.paired);
+    if (schedule.packed && factor->node->stage == STAGE_CALL)
+        schedule.cycles +=
+            copy_cycles(pricing, (double)count_over(shape, axes_of(factor)), contiguous);
+    const int last = last_axis(contraction->summed);
+    schedule.left_copied =
+        !form.paired && shape.size[last] >= 32 && width >= 64 && factor->node->stage < STAGE_CALL &&
+        crowds_cache(problem->address[1 - right].step[last], pricing->element_size);
+    /* Results that run along another axis than the last of these will be transposed by someone. */
+    if (!form.paired && contraction->vectorizable >> (axis + 1))
+        schedule.cycles += outer * (double)width;
+    return schedule;
+}
+
+/* Offers the last schedule, a paired one, in strips too. Whole rows are best while those under the
+ * window stay in the first-level cache, of which one channel's pixels may reach only a few sets. */
+static void price_strips(Context *context, const Pricing *pricing, Schedules *schedules) {
+    enum { WAY = 4096, LINE = 64, WAYS = 8, FEW_SETS = 8 };
+    const Schedule plain = schedules->items[schedules->count - 1];
+    const Contraction *contraction = pricing->problem->contraction;
+    const Shape image = contraction->factor[1 - plain.right].node->shape;
+    if (contraction->factor[plain.right].node->stage == STAGE_CALL || image.rank < 4 ||
+        contraction->factor[1 - plain.right].node->stage < STAGE_CALL)
+        return;
+    const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size;
+    const int64_t sets = WAY / larger(common_divisor(pixel, WAY), LINE);
+    const int64_t taps = (int64_t)sqrt((double)count_over(pricing->shape, contraction->summed));
+    const int64_t lines = (taps + 1) * image.size[image.rank - 1] * (pixel % LINE ? 4 : 1);
+    const bool crowded = sets <= FEW_SETS, overflows = lines > sets * WAYS;
+    for (int form = FORM_STRIPS; form <= FORM_NARROW_STRIPS; form++) {
+        Schedule strips = plain;
+        strips.form = form;
+        strips.form_name = form == FORM_STRIPS ? "strips" : "narrow strips";
+        const bool suits = (form == FORM_NARROW_STRIPS) == crowded;
+        strips.cycles *= (overflows && taps <= 3 ? 0.8 : 1.1) * (suits ? 1 : 1.1);
+        PUSH(context, *schedules, strips);
+    }
+    /* Under a larger window not even one tile's lines fit, unless the pixels are spread out. That
+     * costs nothing where the step before can write them so. */
+    Schedule spread = plain;
+    spread.left_copied = true;
+    const bool is_copy = contraction->factor[1 - plain.right].node->primitive == ARGUMENT;
+    spread.cycles *= overflows && taps > 3 && (!is_copy || sets < FEW_SETS) ? 0.8 : 1.2;
+    if (crowded) PUSH(context, *schedules, spread);
+}
+
+static Schedule price_reduction(const Pricing *pricing) {
+    const Contraction *contraction = pricing->problem->contraction;
+    const int depth = pricing->shape.rank - 1;
+    double per_vector = 0;
+    for (int i = 0; i < 2; i++)
+        per_vector += pricing->problem->address[i].step[depth] > 1 ? pricing->lanes : 0.75;
+    const double vectors = (double)divide_up(pricing->shape.size[depth], pricing->lanes);
+    const double results = (double)count_over(pricing->shape, ~contraction->summed);
+    return (Schedule){SCHEDULE_REDUCTION, "direct",
+                      .cycles = results * (2 * vectors * per_vector + 12)};
+}
+
+/* For each tile size, the best panel. */
+static void price_winograd(Context *context, const Pricing *pricing, Schedules *schedules) {
+    const Problem *problem = pricing->problem;
+    const Shape shape = pricing->shape, actual = problem->contraction->shape;
+    const Factor *x = &problem->contraction->factor[0], *w = &problem->contraction->factor[1];
+    const double images = (double)shape.size[AXIS_IMAGE];
+    const int64_t gap = magnitude(problem->address[0].step[AXIS_CHANNEL]);
+    const double elements = images * (double)count_over(x->node->shape, ~axis_bit(0));
+    const double copies = gap > 1 ? copy_cycles(pricing, elements, false) : 0;
+    const int taps = (int)shape.size[AXIS_TAP_ROW];
+    WinogradLayer layer = {
+        actual, .dilation = {x->at.of[2].step[AXIS_TAP_ROW], x->at.of[3].step[AXIS_TAP_COLUMN]}};
+    for (int outputs = FEWEST_OUTPUTS; shape.size[AXIS_CHANNEL] <= most_channels(outputs, taps);
+         outputs++) {
+        const double points = pow(outputs + taps - 1, 2);
+        layer.outputs = outputs;
+        Schedule best = {SCHEDULE_WINOGRAD,
+                         format(context, "winograd%d", outputs),
+                         1,
+                         AXIS_FILTER,
+                         .packed = true,
+                         .outputs = outputs,
+                         .cycles = INFINITY};
+        for (int64_t vectors = smaller(divide_up(shape.size[AXIS_FILTER], pricing->lanes), 4);
+             vectors >= 1; vectors--) {
+            layer.panel = vectors * pricing->lanes;
+            double cycles = copies + images * winograd_cycles(pricing->isa, layer);
+            if (w->node->stage == STAGE_CALL)
+                cycles += (double)count_of(w->node->shape) * (1 + 1.5 * points / pricing->lanes);
+            if (cycles >= best.cycles) continue;
+            best.cycles = cycles;
+            best.panel = layer.panel;
+        }
+        PUSH(context, *schedules, best);
+    }
+}
+
+/* A filter gradient's axes are [group, tap, tap, channel, filter, image, row, column]. Its tiles go
+ * through memory, and each transform is a dense product. Larger tiles would cost more than they
+ * save. */
+static void price_winograd_gradient(Context *context, const Pricing *pricing,
+                                    Schedules *schedules) {
+    enum { MOST_SIDE = 6, BYTES_A_CYCLE = 8, FEWEST_TERMS = 256 };
+    const int64_t *size = pricing->shape.size, taps = size[1], channels = size[3];
+    const int lanes = pricing->lanes;
+    const int64_t vectors = divide_up(size[AXIS_FILTER], lanes);
+    const double x = (double)divide_up(channels, lanes), dy = (double)vectors;
+    const TileForm form = {(int)divide_up(vectors, divide_up(vectors, pricing->isa->registers / 8)),
+                           .taps = 1};
+    for (int outputs = FEWEST_OUTPUTS; outputs + taps - 1 <= MOST_SIDE; outputs++) {
+        const double points = pow((double)(outputs + taps - 1), 2);
+        const int64_t tiles = size[5] * divide_up(size[6], outputs) * divide_up(size[7], outputs);
+        const double products = dy / form.vectors * split_rows(pricing->isa, form, channels).cycles;
+        const double transforms = 0.6 * (x * (points + 4) + dy * (outputs * outputs + 4));
+        const double moves = (x + dy) * pricing->isa->vector_bytes / BYTES_A_CYCLE;
+        const double combining = (double)channels * dy * (0.6 * (double)(taps * taps) + 8);
+        const int64_t terms =
+            larger(CACHE_SHARE / (channels * pricing->element_size), FEWEST_TERMS);
+        PUSH(context, *schedules,
+             (Schedule){SCHEDULE_TILES, format(context, "winograd%d", outputs), 1, AXIS_FILTER,
+                        (int64_t)form.vectors * lanes,
+                        .terms = tiles > 2 * smaller(terms, LONGEST_SUM / 4)
+                                     ? smaller(terms, LONGEST_SUM / 4)
+                                     : 0,
+                        .outputs = outputs,
+                        .cycles = points *
+                                  ((double)tiles * (products + transforms + moves) + combining)});
+    }
+}
+
+/* Whether the left factor's neighbours along `axis` can be made adjacent in memory. */
+static bool can_pair(const Factor *left, int axis) {
+    for (int own = 0; own < left->node->shape.rank; own++)
+        if (left->at.of[own].step[axis] > 1) return false;
+    return true;
+}
+
+Schedules cpu_schedules(const Target *target, Context *context, const Problem *problem) {
+    const Isa *isa = isa_of(target);
+    const Contraction *contraction = problem->contraction;
+    const int size = dtypes[problem->dtype].size;
+    Pricing pricing = {isa, problem, contraction->shape, lanes_of(isa, size), size};
+    for (int axis = 0; axis < pricing.shape.rank; axis++)
+        if (has_axis(contraction->batch, axis)) pricing.shape.size[axis] = USUAL_BATCH;
+
+    Schedules schedules = {0};
+    for (int axis = pricing.shape.rank - 1; axis >= 0; axis--) {
+        if (!has_axis(contraction->vectorizable & ~contraction->batch, axis)) continue;
+        const int right = has_axis(axes_of(&contraction->factor[1]), axis);
+        const Factor *left = &contraction->factor[1 - right];
+        const bool paired = has_axis(axes_of(left), axis);
+        if (paired && !can_pair(left, axis)) continue;
+        const int64_t widest =
+            smaller(divide_up(pricing.shape.size[axis], pricing.lanes), paired ? 1 : 4);
+        for (int vectors = (int)widest; vectors >= 1; vectors--) {
+            const TileForm form = {vectors, paired, .taps = 1};
+            PUSH(context, schedules, price_tiles(&pricing, axis, right, form));
+            if (paired) price_strips(context, &pricing, &schedules);
+        }
+    }
+    if (problem->may_transform && !is_portable(isa))
+        (contraction->batch ? price_winograd : price_winograd_gradient)(context, &pricing,
+                                                                        &schedules);
+    if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
+    EACH (schedule, schedules)
+        schedule->cycles *= (double)count_over(contraction->shape, contraction->batch) /
+                            (double)count_over(pricing.shape, contraction->batch);
+    return schedules;
+}

@@ -1,0 +1,13 @@
+/* The ways in which the CPU can compute a product, each with its estimate. */
+#ifndef NNCC_CPU_SCHEDULES_H
+#define NNCC_CPU_SCHEDULES_H
+
+#include "plan/target.h"
+
+/* The `form` of a schedule. A paired product takes whole rows of an image for a few channels, or
+ * else goes down a strip that is one tile wide, for many channels at once. */
+enum { FORM_PLAIN, FORM_STRIPS, FORM_NARROW_STRIPS };
+
+Schedules cpu_schedules(const Target *target, Context *context, const Problem *problem);
+
+#endif
