@@ -48,13 +48,48 @@ static Buffers find_lifetimes(Context *context, Steps steps) {
     return buffers;
 }
 
+/* Whether a step is the last to read `buffer`, and only where it then writes, as for a residual. */
+static bool is_consumed(Context *context, Nest *nest, int step, const Buffer *buffer) {
+    const Access *write = &nest->writes.items[0].access;
+    bool consumed = buffer->region == IN_WORKSPACE && buffer->last_step == step &&
+                    buffer->dtype == write->buffer->dtype && buffer->count == write->buffer->count;
+    const Accesses reads = reads_of(context, nest);
+    EACH (read, reads)
+        if ((*read)->buffer == buffer)
+            consumed &= same_affine(&(*read)->address, &write->address) && !is_factor(nest, *read);
+    return consumed;
+}
+
+/* A result takes the place of what it consumes, whose lines are then in the cache already. */
+static void work_in_place(Context *context, Steps steps) {
+    for (int index = 0; index < steps.count; index++) {
+        Nest *nest = &steps.items[index].nest;
+        const Accesses accesses = accesses_of(context, nest);
+        EACH (access, accesses)
+            if ((*access)->buffer->host) (*access)->buffer = (*access)->buffer->host;
+        if (steps.items[index].loop || nest->writes.count != 1 || nest->lookup_count) continue;
+        Access *write = &nest->writes.items[0].access;
+        EACH (term, nest->terms) {
+            Buffer *result = write->buffer, *old = term->access.buffer;
+            if (result->region != IN_WORKSPACE || result->first_step != index + 1) break;
+            if (term->kind != TERM_LOAD || old == result ||
+                !is_consumed(context, nest, index + 1, old))
+                continue;
+            old->last_step = result->last_step;
+            write->buffer = result->host = old;
+        }
+    }
+}
+
 static int64_t allocate_workspace(Context *context, Steps steps) {
     const Buffers buffers = find_lifetimes(context, steps);
+    work_in_place(context, steps);
     Buffer **live = NEW_ARRAY(context, Buffer *, buffers.count); /* by offset */
     int count = 0;
     int64_t size = 0;
     EACH (entry, buffers) {
         Buffer *buffer = *entry;
+        if (buffer->host) continue;
         int kept = 0, slot = 0;
         for (int i = 0; i < count; i++)
             if (live[i]->last_step >= buffer->first_step) live[kept++] = live[i];

@@ -26,6 +26,7 @@ typedef struct Buffer {
     bool is_update;           /* holds the new value of an inout, as opposed to the old */
     Stage stage;              /* in which it is written */
     int first_step, last_step;
+    struct Buffer *host; /* one that it overwrites, and which stands for it in every nest */
 } Buffer;
 
 typedef struct {
@@ -102,6 +103,10 @@ int add_load(Context *context, Nest *nest, Access access, Guards guards);
 /* Pass -1 for operands that the function does not take. */
 int add_apply(Context *context, Nest *nest, Function function, Dtype dtype, int a, int b, int c);
 void add_write(Context *context, Nest *nest, Access access, int term);
+
+static inline bool is_factor(const Nest *nest, const Access *access) {
+    return nest->product && (access == &nest->product->left || access == &nest->product->right);
+}
 
 bool same_access(const Access *a, const Access *b);
 /* The axes that an expression depends on, through lookups too. */

@@ -74,6 +74,28 @@ static Node *simplify_gather(Graph *graph, const Node *model) {
     return view(graph, x, model->shape, at.of);
 }
 
+/* Zeros around a convolution's image become its own padding, which is never read. */
+static Node *fold_padding(Graph *graph, const Node *model) {
+    const Node *padded = model->input[0];
+    if (padded->primitive != VIEW || !padded_axes(padded) || padded->number.whole) return NULL;
+    Node *x = padded->input[0];
+    if (x->shape.rank != padded->shape.rank) return NULL;
+    Convolution geometry = *model->convolution;
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        const int64_t size = padded->shape.size[axis], before = -padded->coordinates[axis].offset,
+                      after = size - before - x->shape.size[axis];
+        Affine shifted = size == 1 ? (Affine){0} : variable(axis);
+        shifted.offset = -before;
+        if (!same_affine(&padded->coordinates[axis], &shifted) || before < 0 || after < 0 ||
+            (axis < 2 && before + after))
+            return NULL;
+        if (axis >= 2) geometry.before[axis - 2] += before;
+    }
+    Node folded = *model;
+    folded.convolution = duplicate(graph->context, &geometry, sizeof geometry);
+    return with_inputs(graph, &folded, (Node *[]){x, model->input[1]});
+}
+
 static Node *simplify_by_kind(Graph *graph, const Node *model) {
     if (!model->input_count) return NULL;
     const bool from_nothing = count_of(model->input[0]->shape) == 0 ||
@@ -90,8 +112,8 @@ static Node *simplify_by_kind(Graph *graph, const Node *model) {
         if (from_nothing) return filled(graph, model, identity_of(model->function, model->dtype));
         return model->axes ? NULL : model->input[0];
     case CONV:
+    case CONV_FILTER: return from_nothing ? like(graph, model, 0) : fold_padding(graph, model);
     case CONV_DATA:
-    case CONV_FILTER:
     case MATMUL: return from_nothing ? like(graph, model, 0) : NULL;
     default: return NULL;
     }

@@ -29,9 +29,7 @@ static bool only_carries_over(const Step *step) {
 }
 
 static bool is_safe_in_place(const Nest *nest, const Access *read) {
-    if (nest->lookup_count ||
-        (nest->product && (read == &nest->product->left || read == &nest->product->right)))
-        return false;
+    if (nest->lookup_count || is_factor(nest, read)) return false;
     EACH (write, nest->writes)
         if (writes_over(write, read)) return true;
     return false;

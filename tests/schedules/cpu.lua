@@ -56,3 +56,10 @@ for number, layer in ipairs {
     nn.output("dw", nn.conv_backward_filter(x, dy, options))
   end)
 end
+
+nn.kernel("padded_residuals", function()
+  local x, w = nn.input("x", "f32", { 2, 6, 9, 7 }), nn.weight("w", "f32", { 6, 6, 3, 3 })
+  local y = x:pad { pad = { 0, 0, { 0, 3 }, 2 } }:conv(w, { pad = 1, stride = 2 })
+  y = y + y:pad { pad = { 0, 0, 1, 1 }, value = 0.5 }:conv(w):conv(w, { pad = 1 })
+  nn.output("y", y:softmax { axes = 1 }:conv(w))
+end)

@@ -85,6 +85,8 @@ static void test_fusion(void) {
     is_one_step("a convolution with two outputs",
                 IMAGE FILTER "local c = x:conv(w, { bias = b })\n"
                              "nn.output('c', c, nhwc) nn.output('y', c:relu(), nhwc)");
+    is_one_step("a convolution of a padded image",
+                IMAGE FILTER "nn.output('y', x:pad{ pad = { 0, 0, { 0, 1 }, 2 } }:conv(w), nhwc)");
     is_one_step("softmax", "nn.output('y', input('x', { 128, 1000 }):softmax())");
     is_one_step("softmax over channels", IMAGE "nn.output('y', x:softmax{ axes = 1 }, nhwc)");
     is_one_step("layer norm of a sum",
@@ -119,6 +121,12 @@ static void test_memory(void) {
                    "local a, c = x:conv(w, { pad = 1 }), x:conv(w, { pad = 2, dilation = 2 })\n"
                    "nn.output('y', nn.concat({ a:relu(), c }, { axis = 1 }), nhwc)");
     is_integer(plan->call.count, 2, "a concatenation is written in place");
+
+    plan = planned(IMAGE FILTER "local o = { pad = 1 }\n"
+                                "local y = x:conv(w, o)\n"
+                                "for _ = 1, 3 do y = y + y:conv(w, o):relu():conv(w, o) end\n"
+                                "nn.output('y', y:conv(w, o), nhwc)");
+    is_integer(plan->workspace_size, 2 * image, "a residual is added in place");
 }
 
 static void test_updates(void) {
