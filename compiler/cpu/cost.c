@@ -25,7 +25,11 @@ RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows) {
     return split;
 }
 
-double streaming_cycles(double bytes) { return bytes / (bytes > 4 * CACHE_SHARE ? 8 : 32); }
+double streaming_cycles(double bytes, double all_weights) {
+    enum { SECOND_LEVEL = 1 << 20, LAST_LEVEL = 16 << 20, GROWTH = 4 /* by a usual transform */ };
+    const double held = fmax(bytes, GROWTH * all_weights);
+    return bytes / (held <= SECOND_LEVEL ? 32 : held <= LAST_LEVEL ? 16 : 8);
+}
 
 double overlapped(double arithmetic, double streaming) {
     return fmax(arithmetic, streaming) + fmin(arithmetic, streaming) / 8;

@@ -25,9 +25,9 @@ typedef struct {
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows);
 
-/* To read weights once. Those of a network outgrow the caches, so large ones are taken to come
- * from main memory even where this layer's alone would fit. */
-double streaming_cycles(double bytes);
+/* To read weights once, in a kernel whose products have `all_weights` bytes of them untransformed.
+ */
+double streaming_cycles(double bytes, double all_weights);
 /* For arithmetic and streaming at once, which never overlap perfectly. */
 double overlapped(double arithmetic, double streaming);
 

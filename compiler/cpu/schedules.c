@@ -104,7 +104,8 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     if (problem->may_transform && contraction->batch) { /* as Winograd's is, for one image */
         const double images = (double)count_over(shape, contraction->batch);
         const double weights = (double)count_of(factor->node->shape) * pricing->element_size;
-        schedule.cycles = overlapped(schedule.cycles, images * streaming_cycles(weights));
+        schedule.cycles =
+            overlapped(schedule.cycles, images * streaming_cycles(weights, problem->all_weights));
     }
 
     const bool contiguous = problem->address[right].step[axis] == 1 || width == 1;
@@ -179,7 +180,8 @@ static void price_winograd(Context *context, const Pricing *pricing, Schedules *
     const double copies = gap > 1 ? copy_cycles(pricing, elements, false) : 0;
     const int taps = (int)shape.size[AXIS_TAP_ROW];
     WinogradLayer layer = {
-        actual, .dilation = {x->at.of[2].step[AXIS_TAP_ROW], x->at.of[3].step[AXIS_TAP_COLUMN]}};
+        actual, .all_weights = problem->all_weights,
+        .dilation = {x->at.of[2].step[AXIS_TAP_ROW], x->at.of[3].step[AXIS_TAP_COLUMN]}};
     for (int outputs = FEWEST_OUTPUTS; shape.size[AXIS_CHANNEL] <= most_channels(outputs, taps);
          outputs++) {
         const double points = pow(outputs + taps - 1, 2);

@@ -21,6 +21,7 @@ typedef struct {
     int64_t tiles, block; /* in all, and in a unit */
     int64_t points;       /* in a tile */
     int64_t channels;     /* with the padding that they have in scratch */
+    int input_lanes;      /* few channels take a narrower vector */
 } Blocking;
 
 /* With dilation, that many tiles are interleaved. */
@@ -34,9 +35,10 @@ static Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer) {
     const int64_t side = layer->outputs + shape.size[AXIS_TAP_ROW] - 1;
     Blocking blocking = {tiles_along(shape.size[AXIS_ROW], layer->outputs, layer->dilation[0]),
                          tiles_along(shape.size[AXIS_COLUMN], layer->outputs, layer->dilation[1]),
-                         .points = side * side,
-                         .channels =
-                             round_up(shape.size[AXIS_CHANNEL], lanes_of(isa, sizeof(float)))};
+                         .points = side * side, .input_lanes = lanes_of(isa, sizeof(float))};
+    while (blocking.input_lanes > 4 && shape.size[AXIS_CHANNEL] <= blocking.input_lanes / 2)
+        blocking.input_lanes /= 2;
+    blocking.channels = round_up(shape.size[AXIS_CHANNEL], blocking.input_lanes);
     if (blocking.channels % 256 == 0) blocking.channels += LINE;
     blocking.tiles = shape.size[AXIS_IMAGE] * blocking.down * blocking.across;
     const int64_t bytes =
@@ -62,7 +64,7 @@ double winograd_cycles(const Isa *isa, WinogradLayer layer) {
     const double reloads = split.tiles > 1 ? 0.08 * fmax(log2(panel_bytes / (24 << 10)), 0) : 0;
     const double products =
         blocks * panels * points * (channels + 2) * split.cycles * (1 + reloads);
-    const double first_pass = streaming_cycles(points * panels * panel_bytes);
+    const double first_pass = streaming_cycles(points * panels * panel_bytes, layer.all_weights);
     const double streaming = first_pass + (blocks - 1) * first_pass / 3;
     /* In cycles for each vector, from a fit. */
     const double spread = 4.5 + layer.outputs / 2.0, collect = 2.5 + layer.outputs / 2.0;
@@ -153,7 +155,7 @@ static void describe_products(Context *context, const Isa *isa, const Nest *oute
                               Blocking blocking, Record *record) {
     const int64_t points = blocking.points;
     const int64_t panel = outer->product->panel, channels = outer->shape.size[AXIS_CHANNEL];
-    const int64_t input_plane = blocking.block * blocking.channels + LINE,
+    const int64_t input_plane = round_up(blocking.block * blocking.channels, LINE) + LINE,
                   sum_plane = blocking.block * panel + LINE;
     static const char *const names[] = {"inputs", "filters", "sums"};
     Buffer *buffers = NEW_ARRAY(context, Buffer, 3);
@@ -229,19 +231,22 @@ Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
 
     const char *x[MOST_POINTS];
     for (int i = 0; i < MOST_POINTS; i++) x[i] = format(context, "x[%d]", i);
-    set_strings(record, "input_transform", print_input_transform(printer, &winograd, x));
+    const Printer spreader = {context, .lanes = blocking.input_lanes};
+    set_text(record, "input_vec", vector_type(&spreader, F32));
+    set_strings(record, "input_transform", print_input_transform(&spreader, &winograd, x));
     set_strings(record, "output_transform", print_output_transform(printer, &winograd, x));
     describe_products(context, isa, nest, blocking, record);
     routine.scratch_size =
-        (blocking.channels +
+        (round_up(blocking.channels, LINE) +
          blocking.points *
-             (blocking.block * (blocking.channels + product->panel) + 2 * (int64_t)LINE)) *
+             (blocking.block * (blocking.channels + product->panel) + 3 * (int64_t)LINE)) *
         (int64_t)sizeof(float);
 
     const struct {
         const char *name;
         int64_t value;
     } sizes[] = {{"lanes", lanes},
+                 {"input_lanes", blocking.input_lanes},
                  {"outputs", winograd.outputs},
                  {"points", winograd.points},
                  {"images", shape.size[AXIS_IMAGE]},
@@ -250,6 +255,7 @@ Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
                  {"filters", shape.size[AXIS_FILTER]},
                  {"channels", shape.size[AXIS_CHANNEL]},
                  {"padded_channels", blocking.channels},
+                 {"zero_count", round_up(blocking.channels, LINE)},
                  {"panel_width", product->panel},
                  {"panel_step", product->right.address.step[AXIS_FILTER]},
                  {"group_step", product->right.address.step[AXIS_GROUP]},

@@ -11,6 +11,7 @@ typedef struct {
     int64_t dilation[2]; /* down and across; a tile's outputs lie that far apart */
     int outputs;
     int64_t panel;
+    double all_weights; /* as in a Problem */
 } WinogradLayer;
 
 /* The cycles for one image, given weights that are transformed. */

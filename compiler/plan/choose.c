@@ -60,11 +60,27 @@ typedef struct {
     Target target;
     Plan *plan;
     const Preferences *preferences;
+    double all_weights;
 } Chooser;
 
-const Target *choosing_target(Context *context, Plan *plan, const Preferences *preferences) {
-    Chooser *chooser = NEW(context, Chooser);
-    *chooser = (Chooser){*plan->target, plan, preferences};
+static double weight_bytes(Graph *graph, Nodes roots) {
+    const Nodes nodes = reachable(graph, roots, 0);
+    double bytes = 0;
+    EACH (entry, nodes) {
+        const Node *node = *entry;
+        if (node->primitive != CONV && node->primitive != CONV_DATA && node->primitive != MATMUL)
+            continue;
+        for (int i = 0; i < 2; i++)
+            if (node->input[i]->stage < node->stage)
+                bytes += (double)count_of(node->input[i]->shape) * sizeof(float);
+    }
+    return bytes;
+}
+
+const Target *choosing_target(Graph *graph, Nodes roots, Plan *plan,
+                              const Preferences *preferences) {
+    Chooser *chooser = NEW(graph->context, Chooser);
+    *chooser = (Chooser){*plan->target, plan, preferences, weight_bytes(graph, roots)};
     return &chooser->target;
 }
 
@@ -111,7 +127,8 @@ Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *n
     Context *context = graph->context;
     const Chooser *chooser = (const Chooser *)target;
     Plan *plan = chooser->plan;
-    const Problem problem = pose_problem(layouts, node, parts);
+    Problem problem = pose_problem(layouts, node, parts);
+    problem.all_weights = chooser->all_weights;
     const Schedules ranking = plan->target->schedules(plan->target, context, &problem);
     sort_by_cost(ranking);
 

@@ -6,7 +6,8 @@
 #include "plan/plan.h"
 
 /* The plan's target, such that `ranked_schedules` obeys `preferences` and adds to its choices. */
-const Target *choosing_target(Context *context, Plan *plan, const Preferences *preferences);
+const Target *choosing_target(Graph *graph, Nodes roots, Plan *plan,
+                              const Preferences *preferences);
 
 /* For a convolution or a matrix product, which is the sum of `parts`. `target` must be a choosing
  * one. The nodes that are made next, until the graph's layer changes, count as the product's. */

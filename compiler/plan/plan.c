@@ -10,7 +10,7 @@ Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
     *plan = (Plan){.kernel = kernel, .target = options.target};
     Nodes roots = simplify_graph(graph, kernel->outputs);
     roots = fold_scales(graph, roots);
-    roots = lower(graph, roots, choosing_target(context, plan, &options.preferences));
+    roots = lower(graph, roots, choosing_target(graph, roots, plan, &options.preferences));
 
     Fusion fusion = fuse(graph, roots);
     place_values(&fusion);

@@ -48,6 +48,7 @@ typedef struct {
     bool may_split;
     bool may_transform; /* whether Winograd's algorithm can */
     Dtype label;        /* the type in the spec: a half type, or else `dtype` */
+    double all_weights; /* the bytes of all the kernel's products' weights, which share a cache */
 } Problem;
 
 typedef struct Nest Nest;

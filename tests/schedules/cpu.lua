@@ -63,3 +63,8 @@ nn.kernel("padded_residuals", function()
   y = y + y:pad { pad = { 0, 0, 1, 1 }, value = 0.5 }:conv(w):conv(w, { pad = 1 })
   nn.output("y", y:softmax { axes = 1 }:conv(w))
 end)
+
+for _, channels in ipairs { 3, 8 } do
+  convolution("narrow_inputs" .. channels, { 1, channels, 11, 13 }, { 16, channels, 3, 3 },
+    { pad = 1, algorithm = "winograd4" }, nhwc)
+end
