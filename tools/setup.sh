@@ -45,6 +45,7 @@ needs_of_test() {
     needs_of_build
     need perl has_command prove
     need zlib1g-dev has_header zlib.h
+    need libstb-dev has_header stb/stb_image.h
 }
 
 # For the tests of other processors than this one, which are skipped without them.

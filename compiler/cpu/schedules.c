@@ -161,12 +161,15 @@ static Schedule price_reduction(const Pricing *pricing) {
     const Contraction *contraction = pricing->problem->contraction;
     const int depth = pricing->shape.rank - 1;
     double per_vector = 0;
-    for (int i = 0; i < 2; i++)
-        per_vector += pricing->problem->address[i].step[depth] > 1 ? pricing->lanes : 0.75;
+    for (int i = 0; i < 2; i++) {
+        const bool is_strided = contraction->factor[i].node->stage == STAGE_CALL &&
+                                pricing->problem->address[i].step[depth] > 1;
+        per_vector += is_strided ? pricing->lanes : 0.75;
+    }
     const double vectors = (double)divide_up(pricing->shape.size[depth], pricing->lanes);
     const double results = (double)count_over(pricing->shape, ~contraction->summed);
     return (Schedule){SCHEDULE_REDUCTION, "direct",
-                      .cycles = results * (2 * vectors * per_vector + 12)};
+                      .cycles = results * (1.1 * vectors * per_vector + 5)};
 }
 
 /* For each tile size, the best panel. */

@@ -7,9 +7,7 @@
 #include "plan/winograd.h"
 
 enum {
-    /* Each point's plane of scratch is a line longer than it needs, so that planes differ in set.
-     */
-    LINE = 16,
+    LINE = 16, /* floats */
     /* Fewer tiles than this would not pay for a pass over the weights. */
     FEWEST_TILES = 16,
     /* With more, unrolling the transforms gains nothing for the time that it takes to compile. */
@@ -23,6 +21,9 @@ typedef struct {
     int64_t channels;     /* with the padding that they have in scratch */
     int input_lanes;      /* few channels take a narrower vector */
 } Blocking;
+
+/* A point's plane of scratch is an odd number of lines, so that the planes differ in cache set. */
+static int64_t plane_size(int64_t floats) { return (divide_up(floats, LINE) | 1) * LINE; }
 
 /* With dilation, that many tiles are interleaved. */
 static int64_t tiles_along(int64_t size, int outputs, int64_t dilation) {
@@ -155,8 +156,8 @@ static void describe_products(Context *context, const Isa *isa, const Nest *oute
                               Blocking blocking, Record *record) {
     const int64_t points = blocking.points;
     const int64_t panel = outer->product->panel, channels = outer->shape.size[AXIS_CHANNEL];
-    const int64_t input_plane = round_up(blocking.block * blocking.channels, LINE) + LINE,
-                  sum_plane = blocking.block * panel + LINE;
+    const int64_t input_plane = plane_size(blocking.block * blocking.channels),
+                  sum_plane = plane_size(blocking.block * panel);
     static const char *const names[] = {"inputs", "filters", "sums"};
     Buffer *buffers = NEW_ARRAY(context, Buffer, 3);
     for (int i = 0; i < 3; i++) buffers[i] = (Buffer){IN_WORKSPACE, F32, .count = 1};
@@ -236,11 +237,10 @@ Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
     set_strings(record, "input_transform", print_input_transform(&spreader, &winograd, x));
     set_strings(record, "output_transform", print_output_transform(printer, &winograd, x));
     describe_products(context, isa, nest, blocking, record);
+    const int64_t planes = plane_size(blocking.block * blocking.channels) +
+                           plane_size(blocking.block * product->panel);
     routine.scratch_size =
-        (round_up(blocking.channels, LINE) +
-         blocking.points *
-             (blocking.block * (blocking.channels + product->panel) + 3 * (int64_t)LINE)) *
-        (int64_t)sizeof(float);
+        (round_up(blocking.channels, LINE) + blocking.points * planes) * (int64_t)sizeof(float);
 
     const struct {
         const char *name;

@@ -84,6 +84,18 @@ const Target *choosing_target(Graph *graph, Nodes roots, Plan *plan,
     return &chooser->target;
 }
 
+/* A matrix product, or a convolution that is one: with one group, one tap and no padding. */
+static bool is_matrix_product(const Node *node) {
+    if (node->primitive != CONV) return node->primitive == MATMUL;
+    const Convolution *geometry = node->convolution;
+    bool plain = geometry->groups == 1;
+    for (int axis = 2; axis < node->shape.rank; axis++)
+        plain &= node->input[1]->shape.size[axis] == 1 && !geometry->before[axis - 2] &&
+                 (node->shape.size[axis] - 1) * geometry->stride[axis - 2] <
+                     node->input[0]->shape.size[axis];
+    return plain;
+}
+
 static Problem pose_problem(Layouts *layouts, const Node *node, Contractions parts) {
     /* One schedule serves all the parts, so the largest decides. */
     const Contraction *largest = &parts.items[0];
@@ -91,7 +103,7 @@ static Problem pose_problem(Layouts *layouts, const Node *node, Contractions par
         if (count_of(part->shape) > count_of(largest->shape)) largest = part;
     Problem problem = {largest,
                        working_type(node->dtype),
-                       .may_reduce = node->primitive == MATMUL,
+                       .may_reduce = is_matrix_product(node),
                        .may_split = parts.count == 1,
                        .may_transform = winograd_applies(node),
                        .label = node->dtype};

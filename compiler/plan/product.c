@@ -123,14 +123,28 @@ Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contractions par
     return reshape(graph, total, shape);
 }
 
+/* Weights are laid out along the sum. */
+static Node *for_reduction(Layouts *layouts, const Contraction *contraction, const Factor *factor) {
+    Node *node = factor->node;
+    if (node->stage == STAGE_CALL) return node;
+    int own = 0;
+    while (!factor->at.of[own].step[last_axis(contraction->summed)]) own++;
+    const Memory memory = stored_as(layouts, node, with_innermost(node->shape, own));
+    return alias(layouts->graph, memory, node->shape);
+}
+
 Node *as_reduction(Layouts *layouts, const Node *node, const Contraction *contraction) {
     Graph *graph = layouts->graph;
     Node *factors[2];
     for (int i = 0; i < 2; i++) {
-        Node *factor =
-            node->stage == STAGE_CALL ? for_call(layouts, node->input[i]) : node->input[i];
-        factors[i] = view(graph, factor, contraction->shape, contraction->factor[i].at.of);
+        const Factor *factor = &contraction->factor[i];
+        Node *whole =
+            node->stage == STAGE_CALL ? for_reduction(layouts, contraction, factor) : factor->node;
+        factors[i] = view(graph, whole, contraction->shape, factor->at.of);
     }
     Node *total = sum(graph, multiply(graph, factors[0], factors[1]), contraction->summed);
-    return reshape(graph, total, node->shape);
+    Coordinates at = {0};
+    for (int axis = 0; axis < node->shape.rank; axis++)
+        at.of[last_axis(variables_of(&contraction->result.of[axis]))] = variable(axis);
+    return view(graph, total, node->shape, at.of);
 }

@@ -68,3 +68,5 @@ for _, channels in ipairs { 3, 8 } do
   convolution("narrow_inputs" .. channels, { 1, channels, 11, 13 }, { 16, channels, 3, 3 },
     { pad = 1, algorithm = "winograd4" }, nhwc)
 end
+
+convolution("few_filters", { 2, 70, 9, 11 }, { 1, 70, 1, 1 }, { stride = 2 }, nhwc)

@@ -13,5 +13,6 @@ chosen() { "$NNCC" inspect $spec --target avx2 --kernel "$1" | grep '^ *chosen';
 contains "a depthwise layer with crowded lines" "$(chosen narrow_strips)" "narrow strips"
 contains "and one with long rows" "$(chosen strips)" "strips"
 contains "a large window over crowded lines" "$(chosen crowded)" "copied"
+contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 
 done_testing
