@@ -1,63 +1,10 @@
 #include "emit/c_names.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <string.h>
 
+#include "base/c_words.h"
 #include "base/text.h"
-
-/* Keywords of both languages, and what their libraries define as macros or types. */
-static const char reserved_words[] =
-    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await "
-    "co_return co_yield compl concept const const_cast consteval constexpr constinit continue "
-    "decltype default delete do double dynamic_cast else enum explicit export extern false float "
-    "for friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator "
-    "or or_eq private protected public register reinterpret_cast requires restrict return short "
-    "signed sizeof static static_assert static_cast struct switch template this thread_local throw "
-    "true try typedef typeid typename typeof typeof_unqual union unsigned using virtual void "
-    "volatile while xor xor_eq "
-    "complex errno i386 imaginary linux math_errhandling noreturn stderr stdin stdout unix";
-static const char library_names[] =
-    "alloca assert at_quick_exit atexit fpclassify isfinite isgreater isgreaterequal isless "
-    "islessequal islessgreater isnormal isunordered jmp_buf main offsetof signbit std unreachable "
-    "va_arg va_copy va_end va_list va_start BUFSIZ EDOM EOF ERANGE FILE HUGE_VAL HUGE_VALF I "
-    "INFINITY NAN NULL";
-
-/* As generated code names its vector types and their helpers: `f32x8`, `i64x1_add`. */
-static bool is_vector_name(const char *name) {
-    if (!*name || !strchr("fiu", *name)) return false;
-    const char *cross = name + 1 + strspn(name + 1, "0123456789");
-    return cross > name + 1 && *cross == 'x' && isdigit((unsigned char)cross[1]);
-}
-
-static bool is_reserved(const char *name) {
-    return has_word(reserved_words, name) || *name == '_' || strstr(name, "__") ||
-           ends_with(name, "_t") || starts_with(name, "nncc_") || starts_with(name, "NNCC_") ||
-           is_vector_name(name);
-}
-
-/* The families of macros in C's headers, such as SIZE_MAX, FP_NAN and EINVAL. */
-static bool is_macro_name(const char *name) {
-    static const char *const starts[] = {"DBL_",  "FE_",   "FLT_", "FP_",
-                                         "LDBL_", "MATH_", "M_",   "SIG"};
-    if (name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")]) return false;
-    for (int i = 0; i < COUNT_OF(starts); i++)
-        if (starts_with(name, starts[i])) return true;
-    return ends_with(name, "_MAX") || ends_with(name, "_MIN") || ends_with(name, "_C") ||
-           (*name == 'E' && name[1] && !strchr(name, '_'));
-}
-
-/* The C library here stands in for the one that the kernel will be linked with. */
-static bool is_library_name(const char *name) {
-    static const char *const libraries[] = {"libc.so.6", "libm.so.6"};
-    bool found = has_word(library_names, name) || is_macro_name(name);
-    for (int i = 0; i < COUNT_OF(libraries) && !found; i++) {
-        void *library = dlopen(libraries[i], RTLD_LAZY);
-        found = library && dlsym(library, name);
-        if (library) dlclose(library);
-    }
-    return found;
-}
 
 const char *upper_case(Context *context, const char *name) {
     char *upper = format(context, "%s", name);
@@ -77,7 +24,7 @@ Strings kernel_names(Context *context, const Library *library) {
         if (!valid)
             fail(context, kernel->location, "kernel: the name '%s' is not a C identifier",
                  printable(context, name));
-        if (is_reserved(name) || is_library_name(name) || same_text(name, "nncc"))
+        if (is_taken_in_c(name))
             fail(context, kernel->location,
                  "kernel: the name '%s' belongs to C, C++ or a library; choose another, or use "
                  "--prefix",
@@ -116,7 +63,7 @@ Strings parameter_names(Context *context, const Kernel *kernel) {
     Names taken = {0};
     EACH (argument, kernel->arguments) {
         const char *plain = plain_identifier(context, (*argument)->name), *name = plain;
-        if (is_reserved(plain) || has_word("arguments context packed packed_size", plain) ||
+        if (is_reserved_in_c(plain) || has_word("arguments context packed packed_size", plain) ||
             ends_with(plain, "_kernel"))
             name = format(context, "%s_", plain);
         for (int number = 2; find_name(&taken, name); number++)

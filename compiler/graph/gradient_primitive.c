@@ -38,8 +38,9 @@ static Node *convolution_gradient(Graph *graph, const Node *y, Node *dy, int inp
     const Shape shape = y->input[input]->shape;
     Convolution own = *y->convolution;
     const Convolution *geometry = &own;
-    /* A filter gradient has only the direct algorithm, whatever the forward pass was told. */
-    if (input == 1 && y->primitive != CONV_FILTER) own.algorithm = 0;
+    /* Not every tile that suits a convolution suits its filter gradient. */
+    if (input == 1 && y->primitive != CONV_FILTER && own.algorithm != ALGORITHM_DIRECT)
+        own.algorithm = ALGORITHM_AUTO;
     switch (y->primitive) {
     case CONV:
         return input == 0 ? convolve(graph, CONV_DATA, dy, other, shape, geometry)

@@ -86,6 +86,7 @@ typedef struct {
 
 /* With spaces between. The first leaves the choice to the planner. */
 extern const char algorithm_names[];
+enum { ALGORITHM_AUTO, ALGORITHM_DIRECT };
 
 /* Loops do not nest. */
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "plan/layout.h"
 
-/* For a list of GPUs the oldest, which decides the kernels of them all. */
+/* For a list of GPUs the oldest. */
 const char *name_target(Context *context, const Target *target);
 
 /* "conv f32 1x64x56x56/231 * 64x64x3x3/packed = 1x64x56x56 pad 1x1": all that decides its

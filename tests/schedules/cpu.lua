@@ -70,3 +70,13 @@ for _, channels in ipairs { 3, 8 } do
 end
 
 convolution("few_filters", { 2, 70, 9, 11 }, { 1, 70, 1, 1 }, { stride = 2 }, nhwc)
+
+for _, algorithm in ipairs { "auto", "direct" } do
+  nn.kernel("gradient_" .. algorithm, function()
+    local x = nn.input("x", "f32", { 2, 64, 16, 16 }, nhwc)
+    local w = nn.input("w", "f32", { 64, 64, 3, 3 })
+    local dy = nn.input("dy", "f32", x:shape(), nhwc)
+    local y = x:conv(w, { pad = 1, algorithm = algorithm })
+    nn.output("dw", nn.gradients(y, { w }, { dx = dy })[1])
+  end)
+end

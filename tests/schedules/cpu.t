@@ -15,4 +15,7 @@ contains "and one with long rows" "$(chosen strips)" "strips"
 contains "a large window over crowded lines" "$(chosen crowded)" "copied"
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 
+contains "a wide filter gradient" "$(chosen gradient_auto)" "winograd"
+is "unless its convolution asks for direct" "$(chosen gradient_direct | grep -c winograd)" 0
+
 done_testing
