@@ -3,6 +3,7 @@
 # make test             run the tests, or only TESTS="tests/NAME.t tests/unit/NAME.c"
 # make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 # make test-threads     the tests of the JIT's threads, under ThreadSanitizer
+# make install          see packaging/packaging.mk, for uninstall, dist and deb too
 # make lint, format, clean
 #
 # `demo` and the tests first install the packages that are missing; the others install nothing.
@@ -99,9 +100,6 @@ $(BUILD)/objects/nncc.o: $(RUNTIME_OBJECTS) $(FILE_LIST)
 
 $(BUILD)/lib/libnncc.a: $(BUILD)/objects/nncc.o
 	$(call step,ar) rm -f $@ && $(AR) rcsD $@ $<
-
-$(BUILD)/lib/libnncc.so: $(BUILD)/objects/nncc.o
-	$(call step,link) $(LINK) -shared -Wl,-soname,$(@F) $< $(RUNTIME_LIBS) -o $@
 
 # A second make does the work, so that it starts after the setup, and in parallel unless told how.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))

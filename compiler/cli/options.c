@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "system/path.h"
 
 static _Noreturn void refuse_text(Context *context, const Option *option, const char *wanted,
                                   const char *text) {
@@ -149,6 +152,18 @@ static const char *split_option(Context *context, const char *word, const char *
     return format(context, "%.*s", (int)length, word);
 }
 
+/* They are found from the command's own place, PREFIX/bin/nncc, so that the tree can be moved. */
+static void include_own_modules(Context *context, SpecOptions *spec) {
+    char prefix[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) < 0) return;
+    for (int level = 0; level < 2; level++) {
+        char *slash = strrchr(prefix, '/');
+        if (slash) *slash = 0;
+    }
+    const char *folder = format(context, "%s" OWN_MODULES_FOLDER, prefix);
+    if (access(folder, F_OK) == 0) PUSH(context, spec->include_folders, folder);
+}
+
 Options parse_options(Context *context, const char *command, const char *accepted,
                       char *const *words) {
     Options options = {.prefix = "", .tolerance = -1, .workspace_limit = INT64_MAX};
@@ -173,5 +188,6 @@ Options parse_options(Context *context, const char *command, const char *accepte
             PUSH(context, options.given, (GivenOption){name, value});
         }
     }
+    include_own_modules(context, &options.spec);
     return options;
 }

@@ -4,7 +4,8 @@
  *   the checksum of the library
  *   a description
  *   DIGEST BASE REST, for each file: its path is REST, after the recipe's base of that number. A
- *   number past the last base stands for none, and a digest of zeros for a file that is not there.
+ *   number past the last base stands for none, and the next for one of nncc's own modules. A digest
+ *   of zeros stands for a file that is not there.
  */
 #include "cache/entry.h"
 
@@ -63,6 +64,26 @@ static nncc_status record_state(const Writer *writer, size_t base, const char *r
     return NNCC_OK;
 }
 
+/* Null unless the module came with nncc, and was found with no base's help. */
+static const char *own_module_name(const Words *bases, const char *path) {
+    const char *name = strstr(path, OWN_MODULES_FOLDER "/");
+    if (!name) return NULL;
+    name += strlen(OWN_MODULES_FOLDER "/");
+    for (size_t base = 0; base < bases->count; base++) {
+        const size_t length = strlen(bases->items[base]);
+        if (path + length >= name && strncmp(path, bases->items[base], length) == 0) return NULL;
+    }
+    return name;
+}
+
+static nncc_status record_own_module(const Writer *writer, const char *path, const char *name) {
+    const size_t count = writer->recipe->bases.count;
+    nncc_status status = record_state(writer, count + 1, path, true);
+    for (size_t tried = 0; tried < count && !status; tried++)
+        status = record_state(writer, tried, name, false);
+    return status;
+}
+
 /* A module was found under one base because the earlier ones lacked it, so that is recorded too.
  * Where bases nest, nothing tells which one it was found under, and each is recorded. */
 static nncc_status record_file(const Writer *writer, const char *path) {
@@ -70,6 +91,9 @@ static nncc_status record_file(const Writer *writer, const char *path) {
     const char *extension = strrchr(path, '.');
     const bool is_module =
         extension && strcmp(extension, ".lua") == 0 && strcmp(path, writer->recipe->spec.text) != 0;
+    const char *own_name = is_module ? own_module_name(bases, path) : NULL;
+    if (own_name) return record_own_module(writer, path, own_name);
+
     bool has_base = false;
     nncc_status status = NNCC_OK;
     for (size_t base = 0; base < bases->count && (is_module || !has_base); base++) {
@@ -167,6 +191,8 @@ static nncc_status check_file(const Recipe *recipe, const char *line) {
     if (strlen(line) <= HEAD_SIZE) return damaged(line);
     char *rest = NULL;
     const size_t base = strtoul(line + HEAD_SIZE, &rest, 10);
+    /* A host that only reads the cache has no nncc, and so none of its modules. */
+    if (base > recipe->bases.count && !*recipe->nncc.text) return NNCC_OK;
     const Path path = file_path(recipe, base, rest + (*rest == ' '));
     Digest digest;
     const nncc_status status = digest_file(path.text, &digest);

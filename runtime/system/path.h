@@ -4,6 +4,9 @@
 
 #include <limits.h>
 
+/* Where `require` looks last, after the folder that nncc is installed in. */
+#define OWN_MODULES_FOLDER "/share/nncc/specs"
+
 /* One that would be too long is empty instead, and so names no file. */
 typedef struct {
     char text[PATH_MAX];
