@@ -62,7 +62,13 @@ static void write_outputs(Context *context, void *argument) {
 
     make_output_folder(context, options->output_folder);
     Staging *staging = start_staging(context);
-    Strings outputs = stage_sources(context, staging, &build->generated, options->output_folder);
+    const Strings sources =
+        stage_sources(context, staging, &build->generated, options->output_folder);
+    /* Ninja refuses a depfile with an output that it was not told of, so those that a build may or
+     * may not write are left out. */
+    Strings outputs = {0};
+    EACH (source, sources)
+        if (ends_with(*source, ".h") || ends_with(*source, ".c")) PUSH(context, outputs, *source);
     if (library) {
         const char *path = path_in(context, options->output_folder, base_name(library));
         check_status(context, NOWHERE, stage_copy(staging, path, library));
