@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh [--check] build|test|cross|data|lint...
+# Usage: tools/setup.sh [--check] build|test|cross|packaging|data|lint...
 # Installs what those groups need and this system lacks, on Debian and Ubuntu. Elsewhere, or with
 # --check, it lists what is missing and fails. A need is found by trying it, so a copy from any
 # source will do.
@@ -58,6 +58,18 @@ needs_of_cross() {
     need clang has_command clang
 }
 
+# For the tests of the package, of the Make and CMake support, and of the manual's commands.
+needs_of_packaging() {
+    for tool in git cmake ccache lintian jq; do
+        need "$tool" has_command "$tool"
+    done
+    need ninja-build has_command ninja
+    need dpkg-dev has_command dpkg-shlibdeps
+    need graphviz has_command dot
+    need groff-base has_command groff
+    need bsdutils has_command script
+}
+
 needs_of_data() {
     need dataset-fashion-mnist test -r /usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz
 }
@@ -75,8 +87,11 @@ find_missing() {
     missing=
     for group; do
         case $group in
-        build | test | cross | data | lint) "needs_of_$group" ;;
-        *) echo "$0: error: no group '$group'; choose build, test, cross, data or lint" >&2 && exit 2 ;;
+        build | test | cross | packaging | data | lint) "needs_of_$group" ;;
+        *)
+            echo "$0: error: no group '$group'; choose build, test, cross, packaging, data or lint" >&2
+            exit 2
+            ;;
         esac
     done
 }
