@@ -85,9 +85,7 @@ Shares loop_gradients(Graph *graph, Node *end, Node *const *history_gradients) {
     Context *context = graph->context;
     Reversal reversal = {graph, end->iterations,
                          .backward = duplicate(context, end->iterations, sizeof(Loop))};
-    const Nodes nodes = reachable(graph, single(&end), 0);
-    EACH (node, nodes)
-        if ((*node)->loop == reversal.forward) PUSH(context, reversal.body, *node);
+    reversal.body = loop_body(graph, end);
     reversal.histories = histories_of(graph, end);
     reversal.copies = NEW_ARRAY(context, Node *, reversal.body.count);
     Taps taps = {0};

@@ -127,22 +127,39 @@ static int by_number(const void *a, const void *b) {
     return (*(Node *const *)a)->id - (*(Node *const *)b)->id;
 }
 
-static void reach(Graph *graph, Nodes *found, Node *node, int first) {
-    if (node->id < first || node->visit == graph->visit) return;
-    node->visit = graph->visit;
-    PUSH(graph->context, *found, node);
+typedef struct {
+    Graph *graph;
+    int first;
+    const Loop *within; /* if set, the search stays in its body */
+    Nodes found;
+} Search;
+
+static void reach(Search *search, Node *node) {
+    if (node->id < search->first || node->visit == search->graph->visit) return;
+    if (search->within && node->loop != search->within) return;
+    node->visit = search->graph->visit;
+    PUSH(search->graph->context, search->found, node);
+}
+
+static Nodes search_from(Search search, Nodes roots) {
+    search.graph->visit++;
+    EACH (root, roots) reach(&search, *root);
+    for (int next = 0; next < search.found.count; next++) {
+        const Node *node = search.found.items[next];
+        for (int i = 0; i < node->input_count; i++) reach(&search, node->input[i]);
+    }
+    const Nodes found = search.found;
+    if (found.count) qsort(found.items, (size_t)found.count, sizeof(Node *), by_number);
+    return found;
 }
 
 Nodes reachable(Graph *graph, Nodes roots, int first) {
-    Nodes found = {0};
-    graph->visit++;
-    EACH (root, roots) reach(graph, &found, *root, first);
-    for (int next = 0; next < found.count; next++) {
-        const Node *node = found.items[next];
-        for (int i = 0; i < node->input_count; i++) reach(graph, &found, node->input[i], first);
-    }
-    if (found.count) qsort(found.items, (size_t)found.count, sizeof(Node *), by_number);
-    return found;
+    return search_from((Search){graph, .first = first}, roots);
+}
+
+Nodes loop_body(Graph *graph, const Node *end) {
+    return search_from((Search){graph, .within = end->iterations},
+                       (Nodes){end->input, end->input_count, end->input_count});
 }
 
 int position_in(Nodes sorted, const Node *node) {

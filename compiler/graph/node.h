@@ -169,6 +169,8 @@ PRINTF_LIKE(2) _Noreturn void refuse(const Graph *graph, const char *form, ...);
 
 /* The roots and all that they depend on, by number, leaving out those numbered below `first`. */
 Nodes reachable(Graph *graph, Nodes roots, int first);
+/* The body of the LOOP node `end`, by number. */
+Nodes loop_body(Graph *graph, const Node *end);
 /* Where `node` is in a list that is sorted by number, or -1. */
 int position_in(Nodes sorted, const Node *node);
 /* The same nodes, with each loop's body moved to just before its LOOP node. */

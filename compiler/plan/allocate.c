@@ -81,24 +81,59 @@ static void work_in_place(Context *context, Steps steps) {
     }
 }
 
+typedef struct {
+    int64_t start, end;
+} Gap;
+
+/* The free parts of the workspace, by offset. None touches the next, and the last has no end. */
+typedef LIST(Gap) Gaps;
+
+static int64_t take_space(Gaps *gaps, int64_t size) {
+    Gap *gap = gaps->items, *last = gap + gaps->count - 1;
+    while (gap < last && gap->end - gap->start < size) gap++;
+    const int64_t offset = gap->start;
+    gap->start = saturating_add(offset, size);
+    if (gap < last && gap->start == gap->end) {
+        memmove(gap, gap + 1, (size_t)(last - gap) * sizeof *gap);
+        gaps->count--;
+    }
+    return offset;
+}
+
+static void free_space(Context *context, Gaps *gaps, Gap freed) {
+    if (freed.start == freed.end) return;
+    int slot = gaps->count - 1;
+    while (slot && gaps->items[slot - 1].start >= freed.end) slot--;
+    const bool joins_before = slot && gaps->items[slot - 1].end == freed.start;
+    const bool joins_after = gaps->items[slot].start == freed.end;
+    if (joins_before) freed.start = gaps->items[slot - 1].start;
+    if (joins_after) freed.end = gaps->items[slot].end;
+
+    const int first = slot - joins_before, next = slot + joins_after, rest = gaps->count - next;
+    PUSH(context, *gaps, freed); /* for the room */
+    memmove(gaps->items + first + 1, gaps->items + next, (size_t)rest * sizeof freed);
+    gaps->items[first] = freed;
+    gaps->count = first + 1 + rest;
+}
+
 static int64_t allocate_workspace(Context *context, Steps steps) {
     const Buffers buffers = find_lifetimes(context, steps);
     work_in_place(context, steps);
-    Buffer **live = NEW_ARRAY(context, Buffer *, buffers.count); /* by offset */
-    int count = 0;
+    Buffers *ending = NEW_ARRAY(context, Buffers, steps.count + 1); /* by their last step */
+    Gaps gaps = {0};
+    PUSH(context, gaps, (Gap){0, INT64_MAX});
     int64_t size = 0;
+    int step = 0;
     EACH (entry, buffers) {
         Buffer *buffer = *entry;
         if (buffer->host) continue;
-        int kept = 0, slot = 0;
-        for (int i = 0; i < count; i++)
-            if (live[i]->last_step >= buffer->first_step) live[kept++] = live[i];
-        for (; slot < kept && live[slot]->offset - buffer->offset < size_of(buffer); slot++)
-            buffer->offset = saturating_add(live[slot]->offset, size_of(live[slot]));
-        memmove(live + slot + 1, live + slot, (size_t)(kept - slot) * sizeof(Buffer *));
-        live[slot] = buffer;
-        count = kept + 1;
+        for (; step < buffer->first_step; step++)
+            EACH (old, ending[step])
+                free_space(context, &gaps, (Gap){(*old)->offset, (*old)->offset + size_of(*old)});
+        buffer->offset = take_space(&gaps, size_of(buffer));
         size = larger(size, saturating_add(buffer->offset, size_of(buffer)));
+        if (size >= INT64_C(1) << 62) break;
+        PUSH(context, ending[buffer->last_step], buffer);
     }
     return size;
 }

@@ -1,0 +1,21 @@
+#!/bin/sh
+# Nothing recurses along a chain: an eighth of the usual stack is enough for a long one.
+. tests/tap.sh
+. tests/limits/chains.sh
+
+# shellcheck disable=SC3045 # every shell in use has it
+on_small_stack() { (ulimit -s 1024 && exec "$@" >/dev/null); }
+# A sanitizer's frames are several times as large.
+case ${VARIANT_FLAGS:-} in *-fsanitize*) skip_all "the stack is not the release's" ;; esac
+
+# shellcheck disable=SC2046 # lists of words
+for kind in $chain_kinds; do
+    case $kind in pointwise | views) length=20000 ;; *) length=2000 ;; esac
+    ok "$kind: $length operators become source" on_small_stack \
+        "$NNCC" build $(chain "$kind" $length "$scratch") --emit source --no-validate -o "$scratch"
+    [ "$kind" = imported ] && continue
+    ok "$kind: a gradient is inspected" on_small_stack \
+        "$NNCC" inspect $(chain "$kind" 1000 "$scratch") -D gradient=true
+done
+
+done_testing
