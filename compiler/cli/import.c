@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/output_folder.h"
 #include "cli/pipeline.h"
 #include "cli/signals.h"
-#include "system/files.h"
 
 typedef struct {
     Import import;
@@ -25,7 +25,7 @@ static void write_import(Context *context, void *argument) {
         fail(context, (Location){weights, 0},
              "the file would be replaced, and no spec beside it shows that an import wrote it; "
              "remove it, or choose another folder with -o");
-    check_status(context, NOWHERE, make_folders(delivery->folder));
+    make_output_folder(context, delivery->folder);
     Staging *staging = start_staging(context);
     check_status(context, NOWHERE, stage_bytes(staging, spec, import->spec, strlen(import->spec)));
     check_status(

@@ -45,6 +45,7 @@ static void dispatch(Context *context, void *argument) {
 
 int main(int count, char **words) {
     signal(SIGCHLD, SIG_DFL); /* If our parent ignored it, no tool's status could be had. */
+    signal(SIGXFSZ, SIG_IGN); /* A file past `ulimit -f` then fails as on a full disk. */
     Context context = {0};
     const Outcome outcome = attempt(&context, dispatch, words + (count > 0));
     if (outcome != SUCCESS) print_diagnostic(context.diagnostic);

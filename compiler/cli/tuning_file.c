@@ -19,6 +19,12 @@ Tuning read_tuning_file(Context *context, const char *path) {
 
 static void close_descriptor(void *descriptor) { close(*(int *)descriptor); }
 
+/* A tuning file has a header, so an empty one was only made to be locked. */
+static void remove_if_empty(void *path) {
+    struct stat facts;
+    if (!lstat(path, &facts) && S_ISREG(facts.st_mode) && !facts.st_size) unlink(path);
+}
+
 /* Holds the lock until the context closes. Its last holder renamed a new file into place, so the
  * one that was waited for may no longer be the one at `path`. */
 static void lock_file(Context *context, const char *path) {
@@ -43,7 +49,9 @@ typedef struct {
 
 static void merge(Context *context, void *argument) {
     const Merge *request = argument;
+    const bool is_new = access(request->path, F_OK);
     lock_file(context, request->path);
+    if (is_new) defer(context, remove_if_empty, (void *)request->path);
     Tuning tuning = read_tuning_file(context, request->path);
     EACH (entry, request->news->entries) put_entry(context, &tuning, *entry);
     const Text text = format_tuning(context, &tuning);

@@ -1,0 +1,72 @@
+#!/bin/sh
+# A full disk, a failing compiler or Ctrl-C leaves the outputs as they were, and nothing else.
+. tests/command/common.sh
+export CFLAGS=-O0
+
+"$BUILD/tests/onnx/write" >net.onnx <<'END'
+const x f32[1,8,6,6]
+input w f32[8,8,1,1]
+const large f32[40000]
+Conv x,w > y
+want y f32[]
+want large f32[]
+END
+kernel inputs 'nn.output("w", nn.fill("f32", { 8, 8, 1, 1 }, 1))'
+"$NNCC" run inputs.lua --target reference --out inputs
+
+# shellcheck disable=SC2016 # for the scripts to expand
+{
+    printf '#!/bin/sh\nfor last; do :; done\necho partial >"$last"\nexit 1\n' >failing
+    printf '#!/bin/sh\nkill -INT "$PPID"\nexit 130\n' >interrupting
+}
+chmod +x failing interrupting
+
+# A limit on the size of files stands for a full disk. Messages go through a pipe, which has none.
+full_disk() {
+    full_disk_said=$( (ulimit -f "$blocks" && exec "$@") 2>&1)
+    set -- $?
+    echo "$full_disk_said" >&2
+    return "$1"
+}
+failing_compiler() { CC=./failing "$@"; }
+# A shell's background jobs ignore the signal, and nncc would respect that.
+ctrl_c() { CC=./interrupting perl -e '$SIG{INT} = "DEFAULT"; exec @ARGV' "$@"; }
+
+state() { listing out && listing temporary && cat out/* | cksum; }
+
+# survives FAULT STATUS ARGUMENT...
+survives() {
+    fault=$1 expected=$2 before=$(state)
+    shift 2
+    exits "$fault: $*" "$expected" "$fault" "$NNCC" "$@"
+    is "  changes nothing" "$(state)" "$before"
+}
+
+mkdir out
+for file in net.h net.c net.bin libnet.a net.lua net.safetensors results; do
+    echo "the old $file" >out/$file
+done
+awk 'BEGIN { for (i = 0; i < 3000; i++) print "generic | model | step " i " | schedule" }' >out/tuning
+
+# The small files of each command fit, and so are written before the large one fails.
+blocks=128
+for place in out out/new/folder; do
+    survives full_disk 3 build net.onnx --emit source --no-validate -o $place
+    contains "  and names the file" "$stderr" "cannot write '$place/net."
+    survives full_disk 3 import net.onnx -o $place
+    contains "  and names the file" "$stderr" "cannot write '$place/net.safetensors'"
+done
+survives full_disk 3 build net.onnx --no-validate -o out
+survives full_disk 3 run net.onnx --target reference --in inputs --out out/results
+blocks=0
+survives full_disk 3 tune inputs.lua --target generic --tuning out/tuning
+survives full_disk 3 tune inputs.lua --target generic --tuning out/new.tuning
+
+for fault_and_status in failing_compiler:3 ctrl_c:130; do
+    set -- "${fault_and_status%:*}" "${fault_and_status#*:}"
+    survives "$@" build net.onnx --no-validate -o out
+    survives "$@" run net.onnx --in inputs --out out/results
+    survives "$@" tune net.onnx --target generic --tuning out/tuning
+done
+
+done_testing
