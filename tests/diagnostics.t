@@ -141,7 +141,7 @@ rm "$scratch/library/module.lua"
 refused "it does not climb out of them" "$spec:1" "require: there is no module '../module'..."
 spec=$scratch/spec.lua
 echo 'require("module")' | tee "$spec" >"$scratch/module.lua"
-refused "a cycle is refused" "$scratch/module.lua:1" "module 'module' requires itself"
+refused "a cycle is refused" "$scratch/module.lua:1" "module 'module' requires itself, or failed before"
 
 printf '%s\n' '' 'return function() nn.iota("i32", -1) end' >"$scratch/module.lua"
 printf '%s\n' 'nn.kernel("k", function()' '  require("module")()' 'end)' >"$spec"

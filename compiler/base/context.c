@@ -38,6 +38,7 @@ void *allocate(Context *context, size_t count, size_t size) {
     if (!block || block->used + bytes > block->size) {
         const bool alone = bytes + 1 > BLOCK_SIZE / 4;
         const size_t capacity = alone ? bytes : BLOCK_SIZE;
+        if (context->before_growth) context->before_growth(context->growth_argument, capacity);
         block = calloc(1, sizeof(Block) + capacity);
         if (!block) out_of_memory(context);
         block->size = capacity;

@@ -38,6 +38,9 @@ struct Context {
     void (*escape)(void *argument);
     void *escape_argument;
     size_t allocated; /* bytes in the arena */
+    /* If set, is asked before the arena grows by `bytes`, and may fail. */
+    void (*before_growth)(void *argument, size_t bytes);
+    void *growth_argument;
 };
 
 /* Runs the deferred functions, newest first, and frees the arena. */

@@ -86,6 +86,12 @@ const char *printable(Context *context, const char *text) {
     return text_string(&safe);
 }
 
+const char *lower_case(Context *context, const char *text) {
+    char *lowered = format(context, "%s", text);
+    for (char *next = lowered; *next; next++) *next = (char)tolower((unsigned char)*next);
+    return lowered;
+}
+
 const char *join(Context *context, Strings strings, const char *separator) {
     Text text = {.context = context};
     EACH (string, strings) append_item(&text, separator, "%s", *string);

@@ -27,6 +27,7 @@ const char *format_real(Context *context, double value, bool single);
 const char *format_integers(Context *context, const int64_t *values, int count);
 /* With control characters as \xNN, so that a user's text stays on one line of a message. */
 const char *printable(Context *context, const char *text);
+const char *lower_case(Context *context, const char *text);
 const char *join(Context *context, Strings strings, const char *separator);
 
 bool same_text(const char *a, const char *b);

@@ -23,7 +23,9 @@ static void quote_source(Text *text, Location location) {
         return;
     const Text source = load_file(text->context, NOWHERE, location.file);
     const char *line = source.bytes, *end = source.bytes + source.length;
-    for (int number = 1; number < location.line && line < end; line++) number += *line == '\n';
+    if (starts_with(line, "\xEF\xBB\xBF")) line += 3;
+    for (int number = 1; number < location.line && line < end; line++)
+        number += *line == '\n' || (*line == '\r' && line[1] != '\n');
     line += strspn(line, " \t");
     const size_t length = strcspn(line, "\r\n");
     if (!length) return;

@@ -60,6 +60,10 @@ void start_watchdog(Context *context, int seconds, Diagnostic diagnostic) {
     watchdog.outcome = diagnostic.outcome;
     defer(context, cancel_alarm, NULL);
     catch_group(&alarms, on_alarm);
+    sigset_t alarm_only; /* Our parent may have blocked it. */
+    sigemptyset(&alarm_only);
+    sigaddset(&alarm_only, SIGALRM);
+    sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
     alarm((unsigned)seconds);
 }
 

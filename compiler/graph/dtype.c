@@ -7,9 +7,9 @@
 #include "base/text.h"
 
 const DtypeInfo dtypes[DTYPE_COUNT] = {
-    [F64] = {"f64", "float64 double", "double", 8, 53, -1022, 1023},
-    [F32] = {"f32", "float32 float", "float", 4, 24, -126, 127},
-    [F16] = {"f16", "float16 half", "uint16_t", 2, 11, -14, 15},
+    [F64] = {"f64", "float64 fp64 double", "double", 8, 53, -1022, 1023},
+    [F32] = {"f32", "float32 fp32 float", "float", 4, 24, -126, 127},
+    [F16] = {"f16", "float16 fp16 half", "uint16_t", 2, 11, -14, 15},
     [BF16] = {"bf16", "bfloat16", "uint16_t", 2, 8, -126, 127},
     [I64] = {"i64", "int64", "int64_t", 8, 0, INT64_MIN, INT64_MAX},
     [I32] = {"i32", "int32", "int32_t", 4, 0, INT32_MIN, INT32_MAX},

@@ -32,8 +32,8 @@ static Strides read_layout(const Call *call, Shape shape) {
     static const char layouts[] = "row_major ncw nchw ncdhw channels_last nwc nhwc ndhwc";
     Call lowered = *call;
     if (has(call, "layout")) {
-        char *name = format(call->context, "%s", read_string(call, "layout"));
-        for (char *c = name; *c; c++) *c = (char)tolower((unsigned char)*c);
+        const char *name = lower_case(call->context, read_string(call, "layout"));
+        if (has_word("channels_first contiguous", name)) name = "row_major";
         lowered = call_with(call, "layout", (Value){STRING, .string = name});
     }
     const int layout = read_choice(&lowered, "layout", layouts);

@@ -153,7 +153,7 @@ int read_choice(const Call *call, const char *name, const char *choices) {
 
 Dtype read_dtype(const Call *call, const char *name) {
     Dtype dtype = F32;
-    if (find_dtype(read_string(call, name), &dtype)) return dtype;
+    if (find_dtype(lower_case(call->context, read_string(call, name)), &dtype)) return dtype;
     Strings names = {0};
     for (int i = 0; i < DTYPE_COUNT; i++) PUSH(call->context, names, dtypes[i].name);
     return (Dtype)choose(call, name, names);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "system/formats.h"
 
 /* The header is a comment, so that it may follow a last line that has no line break. */
 #define HEADER "# nncc tuning "
@@ -193,7 +194,7 @@ Tuning parse_tuning(Context *context, const char *path, const void *bytes, size_
     Parser parser = {context, .location = {path, 1}};
     char *line = allocate(context, 1, size + 1);
     if (size) memcpy(line, bytes, size);
-    if (starts_with(line, "\xFF\xFE") || starts_with(line, "\xFE\xFF"))
+    if (is_utf16((Span){bytes, size}))
         fail(context, (Location){path, 0}, "the tuning file is in UTF-16; save it as UTF-8");
     for (const char *end = line + size; line < end; parser.location.line++) {
         char *stop = line + strcspn(line, "\r\n");

@@ -5,7 +5,6 @@ enum { MOST_ARGUMENTS = 8 };
 
 static int call_with_arguments(lua_State *lua, const Operator *operation, int count) {
     Interpreter *interpreter = interpreter_of(lua);
-    check_call_memory(lua);
     Value arguments[MOST_ARGUMENTS];
     count = (int)smaller(count, MOST_ARGUMENTS);
     for (int i = 0; i < count; i++) arguments[i] = value_at(lua, i + 1);

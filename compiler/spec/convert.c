@@ -6,6 +6,8 @@
 
 /* As deep as options go: the options, `pad`, and a pair in it. Anything deeper may be a cycle. */
 enum { DEEPEST_TABLE = 3 };
+/* What Lua's auxiliary functions may use without asking. */
+enum { AUXILIARY_SLOTS = 5 };
 
 Node *tensor_at(lua_State *lua, int index) {
     Node **box = luaL_testudata(lua, index, TENSOR_TYPE);
@@ -27,6 +29,7 @@ static Value call_back(const Callback *callback, Node *argument) {
     lua_State *lua = callback->owner;
     Graph *graph = interpreter_of(lua)->program->graph;
     const Layer *layer = graph->layer;
+    luaL_checkstack(lua, 2, NULL);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, callback->handle);
     if (argument) push_value(lua, tensor_value(argument));
     lua_call(lua, argument != NULL, 1);
@@ -45,7 +48,7 @@ static Value convert(lua_State *lua, int index, int depth);
 static Table *convert_table(lua_State *lua, int index, int depth) {
     Context *context = interpreter_of(lua)->context;
     if (depth >= DEEPEST_TABLE) reject(lua, "the tables given to nn are nested too deeply");
-    luaL_checkstack(lua, 4, NULL);
+    luaL_checkstack(lua, 2 + AUXILIARY_SLOTS, NULL);
     Table *table = NEW(context, Table);
     lua_Integer entries = 0, length = 0;
     for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
@@ -102,7 +105,7 @@ static Value convert(lua_State *lua, int index, int depth) {
 Value value_at(lua_State *lua, int index) { return convert(lua, index, 0); }
 
 void push_value(lua_State *lua, Value value) {
-    luaL_checkstack(lua, 3, NULL);
+    luaL_checkstack(lua, 1 + AUXILIARY_SLOTS, NULL);
     switch (value.kind) {
     case BOOLEAN: lua_pushboolean(lua, value.boolean); break;
     case INTEGER: lua_pushinteger(lua, value.integer); break;

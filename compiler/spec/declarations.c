@@ -189,9 +189,9 @@ static Value build_kernel(Call *call) {
     *kernel = (Kernel){name, .location = call->graph->layer->location};
     interpreter->first_node = call->graph->node_count;
     body.callback->call(body.callback, NULL);
-    interpreter->kernel = NULL;
     if (!kernel->outputs.count)
         refuse(call->graph, "'%s' has no nn.output and no nn.update", shown);
+    interpreter->kernel = NULL;
     PUSH(call->context, call->graph->kernels, kernel);
     return (Value){.kind = NIL};
 }

@@ -19,8 +19,9 @@ typedef struct {
     lua_State *lua;
     int64_t memory, instructions;
     bool out_of_memory;
-    size_t allocated_before; /* in the arena, as the spec started */
-    const char *raised;      /* the Lua error that stands for the context's diagnostic */
+    size_t allocated_before;  /* in the arena, as the spec started */
+    const char *broken_limit; /* the message, once the spec has passed one */
+    const char *raised;       /* the Lua error that stands for the context's diagnostic */
 
     Table parameters;
     Kernel *kernel; /* whose body is running */
@@ -33,9 +34,6 @@ static inline Interpreter *interpreter_of(lua_State *lua) {
 
 /* sandbox.c: runs the spec. Until it returns, `fail` raises a Lua error. */
 void interpret(Interpreter *interpreter);
-/* What a call of `nn` takes from the arena is never collected, even if it makes no node, so the
- * limit on Lua's memory holds for that too. */
-void check_call_memory(lua_State *lua);
 /* The innermost Lua line that is running. */
 Location current_location(lua_State *lua);
 /* `path`, if it is relative, from the spec's folder. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "spec/interpreter.h"
+#include "system/formats.h"
 
 /* Lua seeds its string hash afresh each run, so keys are visited in an order of our own. */
 static const char prelude[] =
@@ -88,7 +89,10 @@ void load_text(lua_State *lua, const char *path, const char *text, size_t length
     if (status == LUA_OK) return;
     if (status == LUA_ERRMEM) lua_error(lua);
 
-    const char *message = lua_tostring(lua, -1);
+    const char *message = lua_tostring(lua, -1),
+               *format_name = describe_format((Span){text, length});
+    if (format_name)
+        fail(context, (Location){path, 0}, "the file is not Lua: it is %s", format_name);
     for (const char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
         char *after = NULL;
         const long line = strtol(colon + 1, &after, 10);
@@ -104,8 +108,7 @@ void load_chunk(lua_State *lua, const char *path, Location asked_at) {
     const Text file = load_file(context, asked_at, path);
     note_file(interpreter, path);
     const char *text = file.bytes, *end = text + file.length;
-    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF") ||
-        (file.length > 3 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3]))
+    if (is_utf16((Span){text, file.length}))
         fail(context, (Location){path, 0}, "the file is UTF-16; save it as UTF-8");
     if (starts_with(text, "\xEF\xBB\xBF")) text += 3;
     if (*text == '#') text += strcspn(text, "\r\n");
@@ -134,7 +137,7 @@ static int require_module(lua_State *lua) {
     const int loaded = lua_upvalueindex(1);
     if (lua_getfield(lua, loaded, name) != LUA_TNIL) {
         if (lua_rawequal(lua, -1, loaded))
-            return luaL_error(lua, "module '%s' requires itself", name);
+            return luaL_error(lua, "module '%s' requires itself, or failed before", name);
         return 1;
     }
     load_chunk(lua, find_module(lua, name), current_location(lua));

@@ -5,7 +5,7 @@
 
 #include "spec/interpreter.h"
 
-enum { HOOK_INTERVAL = 10000, CALLERS_SHOWN = 6 };
+enum { HOOK_INTERVAL = 10000, CALLERS_SHOWN = 6, DEEPEST_FRAME = 200 };
 
 static void *limited_allocator(void *argument, void *block, size_t old_size, size_t size) {
     Interpreter *interpreter = argument;
@@ -25,35 +25,53 @@ static void *limited_allocator(void *argument, void *block, size_t old_size, siz
     return block;
 }
 
+static void fail_again(lua_State *lua, lua_Debug *event) {
+    (void)event;
+    const Interpreter *interpreter = interpreter_of(lua);
+    fail_with(interpreter->context,
+              (Diagnostic){FAILURE_INPUT, current_location(lua), interpreter->broken_limit});
+}
+
+/* From here on every instruction fails, so `pcall` cannot carry on. */
+static void break_limit(Interpreter *interpreter, const char *message) {
+    interpreter->broken_limit = message;
+    lua_sethook(interpreter->lua, fail_again, LUA_MASKCOUNT, 1);
+    fail_again(interpreter->lua, NULL);
+}
+
 static void count_instructions(lua_State *lua, lua_Debug *event) {
     (void)event;
     Interpreter *interpreter = interpreter_of(lua);
     interpreter->instructions += HOOK_INTERVAL;
     if (interpreter->instructions <= interpreter->options->instruction_limit) return;
-    /* From here on every instruction fails, so `pcall` cannot carry on. */
-    lua_sethook(lua, count_instructions, LUA_MASKCOUNT, 1);
-    fail(interpreter->context, current_location(lua),
-         "the spec ran past the limit of %" PRId64
-         " Lua instructions; --max-instructions raises it",
-         interpreter->options->instruction_limit);
+    break_limit(interpreter, format(interpreter->context,
+                                    "the spec ran past the limit of %" PRId64
+                                    " Lua instructions; --max-instructions raises it",
+                                    interpreter->options->instruction_limit));
 }
 
-static _Noreturn void refuse_memory(const Interpreter *interpreter, Location location) {
-    fail(interpreter->context, location,
-         "the spec ran past the limit of %" PRId64 " bytes of Lua memory; --max-memory raises it",
-         interpreter->options->memory_limit);
+static const char *memory_message(const Interpreter *interpreter) {
+    return format(interpreter->context,
+                  "the spec ran past the limit of %" PRId64
+                  " bytes of Lua memory; --max-memory raises it",
+                  interpreter->options->memory_limit);
 }
 
-void check_call_memory(lua_State *lua) {
-    const Interpreter *interpreter = interpreter_of(lua);
-    const size_t taken = interpreter->context->allocated - interpreter->allocated_before;
-    if (taken > (size_t)interpreter->options->memory_limit)
-        refuse_memory(interpreter, current_location(lua));
+/* What calls of `nn` take from the arena is never collected, even if they fail or make no node, so
+ * the limit on Lua's memory holds for that too. */
+static void check_growth(void *argument, size_t bytes) {
+    Interpreter *interpreter = argument;
+    Context *context = interpreter->context;
+    const size_t taken = context->allocated - interpreter->allocated_before;
+    if (taken + bytes <= (size_t)interpreter->options->memory_limit) return;
+    context->before_growth = NULL; /* Saying so takes memory too. */
+    break_limit(interpreter, memory_message(interpreter));
 }
 
-/* Finds the next frame, from `*level` outward, that runs a line of a file. */
+/* Finds the next frame, from `*level` outward, that runs a line of a file. Lua takes longer to find
+ * each frame than the last, and a runaway recursion leaves 200,000. */
 static bool next_frame(lua_State *lua, int *level, lua_Debug *frame) {
-    while (lua_getstack(lua, (*level)++, frame)) {
+    while (*level < DEEPEST_FRAME && lua_getstack(lua, (*level)++, frame)) {
         lua_getinfo(lua, "Sl", frame);
         if (frame->currentline > 0 && frame->source[0] == '@') return true;
     }
@@ -93,11 +111,13 @@ static void raise_diagnostic(void *argument) {
     Interpreter *interpreter = argument;
     const Diagnostic *diagnostic = &interpreter->context->diagnostic;
     const char *file = diagnostic->location.file ? diagnostic->location.file : interpreter->path;
+    luaL_checkstack(interpreter->lua, 3, NULL);
+    interpreter->raised = NULL;
     lua_pushfstring(interpreter->lua, "%s:%d: %s", file, diagnostic->location.line,
                     diagnostic->message);
-    interpreter->raised = lua_tostring(interpreter->lua, -1);
     lua_pushvalue(interpreter->lua, -1);
-    lua_setfield(interpreter->lua, LUA_REGISTRYINDEX, "raised"); /* keeps that pointer alive */
+    lua_setfield(interpreter->lua, LUA_REGISTRYINDEX, "raised"); /* keeps the pointer alive */
+    interpreter->raised = lua_tostring(interpreter->lua, -1);
     lua_error(interpreter->lua);
 }
 
@@ -105,7 +125,7 @@ static void raise_diagnostic(void *argument) {
 static Diagnostic locate_message(lua_State *lua, const char *message) {
     Interpreter *interpreter = interpreter_of(lua);
     lua_Debug frame;
-    for (int level = 0; level < 100 && next_frame(lua, &level, &frame);) {
+    for (int level = 0; next_frame(lua, &level, &frame);) {
         const char *prefix =
             format(interpreter->context, "%s:%d: ", frame.short_src, frame.currentline);
         if (starts_with(message, prefix))
@@ -137,6 +157,8 @@ static void append_origin(Text *text, lua_State *lua, Strings origins) {
 static int record_error(lua_State *lua) {
     Interpreter *interpreter = interpreter_of(lua);
     Context *context = interpreter->context;
+    const Context outer = *context;
+    context->before_growth = NULL;
     const char *message = lua_tostring(lua, 1);
     if (!message) message = lua_pushfstring(lua, "the spec raised a %s", luaL_typename(lua, 1));
     Diagnostic diagnostic = same_text(message, interpreter->raised) ? context->diagnostic
@@ -147,11 +169,12 @@ static int record_error(lua_State *lua) {
     if (!interpreter->import) append_callers(&text, lua);
     diagnostic.message = text_string(&text);
     context->diagnostic = diagnostic;
+    context->before_growth = outer.before_growth; /* `load` may yet catch the error. */
     return 1;
 }
 
 static int run_protected(lua_State *lua) {
-    const Interpreter *interpreter = interpreter_of(lua);
+    Interpreter *interpreter = interpreter_of(lua);
     open_safe_libraries(lua);
     open_nn(lua);
     const Import *import = interpreter->import;
@@ -160,6 +183,8 @@ static int run_protected(lua_State *lua) {
     else
         load_chunk(lua, interpreter->path, (Location){interpreter->path, 0});
     lua_sethook(lua, count_instructions, LUA_MASKCOUNT, HOOK_INTERVAL);
+    interpreter->context->before_growth = check_growth;
+    interpreter->context->growth_argument = interpreter;
     lua_call(lua, 0, 0);
     return 0;
 }
@@ -178,12 +203,14 @@ void interpret(Interpreter *interpreter) {
         lua_pushcfunction(lua, record_error);
         lua_pushcfunction(lua, run_protected);
         status = lua_pcall(lua, 0, 0, 1);
+        context->before_growth = NULL;
         context->escape = outer.escape;
         context->escape_argument = outer.escape_argument;
         lua_close(lua);
     }
     if (status == LUA_ERRRUN) fail_with(context, context->diagnostic);
-    if (status == LUA_ERRMEM && interpreter->out_of_memory) refuse_memory(interpreter, file);
+    if (status == LUA_ERRMEM && interpreter->out_of_memory)
+        fail(context, file, "%s", memory_message(interpreter));
     if (status == LUA_ERRMEM) fail_as(context, FAILURE_SYSTEM, file, "out of memory");
     if (status != LUA_OK) fail(context, file, "the spec failed while handling an error");
 }

@@ -44,6 +44,10 @@ Program run_specs(Context *context, Strings paths, SpecOptions *options) {
                                      &kernel_names, &parameter_names, .path = *path};
         if (is_onnx_path(*path)) import_model(interpreter);
         interpret(interpreter);
+        if (interpreter->kernel)
+            fail(context, interpreter->kernel->location,
+                 "the body of the kernel '%s' failed, and the spec caught the error",
+                 printable(context, interpreter->kernel->name));
         if (kernel_names.count == earlier)
             fail(context, (Location){*path, 0}, "the spec defines no kernel; see nn.kernel");
     }

@@ -2,13 +2,25 @@
 
 #include <string.h>
 
+bool is_utf16(Span bytes) {
+    const char *text = bytes.data;
+    if (bytes.size >= 2 && (!memcmp(text, "\xFF\xFE", 2) || !memcmp(text, "\xFE\xFF", 2)))
+        return true;
+    /* With no mark, every other byte of its first characters is zero. */
+    bool alternates = bytes.size >= 8;
+    for (int i = 1; alternates && i < 8; i++) alternates = !text[i] != !text[i - 1];
+    return alternates;
+}
+
 const char *describe_format(Span bytes) {
     static const struct {
         const char *magic, *description;
     } formats[] = {
         {"PK\3\4", "a zip archive, such as a PyTorch checkpoint or an .npz file"},
         {"\x80\2", "a Python pickle, such as an old PyTorch checkpoint"},
+        {"\x80\3", "a Python pickle"},
         {"\x80\4", "a Python pickle"},
+        {"\x80\5", "a Python pickle"},
         {"\x93NUMPY", "a NumPy .npy file"},
         {"\x89HDF", "an HDF5 file"},
         {"GGUF", "a GGUF file"},
@@ -26,5 +38,5 @@ const char *describe_format(Span bytes) {
     const size_t header = sizeof(uint64_t);
     if (bytes.size > header + 2 && !memcmp((const char *)bytes.data + header - 1, "\0{\"", 3))
         return "a safetensors file, which holds only weights";
-    return NULL;
+    return is_utf16(bytes) ? "text in UTF-16" : NULL;
 }

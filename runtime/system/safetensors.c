@@ -54,7 +54,8 @@ static nncc_status parse_header(Safetensors *file) {
     if (length > bytes.size - LENGTH_SIZE) return cut_short(file, LENGTH_SIZE + length);
 
     json_error_t error;
-    file->header = json_loadb(bytes.data + LENGTH_SIZE, length, JSON_REJECT_DUPLICATES, &error);
+    const size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL; /* Metadata may be any text. */
+    file->header = json_loadb(bytes.data + LENGTH_SIZE, length, flags, &error);
     if (!file->header)
         return set_error(NNCC_ERROR_ARGUMENT, "'%s' has a malformed header at byte %d: %s",
                          file->path, LENGTH_SIZE + error.position, error.text);
