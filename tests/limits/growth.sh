@@ -28,7 +28,8 @@ compare() {
 }
 
 failed=0
-for kind in ${*:-$chain_kinds}; do
+(($#)) || read -ra kinds <<<"$chain_kinds"
+for kind in "$@" "${kinds[@]}"; do
     build=(build --emit source --no-validate -o "$folder")
     compare "$kind" inspect inspect
     compare "$kind" source "${build[@]}"

@@ -1,0 +1,32 @@
+# make fuzz   runs libFuzzer, with sanitizers, on each reader of input in turn.
+#             FUZZERS chooses among them, and FUZZ_SECONDS is the time for each.
+
+FUZZERS := safetensors tuning onnx bindings
+FUZZ_SECONDS := 600
+FUZZ_CC := clang
+.PHONY: fuzz fuzz-programs
+
+FUZZ_PROGRAMS = $(FUZZERS:%=$(BUILD)/tests/fuzz/%)
+FUZZ_OBJECTS := $(call objects_of,$(wildcard tests/fuzz/*.c))
+# Clang does not define the macro by which the arena knows to leave red zones.
+FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer-no-link $(SANITIZERS) -D__SANITIZE_ADDRESS__
+
+fuzz:
+	@$(SETUP) --check build
+	@$(MAKE) $(PARALLEL) all $(BUILD)/tests/onnx/write
+	@$(MAKE) $(PARALLEL) fuzz-programs BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS= \
+		VARIANT_FLAGS='$(FUZZ_FLAGS)'
+	@BUILD='$(abspath $(BUILD))' tests/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZERS)
+
+fuzz-programs: $(FUZZ_PROGRAMS)
+
+# From an archive, each takes only what it needs.
+$(BUILD)/tests/fuzz/common.a: $(filter-out $(BUILD)/objects/compiler/cli/% \
+		$(BUILD)/objects/compiler/toolchain/%,$(COMMON_OBJECTS))
+	$(call step,ar) rm -f $@ && $(AR) rcsD $@ $^
+
+$(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/tests/fuzz/common.a
+	$(call step,link) $(filter-out -fopenmp,$(LINK)) -fsanitize=fuzzer $^ $(COMPILER_LIBS) -o $@
+
+objects: $(FUZZ_OBJECTS)
+-include $(FUZZ_OBJECTS:.o=.d)
