@@ -56,13 +56,6 @@ static Schedules decide(Context *context, Plan *plan, const Preferences *prefere
 
 /* Products */
 
-typedef struct {
-    Target target;
-    Plan *plan;
-    const Preferences *preferences;
-    double all_weights;
-} Chooser;
-
 static double weight_bytes(Graph *graph, Nodes roots) {
     const Nodes nodes = reachable(graph, roots, 0);
     double bytes = 0;
@@ -77,11 +70,8 @@ static double weight_bytes(Graph *graph, Nodes roots) {
     return bytes;
 }
 
-const Target *choosing_target(Graph *graph, Nodes roots, Plan *plan,
-                              const Preferences *preferences) {
-    Chooser *chooser = NEW(graph->context, Chooser);
-    *chooser = (Chooser){*plan->target, plan, preferences, weight_bytes(graph, roots)};
-    return &chooser->target;
+Chooser start_choosing(Graph *graph, Nodes roots, Plan *plan, const Preferences *preferences) {
+    return (Chooser){plan, preferences, weight_bytes(graph, roots)};
 }
 
 /* A matrix product, or a convolution that is one: with one group, one tap and no padding. */
@@ -96,7 +86,8 @@ static bool is_matrix_product(const Node *node) {
     return plain;
 }
 
-static Problem pose_problem(Layouts *layouts, const Node *node, Contractions parts) {
+static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node *node,
+                            Contractions parts) {
     /* One schedule serves all the parts, so the largest decides. */
     const Contraction *largest = &parts.items[0];
     EACH (part, parts)
@@ -106,7 +97,8 @@ static Problem pose_problem(Layouts *layouts, const Node *node, Contractions par
                        .may_reduce = is_matrix_product(node),
                        .may_split = parts.count == 1,
                        .may_transform = winograd_applies(node),
-                       .label = node->dtype};
+                       .label = node->dtype,
+                       .all_weights = chooser->all_weights};
     for (int i = 0; i < 2; i++) {
         const Affine address = address_with(natural_order(layouts, node->input[i]));
         problem.address[i] = through_factor(&address, &largest->factor[i]);
@@ -130,17 +122,16 @@ static void obey_algorithm(const Graph *graph, const Chooser *chooser, const Nod
         if (!has_word(text_string(&offered), schedule->algorithm))
             append_item(&offered, " ", "%s", schedule->algorithm);
     refuse(graph, "algorithm \"%s\" does not apply here, on %s\nthose that do are: %s", wanted,
-           chooser->target.name, join(context, split_words(context, text_string(&offered)), ", "));
+           chooser->plan->target->name,
+           join(context, split_words(context, text_string(&offered)), ", "));
 }
 
-Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *node,
+Schedules ranked_schedules(Layouts *layouts, const Chooser *chooser, const Node *node,
                            Contractions parts) {
     Graph *graph = layouts->graph;
     Context *context = graph->context;
-    const Chooser *chooser = (const Chooser *)target;
     Plan *plan = chooser->plan;
-    Problem problem = pose_problem(layouts, node, parts);
-    problem.all_weights = chooser->all_weights;
+    const Problem problem = pose_problem(layouts, chooser, node, parts);
     const Schedules ranking = plan->target->schedules(plan->target, context, &problem);
     sort_by_cost(ranking);
 

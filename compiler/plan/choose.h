@@ -5,13 +5,18 @@
 #include "plan/layout.h"
 #include "plan/plan.h"
 
-/* The plan's target, such that `ranked_schedules` obeys `preferences` and adds to its choices. */
-const Target *choosing_target(Graph *graph, Nodes roots, Plan *plan,
-                              const Preferences *preferences);
+/* What a kernel's products are chosen by. Each choice is added to the plan. */
+typedef struct {
+    Plan *plan;
+    const Preferences *preferences;
+    double all_weights; /* as in a Problem */
+} Chooser;
 
-/* For a convolution or a matrix product, which is the sum of `parts`. `target` must be a choosing
- * one. The nodes that are made next, until the graph's layer changes, count as the product's. */
-Schedules ranked_schedules(Layouts *layouts, const Target *target, const Node *node,
+Chooser start_choosing(Graph *graph, Nodes roots, Plan *plan, const Preferences *preferences);
+
+/* For a convolution or a matrix product, which is the sum of `parts`. The nodes that are made next,
+ * until the graph's layer changes, count as the product's. */
+Schedules ranked_schedules(Layouts *layouts, const Chooser *chooser, const Node *node,
                            Contractions parts);
 /* Tells each step that was built from those nodes which product it serves. */
 void claim_steps(Context *context, const Plan *plan);

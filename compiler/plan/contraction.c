@@ -203,6 +203,12 @@ Axes axes_of(const Factor *factor) {
     return axes;
 }
 
+int own_axis(const Factor *factor, int axis) {
+    int own = 0;
+    while (!factor->at.of[own].step[axis]) own++;
+    return own;
+}
+
 /* Whether positions past the end of `axis` are outside a factor, and not in the next group. */
 static bool ends_with_a_factor(const Contraction *contraction, int axis) {
     for (int i = 0; i < 2; i++) {

@@ -28,6 +28,8 @@ Contractions contractions_of(Context *context, const Node *node);
 
 /* The axes that a factor varies along, whatever their size. */
 Axes axes_of(const Factor *factor);
+/* The first of the factor's own axes that moves with `axis`, which must be one of those. */
+int own_axis(const Factor *factor, int axis);
 
 /* Makes part of the sum parallel, so that each result sums about `terms` products. The result
  * gains a first axis of partial sums, whose size is returned. */

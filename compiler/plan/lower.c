@@ -5,7 +5,7 @@
 
 typedef struct {
     Layouts layouts;
-    const Target *target;
+    const Chooser *chooser;
 } Lowering;
 
 /* Ranks the axes of `x` so that each run of them that the reshape merges is contiguous, and the
@@ -92,7 +92,7 @@ static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
     case CONV_DATA:
     case CONV_FILTER:
     case MATMUL:
-        return schedule_product(layouts, lowering->target, with_inputs(graph, node, inputs));
+        return schedule_product(layouts, lowering->chooser, with_inputs(graph, node, inputs));
     case RESHAPE: return lower_reshape(layouts, inputs[0], node->shape);
     case GATHER: inputs[1] = loaded(layouts, inputs[1]); break;
     case SCATTER:
@@ -125,7 +125,7 @@ static Node *rule(Rewrite *pass, Node *node, Node **inputs) {
     return lowered;
 }
 
-Nodes lower(Graph *graph, Nodes roots, const Target *target) {
-    Lowering lowering = {{graph, .first_id = graph->node_count}, target};
+Nodes lower(Graph *graph, Nodes roots, const Chooser *chooser) {
+    Lowering lowering = {{graph, .first_id = graph->node_count}, chooser};
     return rewrite(&(Rewrite){graph, rule, .state = &lowering}, roots);
 }

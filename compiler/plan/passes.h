@@ -2,7 +2,7 @@
 #ifndef NNCC_PLAN_PASSES_H
 #define NNCC_PLAN_PASSES_H
 
-#include "plan/plan.h"
+#include "plan/choose.h"
 
 /* Graph to graph. The roots are OUTPUT and REPORT nodes. */
 
@@ -12,7 +12,7 @@ Nodes simplify_graph(Graph *graph, Nodes roots);
  * weights and one bias. */
 Nodes fold_scales(Graph *graph, Nodes roots);
 /* Schedules products, and makes explicit what must be in memory and how it lies there. */
-Nodes lower(Graph *graph, Nodes roots, const Target *target);
+Nodes lower(Graph *graph, Nodes roots, const Chooser *chooser);
 
 /* Steps to steps. */
 

@@ -10,7 +10,8 @@ Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
     *plan = (Plan){.kernel = kernel, .target = options.target};
     Nodes roots = simplify_graph(graph, kernel->outputs);
     roots = fold_scales(graph, roots);
-    roots = lower(graph, roots, choosing_target(graph, roots, plan, &options.preferences));
+    const Chooser chooser = start_choosing(graph, roots, plan, &options.preferences);
+    roots = lower(graph, roots, &chooser);
 
     Fusion fusion = fuse(graph, roots);
     place_values(&fusion);

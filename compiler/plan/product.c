@@ -47,8 +47,7 @@ Memory in_panels(Layouts *layouts, const Contraction *part, const Factor *factor
 /* The factor with `axis` innermost, and a cache line left empty after each run along it. */
 static Memory spread_out(Layouts *layouts, const Factor *factor, int axis, Dtype dtype) {
     Shape padded = factor->node->shape;
-    int own = 0;
-    while (!factor->at.of[own].step[axis]) own++;
+    const int own = own_axis(factor, axis);
     padded.size[own] += BUFFER_ALIGNMENT / dtypes[dtype].size;
     Memory memory = stored_in_type(layouts, factor->node, with_innermost(padded, own), dtype);
     memory.address = through_factor(&memory.address, factor);
@@ -127,8 +126,7 @@ Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contractions par
 static Node *for_reduction(Layouts *layouts, const Contraction *contraction, const Factor *factor) {
     Node *node = factor->node;
     if (node->stage == STAGE_CALL) return node;
-    int own = 0;
-    while (!factor->at.of[own].step[last_axis(contraction->summed)]) own++;
+    const int own = own_axis(factor, last_axis(contraction->summed));
     const Memory memory = stored_as(layouts, node, with_innermost(node->shape, own));
     return alias(layouts->graph, memory, node->shape);
 }

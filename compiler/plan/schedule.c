@@ -1,6 +1,5 @@
 #include "plan/schedule.h"
 
-#include "plan/choose.h"
 #include "plan/product.h"
 
 static void arrange_in_runs(Layouts *layouts, Contraction *part, const Schedule *schedule,
@@ -9,8 +8,7 @@ static void arrange_in_runs(Layouts *layouts, Contraction *part, const Schedule 
     for (int i = 0; i < 2; i++) {
         Factor *factor = &part->factor[i];
         Shape shape = factor->node->shape;
-        int own = 0;
-        while (!factor->at.of[own].step[schedule->run_axis]) own++;
+        const int own = own_axis(factor, schedule->run_axis);
         shape.size[own] = schedule->run_length;
         factor->node = view(layouts->graph, factor->node, shape, same_coordinates().of);
         if (i != schedule->right)
@@ -19,10 +17,10 @@ static void arrange_in_runs(Layouts *layouts, Contraction *part, const Schedule 
     }
 }
 
-Node *schedule_product(Layouts *layouts, const Target *target, const Node *node) {
+Node *schedule_product(Layouts *layouts, const Chooser *chooser, const Node *node) {
     Graph *graph = layouts->graph;
     const Contractions parts = contractions_of(graph->context, node);
-    const Schedules schedules = ranked_schedules(layouts, target, node, parts);
+    const Schedules schedules = ranked_schedules(layouts, chooser, node, parts);
     const Schedule *best = &schedules.items[0];
     if (best->kind == SCHEDULE_REDUCTION) return as_reduction(layouts, node, &parts.items[0]);
     if (best->kind == SCHEDULE_WINOGRAD)

@@ -1,10 +1,10 @@
 #ifndef NNCC_PLAN_SCHEDULE_H
 #define NNCC_PLAN_SCHEDULE_H
 
-#include "plan/layout.h"
+#include "plan/choose.h"
 
-/* Rebuilds a convolution or a matrix product by the target's cheapest schedule. Packing is more
+/* Rebuilds a convolution or a matrix product by the schedule that is chosen. Packing is more
  * graph, a view that is stored, so it happens at whichever stage its operand is known. */
-Node *schedule_product(Layouts *layouts, const Target *target, const Node *node);
+Node *schedule_product(Layouts *layouts, const Chooser *chooser, const Node *node);
 
 #endif
