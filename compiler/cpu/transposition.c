@@ -3,46 +3,31 @@
 #include "base/text.h"
 #include "cpu/routine.h"
 #include "cpu/traversal.h"
+#include "plan/crossing.h"
 
 enum {
     UNIT_SIDE = 64,
-    MOST_SQUARES = 4,
     LIGHT_BODY = 12, /* a dearer one is printed once, and not for each line of a square */
 };
 
-typedef struct {
-    Printer *printer;
-    int read, written; /* the axes */
-    uint8_t *uses;
-    bool *turned; /* for each term, whether it is loaded into a square */
-} Transposition;
-
-/* Along a shorter axis, one permutation gathers or scatters several elements. */
-static int contiguous_axis(const Nest *nest, const Affine *address, int lanes) {
-    for (int axis = 0; axis < nest->shape.rank; axis++)
-        if (address->step[axis] == 1 && nest->shape.size[axis] > larger(lanes / 4, 2)) return axis;
-    return -1;
-}
-
-/* The axis along which a term reads, if that is across the axis that is written; or else -1. */
-static int crossing_axis(const Nest *nest, const Term *term, int written, int lanes) {
-    if (term->kind != TERM_LOAD || term->guards ||
-        magnitude(term->access.address.step[written]) <= 1)
-        return -1;
-    return contiguous_axis(nest, &term->access.address, lanes);
+static bool has_square(const Crossing *crossing, int term) {
+    for (int i = 0; i < crossing->squares; i++)
+        if (crossing->terms[i] == term) return true;
+    return false;
 }
 
 /* A square of `reads` by `writes` elements, which is smaller than a whole one at the far edges. */
-static void describe_square(const Transposition *turn, int reads, int writes, Record *record) {
-    Printer *printer = turn->printer;
+static void describe_square(Printer *printer, const Crossing *crossing, const uint8_t *uses,
+                            int reads, int writes, Record *record) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
+    const Copy across = {0, 1, reads}, along = {0, 1, writes};
     Strings loads = {0}, statements = {0};
     for (int index = 0; index < nest->terms.count; index++) {
-        const Copy across = {0, 1, reads}, along = {0, 1, writes};
-        printer->vector_axis = turn->turned[index] ? turn->read : turn->written;
-        if (!turn->turned[index]) {
-            print_term(printer, index, turn->uses[index], along, &statements);
+        const bool is_turned = has_square(crossing, index);
+        printer->vector_axis = is_turned ? crossing->read : crossing->written;
+        if (!is_turned) {
+            print_term(printer, index, uses[index], along, &statements);
             continue;
         }
         const char *type = vector_type(printer, nest->terms.items[index].dtype),
@@ -55,8 +40,8 @@ static void describe_square(const Transposition *turn, int reads, int writes, Re
         PUSH(context, statements,
              format(context, "const %s %s = square%d[line];", type, name, index));
     }
-    printer->vector_axis = turn->written;
-    EACH (write, nest->writes) print_write(printer, write, (Copy){0, 1, writes}, &statements);
+    printer->vector_axis = crossing->written;
+    EACH (write, nest->writes) print_write(printer, write, along, &statements);
     set_integer(record, "reads", reads);
     set_integer(record, "writes", writes);
     set_strings(record, "loads", loads);
@@ -75,50 +60,48 @@ static void describe_side(const Printer *printer, int axis, const char *name, Re
          (Digit){format(printer->context, "%s_block", name), divide_up(size, UNIT_SIDE), NULL});
 }
 
-bool plan_transposition(Context *context, const Isa *isa, Nest *nest, Routine *routine) {
-    const int lanes = lanes_of(isa, sizeof(float));
-    if (is_portable(isa) || nest->inner || nest->lookup_count || widest_element(nest) > 4)
-        return false;
-    Transposition turn = {&routine->printer, -1,
-                          contiguous_axis(nest, &nest->writes.items[0].access.address, lanes),
-                          live_terms(context, nest), NEW_ARRAY(context, bool, nest->terms.count)};
-    if (turn.written < 0 || !can_vectorize(nest, turn.written)) return false;
-    int squares = 0, cost = 0;
-    for (int index = 0; index < nest->terms.count; index++) {
-        const Term *term = &nest->terms.items[index];
-        if (!turn.uses[index]) continue;
-        const int axis = crossing_axis(nest, term, turn.written, lanes);
-        if (turn.read < 0) turn.read = axis;
-        turn.turned[index] = axis >= 0 && axis == turn.read && squares++ < MOST_SQUARES;
-        cost += 1 + functions[term->function].cost;
-    }
-    if (!squares) return false;
+/* The whole square, and those at the two far edges and their corner, as far as each occurs. */
+static void describe_squares(Printer *printer, const Crossing *crossing, const uint8_t *uses,
+                             Record *record) {
+    const int lanes = printer->lanes;
+    const int64_t across = printer->nest->shape.size[crossing->read],
+                  along = printer->nest->shape.size[crossing->written];
+    const int reads[] = {across >= lanes ? lanes : 0, (int)(across % lanes)},
+              writes[] = {along >= lanes ? lanes : 0, (int)(along % lanes)};
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 2; j++)
+            if (reads[i] && writes[j])
+                describe_square(printer, crossing, uses, reads[i], writes[j],
+                                add_record(record, "kinds"));
+}
 
+bool plan_transposition(Context *context, const Isa *isa, Nest *nest, Routine *routine) {
+    if (is_portable(isa) || widest_element(nest) > (int)sizeof(float)) return false;
+    const int lanes = lanes_of(isa, sizeof(float));
+    const uint8_t *uses = live_terms(context, nest);
+    /* Along a shorter axis, one permutation gathers or scatters several elements. */
+    const Crossing crossing = find_crossing(nest, uses, larger(lanes / 4, 2) + 1);
+    if (!crossing.squares || !can_vectorize(nest, crossing.written)) return false;
+
+    int cost = 0;
+    for (int index = 0; index < nest->terms.count; index++)
+        if (uses[index]) cost += 1 + functions[nest->terms.items[index].function].cost;
     *routine = (Routine){"cpu.transposition",
                          new_record(context),
-                         {context, nest, lanes, .vector_axis = turn.written},
-                         .cycles = (4.0 * squares + cost) * (double)count_of(nest->shape) / lanes};
-    const int64_t reads = nest->shape.size[turn.read], writes = nest->shape.size[turn.written];
-    for (int edges = 0; edges < 4; edges++) {
-        const int64_t read = edges / 2        ? reads % lanes
-                             : reads >= lanes ? lanes
-                                              : 0,
-                      written = edges % 2         ? writes % lanes
-                                : writes >= lanes ? lanes
-                                                  : 0;
-        if (read && written)
-            describe_square(&turn, (int)read, (int)written, add_record(routine->record, "kinds"));
-    }
+                         {context, nest, lanes, .vector_axis = crossing.written},
+                         .cycles = (4.0 * crossing.squares + cost) * (double)count_of(nest->shape) /
+                                   lanes};
+    Printer *printer = &routine->printer;
+    describe_squares(printer, &crossing, uses, routine->record);
     set_integer(routine->record, "lanes", lanes);
     set_flag(routine->record, "unrolled", cost <= LIGHT_BODY);
 
     Digits digits = {0};
     for (int axis = 0; axis < nest->shape.rank; axis++)
-        if (axis != turn.read && axis != turn.written && nest->shape.size[axis] > 1)
-            PUSH(context, digits,
-                 (Digit){index_name(turn.printer, axis), nest->shape.size[axis], NULL});
-    describe_side(turn.printer, turn.read, "read", routine->record, &digits);
-    describe_side(turn.printer, turn.written, "written", routine->record, &digits);
+        if (axis != crossing.read && axis != crossing.written && nest->shape.size[axis] > 1)
+            PUSH(context, digits, (Digit){index_name(printer, axis), nest->shape.size[axis], NULL});
+    describe_side(printer, crossing.read, "read", routine->record, &digits);
+    describe_side(printer, crossing.written, "written", routine->record, &digits);
     finish_routine(routine, digits);
     return true;
 }
