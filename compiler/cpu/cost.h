@@ -6,6 +6,8 @@
 #include "cpu/isa.h"
 
 enum {
+    CACHE_LINE = 64,
+    CACHE_WAY = 4096,        /* addresses this far apart share a set of the first-level cache */
     ENOUGH_SUMS = 8,         /* independent accumulators, to hide a multiply-add's latency */
     CACHE_SHARE = 256 << 10, /* bytes of the second-level cache that one operand may count on */
 };
@@ -25,8 +27,7 @@ typedef struct {
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows);
 
-/* To read weights once, in a kernel whose products have `all_weights` bytes of them untransformed.
- */
+/* To read `bytes` of weights once. `all_weights` is as in a Problem, before any transform. */
 double streaming_cycles(double bytes, double all_weights);
 /* For arithmetic and streaming at once, which never overlap perfectly. */
 double overlapped(double arithmetic, double streaming);

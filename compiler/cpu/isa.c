@@ -54,7 +54,8 @@ static bool names_cpu_target(Strings names) {
     return false;
 }
 
-static Strings split_at_commas(Context *context, const char *list) {
+/* An empty member is kept, so that it is refused. */
+static Strings list_members(Context *context, const char *list) {
     Strings names = {0};
     for (size_t length = 0;; list += length + 1) {
         length = strcspn(list, ",");
@@ -64,7 +65,7 @@ static Strings split_at_commas(Context *context, const char *list) {
 }
 
 const Target *find_cpu_targets(Context *context, const char *list) {
-    const Strings names = split_at_commas(context, list);
+    const Strings names = list_members(context, list);
     if (names.count == 1 || !names_cpu_target(names)) return find_cpu_target(list);
 
     bool listed[COUNT_OF(isas)] = {false};

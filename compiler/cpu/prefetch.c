@@ -1,11 +1,12 @@
 #include "cpu/prefetch.h"
 
 enum {
-    CACHE_LINE = 64,
     /* With fewer rows, loads are so dense that the processor's own prefetching does better. */
     FEWEST_ROWS = 4,
     /* A panel that more tiles pass over is not worth an instruction in each of their terms. */
     MOST_PASSES = 64,
+    /* A batch of matrices that is smaller than this is in some cache already. */
+    LARGE_BATCH = 16 * CACHE_SHARE,
     NEAR = 4096, /* how far a tile that has a panel to itself keeps ahead */
 };
 
@@ -53,7 +54,7 @@ static void stream_matrices(Printer *printer, const Tiling *tiling, const char *
     const Nest *nest = printer->nest;
     const Axes summed = nest->inner & long_axes(nest->shape);
     const int size = dtypes[factor->buffer->dtype].size;
-    if (bytes_of(factor->buffer) > 16 * CACHE_SHARE && __builtin_popcount(summed) == 1 &&
+    if (bytes_of(factor->buffer) > LARGE_BATCH && __builtin_popcount(summed) == 1 &&
         factor->address.step[last_axis(summed)] == width && factor->address.step[next] > 0)
         add_stream(printer, tiling, side, factor->address.step[next] * size, width * size, 0,
                    record);

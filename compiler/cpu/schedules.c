@@ -12,6 +12,7 @@ enum {
     USUAL_BATCH = 48,
     /* A longer sum of like terms could lose more than the accuracy that the language states. */
     LONGEST_SUM = 8192,
+    WIDEST_PANEL = 4, /* in vectors */
 };
 
 typedef struct {
@@ -53,7 +54,7 @@ static int64_t longest_rows(const Pricing *pricing, Axes axes, int left) {
 
 /* Lines this far apart share a few sets, so each tile would evict what the next one needs. */
 static bool crowds_cache(int64_t step, int element_size) {
-    return step && step % (2048 / element_size) == 0;
+    return step && step % (CACHE_WAY / 2 / element_size) == 0;
 }
 
 static double copy_cycles(const Pricing *pricing, double elements, bool contiguous) {
@@ -64,6 +65,7 @@ static double copy_cycles(const Pricing *pricing, double elements, bool contiguo
 /* Long sums are split for accuracy. So are those whose operands would not stay in the cache while
  * every tile passes over them, as a filter gradient's would not. */
 static int64_t choose_terms(const Pricing *pricing) {
+    enum { FEWEST_TERMS = 384 };
     const Contraction *contraction = pricing->problem->contraction;
     const int64_t depth = count_over(pricing->shape, contraction->summed);
     const Node *a = contraction->factor[0].node, *b = contraction->factor[1].node;
@@ -73,7 +75,7 @@ static int64_t choose_terms(const Pricing *pricing) {
     const double bytes =
         ((double)count_of(a->shape) + (double)count_of(b->shape)) * pricing->element_size;
     const double cached = 2.0 * CACHE_SHARE / bytes * (double)depth;
-    const int64_t terms = (int64_t)fmin(fmax(cached, 384), LONGEST_SUM / 2.0);
+    const int64_t terms = (int64_t)fmin(fmax(cached, FEWEST_TERMS), LONGEST_SUM / 2.0);
     const int64_t results = count_over(pricing->shape, ~contraction->summed);
     const bool worth_it = depth > 2 * terms && (double)results * pricing->element_size < bytes &&
                           pricing->problem->address[0].step[last_axis(contraction->summed)] > 1;
@@ -81,6 +83,8 @@ static int64_t choose_terms(const Pricing *pricing) {
 }
 
 static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileForm form) {
+    /* A copy pays once this many rows read it; or if it has that many terms for so many columns. */
+    enum { MANY_ROWS = 96, MANY_TERMS = 32, MANY_COLUMNS = 64 };
     const Problem *problem = pricing->problem;
     const Contraction *contraction = problem->contraction;
     const Shape shape = pricing->shape;
@@ -109,7 +113,7 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     }
 
     const bool contiguous = problem->address[right].step[axis] == 1 || width == 1;
-    const bool much_reused = count_over(shape, sharing) >= 96 && width > schedule.panel;
+    const bool much_reused = count_over(shape, sharing) >= MANY_ROWS && width > schedule.panel;
     schedule.packed =
         factor->node->stage < STAGE_CALL || !contiguous || (much_reused && !form.paired);
     if (schedule.packed && factor->node->stage == STAGE_CALL)
@@ -117,7 +121,8 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
             copy_cycles(pricing, (double)count_over(shape, axes_of(factor)), contiguous);
     const int last = last_axis(contraction->summed);
     schedule.left_copied =
-        !form.paired && shape.size[last] >= 32 && width >= 64 && factor->node->stage < STAGE_CALL &&
+        !form.paired && shape.size[last] >= MANY_TERMS && width >= MANY_COLUMNS &&
+        factor->node->stage < STAGE_CALL &&
         crowds_cache(problem->address[1 - right].step[last], pricing->element_size);
     /* Results that run along another axis than the last of these will be transposed by someone. */
     if (!form.paired && contraction->vectorizable >> (axis + 1))
@@ -125,36 +130,52 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     return schedule;
 }
 
-/* Offers the last schedule, a paired one, in strips too. Whole rows are best while those under the
- * window stay in the first-level cache, of which one channel's pixels may reach only a few sets. */
-static void price_strips(Context *context, const Pricing *pricing, Schedules *schedules) {
-    enum { WAY = 4096, LINE = 64, WAYS = 8, FEW_SETS = 8 };
-    const Schedule plain = schedules->items[schedules->count - 1];
-    const Contraction *contraction = pricing->problem->contraction;
-    const Shape image = contraction->factor[1 - plain.right].node->shape;
-    if (contraction->factor[plain.right].node->stage == STAGE_CALL || image.rank < 4 ||
-        contraction->factor[1 - plain.right].node->stage < STAGE_CALL)
-        return;
-    const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size;
-    const int64_t sets = WAY / larger(common_divisor(pixel, WAY), LINE);
-    const int64_t taps = (int64_t)sqrt((double)count_over(pricing->shape, contraction->summed));
-    const int64_t lines = (taps + 1) * image.size[image.rank - 1] * (pixel % LINE ? 4 : 1);
-    const bool crowded = sets <= FEW_SETS, overflows = lines > sets * WAYS;
+/* How the rows under a paired product's window fare in the first-level cache. */
+typedef struct {
+    int64_t sets;   /* that one channel's pixels reach */
+    bool overflows; /* whether the rows have more lines than those hold */
+    bool is_large;  /* whether the window is larger than 3x3 */
+} Footprint;
+
+static Footprint window_footprint(const Pricing *pricing, const Node *image, int vector_axis) {
+    enum { WAYS = 8, MISALIGNED = 4 /* the penalty where vectors straddle lines */ };
+    const int64_t pixel = pricing->shape.size[vector_axis] * pricing->element_size;
+    const int64_t sets = CACHE_WAY / larger(common_divisor(pixel, CACHE_WAY), CACHE_LINE);
+    const int64_t taps =
+        (int64_t)sqrt((double)count_over(pricing->shape, pricing->problem->contraction->summed));
+    const int64_t lines = (taps + 1) * image->shape.size[image->shape.rank - 1] *
+                          (pixel % CACHE_LINE ? MISALIGNED : 1);
+    return (Footprint){sets, lines > sets * WAYS, taps > 3};
+}
+
+/* Offers the variants of a paired schedule. Its whole rows are best while those under the window
+ * stay in the first-level cache; past that, strips are. Under a large window not even one tile's
+ * lines fit, unless the pixels are spread out. The factors only put the variants in that order. */
+static void price_strips(Context *context, const Pricing *pricing, Schedule plain,
+                         Schedules *schedules) {
+    enum { FEW_SETS = 8 };
+    const double better = 0.8, worse = 1.1, worst = 1.2;
+    const Factor *factors = pricing->problem->contraction->factor;
+    const Node *image = factors[1 - plain.right].node, *filters = factors[plain.right].node;
+    if (filters->stage == STAGE_CALL || image->stage < STAGE_CALL || image->shape.rank < 4) return;
+    const Footprint window = window_footprint(pricing, image, plain.vector_axis);
+    const bool crowded = window.sets <= FEW_SETS;
     for (int form = FORM_STRIPS; form <= FORM_NARROW_STRIPS; form++) {
         Schedule strips = plain;
         strips.form = form;
         strips.form_name = form == FORM_STRIPS ? "strips" : "narrow strips";
         const bool suits = (form == FORM_NARROW_STRIPS) == crowded;
-        strips.cycles *= (overflows && taps <= 3 ? 0.8 : 1.1) * (suits ? 1 : 1.1);
+        strips.cycles *=
+            (window.overflows && !window.is_large ? better : worse) * (suits ? 1 : worse);
         PUSH(context, *schedules, strips);
     }
-    /* Under a larger window not even one tile's lines fit, unless the pixels are spread out. That
-     * costs nothing where the step before can write them so. */
+    if (!crowded) return;
+    /* Spreading is free where the step before can write the pixels so. */
+    const bool is_worth_it = image->primitive != ARGUMENT || window.sets < FEW_SETS;
     Schedule spread = plain;
     spread.left_copied = true;
-    const bool is_copy = contraction->factor[1 - plain.right].node->primitive == ARGUMENT;
-    spread.cycles *= overflows && taps > 3 && (!is_copy || sets < FEW_SETS) ? 0.8 : 1.2;
-    if (crowded) PUSH(context, *schedules, spread);
+    spread.cycles *= window.overflows && window.is_large && is_worth_it ? better : worst;
+    PUSH(context, *schedules, spread);
 }
 
 static Schedule price_reduction(const Pricing *pricing) {
@@ -170,6 +191,10 @@ static Schedule price_reduction(const Pricing *pricing) {
     const double results = (double)count_over(pricing->shape, ~contraction->summed);
     return (Schedule){SCHEDULE_REDUCTION, "direct",
                       .cycles = results * (1.1 * vectors * per_vector + 5)};
+}
+
+static const char *winograd_name(Context *context, int outputs) {
+    return format(context, "winograd%d", outputs);
 }
 
 /* For each tile size, the best panel. */
@@ -189,14 +214,12 @@ static void price_winograd(Context *context, const Pricing *pricing, Schedules *
          outputs++) {
         const double points = pow(outputs + taps - 1, 2);
         layer.outputs = outputs;
-        Schedule best = {SCHEDULE_WINOGRAD,
-                         format(context, "winograd%d", outputs),
-                         1,
-                         AXIS_FILTER,
-                         .packed = true,
-                         .outputs = outputs,
+        Schedule best = {SCHEDULE_WINOGRAD, winograd_name(context, outputs),
+                         .right = 1,        .vector_axis = AXIS_FILTER,
+                         .packed = true,    .outputs = outputs,
                          .cycles = INFINITY};
-        for (int64_t vectors = smaller(divide_up(shape.size[AXIS_FILTER], pricing->lanes), 4);
+        for (int64_t vectors =
+                 smaller(divide_up(shape.size[AXIS_FILTER], pricing->lanes), WIDEST_PANEL);
              vectors >= 1; vectors--) {
             layer.panel = vectors * pricing->lanes;
             double cycles = copies + images * winograd_cycles(pricing->isa, layer);
@@ -210,37 +233,46 @@ static void price_winograd(Context *context, const Pricing *pricing, Schedules *
     }
 }
 
-/* A filter gradient's axes are [group, tap, tap, channel, filter, image, row, column]. Its tiles go
- * through memory, and each transform is a dense product. Larger tiles would cost more than they
- * save. */
+static int64_t gradient_tiles(const Pricing *pricing, int outputs) {
+    const int64_t *size = pricing->shape.size;
+    return size[GRADIENT_IMAGE] * divide_up(size[GRADIENT_ROW], outputs) *
+           divide_up(size[GRADIENT_COLUMN], outputs);
+}
+
+/* The tiles go through memory, and each transform is a dense product. */
+static double gradient_cycles(const Pricing *pricing, TileForm form, int outputs) {
+    enum { BYTES_A_CYCLE = 8 };
+    const double term_cycles = 0.6;
+    const int64_t *size = pricing->shape.size;
+    const int64_t taps = size[GRADIENT_TAP_ROW], channels = size[GRADIENT_CHANNEL];
+    const double points = pow((double)(outputs + taps - 1), 2);
+    /* The vectors in a pixel, and then the cycles for one point of one tile. */
+    const double x = (double)divide_up(channels, pricing->lanes),
+                 dy = (double)divide_up(size[GRADIENT_FILTER], pricing->lanes);
+    const double products = dy / form.vectors * split_rows(pricing->isa, form, channels).cycles;
+    const double transforms = term_cycles * (x * (points + 4) + dy * (outputs * outputs + 4));
+    const double moves = (x + dy) * pricing->isa->vector_bytes / BYTES_A_CYCLE;
+    const double collecting = (double)channels * dy * (term_cycles * (double)(taps * taps) + 8);
+    return points * ((double)gradient_tiles(pricing, outputs) * (products + transforms + moves) +
+                     collecting);
+}
+
 static void price_winograd_gradient(Context *context, const Pricing *pricing,
                                     Schedules *schedules) {
-    enum { MOST_SIDE = 6, BYTES_A_CYCLE = 8, FEWEST_TERMS = 256 };
-    const int64_t *size = pricing->shape.size, taps = size[1], channels = size[3];
-    const int lanes = pricing->lanes;
-    const int64_t vectors = divide_up(size[AXIS_FILTER], lanes);
-    const double x = (double)divide_up(channels, lanes), dy = (double)vectors;
-    const TileForm form = {(int)divide_up(vectors, divide_up(vectors, pricing->isa->registers / 8)),
-                           .taps = 1};
-    for (int outputs = FEWEST_OUTPUTS; outputs + taps - 1 <= MOST_SIDE; outputs++) {
-        const double points = pow((double)(outputs + taps - 1), 2);
-        const int64_t tiles = size[5] * divide_up(size[6], outputs) * divide_up(size[7], outputs);
-        const double products = dy / form.vectors * split_rows(pricing->isa, form, channels).cycles;
-        const double transforms = 0.6 * (x * (points + 4) + dy * (outputs * outputs + 4));
-        const double moves = (x + dy) * pricing->isa->vector_bytes / BYTES_A_CYCLE;
-        const double combining = (double)channels * dy * (0.6 * (double)(taps * taps) + 8);
-        const int64_t terms =
-            larger(CACHE_SHARE / (channels * pricing->element_size), FEWEST_TERMS);
+    enum { MOST_SIDE = 6 /* a larger tile costs more than it saves */, FEWEST_TERMS = 256 };
+    const int64_t *size = pricing->shape.size;
+    const int64_t vectors = divide_up(size[GRADIENT_FILTER], pricing->lanes);
+    const int64_t panels = divide_up(vectors, pricing->isa->registers / ENOUGH_SUMS);
+    const TileForm form = {(int)divide_up(vectors, panels), .taps = 1};
+    const int64_t terms = clamp(CACHE_SHARE / (size[GRADIENT_CHANNEL] * pricing->element_size),
+                                FEWEST_TERMS, LONGEST_SUM / 4);
+    for (int outputs = FEWEST_OUTPUTS; outputs + size[GRADIENT_TAP_ROW] - 1 <= MOST_SIDE; outputs++)
         PUSH(context, *schedules,
-             (Schedule){SCHEDULE_TILES, format(context, "winograd%d", outputs), 1, AXIS_FILTER,
-                        (int64_t)form.vectors * lanes,
-                        .terms = tiles > 2 * smaller(terms, LONGEST_SUM / 4)
-                                     ? smaller(terms, LONGEST_SUM / 4)
-                                     : 0,
-                        .outputs = outputs,
-                        .cycles = points *
-                                  ((double)tiles * (products + transforms + moves) + combining)});
-    }
+             (Schedule){SCHEDULE_TILES, winograd_name(context, outputs), .right = 1,
+                        .vector_axis = GRADIENT_FILTER,
+                        .panel = (int64_t)form.vectors * pricing->lanes,
+                        .terms = gradient_tiles(pricing, outputs) > 2 * terms ? terms : 0,
+                        .outputs = outputs, .cycles = gradient_cycles(pricing, form, outputs)});
 }
 
 /* Whether the left factor's neighbours along `axis` can be made adjacent in memory. */
@@ -266,16 +298,20 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
         const bool paired = has_axis(axes_of(left), axis);
         if (paired && !can_pair(left, axis)) continue;
         const int64_t widest =
-            smaller(divide_up(pricing.shape.size[axis], pricing.lanes), paired ? 1 : 4);
+            smaller(divide_up(pricing.shape.size[axis], pricing.lanes), paired ? 1 : WIDEST_PANEL);
         for (int vectors = (int)widest; vectors >= 1; vectors--) {
             const TileForm form = {vectors, paired, .taps = 1};
-            PUSH(context, schedules, price_tiles(&pricing, axis, right, form));
-            if (paired) price_strips(context, &pricing, &schedules);
+            const Schedule tiles = price_tiles(&pricing, axis, right, form);
+            PUSH(context, schedules, tiles);
+            if (paired) price_strips(context, &pricing, tiles, &schedules);
         }
     }
-    if (problem->may_transform && !is_portable(isa))
-        (contraction->batch ? price_winograd : price_winograd_gradient)(context, &pricing,
-                                                                        &schedules);
+    if (problem->may_transform && !is_portable(isa)) {
+        if (contraction->batch) /* a filter gradient sums over its images */
+            price_winograd(context, &pricing, &schedules);
+        else
+            price_winograd_gradient(context, &pricing, &schedules);
+    }
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
     EACH (schedule, schedules)
         schedule->cycles *= (double)count_over(contraction->shape, contraction->batch) /

@@ -118,13 +118,7 @@ static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
  * the window slides down, so there a unit has whole rows, and as many panels as let the few rows
  * under the window stay in the first-level cache. Threads need a fair number of units. */
 static void choose_units(const Nest *nest, Tiling *tiling) {
-    enum {
-        FIRST_LEVEL_SHARE = 16 << 10,
-        CACHE_LINE = 64,
-        ROWS_IN_USE = 4,
-        ENOUGH_UNITS = 16,
-        STRIP_BYTES = 512
-    };
+    enum { FIRST_LEVEL_SHARE = 16 << 10, ROWS_IN_USE = 4, ENOUGH_UNITS = 16, STRIP_BYTES = 512 };
     const NestProduct *product = nest->product;
     const int size = dtypes[product->left.buffer->dtype].size;
     const int64_t tiles = tiling->split.tiles, rows = tiling->split.rows;

@@ -7,19 +7,25 @@
 #include "plan/winograd.h"
 
 enum {
-    LINE = 16, /* floats */
+    LINE = CACHE_LINE / sizeof(float),
+    FEWEST_LANES = 4,
     /* Fewer tiles than this would not pay for a pass over the weights. */
     FEWEST_TILES = 16,
+    MOST_TILES = 48,
     /* With more, unrolling the transforms gains nothing for the time that it takes to compile. */
     FEW_CHANNELS = 32,
+    FEW_POINTS = 6,
+    /* Tiles that are a multiple of this many channels apart would crowd a few sets of the cache. */
+    CROWDED_CHANNELS = CACHE_WAY / 4 / sizeof(float),
 };
 
 typedef struct {
-    int64_t down, across; /* tiles in an image */
-    int64_t tiles, block; /* in all, and in a unit */
-    int64_t points;       /* in a tile */
-    int64_t channels;     /* with the padding that they have in scratch */
-    int input_lanes;      /* few channels take a narrower vector */
+    int64_t down, across;           /* tiles in an image */
+    int64_t tiles, block;           /* in all, and in a unit */
+    int64_t points;                 /* in a tile */
+    int64_t channels;               /* with the padding that they have in scratch */
+    int input_lanes;                /* few channels take a narrower vector */
+    int64_t input_plane, sum_plane; /* the floats of scratch for each point */
 } Blocking;
 
 /* A point's plane of scratch is an odd number of lines, so that the planes differ in cache set. */
@@ -37,16 +43,19 @@ static Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer) {
     Blocking blocking = {tiles_along(shape.size[AXIS_ROW], layer->outputs, layer->dilation[0]),
                          tiles_along(shape.size[AXIS_COLUMN], layer->outputs, layer->dilation[1]),
                          .points = side * side, .input_lanes = lanes_of(isa, sizeof(float))};
-    while (blocking.input_lanes > 4 && shape.size[AXIS_CHANNEL] <= blocking.input_lanes / 2)
+    while (blocking.input_lanes > FEWEST_LANES &&
+           shape.size[AXIS_CHANNEL] <= blocking.input_lanes / 2)
         blocking.input_lanes /= 2;
     blocking.channels = round_up(shape.size[AXIS_CHANNEL], blocking.input_lanes);
-    if (blocking.channels % 256 == 0) blocking.channels += LINE;
+    if (blocking.channels % CROWDED_CHANNELS == 0) blocking.channels += LINE;
     blocking.tiles = shape.size[AXIS_IMAGE] * blocking.down * blocking.across;
     const int64_t bytes =
         blocking.points * (blocking.channels + layer->panel) * (int64_t)sizeof(float);
-    const int64_t most = clamp(2 * (int64_t)CACHE_SHARE / bytes, FEWEST_TILES, 48);
+    const int64_t most = clamp(2 * (int64_t)CACHE_SHARE / bytes, FEWEST_TILES, MOST_TILES);
     const int64_t blocks = larger(divide_down(blocking.tiles + most / 3, most), 1);
     blocking.block = divide_up(blocking.tiles, blocks);
+    blocking.input_plane = plane_size(blocking.block * blocking.channels);
+    blocking.sum_plane = plane_size(blocking.block * layer->panel);
     return blocking;
 }
 
@@ -151,39 +160,54 @@ static Strings print_output_transform(const Printer *printer, const Winograd *wi
     return lines;
 }
 
-/* The matrix products of one unit, as a nest of their own over [point, tile, filter, channel]. */
+static void describe_transforms(const Printer *printer, const Winograd *winograd, int input_lanes,
+                                Record *record) {
+    const char *x[MOST_POINTS];
+    for (int i = 0; i < MOST_POINTS; i++) x[i] = format(printer->context, "x[%d]", i);
+    const Printer spreader = {printer->context, .lanes = input_lanes};
+    set_integer(record, "outputs", winograd->outputs);
+    set_integer(record, "points", winograd->points);
+    set_text(record, "input_vec", vector_type(&spreader, F32));
+    set_integer(record, "input_lanes", input_lanes);
+    set_strings(record, "input_transform", print_input_transform(&spreader, winograd, x));
+    set_text(record, "vec", vector_type(printer, F32));
+    set_integer(record, "lanes", printer->lanes);
+    set_strings(record, "output_transform", print_output_transform(printer, winograd, x));
+}
+
+/* The matrix products of one unit, as a nest of their own. */
 static void describe_products(Context *context, const Isa *isa, const Nest *outer,
-                              Blocking blocking, Record *record) {
-    const int64_t points = blocking.points;
-    const int64_t panel = outer->product->panel, channels = outer->shape.size[AXIS_CHANNEL];
-    const int64_t input_plane = plane_size(blocking.block * blocking.channels),
-                  sum_plane = plane_size(blocking.block * panel);
+                              const Blocking *blocking, Record *record) {
+    enum { POINT, TILE, FILTER, CHANNEL, RANK };
+    enum { LEFT, RIGHT, SUMS };
     static const char *const names[] = {"inputs", "filters", "sums"};
-    Buffer *buffers = NEW_ARRAY(context, Buffer, 3);
-    for (int i = 0; i < 3; i++) buffers[i] = (Buffer){IN_WORKSPACE, F32, .count = 1};
+    Buffer *buffers = NEW_ARRAY(context, Buffer, COUNT_OF(names));
+    for (int i = 0; i < COUNT_OF(names); i++) buffers[i] = (Buffer){IN_WORKSPACE, F32, .count = 1};
+    const int64_t panel = outer->product->panel, channels = outer->shape.size[AXIS_CHANNEL];
+    const int64_t weights = blocking->points * channels * outer->shape.size[AXIS_FILTER];
+    const Access inputs = {&buffers[LEFT],
+                           {.step = {blocking->input_plane, blocking->channels, [CHANNEL] = 1}}};
+    const Access filters = {&buffers[RIGHT], {.step = {channels * panel, [CHANNEL] = panel}}};
+    const Access sums = {&buffers[SUMS], {.step = {blocking->sum_plane, panel, 1}}};
 
     Nest *nest = NEW(context, Nest);
-    *nest = (Nest){{4, {points, blocking.block, panel, channels}},
-                   axis_bit(3),
+    *nest = (Nest){{RANK, {blocking->points, blocking->block, panel, channels}},
+                   axis_bit(CHANNEL),
                    .product = NEW(context, NestProduct)};
-    *nest->product = (NestProduct){{&buffers[0], {.step = {input_plane, blocking.channels, 0, 1}}},
-                                   {&buffers[1], {.step = {channels * panel, 0, 0, panel}}},
-                                   .vector_axis = 2,
-                                   .panel = panel,
-                                   .padded = true,
-                                   .streams = points * channels * outer->shape.size[AXIS_FILTER] *
-                                                  (int64_t)sizeof(float) >
-                                              2 * CACHE_SHARE};
-    add_write(context, nest, (Access){&buffers[2], {.step = {sum_plane, panel, 1}}},
-              add_term(context, nest, (Term){TERM_PRODUCT, .dtype = F32}));
+    *nest->product =
+        (NestProduct){inputs,
+                      filters,
+                      .vector_axis = FILTER,
+                      .panel = panel,
+                      .padded = true,
+                      .streams = weights * (int64_t)sizeof(float) > 2 * (int64_t)CACHE_SHARE};
+    add_write(context, nest, sums, add_term(context, nest, (Term){TERM_PRODUCT, .dtype = F32}));
     const Routine products = plan_tiles(context, isa, nest);
     Strings operands = {0};
     EACH (operand, products.printer.operands)
         PUSH(context, operands, names[operand->buffer - buffers]);
     set_strings(record, "product_operands", operands);
     set_integer(record, "product_units", products.units);
-    set_integer(record, "input_plane", input_plane);
-    set_integer(record, "sum_plane", sum_plane);
     set_text(products.record, "suffix", "_products");
     attach_record(record, "products", products.record);
 }
@@ -209,73 +233,84 @@ static void describe_input(Printer *printer, int64_t next_tile, Record *record) 
     }
 }
 
-Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
-    const NestProduct *product = nest->product;
-    const Shape shape = nest->shape;
-    const Winograd winograd = winograd_for(product->winograd, (int)shape.size[AXIS_TAP_ROW]);
-    WinogradLayer layer = {shape, .outputs = winograd.outputs, .panel = product->panel};
+static void describe_filters(Printer *printer, Record *record) {
+    const NestProduct *product = printer->nest->product;
+    set_text(record, "w", operand_for(printer, product->right.buffer)->name);
+    set_integer(record, "panel_width", product->panel);
+    set_integer(record, "panel_step", product->right.address.step[AXIS_FILTER]);
+    set_integer(record, "group_step", product->right.address.step[AXIS_GROUP]);
+}
+
+static void describe_layer(const WinogradLayer *layer, Record *record) {
+    const int64_t *size = layer->shape.size;
+    set_integer(record, "images", size[AXIS_IMAGE]);
+    set_integer(record, "groups", size[AXIS_GROUP]);
+    set_integer(record, "rows", size[AXIS_ROW]);
+    set_integer(record, "columns", size[AXIS_COLUMN]);
+    set_integer(record, "filters", size[AXIS_FILTER]);
+    set_integer(record, "channels", size[AXIS_CHANNEL]);
+    set_integer(record, "row_dilation", layer->dilation[0]);
+    set_integer(record, "column_dilation", layer->dilation[1]);
+}
+
+/* Returns the bytes of scratch. */
+static int64_t describe_blocking(const Blocking *blocking, Record *record) {
+    const int64_t zeros = round_up(blocking->channels, LINE);
+    set_integer(record, "down", blocking->down);
+    set_integer(record, "across", blocking->across);
+    set_integer(record, "tiles", blocking->tiles);
+    set_integer(record, "block_tiles", blocking->block);
+    set_integer(record, "padded_channels", blocking->channels);
+    set_integer(record, "zero_count", zeros);
+    set_integer(record, "input_plane", blocking->input_plane);
+    set_integer(record, "sum_plane", blocking->sum_plane);
+    return (zeros + blocking->points * (blocking->input_plane + blocking->sum_plane)) *
+           (int64_t)sizeof(float);
+}
+
+/* Panels change fastest, so that a block's inputs are transformed once for a run of them. */
+static Digits order_units(const Printer *printer, const Blocking *blocking) {
+    Context *context = printer->context;
+    const Nest *nest = printer->nest;
+    const int64_t groups = nest->shape.size[AXIS_GROUP];
+    const int64_t panels = divide_up(nest->shape.size[AXIS_FILTER], nest->product->panel);
+    Digits digits = {0};
+    if (groups > 1) PUSH(context, digits, (Digit){index_name(printer, AXIS_GROUP), groups, NULL});
+    PUSH(context, digits, (Digit){"block", divide_up(blocking->tiles, blocking->block), NULL});
+    PUSH(context, digits, (Digit){"panel", panels, NULL});
+    return digits;
+}
+
+static WinogradLayer layer_of(const Nest *nest) {
+    WinogradLayer layer = {nest->shape, .outputs = nest->product->winograd,
+                           .panel = nest->product->panel};
     EACH (guard, nest->guards)
         for (int axis = 0; axis < 2; axis++)
             layer.dilation[axis] += guard->position.step[AXIS_TAP_ROW + axis];
+    return layer;
+}
+
+Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
+    const WinogradLayer layer = layer_of(nest);
+    const int64_t *size = layer.shape.size;
+    const Winograd winograd = winograd_for(layer.outputs, (int)size[AXIS_TAP_ROW]);
     const Blocking blocking = choose_blocking(isa, &layer);
-    const int lanes = lanes_of(isa, sizeof(float));
     Routine routine = {"cpu.winograd",
                        new_record(context),
-                       {context, nest, lanes, .vector_axis = AXIS_FILTER},
-                       .cycles = (double)shape.size[AXIS_IMAGE] * winograd_cycles(isa, layer)};
+                       {context, nest, lanes_of(isa, sizeof(float)), .vector_axis = AXIS_FILTER},
+                       .cycles = (double)size[AXIS_IMAGE] * winograd_cycles(isa, layer)};
     Printer *printer = &routine.printer;
     Record *record = routine.record;
-    const int64_t next_tile = winograd.outputs * layer.dilation[1];
+    const int64_t next_tile = layer.outputs * layer.dilation[1];
     describe_epilogues(printer, -1, (Lookahead){AXIS_COLUMN, next_tile}, record);
     describe_input(printer, next_tile, record);
-    set_text(record, "w", operand_for(printer, product->right.buffer)->name);
-
-    const char *x[MOST_POINTS];
-    for (int i = 0; i < MOST_POINTS; i++) x[i] = format(context, "x[%d]", i);
-    const Printer spreader = {context, .lanes = blocking.input_lanes};
-    set_text(record, "input_vec", vector_type(&spreader, F32));
-    set_strings(record, "input_transform", print_input_transform(&spreader, &winograd, x));
-    set_strings(record, "output_transform", print_output_transform(printer, &winograd, x));
-    describe_products(context, isa, nest, blocking, record);
-    const int64_t planes = plane_size(blocking.block * blocking.channels) +
-                           plane_size(blocking.block * product->panel);
-    routine.scratch_size =
-        (round_up(blocking.channels, LINE) + blocking.points * planes) * (int64_t)sizeof(float);
-
-    const struct {
-        const char *name;
-        int64_t value;
-    } sizes[] = {{"lanes", lanes},
-                 {"input_lanes", blocking.input_lanes},
-                 {"outputs", winograd.outputs},
-                 {"points", winograd.points},
-                 {"images", shape.size[AXIS_IMAGE]},
-                 {"rows", shape.size[AXIS_ROW]},
-                 {"columns", shape.size[AXIS_COLUMN]},
-                 {"filters", shape.size[AXIS_FILTER]},
-                 {"channels", shape.size[AXIS_CHANNEL]},
-                 {"padded_channels", blocking.channels},
-                 {"zero_count", round_up(blocking.channels, LINE)},
-                 {"panel_width", product->panel},
-                 {"panel_step", product->right.address.step[AXIS_FILTER]},
-                 {"group_step", product->right.address.step[AXIS_GROUP]},
-                 {"groups", shape.size[AXIS_GROUP]},
-                 {"row_dilation", layer.dilation[0]},
-                 {"column_dilation", layer.dilation[1]},
-                 {"down", blocking.down},
-                 {"across", blocking.across},
-                 {"tiles", blocking.tiles},
-                 {"block_tiles", blocking.block}};
-    for (int i = 0; i < COUNT_OF(sizes); i++) set_integer(record, sizes[i].name, sizes[i].value);
-    set_flag(record, "unrolled", winograd.points <= 6 && blocking.channels <= FEW_CHANNELS);
-    set_text(record, "vec", vector_type(printer, F32));
-    Digits digits = {0};
-    if (shape.size[AXIS_GROUP] > 1)
-        PUSH(context, digits,
-             (Digit){index_name(printer, AXIS_GROUP), shape.size[AXIS_GROUP], NULL});
-    PUSH(context, digits, (Digit){"block", divide_up(blocking.tiles, blocking.block), NULL});
-    PUSH(context, digits,
-         (Digit){"panel", divide_up(shape.size[AXIS_FILTER], product->panel), NULL});
-    finish_routine(&routine, digits);
+    describe_filters(printer, record);
+    describe_transforms(printer, &winograd, blocking.input_lanes, record);
+    describe_products(context, isa, nest, &blocking, record);
+    describe_layer(&layer, record);
+    routine.scratch_size = describe_blocking(&blocking, record);
+    set_flag(record, "unrolled",
+             winograd.points <= FEW_POINTS && blocking.channels <= FEW_CHANNELS);
+    finish_routine(&routine, order_units(printer, &blocking));
     return routine;
 }

@@ -73,8 +73,8 @@ static Node *transformed(Layouts *layouts, const Node *node, Shape shape, Contra
                          int vector_axis, Schedules schedules) {
     Schedules own = {0};
     PUSH(layouts->graph->context, own,
-         (Schedule){SCHEDULE_TILES, "direct", 1, vector_axis, schedules.items[0].panel,
-                    .form_name = "transform"});
+         (Schedule){SCHEDULE_TILES, "direct", .right = 1, .vector_axis = vector_axis,
+                    .panel = schedules.items[0].panel, .form_name = "transform"});
     return tiles_of(layouts, node, shape, contraction, own);
 }
 
@@ -106,19 +106,42 @@ static Node *spread(Layouts *layouts, const Node *node, Node *image, Node *trans
     return stored_in_type(layouts, tiles, row_major(shape), F32).base;
 }
 
+/* What `spread` gives, as a factor whose channels run along `axis`. */
+static Factor spread_factor(Node *tiles, int axis) {
+    return (Factor){
+        tiles,
+        {{variable(GRADIENT_TAP_ROW), variable(GRADIENT_TAP_COLUMN), variable(GRADIENT_IMAGE),
+          variable(GRADIENT_ROW), variable(GRADIENT_COLUMN), variable(axis)}}};
+}
+
 /* The sums over all tiles: [point, point, channel, filter]. */
 static Node *sum_tiles(Layouts *layouts, const Node *node, Node *x, Node *dy, Schedules schedules) {
-    const int64_t *size = x->shape.size;
-    const Shape shape = {4, {size[0], size[1], size[5], dy->shape.size[5]}};
-    /* The axes are those of the direct algorithm, with points for taps and tiles for positions. */
-    Contraction contraction = {
-        {8, {1, size[0], size[1], size[5], shape.size[3], size[2], size[3], size[4]}},
-        axis_range(5, 8),
-        .result = {{variable(1), variable(2), variable(3), variable(AXIS_FILTER)}},
-        .factor = {{x, {{variable(1), variable(2), variable(5), variable(6), variable(7)}}}}};
-    contraction.factor[1] = (Factor){dy, contraction.factor[0].at};
-    for (int i = 0; i < 2; i++) contraction.factor[i].at.of[5] = variable(3 + i);
+    enum { POINT, IMAGE = POINT + 2, DOWN, ACROSS, CHANNEL };
+    const int64_t *size = x->shape.size, points = size[POINT], filters = dy->shape.size[CHANNEL];
+    const Contraction contraction = {
+        {GRADIENT_RANK,
+         {1, points, points, size[CHANNEL], filters, size[IMAGE], size[DOWN], size[ACROSS]}},
+        axis_range(GRADIENT_IMAGE, GRADIENT_RANK),
+        .result = {{variable(GRADIENT_TAP_ROW), variable(GRADIENT_TAP_COLUMN),
+                    variable(GRADIENT_CHANNEL), variable(GRADIENT_FILTER)}},
+        .factor = {spread_factor(x, GRADIENT_CHANNEL), spread_factor(dy, GRADIENT_FILTER)}};
+    const Shape shape = {4, {points, points, size[CHANNEL], filters}};
     return tiles_of(layouts, node, shape, contraction, schedules);
+}
+
+/* The filters, from the sums of the points. */
+static Node *collect(Layouts *layouts, const Node *node, Node *sums, Node *transform,
+                     Schedules schedules) {
+    enum { CHANNEL, TAP, FILTER = TAP + 2, POINT, RANK = POINT + 2 };
+    const int64_t *w = node->shape.size, points = transform->shape.size[0];
+    const Contraction contraction = {
+        {RANK, {w[1], w[2], w[3], w[0], points, points}},
+        axis_range(POINT, RANK),
+        .result = {{variable(FILTER), variable(CHANNEL), variable(TAP), variable(TAP + 1)}},
+        .factor = {
+            {transform, {{variable(POINT), variable(POINT + 1), variable(TAP), variable(TAP + 1)}}},
+            {sums, {{variable(POINT), variable(POINT + 1), variable(CHANNEL), variable(FILTER)}}}}};
+    return transformed(layouts, node, node->shape, contraction, FILTER, schedules);
 }
 
 Node *as_winograd_gradient(Layouts *layouts, const Node *node, Schedules schedules) {
@@ -132,16 +155,6 @@ Node *as_winograd_gradient(Layouts *layouts, const Node *node, Schedules schedul
                       in_two_dimensions(graph, winograd.output, points, winograd.outputs),
                       (const int64_t[]){0, 0}, schedules);
     Node *sums = sum_tiles(layouts, node, x, dy, schedules);
-
-    enum { CHANNEL, TAP, FILTER = TAP + 2, POINT, RANK = POINT + 2 };
-    const int64_t *size = node->shape.size;
-    const Contraction contraction = {
-        {RANK, {size[1], size[2], size[3], size[0], points, points}},
-        axis_range(POINT, RANK),
-        .result = {{variable(FILTER), variable(CHANNEL), variable(TAP), variable(TAP + 1)}},
-        .factor = {
-            {in_two_dimensions(graph, winograd.filter, points, winograd.taps),
-             {{variable(POINT), variable(POINT + 1), variable(TAP), variable(TAP + 1)}}},
-            {sums, {{variable(POINT), variable(POINT + 1), variable(CHANNEL), variable(FILTER)}}}}};
-    return transformed(layouts, node, node->shape, contraction, FILTER, schedules);
+    return collect(layouts, node, sums,
+                   in_two_dimensions(graph, winograd.filter, points, winograd.taps), schedules);
 }

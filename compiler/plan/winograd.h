@@ -23,6 +23,19 @@ enum {
     AXIS_CHANNEL
 };
 
+/* Those of a filter gradient's. Winograd's has points for taps, and tiles for rows and columns. */
+enum {
+    GRADIENT_GROUP,
+    GRADIENT_TAP_ROW,
+    GRADIENT_TAP_COLUMN,
+    GRADIENT_CHANNEL,
+    GRADIENT_FILTER,
+    GRADIENT_IMAGE,
+    GRADIENT_ROW,
+    GRADIENT_COLUMN,
+    GRADIENT_RANK
+};
+
 /* The points are `pairs` of p and -p, then perhaps 0, and then infinity. The input's row for -p is
  * that for p with its odd entries negated, so a pair shares its sums. */
 typedef struct {
@@ -33,7 +46,7 @@ typedef struct {
 } Winograd;
 
 Winograd winograd_for(int outputs, int taps);
-/* That such a tile can sum and stay accurate; 0 if there is no such tile. */
+/* How many such a tile can sum and stay accurate; 0 if there is no such tile. */
 int64_t most_channels(int outputs, int taps);
 /* A 3x3 or 5x5 convolution with unit stride, not depthwise and not in f64; its data gradient; and
  * with one group and no dilation, its filter gradient. */
