@@ -222,6 +222,7 @@ static void describe_input(Printer *printer, int64_t next_tile, Record *record) 
         {[AXIS_IMAGE] = address->step[AXIS_IMAGE], [AXIS_GROUP] = address->step[AXIS_GROUP]}};
     set_text(record, "x", operand.name);
     set_text(record, "x_start", print_affine(printer, start));
+    set_flag(record, "x_is_broadcast", !address->step[AXIS_IMAGE]);
     set_integer(record, "next_tile",
                 next_tile * address->step[AXIS_COLUMN] * (int64_t)sizeof(float));
     set_integer(record, "x_row_step", address->step[AXIS_ROW]);

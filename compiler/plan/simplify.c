@@ -74,23 +74,33 @@ static Node *simplify_gather(Graph *graph, const Node *model) {
     return view(graph, x, model->shape, at.of);
 }
 
-/* Zeros around a convolution's image become its own padding, which is never read. */
-static Node *fold_padding(Graph *graph, const Node *model) {
-    const Node *padded = model->input[0];
-    if (padded->primitive != VIEW || !padded_axes(padded) || padded->number.whole) return NULL;
-    Node *x = padded->input[0];
-    if (x->shape.rank != padded->shape.rank) return NULL;
-    Convolution geometry = *model->convolution;
-    for (int axis = 0; axis < x->shape.rank; axis++) {
+/* If `padded` only puts zeros around an image, adds those before it to the geometry's. */
+static bool absorb_padding(const Node *padded, Convolution *geometry) {
+    if (padded->primitive != VIEW || !padded_axes(padded) || padded->number.whole) return false;
+    const Shape inner = padded->input[0]->shape;
+    if (inner.rank != padded->shape.rank) return false;
+    Convolution wider = *geometry;
+    for (int axis = 0; axis < inner.rank; axis++) {
         const int64_t size = padded->shape.size[axis], before = -padded->coordinates[axis].offset,
-                      after = size - before - x->shape.size[axis];
+                      after = size - before - inner.size[axis];
         Affine shifted = size == 1 ? (Affine){0} : variable(axis);
         shifted.offset = -before;
         if (!same_affine(&padded->coordinates[axis], &shifted) || before < 0 || after < 0 ||
             (axis < 2 && before + after))
-            return NULL;
-        if (axis >= 2) geometry.before[axis - 2] += before;
+            return false;
+        if (axis >= 2) wider.before[axis - 2] += before;
     }
+    *geometry = wider;
+    return true;
+}
+
+/* Zeros around a convolution's image become its own padding, which is never read. A pile of them is
+ * taken at once, since the node that is made here is simplified in turn, on the stack. */
+static Node *fold_padding(Graph *graph, const Node *model) {
+    Node *x = model->input[0];
+    Convolution geometry = *model->convolution;
+    while (absorb_padding(x, &geometry)) x = x->input[0];
+    if (x == model->input[0]) return NULL;
     Node folded = *model;
     folded.convolution = duplicate(graph->context, &geometry, sizeof geometry);
     return with_inputs(graph, &folded, (Node *[]){x, model->input[1]});

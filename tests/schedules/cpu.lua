@@ -80,3 +80,10 @@ for _, algorithm in ipairs { "auto", "direct" } do
     nn.output("dw", nn.gradients(y, { w }, { dx = dy })[1])
   end)
 end
+
+-- Every image is the same one, so the input's address has no use for the image's index.
+nn.kernel("broadcast_images", function()
+  local x = nn.input("x", "f32", { 1, 8, 6, 7 }, nhwc):broadcast { 2, 8, 6, 7 }
+  local w = nn.weight("w", "f32", { 8, 8, 3, 3 })
+  nn.output("y", x:conv(w, { pad = 1, algorithm = "winograd2" }), nhwc)
+end)

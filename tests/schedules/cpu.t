@@ -18,4 +18,14 @@ contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 contains "a wide filter gradient" "$(chosen gradient_auto)" "winograd"
 is "unless its convolution asks for direct" "$(chosen gradient_direct | grep -c winograd)" 0
 
+ok "a deep pile of pads is folded" "$NNCC" inspect tests/schedules/pads.lua --target avx2
+
+packed_ids() {
+    (cd "$scratch" && "$NNCC" build "$OLDPWD/tests/schedules/batches.lua" --target avx2 \
+        --emit source --no-validate --name ids -D batch="$1" && grep '\.packed_id' ids.c)
+}
+alone=$(packed_ids 1)
+is "each layer has its own packed_id" "$(echo "$alone" | sort -u | grep -c 0x)" 6
+is "and the same for a larger batch" "$(packed_ids 33)" "$alone"
+
 done_testing
