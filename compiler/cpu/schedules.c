@@ -178,6 +178,7 @@ static void price_strips(Context *context, const Pricing *pricing, Schedule plai
     PUSH(context, *schedules, spread);
 }
 
+/* Each result loads both factors along the sum, a lane at a time if strided, and folds a vector. */
 static Schedule price_reduction(const Pricing *pricing) {
     const Contraction *contraction = pricing->problem->contraction;
     const int depth = pricing->shape.rank - 1;
@@ -213,6 +214,11 @@ static void price_winograd(Context *context, const Pricing *pricing, Schedules *
     for (int outputs = FEWEST_OUTPUTS; shape.size[AXIS_CHANNEL] <= most_channels(outputs, taps);
          outputs++) {
         const double points = pow(outputs + taps - 1, 2);
+        /* Filters that are not weights are transformed in every call. */
+        const double packing =
+            w->node->stage == STAGE_CALL
+                ? (double)count_of(w->node->shape) * (1 + 1.5 * points / pricing->lanes)
+                : 0;
         layer.outputs = outputs;
         Schedule best = {SCHEDULE_WINOGRAD, winograd_name(context, outputs),
                          .right = 1,        .vector_axis = AXIS_FILTER,
@@ -222,9 +228,7 @@ static void price_winograd(Context *context, const Pricing *pricing, Schedules *
                  smaller(divide_up(shape.size[AXIS_FILTER], pricing->lanes), WIDEST_PANEL);
              vectors >= 1; vectors--) {
             layer.panel = vectors * pricing->lanes;
-            double cycles = copies + images * winograd_cycles(pricing->isa, layer);
-            if (w->node->stage == STAGE_CALL)
-                cycles += (double)count_of(w->node->shape) * (1 + 1.5 * points / pricing->lanes);
+            const double cycles = copies + images * winograd_cycles(pricing->isa, layer) + packing;
             if (cycles >= best.cycles) continue;
             best.cycles = cycles;
             best.panel = layer.panel;

@@ -116,7 +116,8 @@ static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
 /* A unit's panels stay in the second-level cache while all the rows pass under them, and its rows
  * stay in the first while those panels pass over. A paired product reuses its left factor only as
  * the window slides down, so there a unit has whole rows, and as many panels as let the few rows
- * under the window stay in the first-level cache. Threads need a fair number of units. */
+ * under the window stay in the first-level cache; a strip has one tile, and a few lines of each
+ * pixel. Threads need a fair number of units. */
 static void choose_units(const Nest *nest, Tiling *tiling) {
     enum { FIRST_LEVEL_SHARE = 16 << 10, ROWS_IN_USE = 4, ENOUGH_UNITS = 16, STRIP_BYTES = 512 };
     const NestProduct *product = nest->product;

@@ -71,7 +71,8 @@ double winograd_cycles(const Isa *isa, WinogradLayer layer) {
     const RowSplit split = split_rows(isa, form, blocking.block);
     const double panel_bytes = channels * (double)layer.panel * sizeof(float);
     /* A point's panel that leaves the first-level cache is loaded again by each register tile. */
-    const double reloads = split.tiles > 1 ? 0.08 * fmax(log2(panel_bytes / (24 << 10)), 0) : 0;
+    enum { LARGEST_PANEL = 24 << 10 };
+    const double reloads = split.tiles > 1 ? 0.08 * fmax(log2(panel_bytes / LARGEST_PANEL), 0) : 0;
     const double products =
         blocks * panels * points * (channels + 2) * split.cycles * (1 + reloads);
     const double first_pass = streaming_cycles(points * panels * panel_bytes, layer.all_weights);

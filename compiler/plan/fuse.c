@@ -122,8 +122,8 @@ static bool suits(const Group *group, const Node *node, const Facts *facts) {
 }
 
 /* A tile writes an output that lies across its vectors one element at a time. For a large one that
- * is dearer than a transposing step, unless a long sum hides it and the lanes' lines do not all
- * fall in a few sets of the cache. */
+ * is dearer than a transposing step, unless a long direct sum hides it and the lanes' lines do not
+ * all fall in a few sets of the cache. */
 static bool is_better_transposed(const Group *group, const Node *output, const Facts *facts) {
     enum { LARGE = 1 << 13, LONG_SUM = 1024, CONFLICT = 512 };
     if (!group->anchor || group->anchor->primitive != PRODUCT || count_of(output->shape) < LARGE)

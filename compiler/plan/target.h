@@ -22,9 +22,8 @@ typedef struct {
     int right, vector_axis;
     int64_t panel; /* elements along the vector axis; 0 reads both factors as they lie */
     bool packed;   /* whether the right factor is first copied into panels */
-    /* Whether the left factor is first made contiguous along the last summed axis; or, if it varies
-     * along the vector axis, given a gap after each run of that, so that runs differ in cache set.
-     */
+    /* Whether the left factor is first made contiguous along the last summed axis. One that varies
+     * along the vector axis gets a gap after each run of that instead, to vary their cache sets. */
     bool left_copied;
     int64_t terms; /* if not 0, the sum is split into pieces of about this many */
     int outputs;   /* of a Winograd tile, along each axis; a filter gradient's has kind TILES */
