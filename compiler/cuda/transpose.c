@@ -3,51 +3,16 @@
 #include <math.h>
 
 #include "cuda/kernel.h"
+#include "plan/crossing.h"
 
 enum {
     THREADS = 256,
     SHORTEST_SIDE = 8, /* below which the caches do as well */
-    MOST_SQUARES = 4,
     STATIC_SHARED_LIMIT = 48 << 10,
 };
 
 /* A form is minus the side of its squares. */
 static const int sides[] = {32, 64, 16};
-
-typedef struct {
-    int read, written;       /* the axes */
-    int terms[MOST_SQUARES]; /* those that have a square */
-    int squares;
-} Crossing;
-
-static int contiguous_axis(const Nest *nest, const Affine *address) {
-    const int axis = fastest_axis(group_axes(nest, ~0U, address));
-    return axis >= 0 && address->step[axis] == 1 && nest->shape.size[axis] >= SHORTEST_SIDE ? axis
-                                                                                            : -1;
-}
-
-/* The axis along which a term reads, if that is across the axis that is written; or else -1. */
-static int crossing_axis(const Nest *nest, const Term *term, int written) {
-    if (term->kind != TERM_LOAD || term->guards ||
-        magnitude(term->access.address.step[written]) < 2)
-        return -1;
-    return contiguous_axis(nest, &term->access.address);
-}
-
-/* It has no squares unless the nest is a map that reads across the order in which it writes. */
-static Crossing find_crossing(Context *context, const Nest *nest) {
-    Crossing crossing = {-1,
-                         .written = contiguous_axis(nest, &nest->writes.items[0].access.address)};
-    if (crossing.written < 0 || nest->inner || nest->lookup_count) return crossing;
-    const uint8_t *live = live_terms(context, nest);
-    for (int index = 0; index < nest->terms.count && crossing.squares < MOST_SQUARES; index++) {
-        const int axis = crossing_axis(nest, &nest->terms.items[index], crossing.written);
-        if (!live[index] || axis < 0 || (crossing.squares && axis != crossing.read)) continue;
-        crossing.read = axis;
-        crossing.terms[crossing.squares++] = index;
-    }
-    return crossing;
-}
 
 static int64_t count_blocks(const Nest *nest, const Crossing *crossing, int side) {
     return count_over(nest->shape, ~(axis_bit(crossing->read) | axis_bit(crossing->written))) *
@@ -72,7 +37,7 @@ static double transpose_cycles(Context *context, Nest *nest, const Crossing *cro
 }
 
 void offer_transposes(Context *context, Nest *nest, Schedules *schedules) {
-    const Crossing crossing = find_crossing(context, nest);
+    const Crossing crossing = find_crossing(nest, live_terms(context, nest), SHORTEST_SIDE);
     int element_size = 0; /* in all the squares together */
     for (int i = 0; i < crossing.squares; i++)
         element_size += dtypes[nest->terms.items[crossing.terms[i]].access.buffer->dtype].size;
@@ -101,7 +66,7 @@ static Strings print_square_indices(Printer *printer, int read, int written) {
 }
 
 Launch plan_transpose(Context *context, Nest *nest, int form) {
-    const Crossing crossing = find_crossing(context, nest);
+    const Crossing crossing = find_crossing(nest, live_terms(context, nest), SHORTEST_SIDE);
     const int side = -form, read = crossing.read, written = crossing.written;
     Launch launch = start_launch(context, "cuda.transpose", nest);
     Printer *printer = &launch.printer;
