@@ -30,7 +30,7 @@ static bool is_word(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
 /* Past the comment or the literal that starts at `at`, or else past one character. */
 static const char *skip_token(const char *at) {
-    if (starts_with(at, "/*")) {
+    if (at[0] == '/' && at[1] == '*') {
         const char *end = strstr(at + 2, "*/");
         return end ? end + 2 : at + strlen(at);
     }

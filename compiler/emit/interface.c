@@ -5,6 +5,9 @@
 #include "emit/c_names.h"
 #include "emit/c_text.h"
 
+/* GCC's time to optimize an entry point grows with the square of its parameters: 2 s for 1,000. */
+enum { MANY_ARGUMENTS = 256 };
+
 struct KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread) {
     struct KernelSizes sizes = {.workspace_per_thread =
                                     round_up(scratch_per_thread, BUFFER_ALIGNMENT)};
@@ -66,6 +69,7 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name,
     int64_t largest = larger(sizes.workspace + sizes.workspace_per_thread, sizes.packed);
     EACH (argument, kernel->arguments) largest = larger(largest, size_in_bytes(*argument));
     set_integer(record, "largest_buffer", largest);
+    set_flag(record, "has_many_arguments", kernel->arguments.count > MANY_ARGUMENTS);
     const Strings parameters = parameter_names(context, kernel);
     for (int i = 0; i < kernel->arguments.count; i++)
         describe_argument(add_record(record, "arguments"), kernel->arguments.items[i],

@@ -35,6 +35,7 @@ static const char opening[] =
     "  if type(value) == 'table' then for _, item in pairs(value) do keep(item) end end\n"
     "end\n"
     "local function try(n, call) x = old(n) keep(select(2, pcall(call))) end\n"
+    "keep(new('input', 'f32', { 3, 2, 4 }))\n"
     "keep(new('input', 'f32', { 2, 3, 5, 4 }))\n";
 
 /* The Lua for an operand or an option of one of these names. `<name>` stands for another rule. */
@@ -48,7 +49,8 @@ static const struct {
              "math.maxinteger|math.mininteger"},
     {"index count", "0|1|2|3|4|5|7"},
     {"small groups", "1|2|3"},
-    {"length", "1|2|3|4|5|8|17|33|64|0"},
+    {"length", "1|2|3|4|5|8|17|33|64|0|<large>"},
+    {"large", "1000|4099|(1 << 16)|(1 << 20) + 1|(1 << 30)|(1 << 45)"},
     {"real value alpha beta alpha1 alpha2 epsilon exponent min max upper_bound factor rate",
      "1|0.5|2|0|-1|1e-40|1e300|0 / 0|1 / 0|-0.0|nn.scalar('s' .. <index>, <dtype>)"},
     {"p dropout", "0.5|0|1|0.1"},
@@ -83,16 +85,16 @@ static const struct {
     {"axes", "<axis>|{ <axis>, <axis> }|{}|rotation(<index>)"},
     {"order", "rotation(<index>)|{ 1, 0, 3, 2 }|{ 0, 2, 1 }"},
     {"sizes", "{ 1, size(<index>) - 1 }|{ <index>, <index> }"},
-    {"window stride dilation output_pad size", "<small>|repeated(x:rank() - 2, <length>)|"
+    {"window stride dilation output_pad size", "<small>|repeated(x:rank() - 2, <length>)|<length>|"
                                                "{ <small>, <index> }"},
-    {"pad", "<index>|'same'|'valid'|repeated(x:rank(), { <index>, <index> })|"
+    {"pad", "<index>|<length>|'same'|'valid'|repeated(x:rank(), { <index>, <index> })|"
             "repeated(x:rank() - 2, { <index>, <index> })"},
     {"mode", "'constant'|'edge'|'reflect'|'wrap'|'nearest'|'linear'|'spatial'|'per_activation'"},
     {"op", "'sum'|'mean'|'prod'|'prod_nonzero'|'min'|'max'|'amax'|'norm1'|'norm2'"},
     {"algorithm", "'auto'|'direct'|'winograd'|'winograd' .. <index>|'fast'"},
     {"activation", "'relu'|'gelu'|'clip'|'pow'|nn.tanh|function(v) return <tensor> end"},
     {"approximate", "'tanh'|false"},
-    {"layers", "{ cell(<gates>, size(2)) }|repeated(<small>, cell(<gates>, <length>))"},
+    {"layers", "{ cell(<gates>, <length>) }|repeated(2, cell(<gates>, size(2)))"},
     {"gates", "1|3|4"},
     {"cell", "'tanh'|'gru'|'lstm'|'relu'"},
     {"reset", "'before'|'after'"},
@@ -170,7 +172,8 @@ static void write_call(Writer *writer) {
     if (!(operation->traits & NOT_A_LAYER)) PUSH(spec->context, options, "name");
     append(spec, options.count ? ", { " : "");
     EACH (option, options) {
-        if (next_byte(writer) % 3 != 1) continue;
+        const bool is_needed = has_word("cell exponent shape size sizes window", *option);
+        if ((next_byte(writer) % (is_needed ? 16 : 5) == 1) == is_needed) continue;
         append(spec, "%s = ", *option);
         write_value(writer, *option, 0);
         append(spec, ", ");

@@ -26,7 +26,7 @@ seed_onnx() {
 }
 
 # Any bytes make a spec, so any will do for a start.
-seed_bindings() { gzip -9 <specs/nn.lua | split -b 64 - "$1/"; }
+seed_bindings() { cat specs/*.lua | gzip -9 | split -b 96 - "$1/"; }
 
 seconds=$1
 shift

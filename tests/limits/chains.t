@@ -18,4 +18,9 @@ for kind in $chain_kinds; do
         "$NNCC" inspect $(chain "$kind" 1000 "$scratch") -D gradient=true
 done
 
+# shellcheck disable=SC2046 # a list of words
+ok "a kernel with 300 weights compiles with no warning" env CFLAGS='-Wall -Wextra -Wpedantic -Werror' \
+    "$NNCC" build $(chain convolutions 600) --target generic -o "$scratch"
+contains "and the compiler is spared its entry points" "$(cat "$scratch/chains.c")" "optimize(0)"
+
 done_testing

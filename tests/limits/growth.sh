@@ -33,6 +33,7 @@ for kind in "$@" "${kinds[@]}"; do
     build=(build --emit source --no-validate -o "$folder")
     compare "$kind" inspect inspect
     compare "$kind" source "${build[@]}"
+    [[ $kind != convolutions ]] || compare "$kind" library build -o "$folder"
     [[ $kind = imported ]] || compare "$kind" gradient "${build[@]}" -D gradient=true
 done
 exit $failed
