@@ -85,4 +85,11 @@ tensors wanted y f32 '1, 3, 1, 2' '1, 2, 3, 4, 5, 6'
 ok "another writer's tensors are read" "$NNCC" run copy.lua --target reference --in foreign --out y
 ok "with their values" cmp y wanted
 
+perl -e '$header = q({"x":{"dtype":"BOOL","shape":[3],"data_offsets":[0,3]}});
+    print pack("Q<", length $header), $header, "\0\1\377"' >mask
+kernel same 'nn.output("y", nn.eq(nn.input("x", "bool", { 3 }), nn.fill("bool", {}, true)))'
+tensors wanted y bool 3 'false, true, true'
+"$NNCC" run same.lua --in mask --out y
+ok "a bool of 255, as in a mask from an image, is true" cmp y wanted
+
 done_testing

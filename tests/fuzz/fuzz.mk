@@ -28,5 +28,6 @@ $(BUILD)/tests/fuzz/common.a: $(filter-out $(BUILD)/objects/compiler/cli/% \
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/tests/fuzz/common.a
 	$(call step,link) $(filter-out -fopenmp,$(LINK)) -fsanitize=fuzzer $^ $(COMPILER_LIBS) -o $@
 
+$(FUZZ_OBJECTS): $(GENERATED)/schema.pb-c.h
 objects: $(FUZZ_OBJECTS)
 -include $(FUZZ_OBJECTS:.o=.d)

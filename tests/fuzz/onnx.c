@@ -4,6 +4,7 @@
 
 #include "compile.h"
 #include "onnx/import.h"
+#include "onnx_mutator.h"
 
 static void import_and_compile(Context *context, void *argument) {
     const Span bytes = *(const Span *)argument;

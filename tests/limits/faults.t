@@ -69,4 +69,15 @@ for fault_and_status in failing_compiler:3 ctrl_c:130; do
     survives "$@" tune net.onnx --target generic --tuning out/tuning
 done
 
+# An import runs no compiler, so a pipe in place of its weights holds it with the spec staged.
+mkdir held && echo old >held/net.lua && mkfifo held/net.safetensors
+interrupted_import() {
+    perl -e '$SIG{INT} = "DEFAULT"; exec @ARGV' "$NNCC" import net.onnx -o held &
+    { kill -INT $! && cat >/dev/null; } <held/net.safetensors
+    wait $!
+}
+exits "Ctrl-C ends an import" 130 interrupted_import
+is "  with no temporary file" "$(listing held)" "net.lua net.safetensors"
+is "  and a whole spec" "$(tail -n 1 held/net.lua)" "end)"
+
 done_testing

@@ -32,6 +32,7 @@ failed=0
 for kind in "$@" "${kinds[@]}"; do
     build=(build --emit source --no-validate -o "$folder")
     compare "$kind" inspect inspect
+    [[ $kind != named ]] || compare "$kind" drawing inspect --dot
     compare "$kind" source "${build[@]}"
     [[ $kind != convolutions ]] || compare "$kind" library build -o "$folder"
     [[ $kind = imported ]] || compare "$kind" gradient "${build[@]}" -D gradient=true
