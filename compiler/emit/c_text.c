@@ -67,14 +67,20 @@ const char *rename_prefix(Context *context, const char *code, const char *from, 
 
 enum { INDENT = 4, WIDTH = 100 };
 
+/* Just past the last comma within `room`, or else the first, or else the end. */
+static const char *find_break(const char *start, const char *end, int room) {
+    const char *stop = end;
+    for (const char *at = start; at < end && (stop == end || at - start < room);
+         at = skip_token(at))
+        if (starts_with(at, ", ")) stop = at + 1;
+    return stop;
+}
+
 static void append_line(Text *text, int indent, const char *start, const char *end) {
     const bool breakable = *start != '#';
     for (int extra = 0; start < end; extra = 2 * INDENT) {
-        const char *stop = end;
-        if (breakable && indent + extra + (end - start) > WIDTH)
-            for (const char *at = start; at < end; at = skip_token(at))
-                if (starts_with(at, ", ") && (stop == end || indent + extra + (at - start) < WIDTH))
-                    stop = at + 1;
+        const int room = WIDTH - indent - extra;
+        const char *stop = breakable && end - start > room ? find_break(start, end, room) : end;
         append(text, "%*s%.*s%s", indent + extra, "", (int)(stop - start), start,
                stop < end ? "\n" : "");
         start = stop + 1;
