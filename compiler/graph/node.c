@@ -54,6 +54,8 @@ static bool same_node(const Node *a, const Node *b) {
 
 static Node **shared_slot(const Graph *graph, const Node *node) {
     uint64_t hash = (uint64_t)node->number.whole + (uint64_t)node->function * 64 + node->primitive;
+    const uintptr_t place[] = {(uintptr_t)node->loop, (uintptr_t)node->axis, node->axes};
+    hash = XXH3_64bits_withSeed(place, sizeof place, hash);
     hash = XXH3_64bits_withSeed(node->shape.size, sizeof node->shape.size, hash);
     hash = XXH3_64bits_withSeed(node->input, (size_t)node->input_count * sizeof(Node *), hash);
     if (detail_size(node))
