@@ -3,6 +3,7 @@
 # make test             run the tests, or only TESTS="tests/NAME.t tests/unit/NAME.c"
 # make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 # make test-threads     the tests of the JIT's threads, under ThreadSanitizer
+# make fuzz             the fuzzers; `make bench` and `make bench-growth` are the benchmarks
 # make install          see packaging/packaging.mk, for uninstall, dist and deb too
 # make lint, format, clean
 #

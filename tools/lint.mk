@@ -3,11 +3,12 @@
 LINTS := lint-format lint-layers lint-gcc lint-clang lint-tidy lint-lua lint-shell lint-python
 .PHONY: lint format $(LINTS)
 
-project_files = $(sort $(shell find $(wildcard .ci bench compiler examples include runtime specs \
-	tests tools) -type f \( $1 \)))
+project_files = $(sort $(shell find $(wildcard .ci bench compiler examples include packaging runtime \
+	specs tests tools) -type f \( $1 \)))
 C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cpp')
 LUA_FILES = $(call project_files,-name '*.lua')
-SHELL_FILES = $(call project_files,-name '*.sh' -o -name '*.t' -o -path .ci/run)
+SHELL_FILES = $(call project_files,-name '*.sh' -o -name '*.t' -o -path .ci/run \
+	-o -path packaging/bash/nncc)
 PYTHON_FILES = $(call project_files,-name '*.py')
 
 # Debian does not package these tools, so only CI, which sets STRICT, insists on them.
@@ -45,9 +46,12 @@ lint-lua:
 lint-shell:
 	@shellcheck --external-sources --exclude=SC2317 $(SHELL_FILES)
 
+# Each folder is a program of its own to mypy, since two may have modules of one name.
 lint-python:
 ifneq ($(PYTHON_FILES),)
 	@$(call if_installed,ruff check --no-cache $(PYTHON_FILES))
 	@$(call if_installed,ruff format --no-cache --check $(PYTHON_FILES))
-	@$(call if_installed,mypy --cache-dir $(BUILD)/lint/mypy --ignore-missing-imports $(PYTHON_FILES))
+	@for folder in $(sort $(dir $(PYTHON_FILES))); do \
+		$(call if_installed,mypy --cache-dir $(BUILD)/lint/mypy --ignore-missing-imports $$folder) \
+		|| exit; done
 endif

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh [--check] build|test|cross|packaging|data|lint...
+# Usage: tools/setup.sh [--check] build|test|cross|packaging|fuzz|data|lint...
 # Installs what those groups need and this system lacks, on Debian and Ubuntu. Elsewhere, or with
 # --check, it lists what is missing and fails. A need is found by trying it, so a copy from any
 # source will do.
@@ -18,6 +18,8 @@ has_header() {
 has_lua() { [ -n "$("$tools/flags.sh" libs)" ]; }
 
 has_newlib() { test -f "$(arm-none-eabi-gcc -print-file-name=rdimon.specs 2>/dev/null)"; }
+
+has_libfuzzer() { ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer* >/dev/null; } 2>/dev/null
 
 # Usage: need PACKAGE TEST...
 need() {
@@ -70,6 +72,12 @@ needs_of_packaging() {
     need bsdutils has_command script
 }
 
+needs_of_fuzz() {
+    needs_of_build
+    need clang has_command clang
+    need libclang-rt-dev has_libfuzzer
+}
+
 needs_of_data() {
     need dataset-fashion-mnist test -r /usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz
 }
@@ -87,9 +95,9 @@ find_missing() {
     missing=
     for group; do
         case $group in
-        build | test | cross | packaging | data | lint) "needs_of_$group" ;;
+        build | test | cross | packaging | fuzz | data | lint) "needs_of_$group" ;;
         *)
-            echo "$0: error: no group '$group'; choose build, test, cross, packaging, data or lint" >&2
+            echo "$0: error: no group '$group'; choose build, test, cross, packaging, fuzz, data or lint" >&2
             exit 2
             ;;
         esac

@@ -1,9 +1,9 @@
 /* nncc build */
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/depfile.h"
+#include "cli/output_folder.h"
 #include "cli/pipeline.h"
 #include "cli/signals.h"
 #include "system/files.h"
@@ -32,18 +32,6 @@ static const char *library_name(Context *context, const Options *options) {
     char *dot = strrchr(stem, '.');
     if (dot && dot != stem) *dot = 0;
     return made_safe(context, stem);
-}
-
-/* Only an empty folder goes, so this undoes nothing once the outputs are in place. */
-static void remove_if_empty(void *path) { rmdir(path); }
-
-static void make_output_folder(Context *context, const char *path) {
-    for (size_t length = 1; length <= strlen(path); length++) {
-        if (path[length] && path[length] != '/') continue;
-        char *folder = format(context, "%.*s", (int)length, path);
-        if (access(folder, F_OK)) defer(context, remove_if_empty, folder);
-    }
-    check_status(context, NOWHERE, make_folders(path));
 }
 
 typedef struct {
