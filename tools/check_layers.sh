@@ -5,7 +5,7 @@ set -eu
 cd "${1:-.}"
 
 # From the bottom up, as includes name them. Folders joined by a comma may not use each other.
-layers='nncc system cache runtime base graph ops onnx spec plan emit cpu,cuda toolchain cli'
+layers='nncc system cache runtime base graph ops onnx spec plan emit cpu,cuda toolchain driver report,trial tuner cli'
 
 find include runtime compiler -name '*.[ch]' -exec awk -v layers="$layers" '
     function folder_of(path,    parts, count) {

@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "cli/description.h"
-#include "cli/random.h"
-#include "cli/timing.h"
+#include "report/description.h"
+#include "trial/random.h"
+#include "trial/timing.h"
 
 enum { FEWEST_CALLS = 5, MOST_CALLS = 10000 };
 static const double measuring_seconds = 0.25, warming_seconds = 0.05;

@@ -3,9 +3,9 @@
 
 #include "cli/commands.h"
 #include "cli/depfile.h"
-#include "cli/output_folder.h"
-#include "cli/pipeline.h"
-#include "cli/signals.h"
+#include "driver/output_folder.h"
+#include "driver/pipeline.h"
+#include "driver/signals.h"
 #include "system/files.h"
 
 /* The name goes into an #include, an assembler's string, comments and a linker's option. */

@@ -9,7 +9,7 @@
 #include "cache/cache.h"
 #include "cache/entry.h"
 #include "cli/commands.h"
-#include "cli/pipeline.h"
+#include "driver/pipeline.h"
 
 static Store locate(Context *context, const Options *options) {
     Store store;

@@ -2,7 +2,7 @@
 #ifndef NNCC_CLI_COMMANDS_H
 #define NNCC_CLI_COMMANDS_H
 
-#include "cli/options.h"
+#include "driver/options.h"
 
 typedef struct {
     const char *name;

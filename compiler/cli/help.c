@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "cli/pipeline.h"
+#include "driver/pipeline.h"
 
 void print_overview(void) {
     puts("nncc compiles neural networks, specified in Lua, to C for their exact shapes.\n\n"

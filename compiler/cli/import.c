@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/output_folder.h"
-#include "cli/pipeline.h"
-#include "cli/signals.h"
+#include "driver/output_folder.h"
+#include "driver/pipeline.h"
+#include "driver/signals.h"
 
 typedef struct {
     Import import;

@@ -1,6 +1,6 @@
 /* nncc inspect */
 #include "cli/commands.h"
-#include "cli/description.h"
+#include "report/description.h"
 
 void command_inspect(Context *context, const Options *options) {
     if (options->json && options->dot) fail_usage(context, "give --json or --dot, not both");

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/diagnostic.h"
 #include "cli/help.h"
+#include "driver/diagnostic.h"
 
 #define VERSION "0.1.0"
 

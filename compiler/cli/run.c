@@ -1,8 +1,8 @@
 /* nncc run */
 #include "cli/commands.h"
-#include "cli/harness.h"
-#include "cli/reference.h"
-#include "cli/signals.h"
+#include "driver/signals.h"
+#include "trial/harness.h"
+#include "trial/reference.h"
 
 static const Kernel *only_kernel(Context *context, const Graph *graph) {
     if (graph->kernels.count == 1) return graph->kernels.items[0];

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/diagnostic.h"
-#include "cli/harness.h"
-#include "cli/json.h"
-#include "cli/machine.h"
-#include "cli/terminal.h"
-#include "cli/tuner.h"
-#include "cli/tuning_file.h"
+#include "driver/diagnostic.h"
+#include "driver/machine.h"
+#include "driver/terminal.h"
+#include "report/json.h"
+#include "trial/harness.h"
+#include "tuner/tuner.h"
+#include "tuner/tuning_file.h"
 
 static const char *const verdict_names[] = {
     [UNTRIED] = "untried", [TRIED_BEFORE] = "tried before", [TIMED] = "timed", [WRONG] = "wrong"};

@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/accuracy.h"
 #include "cli/commands.h"
-#include "cli/harness.h"
-#include "cli/json.h"
-#include "cli/reference.h"
+#include "report/json.h"
+#include "trial/accuracy.h"
+#include "trial/harness.h"
+#include "trial/reference.h"
 
 typedef struct {
     Context *context;

@@ -53,9 +53,6 @@ Launch start_launch(Context *context, const char *section, Nest *nest) {
 void finish_launch(Launch *launch) {
     const Printer *printer = &launch->printer;
     Context *context = printer->context;
-    if (launch->blocks > INT32_MAX)
-        fail(context, NOWHERE, "a step needs %" PRId64 " blocks, and a GPU launches at most %d",
-             launch->blocks, INT32_MAX);
     Strings parameters = {0};
     EACH (operand, printer->operands) {
         /* The old and the new value of an inout are two operands in one place. */

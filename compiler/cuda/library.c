@@ -1,6 +1,7 @@
 /* Puts a CUDA library together: the kernels in LIB.cu, and in LIB.c the host code that launches
  * them. What the host cannot hand over or learn without waiting goes through the control block,
  * which follows the plan's workspace: a word for the call's outcome, then one for each scalar. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "cuda/cuda.h"
@@ -57,6 +58,11 @@ static void describe_fault(Table *table, Step *step, Record *row) {
 static void describe_launch(Table *table, Step *step, const char *label, Record *row) {
     Generator *generator = table->generator;
     Launch launch = plan_launch(generator->context, generator->target, step);
+    if (launch.blocks > INT32_MAX)
+        fail(generator->context,
+             step->layers.count ? step->layers.items[0]->location : table->plan->kernel->location,
+             "a step needs %" PRId64 " blocks, and a GPU launches at most %d", launch.blocks,
+             INT32_MAX);
     const size_t known = generator->routines.count;
     const char *name = add_routine(table, launch.section, launch.record,
                                    format(generator->context, "%s: %s", label, launch.description));

@@ -66,6 +66,9 @@ refuses 2 "--nvrtc needs --emit shared" build kernels.lua --target sm_80 --nvrtc
 refuses 2 "--nvrtc is for CUDA targets" build kernels.lua --target generic --nvrtc --emit shared
 refuses 2 "there is no target 'sm_70'" build kernels.lua --target sm_70
 refuses 2 "there is no target 'sm_80,avx2'" build kernels.lua --target sm_80,avx2
+kernel vast 'local x = nn.input("x", "f32", { 1 << 26, 1 << 26 }, { strides = { 0, 1 } })
+nn.output("y", x:relu())'
+refuses 1 "vast.lua:3: error: a step needs" build vast.lua --target sm_80
 is "no temporary file is left" "$(listing temporary)" ""
 
 done_testing

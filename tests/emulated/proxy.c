@@ -7,10 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/harness.h"
 #include "nncc/runtime.h"
 #include "protocol.h"
 #include "system/processor.h"
+#include "trial/harness.h"
 
 int __real_main(int argc, char **argv), __wrap_main(int argc, char **argv);
 __typeof__(processor_target) __wrap_processor_target;

@@ -4,7 +4,7 @@
 . tests/command/common.sh
 
 commands=$(sed -n 's/^    {"\([a-z]*\)", command_.*/\1/p' "$project/compiler/cli/commands.c")
-options=$(sed -n 's/^    {"\(-[^"]*\)", .*/\1/p' "$project/compiler/cli/options.c")
+options=$(sed -n 's/^    {"\(-[^"]*\)", .*/\1/p' "$project/compiler/driver/options.c")
 contains "the tables are read" "$(echo "$commands $options" | xargs)" "import cache -o --name"
 manual=$(sed 's/\\-/-/g' "$BUILD/packaging/nncc.1")
 

@@ -1,0 +1,166 @@
+#include "driver/pipeline.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "driver/preferences.h"
+#include "driver/signals.h"
+#include "driver/workspace.h"
+#include "nncc/runtime.h"
+#include "toolchain/compile.h"
+#include "toolchain/validate.h"
+
+Strings target_names(Context *context) {
+    Text names = {.context = context};
+    for (const Backend *backend = backends; backend->target_names; backend++)
+        append_item(&names, " ", "%s", backend->target_names);
+    return split_words(context, text_string(&names));
+}
+
+bool targets_reference(const Options *options) { return same_text(options->target, "reference"); }
+
+const Target *choose_target(Context *context, const Options *options) {
+    const Backend *backend = find_backend(context, options->target);
+    if (backend) return backend->find_target(context, options->target);
+    if (targets_reference(options))
+        fail_usage(context, "the target 'reference' generates no code, and is for `nncc run` only");
+    Strings names = target_names(context);
+    PUSH(context, names, "reference");
+    fail_usage(context, "there is no target '%s'%s\nthe targets are: %s",
+               printable(context, options->target), suggestion(context, options->target, names),
+               join(context, names, ", "));
+}
+
+Model read_model(Context *context, const Options *options) {
+    Model model = {0};
+    SpecOptions spec = options->spec;
+    EACH (path, options->input_files) {
+        const Safetensors *file = load_tensors(context, NOWHERE, *path);
+        PUSH(context, model.samples, file);
+        PUSH(context, spec.samples, file);
+    }
+    /* Counting instructions does not bound time: one match of a pattern can take years. */
+    const Location location = {options->operands.count == 1 ? options->operands.items[0] : NULL, 0};
+    const char *cause = format(
+        context, "the spec ran past the limit of %" PRId64 " s in Lua; --max-seconds raises it",
+        options->second_limit);
+    start_watchdog(context, (int)options->second_limit,
+                   (Diagnostic){FAILURE_INPUT, location, cause});
+    const Program program =
+        run_specs(context, options->operands, duplicate(context, &spec, sizeof spec));
+    stop_watchdog();
+    model.graph = program.graph;
+    model.files = program.files;
+    if (options->tuning) PUSH(context, model.files, options->tuning);
+    return model;
+}
+
+Generated generate_from_plans(Context *context, const Options *options, const Target *target,
+                              Library library) {
+    const Backend *backend = find_backend(context, target->name);
+    /* The back end may replace them, and the caller's must stay. */
+    library.plans.items =
+        duplicate(context, library.plans.items, (size_t)library.plans.count * sizeof(Plan *));
+    library.plans.capacity = library.plans.count;
+    const LibrarySource source = backend->generate(context, target, &library);
+    if (options->nvrtc && !source.device_source)
+        fail_usage(context, "--nvrtc is for CUDA targets, unlike '%s'", target->name);
+    return (Generated){backend, library.plans.items[0]->target, library, source};
+}
+
+Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
+                   bool observed) {
+    Context *context = graph->context;
+    const PlanOptions settings = {target, options->check_finite,
+                                  read_preferences(context, options)};
+    Library library = {name, options->prefix, .observed = observed, .nvrtc = options->nvrtc};
+    EACH (kernel, graph->kernels) PUSH(context, library.plans, make_plan(graph, *kernel, settings));
+    warn_of_preferences(context, options, &library);
+    const Generated generated = generate_from_plans(context, options, target, library);
+
+    bool all_fit = true;
+    for (int i = 0; i < library.plans.count; i++) {
+        if (workspace_bytes(options, generated.source.sizes[i]) <= options->workspace_limit)
+            continue;
+        library.plans.items[i] = fit_workspace(graph, options, library.plans.items[i], settings);
+        all_fit = false;
+    }
+    return all_fit ? generated : generate_from_plans(context, options, target, library);
+}
+
+void validate(Context *context, const Options *options, const Generated *generated) {
+    if (options->no_validate) return;
+    validate_code(context, (GeneratedCode){generated->library.name, generated->source.header,
+                                           generated->source.source,
+                                           generated->backend->architecture(generated->target),
+                                           generated->source.device_source});
+}
+
+const char *path_in(Context *context, const char *folder, const char *file) {
+    if (same_text(folder, ".")) return file;
+    return format(context, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/", file);
+}
+
+Strings stage_sources(Context *context, Staging *staging, const Generated *generated,
+                      const char *folder) {
+    const LibrarySource *source = &generated->source;
+    const char *device_source = source->device_source;
+    const struct {
+        const char *suffix;
+        Span content;
+    } files[] = {{"h", {source->header, strlen(source->header)}},
+                 {"c", {source->source, strlen(source->source)}},
+                 {"cu", {device_source, device_source ? strlen(device_source) : 0}},
+                 {"bin", {source->constants, source->constants_size}}};
+    Strings paths = {0};
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        if (!files[i].content.data) continue;
+        const char *name = format(context, "%s.%s", generated->library.name, files[i].suffix);
+        const char *path = path_in(context, folder, name);
+        check_status(context, NOWHERE, stage_spans(staging, path, &files[i].content, 1));
+        PUSH(context, paths, path);
+    }
+    return paths;
+}
+
+const char *compile_sources(Context *context, const Generated *generated, bool shared) {
+    const char *folder = scratch_folder(context);
+    Staging *staging = start_staging(context);
+    stage_sources(context, staging, generated, folder);
+    check_status(context, NOWHERE, staging_commit(staging));
+    const Strings device_flags = generated->source.device_flags;
+    if (device_flags.count)
+        compile_device_code(context, folder, generated->library.name, device_flags);
+    return compile_library(context, folder, generated->library.name,
+                           shared ? LIBRARY_SHARED : LIBRARY_STATIC);
+}
+
+typedef struct {
+    const Generated *generated;
+    nncc_module *module;
+} Loading;
+
+static void compile_and_open(Context *context, void *argument) {
+    Loading *loading = argument;
+    if (nncc_module_open(compile_sources(context, loading->generated, true), &loading->module))
+        fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());
+}
+
+static void close_module(void *module) { nncc_module_close(module); }
+
+Loaded load_kernels(Context *context, const Generated *generated) {
+    const Device *device = generated->backend->find_device(context, generated->target);
+    Loading loading = {.generated = generated};
+    with_temporary_files(context, compile_and_open, &loading);
+    defer(context, close_module, loading.module);
+
+    const Library *library = &generated->library;
+    const nncc_kernel **kernels = NEW_ARRAY(context, const nncc_kernel *, library->plans.count);
+    for (int i = 0; i < library->plans.count; i++) {
+        const Kernel *kernel = library->plans.items[i]->kernel;
+        kernels[i] = nncc_module_kernel(loading.module,
+                                        format(context, "%s%s", library->prefix, kernel->name));
+        if (!kernels[i]) fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());
+    }
+    return (Loaded){kernels, device};
+}

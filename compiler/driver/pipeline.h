@@ -1,0 +1,54 @@
+/* The stages from specs to a library, as the options direct them. */
+#ifndef NNCC_DRIVER_PIPELINE_H
+#define NNCC_DRIVER_PIPELINE_H
+
+#include "driver/backend.h"
+#include "driver/options.h"
+
+/* Of the targets that generate code. */
+Strings target_names(Context *context);
+bool targets_reference(const Options *options);
+/* Fails for `reference`, which is not planned. */
+const Target *choose_target(Context *context, const Options *options);
+
+typedef struct {
+    Graph *graph;
+    Strings files;                     /* the specs, all that they read, and the tuning file */
+    LIST(const Safetensors *) samples; /* from --in */
+} Model;
+
+Model read_model(Context *context, const Options *options);
+
+typedef struct {
+    const Backend *backend;
+    const Target *target; /* of its plans: if it is observed, the member of a list that runs here */
+    Library library;
+    LibrarySource source;
+} Generated;
+
+/* Plans each kernel, in the graph's order, and generates the library `name`. */
+Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
+                   bool observed);
+/* For a library that has its plans. */
+Generated generate_from_plans(Context *context, const Options *options, const Target *target,
+                              Library library);
+/* Unless the options say not to. */
+void validate(Context *context, const Options *options, const Generated *generated);
+
+/* Stages LIB.h, LIB.c and perhaps LIB.cu and LIB.bin in `folder`, and returns their paths. */
+Strings stage_sources(Context *context, Staging *staging, const Generated *generated,
+                      const char *folder);
+/* Returns the path of a library that lasts as long as the context. */
+const char *compile_sources(Context *context, const Generated *generated, bool shared);
+
+typedef struct {
+    const nncc_kernel **kernels; /* by plan */
+    const Device *device;        /* that they run on; null for the CPU */
+} Loaded;
+
+/* Compiles the library and loads it into this process, for as long as the context lasts. */
+Loaded load_kernels(Context *context, const Generated *generated);
+
+const char *path_in(Context *context, const char *folder, const char *file);
+
+#endif

@@ -1,0 +1,225 @@
+/* A plan's workspace is that of its fullest moment, so it cannot be had from its steps' alone. The
+ * search therefore plans each guess in full. It learns what each candidate needs for itself, finds
+ * the highest cap on that with which the plan fits, and then gives back what it can. */
+#include "driver/workspace.h"
+
+#include <inttypes.h>
+
+#include "driver/apart.h"
+#include "plan/tuning_names.h"
+
+enum { MOST_PROMOTIONS = 32 }; /* to try, since each plans the whole kernel */
+
+int64_t workspace_bytes(const Options *options, struct KernelSizes sizes) {
+    return saturating_add(sizes.workspace,
+                          saturating_multiply(options->threads, sizes.workspace_per_thread));
+}
+
+static int64_t measure_plan(Context *context, const Options *options, Plan *plan) {
+    Library library = {"kernels", options->prefix, .nvrtc = options->nvrtc};
+    PUSH(context, library.plans, plan);
+    const Generated generated = generate_from_plans(context, options, plan->target, library);
+    return workspace_bytes(options, generated.source.sizes[0]);
+}
+
+static Steps steps_serving(Context *context, Steps steps, const Choice *choice) {
+    Steps kept = {0};
+    EACH (step, steps)
+        if (step_serves(step, choice)) PUSH(context, kept, *step);
+    return kept;
+}
+
+/* Of the buffers that one of the steps writes for a later one. */
+static int64_t bytes_between(Context *context, Steps steps) {
+    LIST(const Buffer *) unread = {0};
+    int64_t bytes = 0;
+    EACH (step, steps) {
+        const Accesses reads = reads_of(context, &step->nest);
+        EACH (read, reads) {
+            const Buffer *buffer = (*read)->buffer;
+            if (buffer->region != IN_WORKSPACE) continue;
+            const int count = unread.count;
+            for (int i = count - 1; i >= 0; i--)
+                if (unread.items[i] == buffer) unread.items[i] = unread.items[--unread.count];
+            if (unread.count < count)
+                bytes += round_up(buffer->count * dtypes[buffer->dtype].size, BUFFER_ALIGNMENT);
+        }
+        EACH (write, step->nest.writes) PUSH(context, unread, write->access.buffer);
+    }
+    return bytes;
+}
+
+int64_t workspace_of_choice(Context *context, const Options *options, const Plan *plan,
+                            const Choice *choice) {
+    Plan first = *plan;
+    for (Plan *part = &first; part; part = part->fallback) {
+        part->pack = steps_serving(context, part->pack, choice);
+        part->call = steps_serving(context, part->call, choice);
+        part->workspace_size =
+            larger(bytes_between(context, part->pack), bytes_between(context, part->call));
+        if (part->fallback) part->fallback = duplicate(context, part->fallback, sizeof *plan);
+    }
+    return measure_plan(context, options, &first);
+}
+
+typedef struct {
+    const char *name;
+    double loss;   /* in cycles, against the first */
+    int64_t bytes; /* for itself; negative until that is known */
+} Setting;
+
+/* All the choices with one key. */
+typedef struct {
+    const char *key;
+    LIST(Setting) settings; /* the one that would be taken, and then the cheapest first */
+    int position;
+} Dial;
+
+typedef struct {
+    Graph *graph;
+    const Options *options;
+    const Kernel *kernel;
+    PlanOptions settings;
+    LIST(Dial *) dials;
+    Names by_key;
+    int *best; /* each dial's position in the best guess that fits; or null */
+    double least_loss;
+    int64_t bytes, least_bytes; /* of the last guess, and of any */
+} Search;
+
+static void add_dial(Search *search, const Choice *choice) {
+    Context *context = search->graph->context;
+    if (choice->candidates.count < 2 || find_name(&search->by_key, choice->key)) return;
+    Dial *dial = NEW(context, Dial);
+    dial->key = choice->key;
+    const Schedule *taken = &choice->candidates.items[choice->taken];
+    PUSH(context, dial->settings, (Setting){name_schedule(context, taken), 0, -1});
+    EACH (other, choice->candidates) {
+        /* The cheapest loses a little to a tuned one, which was seen to be faster. */
+        const double loss = 1 + other->cycles - choice->candidates.items[0].cycles;
+        if (other != taken)
+            PUSH(context, dial->settings, (Setting){name_schedule(context, other), loss, -1});
+    }
+    PUSH(context, search->dials, dial);
+    add_name(context, &search->by_key, dial->key, dial);
+}
+
+static Plan *plan_as_dialled(Graph *graph, const Search *search) {
+    PlanOptions settings = search->settings;
+    EACH (dial, search->dials)
+        add_name(graph->context, &settings.preferences.pins, (*dial)->key,
+                 (*dial)->settings.items[(*dial)->position].name);
+    return make_plan(graph, search->kernel, settings);
+}
+
+static void measure_guess(Context *context, void *argument) {
+    Search *search = argument;
+    Plan *plan = plan_as_dialled(borrow_graph(context, search->graph), search);
+    search->bytes = measure_plan(context, search->options, plan);
+    for (const Plan *member = plan; member; member = member->fallback)
+        EACH (choice, member->choices) {
+            const Dial *dial = find_name(&search->by_key, (*choice)->key);
+            Setting *setting = dial ? &dial->settings.items[dial->position] : NULL;
+            if (setting && setting->bytes < 0)
+                setting->bytes = workspace_of_choice(context, search->options, plan, *choice);
+        }
+}
+
+/* Returns whether the dials' present positions fit. */
+static bool try_guess(Search *search) {
+    Context *context = search->graph->context;
+    work_apart(context, measure_guess, search);
+    search->least_bytes = smaller(search->least_bytes, search->bytes);
+    if (search->bytes > search->options->workspace_limit) return false;
+    double loss = 0;
+    EACH (dial, search->dials) loss += (*dial)->settings.items[(*dial)->position].loss;
+    if (search->best && loss >= search->least_loss) return true;
+    search->least_loss = loss;
+    search->best = NEW_ARRAY(context, int, search->dials.count);
+    for (int i = 0; i < search->dials.count; i++)
+        search->best[i] = search->dials.items[i]->position;
+    return true;
+}
+
+static void return_to_best(const Search *search) {
+    for (int i = 0; i < search->dials.count; i++)
+        search->dials.items[i]->position = search->best[i];
+}
+
+/* Turns all the dials together, through all their positions. */
+static void survey(Search *search) {
+    for (int position = 0, more = true; more; position++) {
+        more = false;
+        EACH (dial, search->dials) {
+            (*dial)->position = position < (*dial)->settings.count ? position : 0;
+            more |= position + 1 < (*dial)->settings.count;
+        }
+        try_guess(search);
+    }
+}
+
+/* Turns each dial to its first setting within `cap`, or else to its smallest. Returns the most that
+ * any of them then needs within the cap, or -1. */
+static int64_t apply_cap(const Search *search, int64_t cap) {
+    int64_t most = -1;
+    EACH (entry, search->dials) {
+        Dial *dial = *entry;
+        const Setting *settings = dial->settings.items;
+        dial->position = 0;
+        for (int i = 1; i < dial->settings.count && settings[dial->position].bytes > cap; i++)
+            if (settings[i].bytes >= 0 && settings[i].bytes < settings[dial->position].bytes)
+                dial->position = i;
+        if (settings[dial->position].bytes <= cap)
+            most = larger(most, settings[dial->position].bytes);
+    }
+    return most;
+}
+
+/* By bisection, between a cap that fits and one that does not. Caps that change nothing are free.
+ */
+static void raise_cap(Search *search) {
+    int64_t low = 0, high = search->options->workspace_limit;
+    while (low < high) {
+        const int64_t cap = high - (high - low) / 2, most = apply_cap(search, cap);
+        if (most <= low || try_guess(search))
+            low = cap;
+        else
+            high = most - 1;
+    }
+}
+
+/* A step away from the fullest moment may have been held back for nothing. */
+static void promote(Search *search) {
+    int tries = 0;
+    EACH (entry, search->dials) {
+        return_to_best(search);
+        Dial *dial = *entry;
+        const int held = dial->position;
+        for (dial->position = 0; dial->position < held; dial->position++) {
+            if (dial->settings.items[dial->position].bytes > search->options->workspace_limit)
+                continue;
+            if (tries++ >= MOST_PROMOTIONS || try_guess(search)) break;
+        }
+    }
+}
+
+Plan *fit_workspace(Graph *graph, const Options *options, const Plan *plan, PlanOptions settings) {
+    Search search = {graph, options, plan->kernel, settings, .least_bytes = INT64_MAX};
+    for (const Plan *member = plan; member; member = member->fallback)
+        EACH (choice, member->choices) add_dial(&search, *choice);
+
+    /* These guesses do not depend on the limit, so the least of them is sure to do. */
+    survey(&search);
+    apply_cap(&search, 0);
+    try_guess(&search);
+    if (!search.best)
+        fail(graph->context, plan->kernel->location,
+             "the kernel '%s' needs at least %" PRId64 " bytes of workspace on %" PRId64
+             " thread%s, and --workspace-limit is %" PRId64,
+             printable(graph->context, plan->kernel->name), search.least_bytes, options->threads,
+             options->threads > 1 ? "s" : "", options->workspace_limit);
+    raise_cap(&search);
+    promote(&search);
+    return_to_best(&search);
+    return plan_as_dialled(graph, &search);
+}

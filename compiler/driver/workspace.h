@@ -1,0 +1,18 @@
+/* How much workspace plans take, and fitting one into --workspace-limit. Only a back end knows its
+ * threads' scratch, so all of this generates code. Sizes are for a call on --threads. */
+#ifndef NNCC_DRIVER_WORKSPACE_H
+#define NNCC_DRIVER_WORKSPACE_H
+
+#include "driver/pipeline.h"
+
+int64_t workspace_bytes(const Options *options, struct KernelSizes sizes);
+
+/* What one of the plan's choices takes for itself: its copies, partial sums and scratch. */
+int64_t workspace_of_choice(Context *context, const Options *options, const Plan *plan,
+                            const Choice *choice);
+
+/* For a plan that is over the limit: the best one that is found to fit. Fails if none does, with
+ * the least that would do. */
+Plan *fit_workspace(Graph *graph, const Options *options, const Plan *plan, PlanOptions settings);
+
+#endif

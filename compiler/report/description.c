@@ -1,0 +1,52 @@
+#include "report/description.h"
+
+#include "driver/diagnostic.h"
+
+const char *name_of(Describer *describer, const void *thing) {
+    return find_name(&describer->names, format(describer->context, "%p", thing));
+}
+
+const char *give_name(Describer *describer, const void *thing, const char *name) {
+    add_name(describer->context, &describer->names, format(describer->context, "%p", thing), name);
+    return name;
+}
+
+static json_t *new_argument(const Argument *argument) {
+    const int rank = argument->shape.rank;
+    return json_pack("{s:s, s:s, s:s, s:o, s:o}", "name", argument->name, "role",
+                     role_names[argument->role], "dtype", dtypes[argument->dtype].name, "shape",
+                     new_integers(argument->shape.size, rank), "strides",
+                     new_integers(argument->strides.of, rank));
+}
+
+static void describe_kernel(Describer *describer, const Plan *plan, struct KernelSizes sizes,
+                            json_t *description) {
+    Context *context = describer->context;
+    const Kernel *kernel = plan->kernel;
+    json_object_set_new(description, "name", new_text(context, kernel->name));
+    json_object_set_new(description, "location",
+                        new_text(context, format_location(context, kernel->location)));
+    json_object_set_new(description, "workspace_size", json_integer(sizes.workspace));
+    json_object_set_new(description, "workspace_per_thread",
+                        json_integer(sizes.workspace_per_thread));
+    json_object_set_new(description, "packed_size", json_integer(sizes.packed));
+    json_t *arguments = add_array(description, "arguments");
+    EACH (argument, kernel->arguments) json_array_append_new(arguments, new_argument(*argument));
+
+    describer->buffer_count = 0;
+    describe_layers(describer, kernel, description);
+    describe_steps(describer, plan->pack, add_array(description, "pack_steps"));
+    describe_steps(describer, plan->call, add_array(description, "steps"));
+}
+
+json_t *describe_library(Graph *graph, const Generated *generated) {
+    Context *context = graph->context;
+    Describer describer = {context, .producers = NEW_ARRAY(context, json_t *, graph->node_count)};
+    json_t *document = new_document(context);
+    json_object_set_new(document, "target", json_string(generated->target->name));
+    json_t *kernels = add_array(document, "kernels");
+    for (int i = 0; i < generated->library.plans.count; i++)
+        describe_kernel(&describer, generated->library.plans.items[i], generated->source.sizes[i],
+                        add_object(kernels, NULL));
+    return document;
+}

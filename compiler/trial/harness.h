@@ -1,0 +1,35 @@
+/* Calls a compiled kernel in the least forgiving way that its interface allows. Every buffer is
+ * guarded, inputs are read-only, outputs and the workspace start as NaN, the workspace is at an odd
+ * address, and after `pack` the weights are freed and `packed` is moved. A broken rule is a failure
+ * that names the buffer; a crash or a status also names the step. */
+#ifndef NNCC_TRIAL_HARNESS_H
+#define NNCC_TRIAL_HARNESS_H
+
+#include "trial/guarded.h"
+#include "trial/tensors.h"
+
+typedef struct {
+    const Plan *plan;
+    const nncc_kernel *kernel; /* from an observed library */
+    Tensors given;
+    int threads;
+    Side side;
+    const Device *device; /* null for the CPU */
+} Trial;
+
+/* Packs, calls once, and returns every output and updated inout. */
+Tensors run_trial(Context *context, Trial trial);
+
+/* The parts of that, for calling many times. */
+typedef struct Harness Harness;
+
+Harness *open_harness(Context *context, Trial trial);
+/* Starts from the given inouts each time, and returns the seconds that the call itself took.
+ * `observer` may be null. */
+double call_harness(Harness *harness, const Observer *observer);
+Tensors close_harness(Harness *harness);
+
+/* Seconds from some fixed time. */
+double read_clock(void);
+
+#endif
