@@ -17,7 +17,7 @@ static double tile_cycles(const Isa *isa, TileForm form, int64_t rows) {
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows) {
     const int64_t room = (isa->registers - form.vectors * form.taps - 1) / form.vectors;
     RowSplit split = {
-        .tiles = divide_up(rows, clamp(room, 1, form.is_short ? TALLEST_TILE / 2 : TALLEST_TILE))};
+        .tiles = divide_up(rows, clamp(room, 1, form.most_rows ? form.most_rows : TALLEST_TILE))};
     split.rows = rows / split.tiles;
     split.taller = rows % split.tiles;
     split.cycles = (double)split.taller * tile_cycles(isa, form, split.rows + 1) +

@@ -16,7 +16,7 @@ typedef struct {
     int vectors;   /* across a tile */
     bool paired;   /* whether the left factor is read as vectors too, and not broadcast */
     int taps;      /* rows of the right factor that are held in registers at once */
-    bool is_short; /* whether it has at most half the rows that it might */
+    int most_rows; /* if not 0 */
 } TileForm;
 
 /* Rows are dealt evenly: the first `taller` tiles have one more than `rows`. */

@@ -7,7 +7,9 @@ enum {
     MOST_PASSES = 64,
     /* A batch of matrices that is smaller than this is in some cache already. */
     LARGE_BATCH = 16 * CACHE_SHARE,
-    NEAR = 4096, /* how far a tile that has a panel to itself keeps ahead */
+    LARGE_IMAGE = 4 * CACHE_SHARE,
+    MANY_PLANES = 32, /* more than a processor follows by itself */
+    NEAR = 4096,      /* how far a tile that has a panel to itself keeps ahead */
 };
 
 static int64_t bytes_of(const Buffer *buffer) { return buffer->count * dtypes[buffer->dtype].size; }
@@ -60,6 +62,23 @@ static void stream_matrices(Printer *printer, const Tiling *tiling, const char *
                    record);
 }
 
+/* In a large NCHW image, a tile reads a short run from each of many planes. */
+static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, Record *record) {
+    const NestProduct *product = nest->product;
+    const Access *left = &product->left;
+    const int channel = last_axis(nest->inner);
+    const Axes above =
+        others & axis_range(0, tiling->row_axis) & ~variables_of(&product->right.address);
+    if (!above || bytes_of(left->buffer) <= LARGE_IMAGE ||
+        nest->shape.size[channel] < MANY_PLANES ||
+        left->address.step[channel] <= left->address.step[tiling->row_axis])
+        return;
+    /* A nearer row shares its lines, or their neighbours, with this one. */
+    const int64_t distance =
+        left->address.step[last_axis(above)] * dtypes[left->buffer->dtype].size;
+    if (distance / CACHE_LINE >= 4) set_integer(record, "next_row", distance);
+}
+
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Nest *nest = printer->nest;
     const NestProduct *product = nest->product;
@@ -69,6 +88,7 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Axes batch = others & axis_range(0, last_axis(nest->inner));
     if (product->padded) {
         stream_panels(printer, tiling, others, record);
+        fetch_next_row(nest, tiling, others, record);
     } else if (batch) {
         const int64_t *size = nest->shape.size;
         stream_matrices(printer, tiling, "left", &product->left, size[tiling->row_axis],

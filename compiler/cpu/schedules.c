@@ -135,6 +135,7 @@ typedef struct {
     int64_t sets;   /* that one channel's pixels reach */
     bool overflows; /* whether the rows have more lines than those hold */
     bool is_large;  /* whether the window is larger than 3x3 */
+    bool straddles; /* whether a pixel is many lines long, and its vectors lie across them */
 } Footprint;
 
 static Footprint window_footprint(const Pricing *pricing, const Node *image, int vector_axis) {
@@ -145,7 +146,8 @@ static Footprint window_footprint(const Pricing *pricing, const Node *image, int
         (int64_t)sqrt((double)count_over(pricing->shape, pricing->problem->contraction->summed));
     const int64_t lines = (taps + 1) * image->shape.size[image->shape.rank - 1] *
                           (pixel % CACHE_LINE ? MISALIGNED : 1);
-    return (Footprint){sets, lines > sets * WAYS, taps > 3};
+    return (Footprint){sets, lines > sets * WAYS, taps > 3,
+                       pixel % CACHE_LINE && pixel / CACHE_LINE >= MISALIGNED};
 }
 
 /* Offers the variants of a paired schedule. Its whole rows are best while those under the window
@@ -164,7 +166,7 @@ static void price_strips(Context *context, const Pricing *pricing, Schedule plai
         Schedule strips = plain;
         strips.form = form;
         strips.form_name = form == FORM_STRIPS ? "strips" : "narrow strips";
-        const bool suits = (form == FORM_NARROW_STRIPS) == crowded;
+        const bool suits = (form == FORM_NARROW_STRIPS) == (crowded || window.straddles);
         strips.cycles *=
             (window.overflows && !window.is_large ? better : worse) * (suits ? 1 : worse);
         PUSH(context, *schedules, strips);

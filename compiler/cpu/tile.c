@@ -95,6 +95,8 @@ static void describe_term(const Tile *tile, Touches touches, int64_t left, int64
     set_integer(term, "bank", bank);
     Axes loaded = 0;
     Record *load = NULL;
+    const int64_t line = CACHE_LINE / dtypes[tile->printer->nest->product->left.buffer->dtype].size;
+    int64_t line_start = 0;
     EACH (touch, touches) {
         const int slot = unrolled ? (int)touch->tap : 0;
         if (!has_axis(loaded, slot)) {
@@ -106,6 +108,9 @@ static void describe_term(const Tile *tile, Touches touches, int64_t left, int64
         if (touch == touches.items || touch[-1].left != touch->left) {
             load = add_record(term, "lefts");
             set_integer(load, "offset", left + touch->left - touches.items[0].left);
+            const bool starts_line = touch == touches.items || touch->left - line_start >= line;
+            if (starts_line) line_start = touch->left;
+            set_flag(load, "starts_line", starts_line);
         }
         Record *use = add_record(load, "uses");
         set_integer(use, "row", touch->row);

@@ -132,7 +132,9 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
         unit_panels = larger(lines, 1) * CACHE_LINE / (product->panel * size);
     }
     if (product->form != FORM_PLAIN) {
-        const int64_t most = STRIP_BYTES / (product->panel * size);
+        /* Where pixels start within a line, each vector touches two. */
+        const bool straddles = nest->shape.size[product->vector_axis] * size % CACHE_LINE;
+        const int64_t most = STRIP_BYTES / (straddles ? 2 : 1) / (product->panel * size);
         unit_tiles = 1;
         unit_panels = divide_up(tiling->panels, divide_up(tiling->panels, most));
     }
@@ -149,13 +151,21 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
     tiling->unit_panels = smaller(tiling->unit_panels, tiling->panels);
 }
 
+/* The rows of a narrow strip, which spans as few pixels of the image whatever the stride. */
+static int narrow_rows(const Nest *nest, int row_axis) {
+    enum { NARROW = 7 };
+    const Affine *image = &nest->product->left.address;
+    const int64_t pixel = nest->shape.size[nest->product->vector_axis];
+    return (int)divide_up(NARROW, clamp(image->step[row_axis] / pixel, 1, 2));
+}
+
 Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
     const NestProduct *product = nest->product;
     const int64_t width = nest->shape.size[product->vector_axis];
     const int lanes = lanes_of(isa, dtypes[product->left.buffer->dtype].size);
     const TileForm form = {(int)divide_up(smaller(product->panel, width), lanes),
-                           product->left.address.step[product->vector_axis] && width > 1, 1,
-                           .is_short = product->form == FORM_NARROW_STRIPS};
+                           product->left.address.step[product->vector_axis] && width > 1,
+                           .taps = 1};
     const Tiling blank = {form,
                           lanes,
                           -1,
@@ -168,7 +178,8 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
     for (int axis = nest->shape.rank - 1; axis >= 0; axis--) {
         Tiling tiling = blank;
         if (!try_row_axis(nest, axis, &tiling)) continue;
-        tiling.split = split_rows(isa, form, nest->shape.size[axis]);
+        if (product->form == FORM_NARROW_STRIPS) tiling.form.most_rows = narrow_rows(nest, axis);
+        tiling.split = split_rows(isa, tiling.form, nest->shape.size[axis]);
         consider_unrolling(isa, nest, &tiling);
         /* Rows far apart in memory compete for the same cache sets, so a later axis must win
          * clearly. */

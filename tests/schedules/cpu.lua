@@ -87,3 +87,5 @@ nn.kernel("broadcast_images", function()
   local w = nn.weight("w", "f32", { 8, 8, 3, 3 })
   nn.output("y", x:conv(w, { pad = 1, algorithm = "winograd2" }), nhwc)
 end)
+
+convolution("large_planes", { 1, 33, 90, 91 }, { 3, 33, 3, 3 }, { pad = 1, stride = 2 })
