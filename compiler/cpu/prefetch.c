@@ -3,8 +3,8 @@
 enum {
     /* With fewer rows, loads are so dense that the processor's own prefetching does better. */
     FEWEST_ROWS = 4,
-    /* A panel that more tiles pass over is not worth an instruction in each of their terms. */
-    MOST_PASSES = 64,
+    /* Fewer bytes than this are not worth an instruction in each term. */
+    LEAST_STEP = 4,
     /* A batch of matrices that is smaller than this is in some cache already. */
     LARGE_BATCH = 16 * CACHE_SHARE,
     LARGE_IMAGE = 4 * CACHE_SHARE,
@@ -21,7 +21,7 @@ static void add_stream(Printer *printer, const Tiling *tiling, const char *side,
                        int64_t row, Axes outer, Record *parent) {
     const Nest *nest = printer->nest;
     const int64_t passes = tiling->split.tiles * count_over(nest->shape, outer);
-    if (passes > MOST_PASSES) return;
+    if (row / passes < LEAST_STEP) return;
     const int64_t share = row * count_over(nest->shape, nest->inner) / passes;
     Affine start = {.offset = passes == 1 ? smaller(distance, NEAR) : distance};
     for (int axis = 0; axis < nest->shape.rank; axis++)
@@ -99,8 +99,10 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
 }
 
 Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
-    if (tiling->form.paired || tiling->row_axis < 0 ||
-        bytes_of(nest->writes.items[0].access.buffer) <= CACHE_SHARE)
+    /* Where the input is the larger stream, fetching the results would only hold it up. */
+    const int64_t results = bytes_of(nest->writes.items[0].access.buffer);
+    if (tiling->form.paired || tiling->row_axis < 0 || results <= CACHE_SHARE ||
+        results < bytes_of(nest->product->left.buffer))
         return (Lookahead){0};
     return (Lookahead){tiling->row_axis, tiling->split.rows + (tiling->split.taller > 0)};
 }
