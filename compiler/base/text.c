@@ -119,6 +119,15 @@ bool has_word(const char *words, const char *word) {
     return false;
 }
 
+Strings split_at_commas(Context *context, const char *list) {
+    Strings items = {0};
+    for (size_t length = 0;; list += length + 1) {
+        length = strcspn(list, ",");
+        PUSH(context, items, format(context, "%.*s", (int)length, list));
+        if (!list[length]) return items;
+    }
+}
+
 Strings split_words(Context *context, const char *words) {
     Strings list = {0};
     for (words += strspn(words, " "); *words; words += strspn(words, " ")) {

@@ -36,6 +36,8 @@ bool ends_with(const char *text, const char *suffix);
 /* Whether `word` is among the space-separated `words`. */
 bool has_word(const char *words, const char *word);
 Strings split_words(Context *context, const char *words);
+/* Keeps empty items and spaces, for the caller to refuse or drop. */
+Strings split_at_commas(Context *context, const char *list);
 /* What follows the last slash. */
 const char *base_name(const char *path);
 

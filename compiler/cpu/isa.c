@@ -54,18 +54,8 @@ static bool names_cpu_target(Strings names) {
     return false;
 }
 
-/* An empty member is kept, so that it is refused. */
-static Strings list_members(Context *context, const char *list) {
-    Strings names = {0};
-    for (size_t length = 0;; list += length + 1) {
-        length = strcspn(list, ",");
-        PUSH(context, names, format(context, "%.*s", (int)length, list));
-        if (!list[length]) return names;
-    }
-}
-
 const Target *find_cpu_targets(Context *context, const char *list) {
-    const Strings names = list_members(context, list);
+    const Strings names = split_at_commas(context, list);
     if (names.count == 1 || !names_cpu_target(names)) return find_cpu_target(list);
 
     bool listed[COUNT_OF(isas)] = {false};

@@ -12,8 +12,6 @@ enum {
     NEAR = 4096,      /* how far a tile that has a panel to itself keeps ahead */
 };
 
-static int64_t bytes_of(const Buffer *buffer) { return buffer->count * dtypes[buffer->dtype].size; }
-
 /* The tiles that pass over a factor take equal shares of what will replace it: `row` bytes for each
  * term, from `distance` bytes past where they start. They are numbered by their `tile`,
  * and then along the `outer` axes. */

@@ -41,8 +41,7 @@ static int64_t bytes_between(Context *context, Steps steps) {
             const int count = unread.count;
             for (int i = count - 1; i >= 0; i--)
                 if (unread.items[i] == buffer) unread.items[i] = unread.items[--unread.count];
-            if (unread.count < count)
-                bytes += round_up(buffer->count * dtypes[buffer->dtype].size, BUFFER_ALIGNMENT);
+            if (unread.count < count) bytes += round_up(bytes_of(buffer), BUFFER_ALIGNMENT);
         }
         EACH (write, step->nest.writes) PUSH(context, unread, write->access.buffer);
     }

@@ -8,20 +8,17 @@
 
 enum { LARGEST_PRINTED = 16 << 10, LINE_LENGTH = 72 };
 
-static size_t size_of(const Buffer *buffer) {
-    return (size_t)(buffer->count * dtypes[buffer->dtype].size);
-}
-
 int64_t place_constant(Constants *constants, const Buffer *buffer) {
     Context *context = constants->context;
-    const XXH128_hash_t hash = XXH3_128bits_withSeed(buffer->bytes, size_of(buffer), buffer->dtype);
+    const XXH128_hash_t hash =
+        XXH3_128bits_withSeed(buffer->bytes, (size_t)bytes_of(buffer), buffer->dtype);
     const char *key =
         format(context, "%" PRIx64 ".%" PRIx64, (uint64_t)hash.high64, (uint64_t)hash.low64);
     const Buffer *known = find_name(&constants->by_content, key);
     if (known) return known->offset;
     Buffer *placed = duplicate(context, buffer, sizeof *buffer);
     placed->offset = constants->size;
-    constants->size += round_up((int64_t)size_of(buffer), BUFFER_ALIGNMENT);
+    constants->size += round_up(bytes_of(buffer), BUFFER_ALIGNMENT);
     add_name(context, &constants->by_content, key, placed);
     PUSH(context, constants->buffers, placed);
     return placed->offset;
@@ -61,7 +58,7 @@ void describe_constants(const Constants *constants, bool may_include_binary, Rec
     }
     char *block = allocate(constants->context, (size_t)constants->size, 1);
     EACH (buffer, constants->buffers)
-        memcpy(block + (*buffer)->offset, (*buffer)->bytes, size_of(*buffer));
+        memcpy(block + (*buffer)->offset, (*buffer)->bytes, (size_t)bytes_of(*buffer));
     source->constants = block;
     source->constants_size = (size_t)constants->size;
     set_text(record, "checksum", checksum_text(constants->context, block, source->constants_size));

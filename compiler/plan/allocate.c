@@ -6,8 +6,7 @@
 typedef LIST(Buffer *) Buffers;
 
 static int64_t size_of(const Buffer *buffer) {
-    const int64_t bytes = saturating_multiply(buffer->count, dtypes[buffer->dtype].size);
-    return round_up(smaller(bytes, INT64_C(1) << 62), BUFFER_ALIGNMENT);
+    return round_up(smaller(bytes_of(buffer), INT64_C(1) << 62), BUFFER_ALIGNMENT);
 }
 
 static int64_t allocate_packed(Context *context, Steps call) {

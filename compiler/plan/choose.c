@@ -155,10 +155,7 @@ static void claim_step(Context *context, const Names *by_stand_in, Step *step) {
     EACH (layer, step->layers) {
         const Choice *choice = find_name(by_stand_in, address_name(context, *layer));
         if (choice) step->product_choice = choice;
-        const Layer *actual = choice ? choice->layer : *layer;
-        bool is_new = true;
-        EACH (other, layers) is_new &= *other != actual;
-        if (is_new) PUSH(context, layers, actual);
+        note_layer(context, &layers, choice ? choice->layer : *layer);
     }
     step->layers = layers;
 }

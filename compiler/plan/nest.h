@@ -29,6 +29,10 @@ typedef struct Buffer {
     struct Buffer *host; /* one that it overwrites, and which stands for it in every nest */
 } Buffer;
 
+static inline int64_t bytes_of(const Buffer *buffer) {
+    return saturating_multiply(buffer->count, dtypes[buffer->dtype].size);
+}
+
 typedef struct {
     Buffer *buffer;
     Affine address;

@@ -32,6 +32,12 @@ Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
     return plan;
 }
 
+void note_layer(Context *context, Layers *layers, const Layer *layer) {
+    EACH (other, *layers)
+        if (*other == layer) return;
+    PUSH(context, *layers, layer);
+}
+
 double step_operations(const Step *step) {
     const Nest *nest = &step->nest;
     double operations = nest->product ? 2 * (double)count_of(nest->shape) : 0;

@@ -11,6 +11,9 @@ typedef enum { FAULT_NONE, FAULT_INDEX, FAULT_NOT_FINITE } Fault;
 
 typedef LIST(const Layer *) Layers;
 
+/* Adds it, unless it is there. */
+void note_layer(Context *context, Layers *layers, const Layer *layer);
+
 /* What outweighs a target's estimates, the strongest first. All zeros is nothing. */
 typedef struct {
     const char *algorithm; /* for `schedule_matches`, wherever a candidate does; or null */

@@ -162,12 +162,6 @@ static int compute(Builder *builder, const Node *node, const Affine *at, Guards 
     }
 }
 
-static void note_layer(Context *context, Layers *layers, const Layer *layer) {
-    EACH (other, *layers)
-        if (*other == layer) return;
-    PUSH(context, *layers, layer);
-}
-
 static int term_of(Builder *builder, const Node *node, const Affine *at, Guards guards) {
     const Facts *facts = facts_of(builder->fusion, node);
     const int rank = node->shape.rank;

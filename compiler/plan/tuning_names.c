@@ -6,19 +6,21 @@
 
 #include "base/text.h"
 
-static Strings split_at_commas(Context *context, const char *text) {
+/* Between the commas, without the spaces around them. None is empty. */
+static Strings parts_of(Context *context, const char *name) {
+    const Strings items = split_at_commas(context, name);
     Strings parts = {0};
-    while (*(text += strspn(text, ", "))) {
-        size_t length = strcspn(text, ",");
-        while (text[length - 1] == ' ') length--;
-        PUSH(context, parts, format(context, "%.*s", (int)length, text));
-        text += length;
+    EACH (item, items) {
+        const char *start = *item + strspn(*item, " ");
+        int length = (int)strlen(start);
+        while (length && start[length - 1] == ' ') length--;
+        if (length) PUSH(context, parts, format(context, "%.*s", length, start));
     }
     return parts;
 }
 
 const char *name_target(Context *context, const Target *target) {
-    const Strings members = split_at_commas(context, target->name);
+    const Strings members = parts_of(context, target->name);
     const char *name = members.count ? members.items[0] : target->name;
     EACH (member, members) {
         const size_t length = strlen(*member);
@@ -126,8 +128,8 @@ static bool part_matches(const char *part, const char *wanted) {
 }
 
 bool schedule_matches(Context *context, const Schedule *schedule, const char *wanted) {
-    const Strings parts = split_at_commas(context, name_schedule(context, schedule));
-    const Strings wanted_parts = split_at_commas(context, wanted);
+    const Strings parts = parts_of(context, name_schedule(context, schedule));
+    const Strings wanted_parts = parts_of(context, wanted);
     EACH (wanted_part, wanted_parts) {
         bool found = false;
         EACH (part, parts) found |= part_matches(*part, *wanted_part);
