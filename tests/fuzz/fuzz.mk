@@ -1,5 +1,6 @@
 # make fuzz   runs libFuzzer, with sanitizers, on each reader of input in turn.
-#             FUZZERS chooses among them, and FUZZ_SECONDS is the time for each.
+#             FUZZERS chooses among them, FUZZ_SECONDS is the time for each, and FUZZ_OPTIONS
+#             goes to libFuzzer.
 
 FUZZERS := safetensors tuning onnx bindings
 FUZZ_SECONDS := 600
@@ -16,7 +17,8 @@ fuzz:
 	@$(MAKE) $(PARALLEL) all $(BUILD)/tests/onnx/write
 	@$(MAKE) $(PARALLEL) fuzz-programs BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS= \
 		VARIANT_FLAGS='$(FUZZ_FLAGS)'
-	@BUILD='$(abspath $(BUILD))' tests/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZERS)
+	@BUILD='$(abspath $(BUILD))' tests/fuzz/run.sh \
+		'-max_total_time=$(FUZZ_SECONDS) $(FUZZ_OPTIONS)' $(FUZZERS)
 
 fuzz-programs: $(FUZZ_PROGRAMS)
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tests/fuzz/run.sh SECONDS FUZZER...
+# Usage: tests/fuzz/run.sh 'LIBFUZZER_OPTION...' FUZZER...
 # Runs fuzzers that `make fuzz` has built. Each keeps its corpus, its log and any input that it
 # fails on in $BUILD/fuzz/work/NAME, and goes on from that corpus the next time.
 set -eu
@@ -28,7 +28,7 @@ seed_onnx() {
 # Any bytes make a spec, so any will do for a start.
 seed_bindings() { cat specs/*.lua | gzip -9 | split -b 96 - "$1/"; }
 
-seconds=$1
+options=$1
 shift
 failed=0
 for name in "$@"; do
@@ -37,8 +37,9 @@ for name in "$@"; do
     "seed_$name" "$work/corpus"
     dictionary=$root/tests/fuzz/$name.dict
     [ -f "$dictionary" ] || dictionary=
-    if (cd "$work" && "$BUILD/fuzz/tests/fuzz/$name" corpus -max_total_time="$seconds" \
-        -max_len=4096 -timeout=30 -close_fd_mask=1 ${dictionary:+-dict="$dictionary"} 2>log); then
+    # shellcheck disable=SC2086 # a list of words
+    if (cd "$work" && "$BUILD/fuzz/tests/fuzz/$name" corpus -max_len=4096 -timeout=30 \
+        -close_fd_mask=1 ${dictionary:+-dict="$dictionary"} $options 2>log); then
         echo "$name: $(tail -n 1 "$work/log")"
     else
         grep -v '^#[0-9]' "$work/log" | tail -n 60 >&2

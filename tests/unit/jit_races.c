@@ -6,6 +6,11 @@
 
 enum { THREAD_COUNT = 8, PROCESS_COUNT = 4, SIZE_COUNT = 6 };
 
+/* ThreadSanitizer sees the dynamic loader's calls of malloc and free, but not the lock that orders
+ * them. Our own accesses are still checked. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizer's name */
+const char *__tsan_default_suppressions(void) { return "called_from_lib:ld-linux\n"; }
+
 typedef struct {
     pthread_t thread;
     nncc_jit *jit;
