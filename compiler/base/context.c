@@ -60,9 +60,12 @@ void *duplicate(Context *context, const void *data, size_t size) {
 }
 
 void *list_reserve(Context *context, void *items, int count, int *capacity, size_t size) {
+    enum { LARGE_ITEM = 128 };
     if (count < *capacity) return items;
     if (count > INT32_MAX / 2) out_of_memory(context);
-    const int larger = count ? 2 * count : 4;
+    /* Most lists of large items, such as a product's parts or a nest's writes, only ever get one.
+     */
+    const int larger = count ? 2 * count : size > LARGE_ITEM ? 1 : 4;
     void *moved = allocate(context, (size_t)larger, size);
     if (count) memcpy(moved, items, (size_t)count * size);
     *capacity = larger;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/apart.h"
 #include "cpu/cpu.h"
 #include "cpu/routine.h"
 #include "emit/c_text.h"
@@ -11,22 +12,37 @@
 /* A task must be worth waking a thread for, and moving its data to that thread's cache. */
 enum { TASK_CYCLES = 15000 };
 
-static void describe_step(Table *table, Step *step, const char *label, Record *row) {
-    Context *context = table->generator->context;
-    const Isa *isa = isa_of(table->generator->target);
+typedef struct {
+    Table *table;
+    Step *step;
+    const char *label;
+    Record *row;
+} StepRow;
+
+static void fill_row(Context *context, void *argument) {
+    const StepRow *request = argument;
+    Table *table = request->table;
+    Step *step = request->step;
+    Record *row = request->row;
     Routine routine = {.printer = {context, &step->nest, .lanes = 1}};
     if (step->fault) {
         operand_for(&routine.printer, step->nest.terms.items[0].access.buffer);
         set_text(row, "fault", fault_status(step->fault));
     } else {
-        routine = plan_routine(context, isa, &step->nest);
-        set_text(row, "routine", add_routine(table, routine.section, routine.record, label));
+        routine = plan_routine(context, isa_of(table->generator->target), &step->nest);
+        set_text(row, "routine",
+                 add_routine(table, routine.section, routine.record, request->label));
         set_integer(row, "units", routine.units);
         set_integer(row, "tasks",
                     clamp((int64_t)fmin(routine.cycles / TASK_CYCLES, 1 << 16), 1, routine.units));
         table->scratch_size = larger(table->scratch_size, routine.scratch_size);
     }
     add_operands(table, &routine.printer, row);
+}
+
+/* A routine's record is many times the size of its row, and of no use once it is printed. */
+static void describe_step(Table *table, Step *step, const char *label, Record *row) {
+    work_apart(table->generator->context, fill_row, &(StepRow){table, step, label, row});
 }
 
 static bool uses_name(const char *code, const char *name) {

@@ -3,7 +3,7 @@
 #ifndef NNCC_DRIVER_SIGNALS_H
 #define NNCC_DRIVER_SIGNALS_H
 
-#include "driver/apart.h"
+#include "base/apart.h"
 
 /* Unless it is stopped within `seconds`, prints `diagnostic` and exits. */
 void start_watchdog(Context *context, int seconds, Diagnostic diagnostic);

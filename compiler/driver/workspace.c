@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-#include "driver/apart.h"
+#include "base/apart.h"
 #include "plan/tuning_names.h"
 
 enum { MOST_PROMOTIONS = 32 }; /* to try, since each plans the whole kernel */

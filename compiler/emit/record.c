@@ -33,7 +33,7 @@ void set_strings(Record *record, const char *name, Strings value) {
 
 void attach_record(Record *record, const char *name, Record *child) {
     Entry *entry = entry_named(record, name);
-    entry->kind = ENTRY_RECORDS;
+    if (entry->kind != ENTRY_RECORDS) *entry = (Entry){name, ENTRY_RECORDS, .records = {0}};
     PUSH(record->context, entry->records, child);
 }
 

@@ -9,10 +9,12 @@ typedef struct Record Record;
 typedef struct {
     const char *name;
     enum { ENTRY_INTEGER, ENTRY_FLAG, ENTRY_TEXT, ENTRY_STRINGS, ENTRY_RECORDS } kind;
-    int64_t integer;
-    const char *text;
-    Strings strings;
-    LIST(Record *) records;
+    union {
+        int64_t integer;
+        const char *text;
+        Strings strings;
+        LIST(Record *) records;
+    };
 } Entry;
 
 struct Record {

@@ -29,7 +29,7 @@ const char *add_routine(Table *table, const char *section, const Record *record,
     if (name) return name;
     name = format(context, "nncc%s_%s_%zu", member_tag(generator), strchr(section, '.') + 1,
                   generator->routines.count);
-    add_name(context, &generator->routines, code, name);
+    add_name(context, &generator->routines, format(context, "%s", code), name);
     append(&generator->code, "\n/* %s */\n%s", label,
            rename_prefix(context, code, "nncc_routine", name));
     return name;

@@ -112,15 +112,20 @@ static void push_record(lua_State *lua, const Record *record) {
         case ENTRY_INTEGER: lua_pushinteger(lua, entry->integer); break;
         case ENTRY_FLAG: lua_pushboolean(lua, entry->integer != 0); break;
         case ENTRY_TEXT: lua_pushstring(lua, entry->text); break;
-        default:
+        case ENTRY_STRINGS:
             lua_newtable(lua);
-            for (int i = 0; i < entry->strings.count + entry->records.count; i++) {
-                if (entry->kind == ENTRY_STRINGS)
-                    lua_pushstring(lua, entry->strings.items[i]);
-                else
-                    push_record(lua, entry->records.items[i]);
+            for (int i = 0; i < entry->strings.count; i++) {
+                lua_pushstring(lua, entry->strings.items[i]);
                 lua_rawseti(lua, -2, i + 1);
             }
+            break;
+        case ENTRY_RECORDS:
+            lua_newtable(lua);
+            for (int i = 0; i < entry->records.count; i++) {
+                push_record(lua, entry->records.items[i]);
+                lua_rawseti(lua, -2, i + 1);
+            }
+            break;
         }
         lua_setfield(lua, -2, entry->name);
     }
@@ -203,5 +208,5 @@ const char *render(Templates *templates, const char *name, const Record *record)
     call_protected(templates, render_request, &(Request){name, record});
     size_t length = 0;
     const char *text = lua_tolstring(templates->lua, -1, &length);
-    return duplicate(templates->context, text, length + 1);
+    return duplicate(record->context, text, length + 1);
 }

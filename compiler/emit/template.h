@@ -18,6 +18,7 @@ typedef struct Templates Templates;
 /* Takes the sections of every file whose path ends in `.in`. Closed with the context. */
 Templates *open_templates(Context *context, const EmbeddedFile *files);
 bool has_section(const Templates *templates, const char *name);
+/* The text lives as long as the record. */
 const char *render(Templates *templates, const char *name, const Record *record);
 
 #endif

@@ -125,6 +125,24 @@ Node *with_inputs(Graph *graph, const Node *node, Node **inputs) {
     return add_node(graph, model);
 }
 
+typedef struct {
+    Graph copy, *original;
+} Loan;
+
+/* The two share their nodes, and so the marks that visits leave on them. */
+static void give_back(void *resource) {
+    Loan *loan = resource;
+    loan->original->visit = loan->copy.visit;
+}
+
+Graph *borrow_graph(Context *inner, Graph *graph) {
+    Loan *loan = NEW(inner, Loan);
+    *loan = (Loan){*graph, graph};
+    loan->copy.context = inner;
+    defer(inner, give_back, loan);
+    return &loan->copy;
+}
+
 static int by_number(const void *a, const void *b) {
     return (*(Node *const *)a)->id - (*(Node *const *)b)->id;
 }

@@ -164,6 +164,10 @@ Node *with_inputs(Graph *graph, const Node *node, Node **inputs);
 #define INPUTS(...)                                                                                \
     .input = (Node *[]){__VA_ARGS__}, .input_count = COUNT_OF(((Node *[]){__VA_ARGS__}))
 
+/* `graph`, such that the nodes which are added to it end with `inner`. Until then, the original
+ * must not be used. */
+Graph *borrow_graph(Context *inner, Graph *graph);
+
 /* Fails at the current layer's line, under its operator's name. */
 PRINTF_LIKE(2) _Noreturn void refuse(const Graph *graph, const char *form, ...);
 

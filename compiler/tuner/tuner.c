@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "driver/apart.h"
+#include "base/apart.h"
 #include "driver/terminal.h"
 #include "driver/workspace.h"
 #include "plan/tuning_names.h"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Nothing recurses along a chain: an eighth of the usual stack is enough for a long one.
+# A long chain needs little stack, since nothing recurses along it, and memory in proportion.
 . tests/tap.sh
 . tests/limits/chains.sh
 
@@ -16,6 +16,15 @@ for kind in $chain_kinds; do
     [ "$kind" = imported ] && continue
     ok "$kind: a gradient is inspected" on_small_stack \
         "$NNCC" inspect $(chain "$kind" 1000 "$scratch") -D gradient=true
+done
+
+# Memory grows with the length, so 20,000 then fit in 2 GB.
+# shellcheck disable=SC3045 # as above
+in_200_megabytes() { (ulimit -v 200000 && exec "$@"); }
+# shellcheck disable=SC2046 # lists of words
+for kind in convolutions recurrent; do
+    ok "$kind: the gradient of 2000 operators becomes source in 200 MB" in_200_megabytes \
+        "$NNCC" build $(chain $kind 2000) -D gradient=true --emit source --no-validate -o "$scratch"
 done
 
 # shellcheck disable=SC2046 # a list of words

@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Usage: tests/limits/growth.sh [KIND...]
-# Times nncc on chains of 2,000 and 20,000 operators, and fails if one takes 15 times as long.
+# Times nncc on chains of 2,000 and 20,000 operators, and fails if one takes 15 times as long, or
+# more than 2 GB.
 set -euo pipefail
+ulimit -v 2000000
 : "${BUILD:=$PWD/build}"
 . tests/limits/chains.sh
 

@@ -1,4 +1,4 @@
-#include "driver/apart.h"
+#include "base/apart.h"
 
 #include "base/text.h"
 
@@ -19,22 +19,4 @@ Diagnostic attempt_apart(Context *context, Work *work, void *argument) {
 void work_apart(Context *context, Work *work, void *argument) {
     const Diagnostic diagnostic = attempt_apart(context, work, argument);
     if (diagnostic.outcome != SUCCESS) fail_with(context, diagnostic);
-}
-
-typedef struct {
-    Graph copy, *original;
-} Loan;
-
-/* The two share their nodes, and so the marks that visits leave on them. */
-static void give_back(void *resource) {
-    Loan *loan = resource;
-    loan->original->visit = loan->copy.visit;
-}
-
-Graph *borrow_graph(Context *inner, Graph *graph) {
-    Loan *loan = NEW(inner, Loan);
-    *loan = (Loan){*graph, graph};
-    loan->copy.context = inner;
-    defer(inner, give_back, loan);
-    return &loan->copy;
 }
