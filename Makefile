@@ -87,7 +87,7 @@ $(GENERATED)/helpers.lua.inc: compiler/onnx/helpers.lua
 	$(call step,embed) printf '%s,' $$(od -An -v -tu1 <$<) 0 >$@
 
 $(call objects_of,$(wildcard compiler/onnx/read*.c)): $(GENERATED)/schema.pb-c.h
-$(call objects_of,compiler/onnx/lua_text.c): $(GENERATED)/helpers.lua.inc
+$(call objects_of,compiler/onnx/helpers.c): $(GENERATED)/helpers.lua.inc
 
 $(NNCC): $(MAIN_OBJECT) $(COMMON_OBJECTS)
 	$(call step,link) $(LINK) $^ $(COMPILER_LIBS) -o $@

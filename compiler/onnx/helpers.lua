@@ -78,9 +78,12 @@ local function remainder(a, b, options)
   local ratio = x / y
   local times = nn.where(nn.lt(ratio, 0), ratio:ceil(), ratio:floor())
   local rest = nn.where(nn.eq(times, 0), x, x - times * y)
+  local zero = x * 0
   if not options.toward_zero then
     rest = nn.where(nn.ne(rest, 0) & nn.ne(nn.lt(rest, 0), nn.lt(y, 0)), rest + y, rest)
+    zero = 0 / y
   end
+  if a:dtype():find("f") then rest = nn.where(nn.eq(rest, 0), zero, rest) end
   return rest:cast(a:dtype(), { name = options.name })
 end
 
@@ -148,6 +151,7 @@ local function squeeze(x, axes, options)
   local dropped, shape = {}, {}
   for _, axis in ipairs(axes or {}) do dropped[place(axis, x:rank())] = true end
   for i, size in ipairs(x:shape()) do
+    if dropped[i] and size ~= 1 then error(("axis %d of %s is not of size 1"):format(i - 1, x)) end
     if not dropped[i] and (axes or size ~= 1) then shape[#shape + 1] = size end
   end
   return x:reshape(shape, options)
@@ -162,7 +166,10 @@ local function unsqueeze(x, axes, options)
   local shape, places = x:shape(), {}
   for i, axis in ipairs(axes) do places[i] = place(axis, #shape + #axes) end
   table.sort(places)
-  for _, at in ipairs(places) do table.insert(shape, at, 1) end
+  for i, at in ipairs(places) do
+    if at == places[i + 1] then error(("axis %d is listed twice"):format(at - 1)) end
+    table.insert(shape, at, 1)
+  end
   return x:reshape(shape, options)
 end
 
@@ -222,13 +229,21 @@ local function equal_parts(size, count)
   return sizes
 end
 
+---As nn.slice along each of `axes`, but going backward too, no start is before the first element.
 ---@param x nn.Tensor
----@param options { starts: integer[], ends: integer[], axes: integer[]?, steps: integer[]? }
+---@param options table the lists `starts`, `ends`, `axes` and `steps`, and `name`
 ---@return nn.Tensor
 local function slice_axes(x, options)
-  local axes, steps = options.axes or {}, options.steps or {}
+  local count = #options.starts
+  for _, name in ipairs { "ends", "axes", "steps" } do
+    local list = options[name]
+    if list and #list ~= count then error(("%d %s, for %d starts"):format(#list, name, count)) end
+  end
   for i, start in ipairs(options.starts) do
-    x = x:slice { axis = axes[i] or i - 1, start = start, stop = options.ends[i], step = steps[i] }
+    local axis = options.axes and options.axes[i] or i - 1
+    local step = options.steps and math.max(options.steps[i], -math.maxinteger)
+    start = math.max(start, -x:dim(axis))
+    x = x:slice { axis = axis, start = start, stop = options.ends[i], step = step }
   end
   return x:reshape(x:shape(), { name = options.name })
 end
@@ -347,6 +362,21 @@ local function moments(x, axes, epsilon)
   return { mean = mean, var = var, inv_std = 1 / nn.sqrt(var + epsilon) }
 end
 
+---x with an axis of channels: a vector is a batch with one channel.
+---@param x nn.Tensor
+---@return nn.Tensor
+local function with_channels(x)
+  return x:rank() == 1 and x:reshape { x:dim(0), 1 } or x
+end
+
+---As nn.batch_norm, for a vector too.
+---@param x nn.Tensor
+---@param ... any
+---@return nn.Tensor
+local function batch_norm(x, ...)
+  return with_channels(x):batch_norm(...):reshape(x:shape())
+end
+
 ---Normalizes by the batch's own statistics, and moves the running ones toward them.
 ---@param x nn.Tensor
 ---@param scale nn.Tensor
@@ -356,10 +386,12 @@ end
 ---@param options { epsilon: number, momentum: number, name: string? }
 ---@return { y: nn.Tensor, mean: nn.Tensor, var: nn.Tensor }
 local function train_batch_norm(x, scale, bias, mean, var, options)
-  local epsilon, kept = options.epsilon, options.momentum
+  local epsilon, kept, shape = options.epsilon, options.momentum, x:shape()
+  x = with_channels(x)
+  local y = x:batch_norm_training(scale, bias, { epsilon = epsilon, name = options.name }).y
   local batch = moments(x:cast(mean:dtype()), { 0, table.unpack(axes_from(x, 2)) }, epsilon)
   return {
-    y = x:batch_norm_training(scale, bias, { epsilon = epsilon, name = options.name }).y,
+    y = y:reshape(shape),
     mean = mean * kept + batch.mean:reshape { -1 } * (1 - kept),
     var = var * kept + batch.var:reshape { -1 } * (1 - kept),
   }
@@ -449,7 +481,9 @@ end
 ---@field axis integer
 ---@field old integer
 ---@field new integer
----@field length number the new size, before it was rounded
+---@field times number the scale is times / over, kept apart so that a tie between elements is exact
+---@field over integer
+---@field span number the size whose corners meet those of the old axis, or of the crop
 ---@field from number where the crop starts, as a share of the axis
 ---@field to number
 ---The position in the old axis that element `i` of the new one stands for.
@@ -458,17 +492,18 @@ end
 ---@param coordinates string
 ---@return number
 local function source_position(i, a, coordinates)
-  if coordinates == "asymmetric" then return i * a.old / a.length end
-  if coordinates == "tf_half_pixel_for_nn" then return (i + 0.5) * a.old / a.length end
+  if coordinates == "asymmetric" then return i * a.over / a.times end
+  if coordinates == "tf_half_pixel_for_nn" then return (i + 0.5) * a.over / a.times end
   if coordinates == "tf_crop_and_resize" and a.new == 1 then
     return (a.from + a.to) * (a.old - 1) / 2
   elseif a.new == 1 and (coordinates == "align_corners" or coordinates == "pytorch_half_pixel") then
     return 0
   elseif coordinates == "align_corners" or coordinates == "tf_crop_and_resize" then
-    return a.from * (a.old - 1) + i * (a.to - a.from) * (a.old - 1) / (a.length - 1)
+    return a.from * (a.old - 1) + i * (a.to - a.from) * (a.old - 1) / (a.span - 1)
+  elseif coordinates == "half_pixel_symmetric" then
+    return (a.old - 1) / 2 + (i + 0.5 - a.new / 2) * a.over / a.times
   end
-  local shift = coordinates == "half_pixel_symmetric" and a.old / 2 * (1 - a.new / a.length) or 0
-  return shift + (i + 0.5) * a.old / a.length - 0.5
+  return (i + 0.5) * a.over / a.times - 0.5
 end
 
 ---Takes the nearest element by `options.rounding`, or with none, blends the two that are nearest.
@@ -478,7 +513,7 @@ end
 ---@return nn.Tensor
 local function resize_axis(x, a, options)
   local rounding, below, above, shares, inside = options.rounding, {}, {}, {}, {}
-  if rounding == "simple" then rounding = a.length < a.old and "ceil" or "floor" end
+  if rounding == "simple" then rounding = a.times < a.over and "ceil" or "floor" end
   for i = 1, a.new do
     local position = source_position(i - 1, a, options.coordinates)
     inside[i] = position >= 0 and position <= a.old - 1
@@ -501,27 +536,49 @@ local function resize_axis(x, a, options)
   return nn.where(nn.constant("bool", shape, inside), y, nn.cast(options.outside, y:dtype()))
 end
 
+---The place among `axes` of the one whose scale they all take, if the aspect ratio is kept.
+---@param x nn.Tensor
+---@param axes integer[]
+---@param sizes integer[]
+---@param aspect? "stretch"|"not_larger"|"not_smaller"
+---@return integer?
+local function leading_axis(x, axes, sizes, aspect)
+  if not aspect or aspect == "stretch" then return nil end
+  local leader = 1
+  for i, size in ipairs(sizes) do
+    local smaller = size * x:dim(axes[leader]) < sizes[leader] * x:dim(axes[i])
+    if smaller == (aspect == "not_larger") then leader = i end
+  end
+  return leader
+end
+
 ---The axes that a resizing changes.
 ---@param x nn.Tensor
 ---@param options table
 ---@return ResizedAxis[]
 local function resized_axes(x, options)
   local axes, sizes, roi = options.axes or axes_from(x, 0), unless_empty(options.sizes), options.roi
-  local given, changed, common = sizes or options.scales or {}, {}, nil
+  local given, changed = sizes or options.scales or {}, {}
   if #given ~= #axes then error(("%d scales or sizes, for %d axes"):format(#given, #axes)) end
-  local choose = ({ not_larger = math.min, not_smaller = math.max })[options.aspect]
-  for i, size in ipairs(choose and sizes or {}) do
-    common = choose(common or size / x:dim(axes[i]), size / x:dim(axes[i]))
-  end
+  if sizes and unless_empty(options.scales) then error("there are both scales and sizes") end
+  if roi and #roi ~= 2 * #axes then error(("a roi of %d, for %d axes"):format(#roi, #axes)) end
+  local leader = sizes and leading_axis(x, axes, sizes, options.aspect)
   for i, axis in ipairs(axes) do
     local old = x:dim(axis)
-    local length = common and common * old or sizes and sizes[i] or single(given[i]) * old
-    local new = math.floor(common and length + 0.5 or sizes and length or single(length))
-    local from, to = roi and single(roi[i]) or 0, roi and single(roi[#axes + i]) or 1
-    if length ~= old or from ~= 0 or to ~= 1 then
-      changed[#changed + 1] =
-        { axis = axis % x:rank(), old = old, new = new, length = length, from = from, to = to }
+    local a = { axis = axis % x:rank(), old = old }
+    if given[i] < 0 then error(("axis %d has a scale or a size below 0"):format(axis)) end
+    if sizes then
+      a.times, a.over = sizes[leader or i], x:dim(axes[leader or i])
+      a.new = leader and math.floor(old * a.times / a.over + 0.5) or sizes[i]
+    else
+      a.times, a.over = single(given[i]), 1
+      a.new = math.floor(single(old * a.times))
     end
+    -- ONNX 1.22's test of shrinking by a scale has the far corner at the size before rounding.
+    local unrounded = options.coordinates == "align_corners" and not sizes and a.times < 1
+    a.span = unrounded and old * a.times or a.new
+    a.from, a.to = roi and single(roi[i]) or 0, roi and single(roi[#axes + i]) or 1
+    if a.times ~= a.over or a.from ~= 0 or a.to ~= 1 then changed[#changed + 1] = a end
   end
   return changed
 end
@@ -537,7 +594,8 @@ local function resize(x, options)
   local usual = rounding == "floor" and coordinates == "asymmetric"
     or not rounding and x:dtype():find("f") and (corners or coordinates:find("half_pixel$"))
   for _, a in ipairs(changed) do
-    usual = usual and a.axis >= 2 and a.new == a.length and a.new > 1
+    usual = usual and a.axis >= 2 and a.new > 1
+      and (corners and a.span == a.new or a.new * a.over == a.old * a.times)
     size[a.axis - 1] = a.new
   end
   if usual and #changed > 0 then
@@ -584,6 +642,10 @@ local function recurrent(x, w, r, options)
   local function doubled(t) return t and options.reverse and nn.concat { t, t } or t end
   local function second(t, axis)
     return t and options.reverse and t:slice { axis = axis, start = 1 } or t
+  end
+  local directions = options.bidirectional and 2 or 1
+  if w:dim(0) ~= directions then
+    error(("the weights %s need a first size of %d for this direction"):format(w, directions))
   end
   local layers = { recurrent_layer(0, w, r, options) }
   if options.bidirectional then layers[2] = recurrent_layer(1, w, r, options) end

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/c_words.h"
+#include "onnx/helpers.h"
 #include "onnx/translate.h"
 
 bool is_onnx_path(const char *path) {

@@ -26,6 +26,14 @@ const char *lua_number(Context *context, Number value, Dtype dtype) {
     return format_real(context, value.real, dtype != F64);
 }
 
+const char *lua_single(Context *context, double value) {
+    return lua_number(context, (Number){.real = value}, F32);
+}
+
+const char *lua_cast(Context *context, const char *tensor, Dtype dtype) {
+    return format(context, "%s:cast(\"%s\")", tensor, dtypes[dtype].name);
+}
+
 const char *lua_list(Context *context, Strings items) {
     return items.count ? format(context, "{ %s }", join(context, items, ", ")) : "{}";
 }
@@ -86,32 +94,4 @@ void append_statement(Text *body, const char *statement) {
         append(body, "%*s%.*s\n", indent, "", (int)length, statement);
         statement += length + strspn(statement + length, " ");
     }
-}
-
-static bool calls(const char *text, const char *opening) {
-    for (const char *at = strstr(text, opening); at; at = strstr(at + 1, opening))
-        if (at == text || !(isalnum((unsigned char)at[-1]) || strchr("_.:", at[-1]))) return true;
-    return false;
-}
-
-/* A helper is a paragraph of the file, and calls only those above it. */
-const char *lua_helpers_for(Context *context, const char *body) {
-    static const unsigned char source[] = {
-#include <helpers.lua.inc>
-    };
-    static const char keyword[] = "local function ";
-    Strings paragraphs = {0};
-    for (const char *start = format(context, "%s\n", source), *end; (end = strstr(start, "\n\n"));
-         start = end + 2)
-        PUSH(context, paragraphs, format(context, "%.*s\n\n", (int)(end - start), start));
-    const char *needed = "";
-    for (int i = paragraphs.count - 1; i >= 0; i--) {
-        const char *name = strstr(paragraphs.items[i], keyword);
-        if (!name) continue;
-        name += strlen(keyword);
-        const char *opening = format(context, "%.*s(", (int)strcspn(name, "("), name);
-        if (calls(body, opening) || calls(needed, opening))
-            needed = format(context, "%s%s", paragraphs.items[i], needed);
-    }
-    return needed;
 }

@@ -9,6 +9,10 @@
 /* A literal in printable ASCII, whatever `text` holds. */
 const char *lua_string(Context *context, const char *text);
 const char *lua_number(Context *context, Number value, Dtype dtype);
+/* As an f32, which every float attribute is. */
+const char *lua_single(Context *context, double value);
+/* `tensor` is a variable or a call. */
+const char *lua_cast(Context *context, const char *tensor, Dtype dtype);
 /* "{ a, b }" */
 const char *lua_list(Context *context, Strings items);
 /* `name`, with one underscore for each run of what is neither ASCII's letters and digits nor among
@@ -23,8 +27,5 @@ const char *unique_name(Context *context, Names *taken, const char *name);
 
 /* Adds a statement of a function's body, broken at commas where it is long. */
 void append_statement(Text *body, const char *statement);
-
-/* The definitions of the functions of helpers.lua that `body` needs. */
-const char *lua_helpers_for(Context *context, const char *body);
 
 #endif

@@ -36,13 +36,13 @@ typedef struct {
     Dtype dtype;
     Shape shape;                      /* a size is negative unless the model fixes it */
     const char *size_names[MAX_RANK]; /* and may then have a name */
-    const char *flaw;
+    const char *flaw;                 /* as in a tensor */
 } OnnxInput;
 
 typedef struct {
     Context *context;
     Location location;
-    int64_t opset;
+    int64_t opset; /* the highest that it imports of ONNX's own domain, or 0 */
     OnnxNodes nodes;
     LIST(const OnnxTensor *) initializers;
     LIST(OnnxInput) inputs;

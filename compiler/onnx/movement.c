@@ -124,15 +124,11 @@ static const char *translate_transpose(Site *site) {
     return call_with_list(site, order);
 }
 
-static void add_axis_option(Site *site) {
-    add_option(site, "axis = %" PRId64, integer_attribute(site, "axis", 0));
-}
-
 static const char *translate_concat(Site *site) {
     Strings pieces = {0};
     for (int i = 0; i < site->node->inputs.count; i++)
         PUSH(site->context, pieces, input_tensor(site, i));
-    add_axis_option(site);
+    add_option(site, "axis = %" PRId64, required_integer(site, "axis"));
     return layer_call(site, "nn.concat", "%s", lua_list(site->context, pieces));
 }
 
@@ -143,12 +139,15 @@ static const char *translate_split(Site *site) {
     Symbol *sizes = find_setting(site, 1, "split", I64);
     if (sizes && sizes->is_listed && sizes->elements.count != count)
         refuse_node(site, "it has %d sizes for %d outputs", sizes->elements.count, count);
-    add_axis_option(site);
+    const int64_t claimed = integer_attribute(site, "num_outputs", count);
+    if (claimed != count)
+        refuse_node(site, "its num_outputs is %" PRId64 ", but it has %d", claimed, count);
+    const int64_t axis = integer_attribute(site, "axis", 0);
+    add_option(site, "axis = %" PRId64, axis);
     if (sizes)
         add_option(site, "sizes = %s", list_of(site, sizes));
     else
-        add_option(site, "sizes = equal_parts(%s:dim(%" PRId64 "), %d)", x,
-                   integer_attribute(site, "axis", 0), count);
+        add_option(site, "sizes = equal_parts(%s:dim(%" PRId64 "), %d)", x, axis, count);
     const char *pieces = assign(site, first->name, layer_call(site, "nn.split", "%s", x));
     for (int i = 0; i < count; i++)
         define_output(site, i, format(site->context, "%s[%d]", pieces, i + 1), first->dtype,
@@ -156,18 +155,25 @@ static const char *translate_split(Site *site) {
     return NULL;
 }
 
+/* Whether nn.slice means the same: it takes one axis, and reads a backward start as Python does. */
+static bool is_plain_slice(const Site *site) {
+    const Symbol *steps = find_setting(site, 4, "steps", I64);
+    return listed_count(required_setting(site, 1, "starts", I64)) == 1 &&
+           (!steps || (listed_count(steps) == 1 && !steps->elements.items[0].may_be_negative));
+}
+
 static const char *translate_slice(Site *site) {
     static const char *const settings[][2] = {
         {"starts", "start"}, {"ends", "stop"}, {"axes", "axis"}, {"steps", "step"}};
-    const bool one_axis = listed_count(required_setting(site, 1, "starts", I64)) == 1;
+    const bool plain = is_plain_slice(site);
     required_setting(site, 2, "ends", I64);
     for (int i = 0; i < COUNT_OF(settings); i++) {
         Symbol *setting = find_setting(site, 1 + i, settings[i][0], I64);
         if (setting)
-            add_option(site, "%s = %s", settings[i][one_axis],
-                       one_axis ? number_in(site, setting) : list_of(site, setting));
+            add_option(site, "%s = %s", settings[i][plain],
+                       plain ? number_in(site, setting) : list_of(site, setting));
     }
-    return layer_call(site, one_axis ? "nn.slice" : "slice_axes", "%s", input_tensor(site, 0));
+    return layer_call(site, plain ? "nn.slice" : "slice_axes", "%s", input_tensor(site, 0));
 }
 
 /* A position that the spec knows is a view, which costs nothing. */
@@ -175,7 +181,7 @@ static const char *translate_gather(Site *site) {
     const Symbol *indices = input_symbol(site, 1);
     const char *x = input_tensor(site, 0);
     site->result->rank = changed_rank(changed_rank(site->result->rank, -1, 1), 1, indices->rank);
-    add_axis_option(site);
+    add_option(site, "axis = %" PRId64, integer_attribute(site, "axis", 0));
     return layer_call(site, indices->is_listed && indices->rank == 0 ? "pick" : "nn.gather",
                       "%s, %s", x, input_number(site, 1));
 }
@@ -197,10 +203,11 @@ static const char *translate_pad(Site *site) {
 }
 
 static const char *translate_blocks(Site *site) {
+    const int64_t block = required_integer(site, "blocksize");
+    if (block < 1) refuse_node(site, "its blocksize must be at least 1, not %" PRId64, block);
     site->result->rank = 4;
     add_option(site, "mode = \"%s\"", choice_attribute(site, "mode", "DCR CRD"));
-    return layer_call(site, site->row->function, "%s, %" PRId64, input_tensor(site, 0),
-                      required_integer(site, "blocksize"));
+    return layer_call(site, site->row->function, "%s, %" PRId64, input_tensor(site, 0), block);
 }
 
 static const char *translate_triangle(Site *site) {
@@ -214,23 +221,24 @@ const OnnxOperator onnx_movement[] = {
     {"Constant", translate_constant, NULL, "value value_float value_floats value_int value_ints",
      ANY_OPSET, .limits = "No strings, and no sparse tensors."},
     {"ConstantOfShape", translate_fill, NULL, "value", .fold = fold_fill},
-    {"Range", translate_range, .attributes = "stash_type"},
+    {"Range", translate_range, NULL, "stash_type", .more_inputs = 2},
     {"Shape", translate_shape, NULL, "start end", READS_SHAPE, .fold = fold_shape},
     {"Size", translate_size, NULL, "", .traits = READS_SHAPE},
-    {"Reshape", translate_reshape, NULL, "allowzero", .fold = fold_reshape},
+    {"Reshape", translate_reshape, NULL, "allowzero", .more_inputs = 1, .fold = fold_reshape},
     {"Flatten", translate_flatten, .attributes = "axis"},
-    {"Squeeze", translate_squeeze, "squeeze", "axes", .fold = fold_squeeze},
-    {"Unsqueeze", translate_unsqueeze, "unsqueeze", "axes", .fold = fold_unsqueeze},
-    {"Expand", translate_expand, "expand", .attributes = ""},
-    {"Tile", translate_tile, "tile", .attributes = ""},
+    {"Squeeze", translate_squeeze, "squeeze", "axes", .more_inputs = 1, .fold = fold_squeeze},
+    {"Unsqueeze", translate_unsqueeze, "unsqueeze", "axes", .more_inputs = 1,
+     .fold = fold_unsqueeze},
+    {"Expand", translate_expand, "expand", "", .more_inputs = 1},
+    {"Tile", translate_tile, "tile", "", .more_inputs = 1},
     {"Transpose", translate_transpose, "nn.transpose", .attributes = "perm"},
-    {"Concat", translate_concat, NULL, "axis", .fold = fold_concat},
-    {"Split", translate_split, .attributes = "axis num_outputs split"},
-    {"Slice", translate_slice, NULL, "axes ends starts", .fold = fold_slice},
-    {"Gather", translate_gather, NULL, "axis", .fold = fold_gather},
-    {"Pad", translate_pad, .attributes = "mode pads value"},
+    {"Concat", translate_concat, NULL, "axis", .more_inputs = ANY_NUMBER, .fold = fold_concat},
+    {"Split", translate_split, NULL, "axis num_outputs split", .more_inputs = 1},
+    {"Slice", translate_slice, NULL, "axes ends starts", .more_inputs = 4, .fold = fold_slice},
+    {"Gather", translate_gather, NULL, "axis", .more_inputs = 1, .fold = fold_gather},
+    {"Pad", translate_pad, NULL, "mode pads value", .more_inputs = 3},
     {"DepthToSpace", translate_blocks, "depth_to_space", .attributes = "blocksize mode"},
     {"SpaceToDepth", translate_blocks, "space_to_depth", .attributes = "blocksize mode"},
-    {"Trilu", translate_triangle, .attributes = "upper"},
+    {"Trilu", translate_triangle, NULL, "upper", .more_inputs = 1},
     {0},
 };

@@ -23,7 +23,7 @@ static const char *rounded_input(const Site *site) {
     const Symbol *x = input_symbol(site, 0);
     const char *tensor = input_tensor(site, 0);
     if (x->at_run_time || x->data || !is_float(x->dtype)) return tensor;
-    return format(site->context, "%s:cast(\"%s\")", tensor, dtypes[x->dtype].name);
+    return lua_cast(site->context, tensor, x->dtype);
 }
 
 static const char *translate_rounding(Site *site) {
@@ -69,13 +69,16 @@ static const char *translate_mean(Site *site) {
     return layer_call(site, "nn.div", "%s, %d", chain(site, count), count);
 }
 
+/* The exponent may have another type, and would lose too much as an f16 or a bf16. */
 static const char *translate_power(Site *site) {
     const Symbol *exponent = input_symbol(site, 1);
-    const char *base = input_tensor(site, 0);
-    return layer_call(site, "nn.power", "%s, %s", base,
-                      exponent->is_listed && exponent->rank == 0
-                          ? input_number(site, 1)
-                          : input_as(site, 1, site->result->dtype));
+    const Dtype dtype = site->result->dtype;
+    const bool is_number = exponent->is_listed && exponent->rank == 0;
+    const Dtype common = is_number || exponent->dtype == dtype ? dtype : working_type(dtype);
+    const char *base = input_as(site, 0, common);
+    const char *power = layer_call(site, "nn.power", "%s, %s", base,
+                                   is_number ? input_number(site, 1) : input_as(site, 1, common));
+    return common == dtype ? power : lua_cast(site->context, power, dtype);
 }
 
 static const char *translate_mod(Site *site) {
@@ -101,22 +104,18 @@ static const char *translate_relu(Site *site) {
     return layer_call(site, "nn.maximum", "%s, 0", input_tensor(site, 0));
 }
 
-static const char *single_text(const Site *site, double value) {
-    return lua_number(site->context, (Number){.real = value}, F32);
-}
-
 static const char *translate_leaky_relu(Site *site) {
     const double alpha = real_attribute(site, "alpha", 0.01);
     const char *x = input_tensor(site, 0);
-    if (alpha < 0) return layer_call(site, "prelu", "%s, %s", x, single_text(site, alpha));
+    if (alpha < 0) return layer_call(site, "prelu", "%s, %s", x, lua_single(site->context, alpha));
     add_real_option(site, "alpha", alpha);
     return layer_call(site, "nn.relu", "%s", x);
 }
 
 static const char *translate_selu(Site *site) {
     return layer_call(site, "nn.mul", "%s:elu { alpha = %s }, %s", input_tensor(site, 0),
-                      single_text(site, real_attribute(site, "alpha", 1.6732632423543772)),
-                      single_text(site, real_attribute(site, "gamma", 1.0507009873554805)));
+                      lua_single(site->context, real_attribute(site, "alpha", 1.6732632423543772)),
+                      lua_single(site->context, real_attribute(site, "gamma", 1.0507009873554805)));
 }
 
 static const char *translate_gelu(Site *site) {
@@ -194,22 +193,23 @@ static const char *translate_dropout(Site *site) {
     { name, translate_unary, function, .attributes = "" }
 #define WITH_ALPHA(name, function, others)                                                         \
     { name, translate_unary, function, "alpha" others, .limits = "`alpha` is not negative." }
-#define ARITHMETIC(name, function, traits)                                                         \
-    { name, translate_binary, function, "", BROADCASTS | (traits), .fold = fold_arithmetic }
-#define TEST(name, function, folder)                                                               \
-    { name, translate_binary, function, "", BROADCASTS | GIVES_BOOLS, .fold = (folder) }
+#define BINARY(name, function, traits, folder)                                                     \
+    { name, translate_binary, function, "", BROADCASTS | (traits), 1, .fold = (folder) }
+#define ARITHMETIC(name, function, traits) BINARY(name, function, traits, fold_arithmetic)
+#define TEST(name, function, folder) BINARY(name, function, GIVES_BOOLS, folder)
 
 const OnnxOperator onnx_pointwise[] = {
     ARITHMETIC("Add", "nn.add", 0),
     ARITHMETIC("Sub", "nn.sub", 0),
     ARITHMETIC("Mul", "nn.mul", 0),
     ARITHMETIC("Div", "nn.div", IN_FLOATS),
-    {"Mod", translate_mod, NULL, "fmod", BROADCASTS | IN_FLOATS, .fold = fold_arithmetic},
-    {"Pow", translate_power, NULL, "", .traits = BROADCASTS | IN_FLOATS},
-    {"Sum", translate_variadic, "add", "", .traits = BROADCASTS},
-    {"Min", translate_variadic, "minimum", "", .traits = BROADCASTS},
-    {"Max", translate_variadic, "maximum", "", .traits = BROADCASTS},
-    {"Mean", translate_mean, "add", "", .traits = BROADCASTS},
+    {"Mod", translate_mod, NULL, "fmod", BROADCASTS | IN_FLOATS, .more_inputs = 1,
+     .fold = fold_arithmetic},
+    {"Pow", translate_power, NULL, "", BROADCASTS | IN_FLOATS, .more_inputs = 1},
+    {"Sum", translate_variadic, "add", "", BROADCASTS, .more_inputs = ANY_NUMBER},
+    {"Min", translate_variadic, "minimum", "", BROADCASTS, .more_inputs = ANY_NUMBER},
+    {"Max", translate_variadic, "maximum", "", BROADCASTS, .more_inputs = ANY_NUMBER},
+    {"Mean", translate_mean, "add", "", BROADCASTS, .more_inputs = ANY_NUMBER},
     TEST("Equal", "nn.eq", fold_equal),
     TEST("Less", "nn.lt", NULL),
     TEST("LessOrEqual", "nn.le", NULL),
@@ -220,7 +220,8 @@ const OnnxOperator onnx_pointwise[] = {
     TEST("Xor", "nn.logical_xor", NULL),
     {"Not", translate_unary, "nn.logical_not", "", .traits = ANY_OPSET},
     {"IsNaN", translate_is_nan, NULL, "", .traits = GIVES_BOOLS},
-    {"Where", translate_where, NULL, "", BROADCASTS | SELECTS, .fold = fold_where},
+    {"Where", translate_where, NULL, "", BROADCASTS | SELECTS, .more_inputs = 2,
+     .fold = fold_where},
     {"Abs", translate_abs, "nn.abs", .attributes = ""},
     {"Erf", translate_unary, "nn.erf", "", .traits = IN_FLOATS},
     {"Sign", translate_unary, "sign", "", .traits = IN_FLOATS},
@@ -254,14 +255,14 @@ const OnnxOperator onnx_pointwise[] = {
     {"ThresholdedRelu", translate_unary, "nn.thresholded_relu", .attributes = "alpha"},
     {"Relu", translate_relu, "nn.relu", .attributes = ""},
     {"LeakyRelu", translate_leaky_relu, .attributes = "alpha"},
-    {"PRelu", translate_binary, "prelu", .attributes = ""},
+    {"PRelu", translate_binary, "prelu", "", .more_inputs = 1},
     {"Gelu", translate_gelu, .attributes = "approximate"},
-    {"Clip", translate_clip, "nn.clip", .attributes = "min max"},
+    {"Clip", translate_clip, "nn.clip", "min max", .more_inputs = 2},
     {"Cast", translate_cast, NULL, "to saturate round_mode", .fold = fold_cast,
      .lacks = cast_lacks},
-    {"CastLike", translate_cast_like, .attributes = "saturate round_mode"},
+    {"CastLike", translate_cast_like, NULL, "saturate round_mode", .more_inputs = 1},
     {"Identity", pass_through, NULL, "", .traits = ANY_OPSET},
-    {"Dropout", translate_dropout, NULL, "ratio seed",
+    {"Dropout", translate_dropout, NULL, "ratio seed", .more_inputs = 2,
      .limits = "Not in training mode, unless the ratio is 0."},
     {0},
 };

@@ -19,8 +19,7 @@ static const char *left_operand(Site *site) {
 
 static const char *scaled(const Site *site, const char *tensor, double factor) {
     if (factor == 1) return tensor;
-    return format(site->context, "%s * %s", tensor,
-                  lua_number(site->context, (Number){.real = factor}, F32));
+    return format(site->context, "%s * %s", tensor, lua_single(site->context, factor));
 }
 
 /* Whether C has one element for each row of B, as a linear layer's bias has. */
@@ -46,7 +45,7 @@ static const char *translate_gemm(Site *site) {
 }
 
 const OnnxOperator onnx_products[] = {
-    {"MatMul", translate_matmul, NULL, "", .traits = BROADCASTS | IN_FLOATS},
-    {"Gemm", translate_gemm, NULL, "alpha beta transA transB", .traits = IN_FLOATS},
+    {"MatMul", translate_matmul, NULL, "", BROADCASTS | IN_FLOATS, .more_inputs = 1},
+    {"Gemm", translate_gemm, NULL, "alpha beta transA transB", IN_FLOATS, .more_inputs = 2},
     {0},
 };

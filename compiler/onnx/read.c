@@ -125,12 +125,11 @@ static const OnnxNode *read_node(OnnxReader *reader, const Onnx__Node *message) 
 
 static const char *read_input_type(Context *context, const Onnx__Type *type, OnnxInput *input) {
     if (!type || !type->tensor_type) return "is not a tensor; sequences and maps are not supported";
-    const char *lacking = find_onnx_dtype(context, type->tensor_type->elem_type, &input->dtype);
-    if (lacking) return format(context, "has the type %s, which is not supported", lacking);
     const Onnx__Shape *shape = type->tensor_type->shape;
     if (!shape) return "has no shape; its rank must be known";
-    if (shape->n_dim > MAX_DECLARED_RANK)
-        return format(context, "has rank %zu; the limit is %d", shape->n_dim, MAX_DECLARED_RANK);
+    const char *flaw =
+        read_onnx_type(context, type->tensor_type->elem_type, shape->n_dim, &input->dtype);
+    if (flaw) return flaw;
     for (size_t axis = 0; axis < shape->n_dim; axis++) {
         const Onnx__Dimension *size = shape->dim[axis];
         add_axis(&input->shape, size->has_dim_value ? size->dim_value : -1);
@@ -171,7 +170,7 @@ OnnxModel *read_onnx(Context *context, const char *path, Span bytes) {
     if (!message || !message->graph || !message->n_opset_import) refuse_file(model, bytes);
     for (size_t i = 0; i < message->n_opset_import; i++)
         if (is_own_domain(read_onnx_text(context, message->opset_import[i]->domain)))
-            model->opset = message->opset_import[i]->version;
+            model->opset = larger(model->opset, message->opset_import[i]->version);
     read_graph(model, message->graph);
     return model;
 }

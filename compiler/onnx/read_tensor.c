@@ -11,32 +11,20 @@
 #include "system/formats.h"
 
 const char *find_onnx_dtype(Context *context, int64_t code, Dtype *dtype) {
-    static const char *const names[] = {"undefined",
-                                        "f32",
-                                        "u8",
-                                        "i8",
-                                        "uint16",
-                                        "int16",
-                                        "i32",
-                                        "i64",
-                                        "string",
-                                        "bool",
-                                        "f16",
-                                        "f64",
-                                        "uint32",
-                                        "uint64",
-                                        "complex64",
-                                        "complex128",
-                                        "bf16",
-                                        "float8e4m3fn",
-                                        "float8e4m3fnuz",
-                                        "float8e5m2",
-                                        "float8e5m2fnuz",
-                                        "uint4",
-                                        "int4",
-                                        "float4e2m1"};
-    if (code < 0 || code >= COUNT_OF(names)) return format(context, "numbered %" PRId64, code);
-    return find_dtype(names[code], dtype) ? NULL : names[code];
+    /* By their numbers in ONNX, and under the language's names where it has them. */
+    const Strings names = split_words(
+        context, "undefined f32 u8 i8 uint16 int16 i32 i64 string bool f16 f64 uint32 uint64 "
+                 "complex64 complex128 bf16 float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz "
+                 "uint4 int4 float4e2m1 float8e8m0 uint2 int2 float6e2m3 float6e3m2");
+    if (code < 0 || code >= names.count) return format(context, "numbered %" PRId64, code);
+    return find_dtype(names.items[code], dtype) ? NULL : names.items[code];
+}
+
+const char *read_onnx_type(Context *context, int64_t code, size_t rank, Dtype *dtype) {
+    const char *lacking = find_onnx_dtype(context, code, dtype);
+    if (lacking) return format(context, "has the type %s, which is not supported", lacking);
+    if (rank <= MAX_DECLARED_RANK) return NULL;
+    return format(context, "has rank %zu; the limit is %d", rank, MAX_DECLARED_RANK);
 }
 
 static const char *external_field(Context *context, const Onnx__Tensor *message, const char *key) {
@@ -149,12 +137,7 @@ const OnnxTensor *read_onnx_tensor(OnnxReader *reader, const Onnx__Tensor *messa
     Context *context = reader->model->context;
     OnnxTensor *tensor = NEW(context, OnnxTensor);
     tensor->name = read_onnx_text(context, message->name);
-    const char *lacking = find_onnx_dtype(context, message->data_type, &tensor->dtype);
-    if (lacking)
-        tensor->flaw = format(context, "has the type %s, which is not supported", lacking);
-    else if (message->n_dims > MAX_DECLARED_RANK)
-        tensor->flaw =
-            format(context, "has rank %zu; the limit is %d", message->n_dims, MAX_DECLARED_RANK);
+    tensor->flaw = read_onnx_type(context, message->data_type, message->n_dims, &tensor->dtype);
     if (tensor->flaw) return tensor;
     for (size_t axis = 0; axis < message->n_dims; axis++) {
         if (message->dims[axis] < 0)

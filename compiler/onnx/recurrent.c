@@ -59,11 +59,12 @@ static const char *translate_recurrent(Site *site) {
 #define SHARED "activation_alpha activation_beta activations direction hidden_size layout"
 
 const OnnxOperator onnx_recurrent[] = {
-    {"RNN", translate_recurrent, NULL, SHARED, .lacks = recurrent_lacks,
+    {"RNN", translate_recurrent, NULL, SHARED, .more_inputs = 5, .lacks = recurrent_lacks,
      .limits = "`Tanh` or `Relu`, the same in both directions. No `clip`."},
-    {"GRU", translate_recurrent, NULL, SHARED " linear_before_reset", .lacks = recurrent_lacks,
-     .limits = "The default activations. No `clip`."},
-    {"LSTM", translate_recurrent, NULL, SHARED " input_forget", .lacks = recurrent_lacks,
+    {"GRU", translate_recurrent, NULL, SHARED " linear_before_reset", .more_inputs = 5,
+     .lacks = recurrent_lacks, .limits = "The default activations. No `clip`."},
+    {"LSTM", translate_recurrent, NULL, SHARED " input_forget", .more_inputs = PEEPHOLES,
+     .lacks = recurrent_lacks,
      .limits = "The default activations. No `clip`, `input_forget` or peepholes."},
     {0},
 };

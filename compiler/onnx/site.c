@@ -77,9 +77,7 @@ const char *input_as(const Site *site, int index, Dtype dtype) {
     Symbol *symbol = input_symbol(site, index);
     const char *tensor = tensor_of(site->importer, symbol);
     if (site->row->traits & IN_FLOATS && !is_float(dtype)) dtype = F64;
-    return symbol->dtype == dtype
-               ? tensor
-               : format(site->context, "%s:cast(\"%s\")", tensor, dtypes[dtype].name);
+    return symbol->dtype == dtype ? tensor : lua_cast(site->context, tensor, dtype);
 }
 
 const char *input_tensor(const Site *site, int index) {
@@ -155,7 +153,7 @@ void add_option(Site *site, const char *form, ...) {
 }
 
 void add_real_option(Site *site, const char *name, double value) {
-    add_option(site, "%s = %s", name, lua_number(site->context, (Number){.real = value}, F32));
+    add_option(site, "%s = %s", name, lua_single(site->context, value));
 }
 
 const char *layer_call(Site *site, const char *function, const char *operands, ...) {

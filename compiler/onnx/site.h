@@ -5,6 +5,8 @@
 #ifndef NNCC_ONNX_SITE_H
 #define NNCC_ONNX_SITE_H
 
+#include <limits.h>
+
 #include "onnx/symbol.h"
 
 typedef struct OnnxOperator OnnxOperator;
@@ -17,8 +19,8 @@ typedef struct {
     const OnnxOperator *row;
     /* The first output. It starts with the first input's type and rank. */
     Symbol *result;
-    Text options; /* for the next `layer_call` */
-    bool is_named;
+    Text options;  /* for the next `layer_call` */
+    bool is_named; /* a call has taken the node's name */
 } Site;
 
 enum {
@@ -30,6 +32,8 @@ enum {
     SELECTS = 32,     /* the first input is a condition, and the second has the result's type */
 };
 
+enum { ANY_NUMBER = INT_MAX };
+
 struct OnnxOperator {
     const char *name;
     /* Returns the first output's expression, or null if it has defined that itself. */
@@ -37,16 +41,17 @@ struct OnnxOperator {
     const char *function;   /* in Lua, for rows that share one `translate` */
     const char *attributes; /* with spaces between; any other is refused */
     unsigned traits;
+    int more_inputs; /* how many may follow the first, or ANY_NUMBER; any other is refused */
     /* Tries to list the result's elements instead. */
     bool (*fold)(Site *site);
-    /* The unsupported feature that a node asks for, or null. It can read only attributes. */
+    /* The unsupported feature that a node asks for, or null. Its inputs have no symbols yet. */
     const char *(*lacks)(const Site *site);
     const char *limits; /* for the manual */
 };
 
 /* Each ends with a null name. */
-extern const OnnxOperator onnx_pointwise[], onnx_products[], onnx_windows[], onnx_statistics[],
-    onnx_recurrent[], onnx_movement[];
+extern const OnnxOperator onnx_pointwise[], onnx_products[], onnx_windows[], onnx_resize[],
+    onnx_statistics[], onnx_recurrent[], onnx_movement[];
 /* All of those, ending in null. */
 extern const OnnxOperator *const onnx_families[];
 

@@ -65,9 +65,9 @@ static const char *translate_softmax(Site *site) {
     return layer_call(site, site->row->function, "%s", input_tensor(site, 0));
 }
 
-static void add_epsilon(Site *site) {
-    add_real_option(site, "epsilon", real_attribute(site, "epsilon", 1e-5));
-}
+static double epsilon(const Site *site) { return real_attribute(site, "epsilon", 1e-5); }
+
+static void add_epsilon(Site *site) { add_real_option(site, "epsilon", epsilon(site)); }
 
 /* The first `count` inputs, with all but the first converted to `dtype`. */
 static const char *with_parameters(const Site *site, int count, Dtype dtype) {
@@ -90,16 +90,14 @@ static const char *translate_batch_norm(Site *site) {
     add_epsilon(site);
     if (!integer_attribute(site, "spatial", 1)) add_option(site, "mode = \"per_activation\"");
     if (!integer_attribute(site, "training_mode", 0))
-        return layer_call(site, "nn.batch_norm", "%s", operands);
+        return layer_call(site, y->rank >= 2 ? "nn.batch_norm" : "batch_norm", "%s", operands);
     add_real_option(site, "momentum", real_attribute(site, "momentum", 0.9));
     const char *all = assign(site, y->name, layer_call(site, "train_batch_norm", "%s", operands));
     define_output(site, 0, format(site->context, "%s.y", all), y->dtype, y->rank);
     for (int i = 1; i <= 2; i++) {
         const Dtype dtype = input_symbol(site, 2 + i)->dtype;
-        define_output(site, i,
-                      format(site->context, "%s.%s:cast(\"%s\")", all, i == 1 ? "mean" : "var",
-                             dtypes[dtype].name),
-                      dtype, 1);
+        const char *statistic = format(site->context, "%s.%s", all, i == 1 ? "mean" : "var");
+        define_output(site, i, lua_cast(site->context, statistic, dtype), dtype, 1);
     }
     return NULL;
 }
@@ -109,14 +107,13 @@ static const char *translate_layer_norm(Site *site) {
     const char *x = input_tensor(site, 0);
     const char *axes = axes_from(site, integer_attribute(site, "axis", -1));
     if (is_output_read(site, 1) || is_output_read(site, 2)) {
-        const Number epsilon = {.real = real_attribute(site, "epsilon", 1e-5)};
         Dtype dtype = F32;
         if (find_onnx_dtype(context, integer_attribute(site, "stash_type", 1), &dtype))
             refuse_node(site, "its stash_type is not supported");
         const char *both =
             assign(site, format(context, "%s_moments", site->result->name),
-                   format(context, "moments(%s:cast(\"%s\"), %s, %s)", x, dtypes[dtype].name, axes,
-                          lua_number(context, epsilon, F32)));
+                   format(context, "moments(%s, %s, %s)", lua_cast(context, x, dtype), axes,
+                          lua_single(context, epsilon(site))));
         define_output(site, 1, format(context, "%s.mean", both), dtype, site->result->rank);
         define_output(site, 2, format(context, "%s.inv_std", both), dtype, site->result->rank);
     }
@@ -150,8 +147,8 @@ static const char *translate_local_norm(Site *site) {
     return layer_call(site, "local_norm", "%s", input_tensor(site, 0));
 }
 
-#define REDUCTION(name, translate, function, its_traits)                                           \
-    { name, translate, function, "axes keepdims noop_with_empty_axes", .traits = (its_traits) }
+#define REDUCTION(name, translate, function, traits)                                               \
+    { name, translate, function, "axes keepdims noop_with_empty_axes", traits, .more_inputs = 1 }
 
 const OnnxOperator onnx_statistics[] = {
     REDUCTION("ReduceSum", translate_reduce, "nn.sum", 0),
@@ -169,11 +166,12 @@ const OnnxOperator onnx_statistics[] = {
     {"Softmax", translate_softmax, "nn.softmax", .attributes = "axis"},
     {"LogSoftmax", translate_softmax, "nn.log_softmax", .attributes = "axis"},
     {"BatchNormalization", translate_batch_norm, NULL, "epsilon momentum spatial training_mode",
-     .lacks = batch_norm_lacks, .limits = "Training mode only from opset 14."},
-    {"LayerNormalization", translate_layer_norm, .attributes = "axis epsilon stash_type"},
-    {"RMSNormalization", translate_rms_norm, .attributes = "axis epsilon stash_type"},
-    {"GroupNormalization", translate_group_norm, .attributes = "epsilon num_groups stash_type"},
-    {"InstanceNormalization", translate_group_norm, .attributes = "epsilon"},
+     .more_inputs = 4, .lacks = batch_norm_lacks, .limits = "Training mode only from opset 14."},
+    {"LayerNormalization", translate_layer_norm, NULL, "axis epsilon stash_type", .more_inputs = 2},
+    {"RMSNormalization", translate_rms_norm, NULL, "axis epsilon stash_type", .more_inputs = 1},
+    {"GroupNormalization", translate_group_norm, NULL, "epsilon num_groups stash_type",
+     .more_inputs = 2},
+    {"InstanceNormalization", translate_group_norm, NULL, "epsilon", .more_inputs = 2},
     {"LRN", translate_local_norm, .attributes = "alpha beta bias size"},
     {0},
 };

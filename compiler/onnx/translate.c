@@ -8,8 +8,8 @@
 enum { OLDEST_OPSET = 7 };
 
 const OnnxOperator *const onnx_families[] = {
-    onnx_pointwise, onnx_products, onnx_windows, onnx_statistics,
-    onnx_recurrent, onnx_movement, NULL};
+    onnx_pointwise,  onnx_products,  onnx_windows,  onnx_resize,
+    onnx_statistics, onnx_recurrent, onnx_movement, NULL};
 
 static Site site_of(Importer *importer, const OnnxNode *node) {
     Site site = {importer, importer->context, node, .options = {.context = importer->context}};
@@ -50,6 +50,9 @@ static const char *describe_lack(const Site *site) {
         EACH (attribute, site->node->attributes)
             if (!detail && !has_word(site->row->attributes, attribute->name))
                 detail = format(context, "attribute '%s'", printable(context, attribute->name));
+        for (int i = 1; !detail && i < site->node->inputs.count; i++)
+            if (i > site->row->more_inputs && has_input(site, i))
+                detail = format(context, "%d inputs", site->node->inputs.count);
         if (!detail) return NULL;
     }
     return detail ? format(context, "%s (%s)", type, detail) : type;

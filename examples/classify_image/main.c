@@ -47,7 +47,8 @@ static float sample(Picture picture, int channel, double x, double y, double rea
     return (float)(sum / weights);
 }
 
-/* What the network was trained on: the central square, in ImageNet's standard deviations. */
+/* What the network expects: the central square with 95% of the shorter side, in ImageNet's
+ * standard deviations. */
 static void prepare(Picture picture, float image[CHANNELS][SIDE][SIDE]) {
     static const float mean[] = {0.485f, 0.456f, 0.406f}, deviation[] = {0.229f, 0.224f, 0.225f};
     const double step = 0.95 * fmin(picture.width, picture.height) / SIDE;

@@ -64,9 +64,9 @@ END
 ok "any bytes in names stay text" "$NNCC" build odd.onnx -D in_put_0=2
 ok "in JSON too" "$NNCC" inspect odd.onnx -D in_put_0=2 --json
 
-# Elements in the typed fields, as ONNX's own helpers write them.
+# Elements in the typed fields, as ONNX's own helpers write them. The higher opset holds.
 protoc-c --proto_path="$root/compiler/onnx" --encode=onnx.Model schema.proto >typed.onnx <<'END'
-ir_version: 8 opset_import { domain: "ai.onnx" version: 13 }
+ir_version: 8 opset_import { domain: "ai.onnx" version: 13 } opset_import { version: 1 }
 graph {
   initializer { name: "a" data_type: 1 dims: 2 float_data: [1.5, -2] }
   initializer { name: "b" data_type: 10 dims: 2 int32_data: [15360, 49152] }

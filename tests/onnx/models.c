@@ -1,5 +1,6 @@
 /* The importer's meaning: small models are imported, run as specs and evaluated. */
 #include <math.h>
+#include <strings.h>
 
 #include "graph/evaluate.h"
 #include "notation.h"
@@ -111,35 +112,33 @@ static void for_each_case(const char *path, void (*check)(Case *test)) {
     }
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static const char *sorted(Strings items, const char *separator) {
-    qsort(items.items, (size_t)items.count, sizeof *items.items, by_text);
-    return join(&scratch, items, separator);
+static int by_name(const void *a, const void *b) {
+    return strcasecmp(((const OnnxOperator *)a)->name, ((const OnnxOperator *)b)->name);
 }
 
 static void test_tables(void) {
     const char *cases = contents_of("tests/onnx/operators.txt").data;
+    LIST(OnnxOperator) rows = {0};
+    for (const OnnxOperator *const *family = onnx_families; *family; family++)
+        for (const OnnxOperator *row = *family; row->name; row++) PUSH(&scratch, rows, *row);
+    qsort(rows.items, (size_t)rows.count, sizeof *rows.items, by_name);
     Strings names = {0}, limits = {0}, untested = {0};
-    for (const OnnxOperator *const *family = onnx_families; *family; family++) {
-        for (const OnnxOperator *row = *family; row->name; row++) {
-            PUSH(&scratch, names, format(&scratch, "`%s`", row->name));
-            if (row->limits)
-                PUSH(&scratch, limits, format(&scratch, "| `%s` | %s |", row->name, row->limits));
-            if (!strstr(cases, format(&scratch, "\n%s ", row->name)))
-                PUSH(&scratch, untested, row->name);
-        }
+    EACH (row, rows) {
+        PUSH(&scratch, names, format(&scratch, "`%s`", row->name));
+        if (row->limits)
+            PUSH(&scratch, limits, format(&scratch, "| `%s` | %s |", row->name, row->limits));
+        if (!strstr(cases, format(&scratch, "\n%s ", row->name)))
+            PUSH(&scratch, untested, row->name);
     }
     is_text(join(&scratch, untested, " "), "", "every operator has a case");
     const char *manual = contents_of("docs/onnx.md").data;
     const Strings paragraphs = split_at(&scratch, strstr(manual, "## Operators"), "\n\n");
-    is_text(join(&scratch, split_at(&scratch, paragraphs.items[1], "\n"), " "), sorted(names, ", "),
-            "the manual lists the operators");
-    is_text(paragraphs.items[2],
-            format(&scratch, "| operator | limits |\n| --- | --- |\n%s", sorted(limits, "\n")),
-            "and their limits");
+    is_text(join(&scratch, split_at(&scratch, paragraphs.items[1], "\n"), " "),
+            join(&scratch, names, ", "), "the manual lists the operators");
+    is_text(
+        paragraphs.items[2],
+        format(&scratch, "| operator | limits |\n| --- | --- |\n%s", join(&scratch, limits, "\n")),
+        "and their limits");
 }
 
 static void test_long_chain(void) {
