@@ -16,7 +16,7 @@ static nncc_status compile(const nncc_device_code *code, const char *cache, Imag
     if (device.architecture < code->architecture)
         return set_error(NNCC_ERROR_UNSUPPORTED, "the module is for sm_%d and up, but %s is sm_%d",
                          code->architecture, device.name, device.architecture);
-    return image_obtain(cache, code->source, device.architecture, code->architecture, image);
+    return image_obtain(cache, code->source, &device, code->architecture, image);
 }
 
 nncc_status device_code_open(nncc_device_code *code, const char *cache) {

@@ -83,7 +83,8 @@ static Convolution describe_convolution(const Task *task, const Tensor *y) {
     REQUIRE(cudnnSetConvolutionMathType(call.operation,
                                         task->is_half ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH));
     REQUIRE(cudnnCreateActivationDescriptor(&call.relu));
-    REQUIRE(cudnnSetActivationDescriptor(call.relu, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0));
+    REQUIRE(
+        cudnnSetActivationDescriptor(call.relu, CUDNN_ACTIVATION_RELU, CUDNN_NOT_PROPAGATE_NAN, 0));
     return call;
 }
 

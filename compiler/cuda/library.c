@@ -11,21 +11,31 @@
 #include "emit/tables.h"
 #include "nncc/abi.h"
 
-enum { WORD_SIZE = 8 };
+enum {
+    WORD_SIZE = 8,
+    /* What a launch's 32,764 bytes of parameters hold, beside the other three of nncc_begin. */
+    SCALAR_LIMIT = 32764 / WORD_SIZE - 3,
+};
 
 const char cuda_target_names[] = "sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120";
 
-static int count_role(const Kernel *kernel, Role role, int end) {
+/* Among the arguments before `end`. */
+static int count_scalars(const Kernel *kernel, int end) {
     int count = 0;
-    for (int i = 0; i < end; i++) count += kernel->arguments.items[i]->role == role;
+    for (int i = 0; i < end; i++) count += kernel->arguments.items[i]->role == ROLE_SCALAR;
     return count;
 }
 
-static int most_scalars(const Library *library) {
+static int most_scalars(const Generator *generator) {
     int64_t most = 0;
-    EACH (plan, library->plans) {
+    EACH (plan, generator->library->plans) {
         const Kernel *kernel = (*plan)->kernel;
-        most = larger(most, count_role(kernel, ROLE_SCALAR, kernel->arguments.count));
+        const int count = count_scalars(kernel, kernel->arguments.count);
+        if (count > SCALAR_LIMIT)
+            fail(generator->context, kernel->location,
+                 "the kernel has %d scalars, and a GPU takes at most %d; pass them as a tensor",
+                 count, SCALAR_LIMIT);
+        most = larger(most, count);
     }
     return (int)most;
 }
@@ -36,7 +46,7 @@ static int64_t control_size(const Generator *generator, const Plan *plan) {
     EACH (step, plan->call) is_needed |= step->fault != FAULT_NONE;
     EACH (argument, plan->kernel->arguments)
         is_needed |= (*argument)->role == ROLE_SCALAR || (*argument)->role == ROLE_WEIGHT;
-    return is_needed ? (1 + (int64_t)most_scalars(generator->library)) * WORD_SIZE : 0;
+    return is_needed ? (1 + (int64_t)most_scalars(generator)) * WORD_SIZE : 0;
 }
 
 static Operand control_word(const Table *table, int64_t word) {
@@ -78,8 +88,7 @@ static void describe_launch(Table *table, Step *step, const char *label, Record 
         if (operand->buffer->region != IN_ARGUMENT) continue;
         const Argument *argument = operand->buffer->argument;
         if (argument->role != ROLE_SCALAR) continue;
-        *operand = control_word(
-            table, 1 + count_role(table->plan->kernel, ROLE_SCALAR, argument->position));
+        *operand = control_word(table, 1 + count_scalars(table->plan->kernel, argument->position));
     }
     add_operands(table, &launch.printer, row);
 }
@@ -116,7 +125,7 @@ LibrarySource generate_cuda_library(Context *context, const Target *target,
     LibrarySource *result = &generator->result;
     set_flag(record, "on_device", true);
     describe_tables(generator, (TableRules){describe_step, control_size});
-    set_integer(record, "most_scalars", most_scalars(library));
+    set_integer(record, "most_scalars", most_scalars(generator));
 
     const char *code = text_string(&generator->code);
     set_text(record, "prelude", render(templates, CUDA_PRELUDE, new_record(context)));

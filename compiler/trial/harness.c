@@ -68,6 +68,11 @@ static _Noreturn void fail_for_status(const Harness *harness, nncc_status status
     Diagnostic diagnostic = blame(harness, nncc_status_text(status));
     if (status == NNCC_ERROR_DEVICE || status == NNCC_ERROR_UNSUPPORTED)
         diagnostic.outcome = FAILURE_SYSTEM;
+    if (device && status == NNCC_ERROR_UNSUPPORTED)
+        diagnostic.message = format(harness->context,
+                                    "the driver cannot load the device code: it is for CUDA %d, "
+                                    "and needs an nvcc that is no newer",
+                                    device->release);
     if (device && device_wait(device))
         diagnostic.message = format(harness->context, "%s\n%s", diagnostic.message, last_error());
     fail_with(harness->context, diagnostic);

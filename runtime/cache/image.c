@@ -1,5 +1,5 @@
 /* An image's file is the Image, and then a checksum of that and of its key. NVRTC's version is no
- * part of the key: any version's code serves, and so a hit needs no NVRTC. */
+ * part of the key: the code of any that suits the driver serves, and so a hit needs no NVRTC. */
 #include "cache/image.h"
 
 #include <stdio.h>
@@ -42,23 +42,24 @@ static void save(const char *path, const char *key, const Image *image) {
     staging_discard(&staging);
 }
 
-nncc_status image_obtain(const char *folder, const char *source, int architecture, int oldest,
+nncc_status image_obtain(const char *folder, const char *source, const Device *device, int oldest,
                          Image **image) {
     Store store;
     if (store_locate(&store, folder) || store_create(&store) || store_check_private(&store))
-        return nvrtc_compile(source, architecture, oldest, image);
+        return nvrtc_compile(source, device, oldest, image);
+    const int kind[] = {device->architecture, device->release};
     char key[KEY_LENGTH + 1];
     snprintf(key, sizeof key, "%s-%s", digest_name(digest_text((Digest){0}, source)).text,
-             digest_name(digest_bytes((Digest){0}, &architecture, sizeof architecture)).text);
+             digest_name(digest_bytes((Digest){0}, kind, sizeof kind)).text);
     const Path path = store_path(&store, key, ".image");
     if ((*image = load(path.text, key))) return NNCC_OK;
 
     Lock lock;
-    if (store_lock(&store, key, &lock)) return nvrtc_compile(source, architecture, oldest, image);
+    if (store_lock(&store, key, &lock)) return nvrtc_compile(source, device, oldest, image);
     nncc_status status = NNCC_OK;
     /* Whoever had the lock may have done the work. */
     if (!(*image = load(path.text, key))) {
-        status = nvrtc_compile(source, architecture, oldest, image);
+        status = nvrtc_compile(source, device, oldest, image);
         if (!status) save(path.text, key, *image);
     }
     store_unlock(&store, &lock);

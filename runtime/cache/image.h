@@ -6,7 +6,7 @@
 
 /* As `nvrtc_compile`, through the cache in `folder`, which is null for the default. A cache that
  * cannot be used only makes it slower. */
-nncc_status image_obtain(const char *folder, const char *source, int architecture, int oldest,
+nncc_status image_obtain(const char *folder, const char *source, const Device *device, int oldest,
                          Image **image);
 
 #endif

@@ -25,8 +25,9 @@ nncc_status device_open(Device *device) {
     *device = (Device){0};
     int error = nncc_enter_context(&device->context);
     if (error) return explain(error, "open a GPU");
-    int handle = 0, major = 0, minor = 0;
-    error = nncc_driver.cuCtxGetDevice(&handle);
+    int handle = 0, major = 0, minor = 0, version = 0;
+    error = nncc_driver.cuDriverGetVersion(&version);
+    if (!error) error = nncc_driver.cuCtxGetDevice(&handle);
     if (!error) error = nncc_driver.cuDeviceGetName(device->name, sizeof device->name, handle);
     if (!error)
         error = nncc_driver.cuDeviceGetAttribute(
@@ -35,6 +36,7 @@ nncc_status device_open(Device *device) {
         error = nncc_driver.cuDeviceGetAttribute(
             &minor, NNCC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle);
     device->architecture = 10 * major + minor;
+    device->release = version / 1000;
     return leave_with(error, "identify the GPU");
 }
 

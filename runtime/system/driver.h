@@ -14,6 +14,7 @@ typedef unsigned long long nncc_address;
 /* Each returns 0 or an error. Without its `_v2`, a name finds an older, incompatible function. */
 #define NNCC_DRIVER_CALLS(CALL)                                                                    \
     CALL(cuInit, (unsigned flags))                                                                 \
+    CALL(cuDriverGetVersion, (int *version))                                                       \
     CALL(cuGetErrorName, (int error, const char **name))                                           \
     CALL(cuDeviceGet, (int *device, int ordinal))                                                  \
     CALL(cuDeviceGetName, (char *name, int size, int device))                                      \
@@ -41,6 +42,7 @@ typedef unsigned long long nncc_address;
                           unsigned shared_size, void *stream, void **parameters, void **extra))
 
 enum {
+    NNCC_CUDA_ERROR_INVALID_IMAGE = 200,
     NNCC_CUDA_ERROR_NO_BINARY_FOR_GPU = 209,
     NNCC_CUDA_ERROR_INVALID_PTX = 218,
     NNCC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,

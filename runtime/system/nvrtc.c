@@ -1,10 +1,14 @@
+#define _GNU_SOURCE /* dlinfo */
+
 #include "system/nvrtc.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "system/path.h"
 
 typedef struct {
 #define MEMBER(name, parameters) int(*name) parameters;
@@ -12,26 +16,55 @@ typedef struct {
 #undef MEMBER
 } Nvrtc;
 
-/* The library stays loaded, since it is slow to start. */
-static void *find_library(void) {
-    static const char *const names[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so",
-                                        "/usr/local/cuda/lib64/libnvrtc.so"};
+enum { OLDEST_RELEASE = 12 };
+
+/* The newest that is no newer than `release`. It stays loaded, since it is slow to start. */
+static void *find_library(int release) {
+    static const char *const folders[] = {"", "/usr/local/cuda/lib64/"};
     const char *chosen = getenv("NNCC_NVRTC");
     if (chosen && *chosen) return dlopen(chosen, RTLD_LAZY | RTLD_LOCAL);
     void *library = NULL;
-    for (size_t i = 0; i < sizeof names / sizeof *names && !library; i++)
-        library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
+    for (; release >= OLDEST_RELEASE; release--)
+        for (size_t i = 0; i < sizeof folders / sizeof *folders && !library; i++)
+            library = dlopen(path_printf("%slibnvrtc.so.%d", folders[i], release).text,
+                             RTLD_LAZY | RTLD_LOCAL);
     return library;
 }
 
-static bool open_nvrtc(Nvrtc *nvrtc) {
-    void *library = find_library();
-    if (!library) return false;
+static bool bind_calls(Nvrtc *nvrtc, void *library) {
     bool found = true;
 #define BIND(name, parameters) found = found && (nvrtc->name = dlsym(library, #name));
     NVRTC_CALLS(BIND)
 #undef BIND
     return found;
+}
+
+/* NVRTC asks the loader for this by name alone, and so would miss it in a folder that the loader
+ * does not search, unless it is loaded already. A failure here shows when NVRTC tries. */
+static void load_builtins(void *library, int major, int minor) {
+    char folder[PATH_MAX];
+    if (dlinfo(library, RTLD_DI_ORIGIN, folder)) return;
+    dlopen(path_printf("%s/libnvrtc-builtins.so.%d.%d", folder, major, minor).text,
+           RTLD_LAZY | RTLD_LOCAL);
+}
+
+static nncc_status open_nvrtc(Nvrtc *nvrtc, const Device *device) {
+    void *library = find_library(device->release);
+    if (!library || !bind_calls(nvrtc, library))
+        return set_error(NNCC_ERROR_SYSTEM,
+                         "cannot compile the device code without NVRTC; install libnvrtc.so.%d "
+                         "from the CUDA toolkit, or set NNCC_NVRTC to its path\n%s",
+                         device->release, dlerror());
+    int major = 0, minor = 0;
+    nvrtc->nvrtcVersion(&major, &minor);
+    if (major > device->release)
+        return set_error(
+            NNCC_ERROR_UNSUPPORTED,
+            "NVRTC is from CUDA %d, but the driver is for CUDA %d; upgrade the driver, "
+            "or set NNCC_NVRTC to the path of libnvrtc.so.%d",
+            major, device->release, device->release);
+    load_builtins(library, major, minor);
+    return NNCC_OK;
 }
 
 static int compile_for(const Nvrtc *nvrtc, void *program, const char *kind, int architecture) {
@@ -66,22 +99,18 @@ static nncc_status take_image(const Nvrtc *nvrtc, void *program, Image **taken) 
     return NNCC_OK;
 }
 
-nncc_status nvrtc_compile(const char *source, int architecture, int oldest, Image **image) {
+nncc_status nvrtc_compile(const char *source, const Device *device, int oldest, Image **image) {
     *image = NULL;
     Nvrtc nvrtc;
-    if (!open_nvrtc(&nvrtc))
-        return set_error(NNCC_ERROR_SYSTEM,
-                         "cannot compile the device code without NVRTC; install libnvrtc from the "
-                         "CUDA toolkit, or set NNCC_NVRTC to its path\n%s",
-                         dlerror());
+    nncc_status status = open_nvrtc(&nvrtc, device);
+    if (status) return status;
     void *program = NULL;
     int error = nvrtc.nvrtcCreateProgram(&program, source, "kernels.cu", 0, NULL, NULL);
     if (error) return set_error(NNCC_ERROR_SYSTEM, "NVRTC failed to start, with error %d", error);
-    error = compile_for(&nvrtc, program, "sm", architecture);
+    error = compile_for(&nvrtc, program, "sm", device->architecture);
     if (error == NNCC_NVRTC_ERROR_INVALID_OPTION)
         error = compile_for(&nvrtc, program, "compute", oldest);
-    const nncc_status status =
-        error ? explain(&nvrtc, program, error) : take_image(&nvrtc, program, image);
+    status = error ? explain(&nvrtc, program, error) : take_image(&nvrtc, program, image);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;
 }

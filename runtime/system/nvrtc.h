@@ -2,10 +2,11 @@
 #ifndef NNCC_SYSTEM_NVRTC_H
 #define NNCC_SYSTEM_NVRTC_H
 
-#include "system/error.h"
+#include "system/device.h"
 
 /* Each returns 0 or an error. */
 #define NVRTC_CALLS(CALL)                                                                          \
+    CALL(nvrtcVersion, (int *major, int *minor))                                                   \
     CALL(nvrtcCreateProgram, (void **program, const char *source, const char *name, int count,     \
                               const char *const *headers, const char *const *header_names))        \
     CALL(nvrtcDestroyProgram, (void **program))                                                    \
@@ -29,7 +30,8 @@ static inline size_t image_size(const Image *image) {
     return sizeof *image + image->cubin_size + image->ptx_size;
 }
 
-/* For a GPU of `architecture`; or if NVRTC does not know that one, to PTX for `oldest`. */
-nncc_status nvrtc_compile(const char *source, int architecture, int oldest, Image **image);
+/* For `device`; or if NVRTC does not know its architecture, to PTX for `oldest`. It refuses an
+ * NVRTC whose code the device's driver could not load. */
+nncc_status nvrtc_compile(const char *source, const Device *device, int oldest, Image **image);
 
 #endif

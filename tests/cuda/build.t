@@ -41,13 +41,31 @@ ok "with no driver a program starts, and a call gives a status" without_driver .
 exits "with no driver, verify fails" 3 without_driver "$NNCC" verify kernels.lua --target sm_80
 contains "and says why" "$stderr" "error: there is no CUDA driver"
 
+# simulated SETTING [OPTION...]
 simulated() {
-    LD_LIBRARY_PATH="$BUILD/gpusim" GPUSIM_ARCH=$1 "$NNCC" verify kernels.lua --target sm_80
+    setting=$1
+    shift
+    env LD_LIBRARY_PATH="$BUILD/gpusim:$PWD/shadows" "$setting" \
+        "$NNCC" verify kernels.lua --kernel twice --target sm_80 "$@"
 }
-exits "with no GPU, it fails" 3 simulated none
+exits "with no GPU, it fails" 3 simulated GPUSIM_ARCH=none
 contains "in the driver's words" "$stderr" "CUDA_ERROR_NO_DEVICE"
-exits "and with too old a GPU" 3 simulated sm_75
+exits "and with too old a GPU" 3 simulated GPUSIM_ARCH=sm_75
 contains "which it names" "$stderr" "is sm_75"
+
+# An empty file is as good as none to the loader, which looks no further.
+mkdir shadows
+for builtins in "$toolkit"/lib64/libnvrtc-builtins.so.*; do : >"shadows/${builtins##*/}"; done
+# shellcheck disable=SC2086 # a list of words
+release=$($NVCC --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+export NNCC_NVRTC="$toolkit/lib64/libnvrtc.so.$release"
+ok "NVRTC works from a folder that the loader does not search" simulated GPUSIM_CUDA="$release" --nvrtc
+
+older=$((release - 1))
+exits "a driver that is older than nvcc fails" 3 simulated GPUSIM_CUDA=$older
+contains "and is named as the cause" "$stderr" "it is for CUDA $older, and needs an nvcc"
+exits "as is one older than NVRTC, whatever the cache holds" 3 simulated GPUSIM_CUDA=$older --nvrtc
+contains "with both releases" "$stderr" "from CUDA $release, but the driver is for CUDA $older"
 
 exits "with no nvcc, build fails" 3 env NVCC=./absent "$NNCC" build kernels.lua --target sm_80 -o no
 contains "and says what to do" "$stderr" "install the CUDA compiler, or name it in NVCC"
@@ -69,6 +87,9 @@ refuses 2 "there is no target 'sm_80,avx2'" build kernels.lua --target sm_80,avx
 kernel vast 'local x = nn.input("x", "f32", { 1 << 26, 1 << 26 }, { strides = { 0, 1 } })
 nn.output("y", x:relu())'
 refuses 1 "vast.lua:3: error: a step needs" build vast.lua --target sm_80
+kernel scalars 'for i = 1, 4093 do nn.scalar("s" .. i, "f32") end
+nn.output("y", -nn.input("x", "f32", { 4 }))'
+refuses 1 "has 4093 scalars, and a GPU takes at most 4092" build scalars.lua --target sm_80
 is "no temporary file is left" "$(listing temporary)" ""
 
 done_testing

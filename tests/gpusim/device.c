@@ -26,6 +26,11 @@ void choose_device(void) {
               name);
 }
 
+int driver_release(void) {
+    const char *chosen = getenv("GPUSIM_CUDA");
+    return chosen && *chosen ? (int)strtol(chosen, NULL, 10) : CUDA_VERSION / 1000;
+}
+
 int device_attribute(CUdevice_attribute attribute) {
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return device->capability / 10;

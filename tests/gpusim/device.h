@@ -17,6 +17,8 @@ typedef struct Device {
 extern const Device *device;
 
 void choose_device(void);
+/* The major version of CUDA that the driver is for. GPUSIM_CUDA chooses it. */
+int driver_release(void);
 int device_attribute(CUdevice_attribute attribute);
 
 #endif

@@ -40,7 +40,7 @@ CUresult cuInit(unsigned flags) {
 }
 
 CUresult cuDriverGetVersion(int *version) {
-    *version = CUDA_VERSION;
+    *version = driver_release() * 1000;
     return CUDA_SUCCESS;
 }
 
@@ -233,6 +233,7 @@ static const struct {
     ERROR(ERROR_INVALID_CONTEXT, "invalid device context"),
     ERROR(ERROR_NO_BINARY_FOR_GPU, "no kernel image is available for execution on the device"),
     ERROR(ERROR_INVALID_PTX, "a PTX JIT compilation failed"),
+    ERROR(ERROR_UNSUPPORTED_PTX_VERSION, "the PTX is from too new a toolkit"),
     ERROR(ERROR_OPERATING_SYSTEM, "OS call failed"),
     ERROR(ERROR_INVALID_HANDLE, "invalid resource handle"),
     ERROR(ERROR_ILLEGAL_STATE, "the operation cannot be performed in the present state"),

@@ -2,6 +2,8 @@
  * is not documented; the fields here are those seen in the toolkit's output. */
 #include "program.h"
 
+#include <stdlib.h>
+
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
 #define WRAPPER_MAGIC "\xb1\x43\x62\x46"
 #define CUBIN_MAGIC "\177ELF"
@@ -26,8 +28,18 @@ typedef struct Entry {
 
 enum { PTX_ENTRY = 1 };
 
-static char *copy_text(const char *text, size_t length) {
-    return memcpy(allocate(length + 1, 1), text, length);
+/* `refusal` is the status for code from a newer release than the driver's. */
+static char *copy_ptx(const char *text, size_t length, CUresult refusal) {
+    enum { RELEASE_LEAD = 4 }; /* PTX 9 came with CUDA 13 */
+    char *copy = memcpy(allocate(length + 1, 1), text, length);
+    const char *directive = strstr(copy, ".version");
+    if (directive &&
+        strtol(directive + strlen(".version"), NULL, 10) + RELEASE_LEAD <= driver_release())
+        return copy;
+    const bool is_ptx = directive != NULL;
+    free(copy);
+    if (!is_ptx) fault(CUDA_ERROR_INVALID_IMAGE, "the image is not PTX");
+    answer(refusal);
 }
 
 static char *extract_from_fatbin(const char *fatbin) {
@@ -51,7 +63,7 @@ static char *extract_from_fatbin(const char *fatbin) {
     if (best.compressed_size)
         fault(CUDA_ERROR_NOT_SUPPORTED,
               "the fatbin is compressed; give nvcc --no-compress, or fatbinary --compress=false");
-    return copy_text(text, best.size);
+    return copy_ptx(text, best.size, CUDA_ERROR_INVALID_IMAGE);
 }
 
 char *extract_ptx(const void *image) {
@@ -59,6 +71,5 @@ char *extract_ptx(const void *image) {
     if (strncmp(image, FATBIN_MAGIC, 4) == 0) return extract_from_fatbin(image);
     if (strncmp(image, WRAPPER_MAGIC, 4) == 0)
         return extract_from_fatbin(((const Wrapper *)image)->fatbin);
-    if (!strstr(image, ".version")) fault(CUDA_ERROR_INVALID_IMAGE, "the image is not PTX");
-    return copy_text(image, strlen(image));
+    return copy_ptx(image, strlen(image), CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
 }
