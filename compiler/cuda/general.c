@@ -2,7 +2,8 @@
  * each round of reductions. A map is the case of no passes and teams of one.
  *
  * A scatter must meet duplicate indices in order. So every member of its team reads all of them,
- * and takes those that leave its own number as their remainder. */
+ * and takes those that leave its own number as their remainder. Where all are sure to be
+ * duplicates, the team is one thread. */
 #include <math.h>
 
 #include "cuda/teams.h"
@@ -33,7 +34,7 @@ static const Access *find_guide(Context *context, Nest *nest) {
     return guide;
 }
 
-/* The lookup that says where a scatter writes, or -1 for any other nest. */
+/* The lookup that says where a scatter writes; -1 if it has only one place, or for another nest. */
 static int scattering_slot(const Nest *nest) {
     const Axes lookups = variables_of(&nest->writes.items[0].access.address) >> FIRST_LOOKUP;
     return lookups ? last_axis(lookups) : -1;
@@ -50,13 +51,10 @@ static int count_passes(const Nest *nest) {
 /* Each pass is taken to do all of the nest's work. */
 static Effort effort_of(Context *context, Nest *nest, const Teams *teams, int axis) {
     const int passes = count_passes(nest), rounds = passes ? passes : 1;
-    const int slot = scattering_slot(nest);
-    const bool has_one_index =
-        slot >= 0 && !is_inner(nest, nest->terms.items[nest->lookup_term[slot]].varies);
     Effort effort = {.passes = passes,
-                     .largest_team = has_one_index ? 1 : LARGEST_BLOCK,
+                     .largest_team = repeating_axes(nest) ? 1 : LARGEST_BLOCK,
                      .largest_block = LARGEST_BLOCK,
-                     .scans = slot >= 0};
+                     .scans = scattering_slot(nest) >= 0};
     EACH (term, nest->terms) {
         effort.instructions += teams->run * rounds;
         if (term->kind == TERM_REDUCE) effort.totals += teams->along_inner ? 1 : teams->run;
@@ -197,6 +195,18 @@ static void describe_pass(const General *general, int number, bool last, Record 
     set_strings(pass, "after", after);
 }
 
+/* Whether the one member that writes a team's result may replace what all of them read. */
+static bool overwrites_outer_value(Context *context, Nest *nest) {
+    const Accesses reads = reads_of(context, nest);
+    EACH (write, nest->writes) {
+        if (is_inner(nest, write->varies)) continue;
+        if (write->access.buffer->is_update) return true;
+        EACH (read, reads)
+            if ((*read)->buffer == write->access.buffer) return true;
+    }
+    return false;
+}
+
 static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     Launch launch = start_launch(context, "cuda.general", nest);
     Record *record = launch.record;
@@ -204,9 +214,6 @@ static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     if (teams.run > 1)
         launch.printer.vector_axis = fastest_axis(teams.along_inner ? teams.inner : teams.outer);
     const int passes = count_passes(nest);
-    bool updates = false;
-    EACH (write, nest->writes)
-        updates |= !is_inner(nest, write->varies) && write->access.buffer->is_update;
     Strings before = {0}, writes = {0};
     print_outer_terms(&general, 0, &before);
     for (int pass = 0; pass < passes; pass++)
@@ -214,7 +221,7 @@ static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     print_writes(&general, false, &writes);
     set_strings(record, "before", before);
     set_strings(record, "writes", writes);
-    set_flag(record, "updates", updates);
+    set_flag(record, "overwrites", overwrites_outer_value(context, nest));
     set_flag(record, "scans", scattering_slot(nest) >= 0);
     describe_teams(&teams, &launch);
     launch.description =

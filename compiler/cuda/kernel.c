@@ -122,11 +122,18 @@ const char *print_aligned(Printer *printer, const Buffer *buffer, int run) {
                   operand_for(printer, buffer)->name);
 }
 
-/* The copies of a run share their guards and their lookups, so runs cannot lie along these. */
+Axes repeating_axes(const Nest *nest) {
+    Axes axes = 0;
+    EACH (write, nest->writes) axes |= write->varies & ~axes_in(nest, &write->access.address);
+    return axes & long_axes(nest->shape);
+}
+
+/* The copies of a run share their guards and their lookups, and all read before any writes. So runs
+ * cannot lie along these. */
 static Axes irregular_axes(const Nest *nest) {
     Guards guards = 0;
     EACH (term, nest->terms) guards |= term->guards;
-    Axes axes = axes_in_guards(nest, guards);
+    Axes axes = axes_in_guards(nest, guards) | repeating_axes(nest);
     for (int slot = 0; slot < nest->lookup_count; slot++)
         axes |= nest->terms.items[nest->lookup_term[slot]].varies;
     return axes;

@@ -35,6 +35,8 @@ Strings print_indices(Printer *printer, AxisGroup group, const char *position);
 int longest_run(Printer *printer, const Access *access, Guards guards, int axis, int limit);
 /* The condition that a buffer is aligned for such runs. Only callers' tensors can fail it. */
 const char *print_aligned(Printer *printer, const Buffer *buffer, int run);
+/* Those along which a write stays in one place, as a scatter's does into an axis of size 1. */
+Axes repeating_axes(const Nest *nest);
 /* How many neighbours along `axis` one thread should compute, if `guide` matters most. That becomes
  * the printer's vector axis. */
 int choose_run(Printer *printer, const Access *guide, int axis);

@@ -89,8 +89,29 @@ nn.kernel("reductions", function()
   nn.output("pooled", nn.max_pool(image, { window = 3, stride = 2, pad = 1 }), NHWC)
 end)
 
+local function spread(x, centre)
+  return nn.mean(nn.abs(x - centre), { axes = 1, keep_dims = true })
+end
+
+-- Teams overwrite what all their members read. The short rows leave the last block part empty.
 nn.kernel("in_place", function()
-  local x, old = input("x", { 6, 2000 }), nn.inout("mean", dtype, { 6, 1 })
-  local mean = nn.mean(nn.abs(x - old), { axes = 1, keep_dims = true })
-  nn.update(old, mean)
+  for _, shape in ipairs { { 6, 2000 }, { 37, 40 } } do
+    local old = nn.inout("mean" .. shape[1], dtype, { shape[1], 1 })
+    nn.update(old, spread(input("x" .. shape[1], shape), old))
+  end
+  local in_workspace = nn.matmul(input("a", { 37, 8 }), input("b", { 8, 1 }))
+  nn.output("y", nn.matmul(input("c", { 5, 37 }), spread(input("d", { 37, 200 }), in_workspace)))
+end)
+
+-- Every slice of the gradient meets the others in one place: the only one, or the only one named.
+nn.kernel("scatter_to_one_place", function()
+  local one_index = nn.input("same", "i32", { 64 }, { strides = { 0 } })
+  for length, index in ipairs { nn.input("index", "i32", { 64 }), one_index } do
+    for axis = 0, 1 do
+      local name = length .. "_" .. axis
+      local x = input("x" .. name, axis == 0 and { length, 12 } or { 12, length })
+      local y = nn.gather(x, index, { axis = axis })
+      nn.output("dx" .. name, nn.gradients(y, { x }, { dx = input("dy" .. name, y:shape()) })[1])
+    end
+  end
 end)
