@@ -19,6 +19,7 @@ static void close_block(Block *block) {
     EACH (Region, region, block->shared) close_region(region);
     close_region(&block->parameters);
     close_region(&block->local);
+    free_histories(&block->histories);
     free(block->shared.items);
     free(block->costs);
     free(block);
@@ -224,7 +225,7 @@ static Block *open_block(const Launch *launch) {
 }
 
 static void run_block(Block *block) {
-    begin_block_history(block);
+    record_new_block(block);
     undefine_region(&block->local);
     EACH (Region, region, block->shared) undefine_region(region);
     for (int i = 0; i < block->warp_count; i++) start_warp(&block->warps[i]);
@@ -235,7 +236,6 @@ static void run_block(Block *block) {
 
 void run_launch(const Launch *launch) {
     Block *block = open_block(launch);
-    begin_launch_history(block);
     unsigned *index = block->index;
     for (index[2] = 0; index[2] < launch->grid[2]; index[2]++)
         for (index[1] = 0; index[1] < launch->grid[1]; index[1]++)

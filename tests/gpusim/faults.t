@@ -31,7 +31,12 @@ write_after_write       thread 1 writes what thread 0 wrote
 byte_within_word        thread 0 reads what thread 1 wrote
 first_reader_writes     thread 0 writes what thread 31 read
 last_reader_writes      thread 31 writes what thread 0 read
-two_blocks_write        two blocks write one address
+two_blocks_write        a block writes what another wrote
+block_reads_written     a block reads what another wrote
+block_writes_read       a block writes what another read
+global_exchange         global-memory race: thread 32 reads what thread 0 wrote, with no barrier
+read_only_then_written  writes an address and reads it by ld.global.nc
+written_then_read_only  writes an address and reads it by ld.global.nc
 return_before_barrier   not all threads reach a barrier
 two_barriers            not all threads reach a barrier
 lane_misses_shuffle     not all lanes of the member mask reach

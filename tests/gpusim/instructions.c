@@ -63,6 +63,7 @@ static const struct {
     {"and", .flags = WITH_AND},
     {"or", .flags = WITH_OR},
     {"xor", .flags = WITH_XOR},
+    {"nc", .flags = NONCOHERENT},
     {"global", .space = GLOBAL},
     {"const", .flags = CONSTANT, .space = GLOBAL},
     {"shared", .space = SHARED},

@@ -3,6 +3,7 @@
 #ifndef GPUSIM_MACHINE_H
 #define GPUSIM_MACHINE_H
 
+#include "histories.h"
 #include "program.h"
 
 typedef uint32_t Mask; /* a bit for each lane */
@@ -20,7 +21,8 @@ enum { ALL_BYTES = 0xff };
 /* One lane's cp.async, between its issue and its wait. */
 typedef struct Copy {
     Region *region;
-    uint32_t offset, group;
+    uint64_t address;
+    uint32_t group;
     uint16_t undefined;
     uint8_t lane, size, bytes[WIDEST_ACCESS];
 } Copy;
@@ -40,7 +42,7 @@ typedef struct Warp {
     uint32_t groups[WARP_SIZE]; /* how many each lane has committed */
 
     /* The times of the last __syncwarp of all lanes, and of each pair. */
-    uint32_t all_synced, synced[WARP_SIZE][WARP_SIZE];
+    Stamp all_synced, synced[WARP_SIZE][WARP_SIZE];
 } Warp;
 
 typedef struct Launch {
@@ -66,9 +68,9 @@ typedef struct Block {
     Region local; /* each thread's in turn, `local_stride` apart */
     size_t local_stride;
     LIST(Region) shared;
-    uint32_t serial, first_serial; /* among all blocks ever run: this one, and the launch's first */
-    uint32_t time, barrier_time;
-    Cost *costs; /* for each instruction; null unless counting */
+    Stamp time, start_time, barrier_time;
+    Histories histories; /* of the whole launch */
+    Cost *costs;         /* for each instruction; null unless counting */
 } Block;
 
 /* execute.c */
@@ -128,13 +130,12 @@ void locate_access(const Warp *warp, Access *access, Mask mask, int size);
 
 /* races.c */
 
-void begin_launch_history(Block *block);
-void begin_block_history(Block *block);
+void record_new_block(Block *block);
 void record_barrier(Block *block);
 void record_warp_sync(Warp *warp, Mask mask);
 void record_access(const Warp *warp, const Access *access);
 /* Between these two, any access to the copy's target is a fault. */
-void record_copy_issued(const Copy *copy);
+void record_copy_issued(const Warp *warp, const Copy *copy);
 void record_copy_landed(const Warp *warp, const Copy *copy);
 
 /* counters.c */

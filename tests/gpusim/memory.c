@@ -29,7 +29,6 @@ void undefine_region(Region *region) {
 void close_region(Region *region) {
     free_filled(region->bytes);
     free_filled(region->undefined);
-    free_filled(region->histories);
 }
 
 uint8_t *define_bytes(Region *region, uint64_t address, size_t size) {

@@ -18,9 +18,6 @@ typedef struct Region {
     /* These are indexed by `offset_in`. */
     uint8_t *bytes;
     uint8_t *undefined; /* a bit for each byte */
-    /* For races.c: a history for each granule of 2^`grain` bytes. */
-    void *histories;
-    int grain;
 } Region;
 
 /* An offset is aligned as its address is, so that an access's bits lie together. */

@@ -42,7 +42,7 @@ void *allocate_filled(size_t size, unsigned char value) {
     char *start;
     if (size <= LARGEST_FROM_HEAP) {
         start = allocate(size, 1);
-        if (value) memset(start, value, size);
+        memset(start, value, size);
     } else {
         size = align_up(size, PIECE);
         start = map_pieces(size, value);

@@ -47,6 +47,7 @@ enum {
     WITH_OR = 1 << 15,
     WITH_XOR = 1 << 16,
     CONSTANT = 1 << 17,
+    NONCOHERENT = 1 << 18,
 };
 
 enum { MOST_OPERANDS = 5, LONGEST_VECTOR = 4 };

@@ -154,19 +154,20 @@ static void issue_copy(Warp *warp, const Instruction *instruction, Mask mask) {
     aim_access(warp, &from, 1, GLOBAL);
     locate_access(warp, &from, whole, size);
     EACH_LANE_IN(lane, partial) locate_access(warp, &from, 1U << lane, lengths[lane]);
+    record_access(warp, &from);
     count_access(warp, &from);
     begin_access(&to, WRITE, size, mask);
     request(warp, &to, 0, SHARED);
 
     EACH_LANE_IN(lane, mask) {
-        Copy copy = {to.regions[lane], to.offsets[lane], warp->groups[lane], .lane = lane,
+        Copy copy = {to.regions[lane], to.addresses[lane], warp->groups[lane], .lane = lane,
                      .size = size};
         if (lengths[lane]) {
             memcpy(copy.bytes, from.regions[lane]->bytes + from.offsets[lane], lengths[lane]);
             copy.undefined = undefined_at(from.regions[lane], from.offsets[lane], size) &
                              all_ones(lengths[lane]);
         }
-        record_copy_issued(&copy);
+        record_copy_issued(warp, &copy);
         APPEND(warp->copies, copy);
     }
 }
@@ -175,8 +176,9 @@ void land_copies(Warp *warp, Mask mask, int64_t pending) {
     int kept = 0;
     EACH (Copy, copy, warp->copies) {
         if (mask >> copy->lane & 1 && warp->groups[copy->lane] - copy->group > pending) {
-            memcpy(copy->region->bytes + copy->offset, copy->bytes, copy->size);
-            set_undefined_at(copy->region, copy->offset, copy->size, copy->undefined);
+            const size_t offset = offset_in(copy->region, copy->address);
+            memcpy(copy->region->bytes + offset, copy->bytes, copy->size);
+            set_undefined_at(copy->region, offset, copy->size, copy->undefined);
             record_copy_landed(warp, copy);
         } else {
             warp->copies.items[kept++] = *copy;

@@ -98,6 +98,22 @@ KERNEL(first_reader_writes) { overwrite_broadcast<0>(y, wrong); }
 KERNEL(last_reader_writes) { overwrite_broadcast<31>(y, wrong); }
 
 KERNEL(two_blocks_write) { ((char *)y)[I - wrong * blockIdx.x] = 1; }
+KERNEL(block_reads_written) { x[I] = x[I - wrong * blockIdx.x * 64] + 1; }
+KERNEL(block_writes_read) { x[I] = x[I | wrong * 64] + 1; }
+
+KERNEL(global_exchange) {
+    const int seen = x[I ^ 32];
+    if (!wrong) __syncthreads();
+    x[I] = seen;
+}
+
+KERNEL(read_only_then_written) { x[I] = __ldg(&x[I + 128 * !wrong]) + 1; }
+
+KERNEL(written_then_read_only) {
+    x[I] = 1;
+    __syncthreads();
+    y[I] = __ldg(&x[I + 128 * !wrong]);
+}
 
 // Barriers
 
