@@ -154,7 +154,8 @@ static void claim_step(Context *context, const Names *by_stand_in, Step *step) {
     Layers layers = {0};
     EACH (layer, step->layers) {
         const Choice *choice = find_name(by_stand_in, address_name(context, *layer));
-        if (choice) step->product_choice = choice;
+        /* A later product may begin in this step's epilogue. */
+        if (!step->product_choice) step->product_choice = choice;
         note_layer(context, &layers, choice ? choice->layer : *layer);
     }
     step->layers = layers;

@@ -74,20 +74,23 @@ static void take_turn(Context *context, const Entrant *entrant) {
 /* For each of the lane's choices: in its own steps, and in those and the extra ones. */
 typedef struct {
     double own, all;
+    bool has_steps; /* of its own, and not only a part in another lane's */
 } Seconds;
 
 static Seconds seconds_in(const Entrant *entrant, const Lane *lanes, int lane) {
     const Plan *plan = entrant->runner->trial.plan;
-    Seconds seconds = {clock_tick, clock_tick};
+    Seconds seconds = {clock_tick, clock_tick, false};
     for (int i = 0; i < plan->call.count; i++) {
         if (entrant->lane[i] != lane) continue;
         const double step = quantile(entrant->turns[i], 0.25);
         seconds.all += step;
-        if (!entrant->is_extra[i]) seconds.own += step;
+        if (entrant->is_extra[i]) continue;
+        seconds.own += step;
+        seconds.has_steps = true;
     }
     double choices = 0;
     EACH (choice, plan->choices) choices += same_text((*choice)->key, lanes[lane].key);
-    return (Seconds){seconds.own / choices, seconds.all / choices};
+    return (Seconds){seconds.own / choices, seconds.all / choices, seconds.has_steps};
 }
 
 void race(Context *context, const Runner *holder, const Runner *challenger, Lane *lanes,
@@ -102,9 +105,10 @@ void race(Context *context, const Runner *holder, const Runner *challenger, Lane
         take_turn(context, &second);
     }
     for (int i = 0; i < count; i++) {
-        const Seconds held = seconds_in(&first, lanes, i);
+        const Seconds held = seconds_in(&first, lanes, i), tried = seconds_in(&second, lanes, i);
         lanes[i].seconds = held.own;
+        /* What was not timed must not win for taking no time. It ties, so the estimate decides. */
         lanes[i].ratio =
-            fmax(held.own + seconds_in(&second, lanes, i).all - held.all, clock_tick) / held.own;
+            tried.has_steps ? fmax(held.own + tried.all - held.all, clock_tick) / held.own : 1;
     }
 }

@@ -70,6 +70,14 @@ is "after the rest were timed" "$(field 'steps.*.candidates.*.verdict')" \
 lacks "and it is not in the file" "$(grep '= 2x8' checked)" \
     "$(field steps.0.candidates.2.name | tr -d '"')"
 
+# As reductions, the second product begins in the first one's step, and the last two share a step.
+kernel fused 'local function input(name, dtype) return nn.input(name, dtype, { 1, 2 }) end
+local function dense(x, name, rows) return x:linear(nn.weight(name, x:dtype(), { rows, 2 })) end
+nn.output("y", dense(dense(input("x", "f32"), "a", 2):relu(), "b", 1))
+nn.output("v", dense(input("z", "f32"), "c", 3) + dense(input("h", "f16"), "d", 3):cast("f32"))'
+ok "products that fuse" "$NNCC" tune fused.lua --target generic --tuning fused
+lacks "do not win by taking no time" "$(cat fused)" " ns=1 "
+
 for rows in 3 4 5; do tune --tuning shared -D rows=$rows >/dev/null & done
 wait
 is "tunes may share a file" "$(grep -c '^generic' shared)" 3
