@@ -20,6 +20,16 @@ local function with_defaults(owner, given, defaults)
   return defaults
 end
 
+---@param owner string
+---@param name string of the argument
+---@param value any
+---@param kind "string"|"table"|"function"
+local function expect(owner, name, value, kind)
+  if type(value) ~= kind then
+    error(("%s: %s must be a %s, not %s"):format(owner, name, kind, tostring(value)), 3)
+  end
+end
+
 ---@param shape integer[]
 ---@return integer
 local function count_of(shape)
@@ -125,6 +135,7 @@ end
 ---@param options? { bias?: boolean }
 ---@return nn.Tensor
 function Model:linear(name, x, outputs, options)
+  expect("linear", "name", name, "string")
   local chosen = with_defaults("linear", options, { bias = true })
   local weight, bias = weight_and_bias(self, name, { outputs, x:dim(-1) }, chosen.bias)
   return nn.linear(x, weight, { bias = bias, name = name })
@@ -137,6 +148,8 @@ end
 ---@param options? table those of `nn.conv`, except that `bias` is a boolean
 ---@return nn.Tensor
 function Model:conv(name, x, filters, window, options)
+  expect("conv", "name", name, "string")
+  expect("conv", "window", window, "table")
   local chosen = { name = name }
   for option, value in pairs(options or {}) do
     chosen[option] = value
@@ -153,6 +166,7 @@ end
 ---@param options? { epsilon?: number, factor?: number }
 ---@return nn.Tensor
 function Model:batch_norm(name, x, options)
+  expect("batch_norm", "name", name, "string")
   local chosen = with_defaults("batch_norm", options, { epsilon = 1e-5, factor = 0.1 })
   local shape, zeros, ones = { x:dim(1) }, training.filled(0), training.filled(1)
   local scale = self:parameter(name .. ".weight", shape, ones)
@@ -175,6 +189,7 @@ end
 ---@param p number
 ---@return nn.Tensor
 function Model:dropout(name, x, p)
+  expect("dropout", "name", name, "string")
   if self.mode == "infer" then
     return x
   end
@@ -200,6 +215,7 @@ function Model:minimize(loss, optimizer)
   if self.mode ~= "train" then
     error(("minimize needs a model in the mode 'train', not '%s'"):format(self.mode), 2)
   end
+  expect("minimize", "optimizer", optimizer, "function")
   local values = {}
   for index, parameter in ipairs(self.parameters) do
     values[index] = parameter.value

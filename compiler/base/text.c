@@ -163,15 +163,28 @@ static int64_t edit_distance(const char *a, const char *b) {
     return row[length];
 }
 
-const char *suggestion(Context *context, const char *word, Strings candidates) {
+/* A few slips of the hand apart, or one a part of the other, as "pad" is of "padding". */
+static bool is_near(const char *word, const char *candidate, int64_t distance) {
+    enum { SHORTEST_PART = 3 };
+    const int64_t length = (int64_t)strlen(word);
+    if (distance <= larger(length / 3, length > SHORTEST_PART ? 2 : 1)) return true;
+    return smaller(length, (int64_t)strlen(candidate)) >= SHORTEST_PART &&
+           (strstr(word, candidate) || strstr(candidate, word));
+}
+
+const char *nearest_word(const char *word, Strings candidates) {
     const char *nearest = NULL;
-    int64_t least = (int64_t)strlen(word) / 2 + 2;
+    int64_t least = INT64_MAX;
     EACH (candidate, candidates) {
         const int64_t distance = edit_distance(word, *candidate);
-        if (distance < least) {
-            least = distance;
-            nearest = *candidate;
-        }
+        if (distance >= least || !is_near(word, *candidate, distance)) continue;
+        least = distance;
+        nearest = *candidate;
     }
+    return nearest;
+}
+
+const char *suggestion(Context *context, const char *word, Strings candidates) {
+    const char *nearest = nearest_word(word, candidates);
     return nearest ? format(context, "; did you mean '%s'?", nearest) : "";
 }

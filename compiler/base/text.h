@@ -41,7 +41,9 @@ Strings split_at_commas(Context *context, const char *list);
 /* What follows the last slash. */
 const char *base_name(const char *path);
 
-/* "; did you mean 'NAME'?" for the candidate nearest to `word`, or "" if none is near. */
+/* Null if none is near enough to have been meant. */
+const char *nearest_word(const char *word, Strings candidates);
+/* "; did you mean 'NAME'?" for that one, or else "". */
 const char *suggestion(Context *context, const char *word, Strings candidates);
 
 #endif

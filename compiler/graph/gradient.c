@@ -29,7 +29,7 @@ static void mark_active(Walk *walk, Nodes xs) {
     }
     for (int position = 0; position < walk->nodes.count; position++) {
         const Node *node = walk->nodes.items[position];
-        if (!is_float(node->dtype)) continue;
+        if (node->primitive != LOOP && !is_float(node->dtype)) continue;
         for (int i = node->primitive == CUSTOM; i < node->input_count; i++)
             walk->active[position] |= is_active(walk, node->input[i]);
     }

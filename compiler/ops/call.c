@@ -140,11 +140,12 @@ const char *read_string(const Call *call, const char *name) {
 }
 
 static int choose(const Call *call, const char *name, Strings choices) {
-    const char *word = read_string(call, name);
+    const Value value = given(call, name);
+    const char *word = value.kind == STRING ? value.string : NULL;
     for (int i = 0; i < choices.count; i++)
         if (same_text(choices.items[i], word)) return i;
     refuse(call->graph, "%s must be one of %s, not %s%s", name, join(call->context, choices, ", "),
-           describe(call->context, given(call, name)), suggestion(call->context, word, choices));
+           describe(call->context, value), word ? suggestion(call->context, word, choices) : "");
 }
 
 int read_choice(const Call *call, const char *name, const char *choices) {

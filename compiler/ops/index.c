@@ -1,6 +1,7 @@
 /* Operators that move elements by index: gather, scatter, padding from the edges, and resizing. */
 #include "ops/index.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "graph/build.h"
@@ -53,8 +54,8 @@ static Value build_scatter(Call *call) {
 static int64_t *new_table(const Graph *graph, int64_t count) {
     enum { LONGEST_TABLE = 1 << 24 };
     if (count > LONGEST_TABLE)
-        refuse(graph, "it would compute %lld positions along one axis; the limit is %d",
-               (long long)count, LONGEST_TABLE);
+        refuse(graph, "it would compute %" PRId64 " positions along one axis; the limit is %d",
+               count, LONGEST_TABLE);
     return NEW_ARRAY(graph->context, int64_t, count);
 }
 

@@ -32,6 +32,20 @@ const Operator *read_activation(const Call *call) {
            suggestion(call->context, name, names));
 }
 
+/* With spaces between. */
+static const char *known_options(const Call *call) {
+    const unsigned traits = call->operation->traits;
+    return format(call->context, "%s %s %s", call->operation->options,
+                  traits & NAMES_ACTIVATION ? read_activation(call)->options : "",
+                  traits & NOT_A_LAYER ? "" : "name is_inference_output");
+}
+
+static const char *note_options(const Call *call) {
+    const Strings names = split_words(call->context, known_options(call));
+    return format(call->context, "\nits options are: %s",
+                  names.count ? join(call->context, names, ", ") : "none");
+}
+
 /* Returns a copy of the options, which `--set` may change. */
 static Table bind_operands(Call *call, const Value *arguments, int count) {
     const Strings names = split_words(call->context, call->operation->operands);
@@ -41,9 +55,13 @@ static Table bind_operands(Call *call, const Value *arguments, int count) {
     Table options = {0};
     if (count <= names.count) return options;
     const Value last = arguments[names.count];
-    if (count > names.count + 1 || last.kind != TABLE || last.table->items.count)
-        refuse(call->graph, "after %s comes only a table of named options, not %s",
-               join(call->context, names, ", "), describe(call->context, arguments[count - 1]));
+    const bool has_options = last.kind == TABLE && !last.table->items.count;
+    if (count > names.count + 1 || !has_options) {
+        const Value surplus = has_options || last.kind == NIL ? arguments[count - 1] : last;
+        refuse(call->graph, "after %s comes only a table of named options, not %s%s",
+               join(call->context, names, ", "), describe(call->context, surplus),
+               note_options(call));
+    }
     EACH (field, last.table->fields) PUSH(call->context, options.fields, *field);
     return options;
 }
@@ -64,18 +82,13 @@ static void apply_overrides(Call *call, Table *options, Overrides overrides) {
 }
 
 static void bind_options(Call *call, const Table *options) {
-    const unsigned traits = call->operation->traits;
-    const char *known = format(call->context, "%s %s %s", call->operation->options,
-                               traits & NAMES_ACTIVATION ? read_activation(call)->options : "",
-                               traits & NOT_A_LAYER ? "" : "name is_inference_output");
+    const char *known = known_options(call);
     EACH (field, options->fields) {
-        if (!has_word(known, field->name)) {
-            const Strings names = split_words(call->context, known);
-            refuse(call->graph, "there is no option '%s'%s\nits options are: %s",
+        if (!has_word(known, field->name))
+            refuse(call->graph, "there is no option '%s'%s%s",
                    printable(call->context, field->name),
-                   suggestion(call->context, field->name, names),
-                   names.count ? join(call->context, names, ", ") : "none");
-        }
+                   suggestion(call->context, field->name, split_words(call->context, known)),
+                   note_options(call));
         set_field(call->context, &call->given, field->name, field->value);
     }
 }

@@ -1,5 +1,7 @@
 /* Recurrent layers. All steps' inputs are multiplied at once, so that only the recurrent product
  * and the gates are in the loop. The backward direction is the forward one on flipped sequences. */
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "graph/build.h"
 #include "graph/view.h"
@@ -137,8 +139,8 @@ static Weights read_weights(const Call *call, const Network *network, int index,
     if (!weights.w && (!first || x->shape.size[2] != network->hidden))
         refuse(call->graph,
                "layers[%d] has no w; only a first layer may skip it, and only if x %s "
-               "has as many features as the state, %lld",
-               index + 1, format_shape(call->context, x->shape), (long long)network->hidden);
+               "has as many features as the state, %" PRId64,
+               index + 1, format_shape(call->context, x->shape), network->hidden);
     return weights;
 }
 

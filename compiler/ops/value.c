@@ -46,13 +46,14 @@ bool as_whole(Value value, int64_t *whole) {
 static const char *describe_table(Context *context, const Table *table) {
     enum { SHOWN = 12 };
     Text text = {.context = context};
-    for (int i = 0; i < table->items.count && i <= SHOWN; i++)
-        append_item(&text, ", ", "%s",
-                    i < SHOWN ? describe(context, table->items.items[i]) : "...");
+    for (int i = 0; i < table->items.count && i < SHOWN; i++)
+        append_item(&text, ", ", "%s", describe(context, table->items.items[i]));
     for (int i = 0; i < table->fields.count && i < SHOWN; i++) {
         const Field *field = &table->fields.items[i];
-        append_item(&text, ", ", "%s = %s", field->name, describe(context, field->value));
+        append_item(&text, ", ", "%s = %s", printable(context, field->name),
+                    describe(context, field->value));
     }
+    if (table->items.count > SHOWN || table->fields.count > SHOWN) append(&text, ", ...");
     return text.length ? format(context, "{ %s }", text.bytes) : "{}";
 }
 

@@ -1,5 +1,7 @@
 #include "ops/weak.h"
 
+#include <inttypes.h>
+
 #include "graph/build.h"
 
 Node *make_weak(Graph *graph, Node *node, Weak forms) {
@@ -40,6 +42,6 @@ Node *adapt(Graph *graph, Node *node, Dtype dtype) {
     const int64_t value = forms->i64->number.whole;
     if (forms->i64->primitive == LITERAL &&
         (value < dtypes[dtype].low || value > dtypes[dtype].high))
-        refuse(graph, "%lld does not fit in %s", (long long)value, dtypes[dtype].name);
+        refuse(graph, "%" PRId64 " does not fit in %s", value, dtypes[dtype].name);
     return as_type(graph, forms->i64, dtype);
 }

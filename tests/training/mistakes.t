@@ -21,6 +21,10 @@ refuses "an optimizer's misspelt option" 'training.sgd { momentun = 0.9 }' \
     "sgd has no option 'momentun'"
 refuses "a layer's misspelt option" 'model:linear("a", x, 2, { biass = false })' \
     "linear has no option 'biass'"
+refuses "a layer with no name" 'model:linear(x, 2)' "linear: name must be a string, not f32[2, 3]"
+refuses "a bare window" 'model:conv("a", x, 2, 3)' "conv: window must be a table, not 3"
+refuses "a missing optimizer" 'training.model("train"):minimize(x)' \
+    "minimize: optimizer must be a function, not nil"
 refuses "training for inference" 'model:minimize(x, training.adam())' \
     "minimize needs a model in the mode 'train', not 'infer'"
 
