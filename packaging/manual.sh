@@ -21,8 +21,7 @@ nncc \- ahead-of-time compiler for neural-network operators
 .br
 .B nncc \-\-version
 .SH DESCRIPTION
-$(printf '%s\n' "$overview" | sed 1q)
-A \fISPEC\fR is a Lua file or an ONNX model.
+$(printf '%s\n' "$overview" | sed '/^$/,$ d')
 .SH COMMANDS
 END
 

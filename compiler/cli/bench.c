@@ -83,9 +83,9 @@ static void print_kernel(Context *context, const json_t *kernel) {
 }
 
 void command_bench(Context *context, const Options *options) {
-    const Target *target = choose_target(context, options);
+    const Target *target = choose_target(context, options->target);
     const Model model = read_model(context, options);
-    const Generated generated = generate(model.graph, options, target, "kernels", true);
+    const Generated generated = generate(model.graph, options, target, OWN_LIBRARY, true);
     const Loaded loaded = load_kernels(context, &generated);
     const Items descriptions =
         items_at(context, describe_library(model.graph, &generated), "kernels");

@@ -3,10 +3,9 @@
 
 #include "cli/commands.h"
 #include "cli/depfile.h"
-#include "driver/output_folder.h"
+#include "driver/outputs.h"
 #include "driver/pipeline.h"
 #include "driver/signals.h"
-#include "system/files.h"
 
 /* The name goes into an #include, an assembler's string, comments and a linker's option. */
 static bool is_safe(char character) {
@@ -55,14 +54,18 @@ static void write_outputs(Context *context, void *argument) {
     /* Ninja refuses a depfile with an output that it was not told of, so those that a build may or
      * may not write are left out. */
     Strings outputs = {0};
-    EACH (source, sources)
+    EACH (source, sources) {
+        protect_sources(context, build->files_read, *source, "-o or --name");
         if (ends_with(*source, ".h") || ends_with(*source, ".c")) PUSH(context, outputs, *source);
+    }
     if (library) {
         const char *path = path_in(context, options->output_folder, base_name(library));
+        protect_sources(context, build->files_read, path, "-o or --name");
         check_status(context, NOWHERE, stage_copy(staging, path, library));
         PUSH(context, outputs, path);
     }
     if (options->depfile) {
+        protect_sources(context, build->files_read, options->depfile, "--depfile");
         const Text rules = format_depfile(context, outputs, build->files_read);
         check_status(context, NOWHERE,
                      stage_bytes(staging, options->depfile, rules.bytes, rules.length));
@@ -78,7 +81,7 @@ void command_build(Context *context, const Options *options) {
         fail_usage(context, "--nvrtc needs --emit shared: the runtime compiles the device code "
                             "when it opens the library as a module");
     const char *name = library_name(context, options);
-    const Target *target = choose_target(context, options);
+    const Target *target = choose_target(context, options->target);
 
     const Model model = read_model(context, options);
     Build build = {options, generate(model.graph, options, target, name, false), model.files};

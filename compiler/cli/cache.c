@@ -1,15 +1,14 @@
 /* nncc cache */
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "cache/cache.h"
 #include "cache/entry.h"
 #include "cli/commands.h"
 #include "driver/pipeline.h"
+#include "report/json.h"
 
 static Store locate(Context *context, const Options *options) {
     Store store;
@@ -37,17 +36,16 @@ static Row read_row(Context *context, const Store *store, const StoredFile *file
     return (Row){printable(context, description.text), format(context, "%s", used), facts.st_size};
 }
 
-static void print_json(const Store *store, Rows rows, int64_t bytes) {
-    json_t *entries = json_array();
+static void print_json(Context *context, const Store *store, Rows rows, int64_t bytes) {
+    json_t *report = new_document(context);
+    add_fields(report, json_pack("{s:o, s:I}", "folder", new_text(context, store->folder.text),
+                                 "bytes", (json_int_t)bytes));
+    json_t *entries = add_array(report, "entries");
     EACH (row, rows)
-        json_array_append_new(entries,
-                              json_pack("{s:o?, s:s, s:I}", "kernel", json_string(row->description),
-                                        "used", row->used, "bytes", (json_int_t)row->bytes));
-    json_t *report = json_pack("{s:o?, s:I, s:o}", "folder", json_string(store->folder.text),
-                               "bytes", (json_int_t)bytes, "entries", entries);
-    json_dumpf(report, stdout, JSON_INDENT(2));
-    json_decref(report);
-    putchar('\n');
+        json_array_append_new(entries, json_pack("{s:o, s:s, s:I}", "kernel",
+                                                 new_text(context, row->description), "used",
+                                                 row->used, "bytes", (json_int_t)row->bytes));
+    print_document(report);
 }
 
 static void print_table(const Store *store, Rows rows, int64_t bytes) {
@@ -69,7 +67,10 @@ static void show(Context *context, const Options *options) {
         if (file->kind == STORED_ENTRY) PUSH(context, rows, read_row(context, &store, file));
         bytes += (int64_t)file->size;
     }
-    (options->json ? print_json : print_table)(&store, rows, bytes);
+    if (options->json)
+        print_json(context, &store, rows, bytes);
+    else
+        print_table(&store, rows, bytes);
 }
 
 static void clear(Context *context, const Options *options) {
@@ -83,7 +84,7 @@ static void close_cache(void *cache) { cache_close(cache); }
 static const Cache *open_cache(Context *context, const Options *options, const char *spec) {
     Strings flags = {0};
     EACH (given, options->given) {
-        if (has_word("--cache --kernel --json -D", given->name)) continue;
+        if (has_word("--cache --kernel -D", given->name)) continue;
         const char *joint = given->value && starts_with(given->name, "--") ? "=" : "";
         PUSH(context, flags,
              format(context, "%s%s%s", given->name, joint, given->value ? given->value : ""));
@@ -98,7 +99,7 @@ static const Cache *open_cache(Context *context, const Options *options, const c
 }
 
 static void fill(Context *context, const Options *options, const char *spec) {
-    choose_target(context, options);
+    choose_target(context, options->target);
     Options for_spec = *options;
     for_spec.operands = (Strings){.items = &spec, .count = 1};
     const Graph *graph = read_model(context, &for_spec).graph;
@@ -123,14 +124,16 @@ static void fill(Context *context, const Options *options, const char *spec) {
 void command_cache(Context *context, const Options *options) {
     const char *action = options->operands.items[0];
     const Strings specs = {options->operands.items + 1, .count = options->operands.count - 1};
+    if (!has_word("show clear fill", action))
+        fail_usage(context, "cache takes show, clear or fill, not '%s'",
+                   printable(context, action));
+    if (options->json && !same_text(action, "show"))
+        fail_usage(context, "--json is for cache show, and not cache %s", action);
     if (same_text(action, "fill")) {
         if (!specs.count) fail_usage(context, "cache fill needs SPEC");
         EACH (spec, specs) fill(context, options, *spec);
         return;
     }
-    if (!same_text(action, "show") && !same_text(action, "clear"))
-        fail_usage(context, "cache takes show, clear or fill, not '%s'",
-                   printable(context, action));
     /* Whoever names a spec or a kernel here means less than the whole cache. */
     const char *surplus = specs.count ? specs.items[0] : NULL;
     EACH (given, options->given)

@@ -29,7 +29,7 @@ const Command commands[] = {
     {"import", command_import, "MODEL", "-o --weight-arguments",
      "Write an ONNX model as a Lua spec, beside its weights",
      "nncc import resnet18.onnx -o imported"},
-    {"cache", command_cache, "show | clear | fill SPEC...", "--cache --json --prefix" SPEC_OPTIONS,
+    {"cache", command_cache, "show | clear | fill SPEC...", "--cache --json" SPEC_OPTIONS,
      "Show or clear the JIT's cache, or fill it for a machine that cannot compile",
      "nncc cache fill block.lua -D batch=8 --target avx2 --cache shipped"},
     {0},

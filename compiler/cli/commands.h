@@ -7,7 +7,7 @@
 typedef struct {
     const char *name;
     void (*perform)(Context *context, const Options *options);
-    const char *operands; /* "SPEC" for one, "SPEC..." for one or more, "" for none */
+    const char *operands; /* "SPEC" for one, "SPEC..." for one or more */
     const char *options;  /* the names of those that it takes, with spaces between */
     const char *summary, *example;
 } Command;

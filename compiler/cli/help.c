@@ -2,10 +2,11 @@
 
 #include <stdio.h>
 
-#include "driver/pipeline.h"
+#include "driver/backend.h"
 
 void print_overview(void) {
-    puts("nncc compiles neural networks, specified in Lua, to C for their exact shapes.\n\n"
+    puts("nncc compiles neural networks to C or CUDA, for their exact shapes.\n"
+         "A SPEC is a Lua file or an ONNX model.\n\n"
          "usage: nncc COMMAND [OPTION...]\n"
          "       nncc COMMAND --help\n"
          "       nncc --version");

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "driver/output_folder.h"
-#include "driver/pipeline.h"
+#include "driver/outputs.h"
 #include "driver/signals.h"
 
 typedef struct {
     Import import;
     const char *folder;
+    Strings files_read;
 } Delivery;
 
 static void write_import(Context *context, void *argument) {
@@ -20,6 +20,8 @@ static void write_import(Context *context, void *argument) {
     const char *stem = path_in(context, delivery->folder, import->stem);
     const char *spec = format(context, "%s.lua", stem),
                *weights = format(context, "%s.safetensors", stem);
+    protect_sources(context, delivery->files_read, spec, "-o");
+    protect_sources(context, delivery->files_read, weights, "-o");
     /* A published model often has its checkpoint beside it, under just that name. */
     if (access(weights, F_OK) == 0 && access(spec, F_OK) != 0)
         fail(context, (Location){weights, 0},
@@ -35,7 +37,9 @@ static void write_import(Context *context, void *argument) {
 }
 
 void command_import(Context *context, const Options *options) {
-    const Import import =
-        import_onnx_file(context, options->operands.items[0], options->spec.weight_arguments);
-    with_temporary_files(context, write_import, &(Delivery){import, options->output_folder});
+    const char *path = options->operands.items[0];
+    const Import import = import_onnx_file(context, path, options->spec.weight_arguments);
+    Delivery delivery = {import, options->output_folder, import.data_files};
+    PUSH(context, delivery.files_read, path);
+    with_temporary_files(context, write_import, &delivery);
 }

@@ -9,10 +9,9 @@
 #define VERSION "0.1.0"
 
 static void check_operands(Context *context, const Command *command, Strings operands) {
-    const int fewest = *command->operands != 0;
-    if (operands.count == fewest || (operands.count && ends_with(command->operands, "..."))) return;
+    if (operands.count == 1 || (operands.count && ends_with(command->operands, "..."))) return;
     const char *cause = operands.count ? format(context, "does not expect '%s'",
-                                                printable(context, operands.items[fewest]))
+                                                printable(context, operands.items[1]))
                                        : format(context, "needs %s", command->operands);
     fail_usage(context, "%s %s\nfor example: %s", command->name, cause, command->example);
 }
@@ -27,17 +26,25 @@ static void perform(Context *context, const Command *command, char *const *words
     command->perform(context, &options);
 }
 
+static void print_help(Context *context, const char *topic) {
+    if (topic)
+        print_command_help(context, find_command(context, topic));
+    else
+        print_overview();
+}
+
 static void dispatch(Context *context, void *argument) {
     char *const *words = argument;
     if (!words[0]) fail_usage(context, "a command is needed\nsee `nncc --help`");
     if (same_text(words[0], "--version"))
         puts("nncc " VERSION);
-    else if (!has_word("--help -h help", words[0]))
-        perform(context, find_command(context, words[0]), words + 1);
-    else if (words[1])
-        print_command_help(context, find_command(context, words[1]));
+    else if (has_word("--help -h help", words[0]))
+        print_help(context, words[1]);
+    else if (words[0][0] == '-')
+        fail_usage(context, "a command must come before '%s'\nsee `nncc --help`",
+                   printable(context, words[0]));
     else
-        print_overview();
+        perform(context, find_command(context, words[0]), words + 1);
     if (fflush(stdout) || ferror(stdout))
         fail_as(context, FAILURE_SYSTEM, NOWHERE, "cannot write to standard output: %s",
                 strerror(errno));

@@ -1,5 +1,6 @@
 /* nncc run */
 #include "cli/commands.h"
+#include "driver/outputs.h"
 #include "driver/signals.h"
 #include "trial/harness.h"
 #include "trial/reference.h"
@@ -51,7 +52,7 @@ static Tensors run_reference(Graph *graph, const Options *options, const Kernel 
 
 static Tensors run_compiled(Graph *graph, const Options *options, const Target *target,
                             Tensors given) {
-    const Generated generated = generate(graph, options, target, "kernels", true);
+    const Generated generated = generate(graph, options, target, OWN_LIBRARY, true);
     const Loaded loaded = load_kernels(graph->context, &generated);
     return run_trial(graph->context,
                      (Trial){generated.library.plans.items[0], loaded.kernels[0], given,
@@ -81,9 +82,12 @@ static void write_results(Context *context, void *argument) {
 
 void command_run(Context *context, const Options *options) {
     if (!options->output_file) fail_usage(context, "run needs --out FILE");
-    const Target *target = targets_reference(options) ? NULL : choose_target(context, options);
+    const Target *target = same_text(options->target, REFERENCE_TARGET)
+                               ? NULL
+                               : choose_target(context, options->target);
 
     const Model model = read_model(context, options);
+    protect_sources(context, model.files, options->output_file, "--out");
     const Kernel *kernel = only_kernel(context, model.graph);
     Tensors given = read_given(context, &model, kernel);
     Tensors results = target ? run_compiled(model.graph, options, target, given)

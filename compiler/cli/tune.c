@@ -111,9 +111,7 @@ static Targets find_members(Tuner *tuner, const Target *list) {
     Context *context = tuner->context;
     Targets members = {0};
     for (const Target *member = list; member; member = member->fallback) {
-        Options alone = *tuner->options;
-        alone.target = member->name;
-        tuner->target = choose_target(context, &alone);
+        tuner->target = choose_target(context, member->name);
         if (attempt(context, name_this_machine, tuner) == SUCCESS)
             PUSH(context, members, tuner->target);
         else if (members.count || member->fallback)
@@ -135,7 +133,7 @@ static void fail_if_wrong(const Tuner *tuner) {
 
 void command_tune(Context *context, const Options *options) {
     if (!options->tuning) fail_usage(context, "tune needs --tuning FILE");
-    const Target *target = choose_target(context, options);
+    const Target *target = choose_target(context, options->target);
     Tuner tuner = {context, options, .deadline = read_clock() + (double)options->budget};
     tuner.tuning = read_tuning_file(context, options->tuning);
     tuner.model = read_model(context, options);

@@ -135,12 +135,12 @@ static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kerne
 }
 
 void command_verify(Context *context, const Options *options) {
-    const Target *target = choose_target(context, options);
+    const Target *target = choose_target(context, options->target);
     json_t *report = new_document(context);
     Verifier verifier = {context, options, read_model(context, options),
                          .checks = add_array(report, "checks")};
     Graph *graph = verifier.model.graph;
-    const Generated generated = generate(graph, options, target, "kernels", true);
+    const Generated generated = generate(graph, options, target, OWN_LIBRARY, true);
     json_object_set_new(report, "target", json_string(generated.target->name));
     validate(context, options, &generated);
     const Loaded loaded = load_kernels(context, &generated);

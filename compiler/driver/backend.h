@@ -1,4 +1,4 @@
-/* All that the command knows of a back end. */
+/* The targets, and all that the command knows of their back ends. */
 #ifndef NNCC_DRIVER_BACKEND_H
 #define NNCC_DRIVER_BACKEND_H
 
@@ -18,10 +18,15 @@ typedef struct {
     const Device *(*find_device)(Context *context, const Target *target);
 } Backend;
 
-/* Ends with null names. */
-extern const Backend backends[];
-
 /* Null if no back end has such a target. */
 const Backend *find_backend(Context *context, const char *target_name);
+
+/* The evaluator, which has no back end. */
+#define REFERENCE_TARGET "reference"
+
+/* Of the targets that generate code. */
+Strings target_names(Context *context);
+/* Fails unless it is one of those, or a list of them. */
+const Target *choose_target(Context *context, const char *name);
 
 #endif

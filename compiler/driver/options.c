@@ -101,7 +101,8 @@ const Option option_table[] = {
     {"--budget", "SECONDS", read_whole, AT(budget), "the time to tune for", "600", 1, INT32_MAX},
     {"--json", NULL, read_switch, AT(json), "report in JSON"},
     {"--dot", NULL, read_switch, AT(dot), "draw the layers and the steps, for Graphviz"},
-    {"--target", "NAME", read_name, AT(target), "the processor to generate code for", "native"},
+    {"--target", "NAME", read_name, AT(target), "the processor, or a list such as avx2,generic",
+     "native"},
     {"-D", "NAME=VALUE", read_definition, AT(spec), "set a parameter or a named size"},
     {"-I", "DIR", read_names, AT(spec.include_folders), "another folder for `require`"},
     {"--set", "LAYER.OPTION=VALUE", read_override, AT(spec.overrides),
@@ -112,7 +113,8 @@ const Option option_table[] = {
     {"--threads", "N", read_whole, AT(threads), "threads to call kernels with", "1", 1, 1024},
     {"--tuning", "FILE", read_name, AT(tuning), "the schedules that `nncc tune` found fastest"},
     {"--tuned-for", "MODEL", read_name, AT(tuned_for), "use only this processor model's entries"},
-    {"--algorithm", "NAME", read_algorithm, AT(algorithm), "use this wherever it applies"},
+    {"--algorithm", "NAME", read_algorithm, AT(algorithm),
+     "force this schedule wherever it applies"},
     {"--workspace-limit", "BYTES", read_whole, AT(workspace_limit),
      "the most workspace that a kernel may need, on --threads", NULL, 0, INT64_MAX},
     {"--check-finite", NULL, read_switch, AT(check_finite),
@@ -133,15 +135,30 @@ const Option option_table[] = {
     {0},
 };
 
+static const char *without_dashes(const char *name) { return name + strspn(name, "-"); }
+
+/* Dashes are left out, or any two options would be near; and `-target` finds `--target`. */
+static const char *suggest_option(Context *context, const char *typed, const char *accepted) {
+    const Strings names = split_words(context, accepted);
+    Strings bare = {0};
+    EACH (name, names) PUSH(context, bare, without_dashes(*name));
+    const char *found = nearest_word(without_dashes(typed), bare);
+    EACH (name, names)
+        if (without_dashes(*name) == found) return format(context, "; did you mean '%s'?", *name);
+    return "";
+}
+
 static const Option *find_option(Context *context, const char *command, const char *accepted,
-                                 const char *name) {
+                                 const char *name, const char *word) {
     if (same_text(name, "-h")) name = "--help";
     const Option *option = option_table;
     while (option->name && !same_text(option->name, name)) option++;
     if (has_word(accepted, name) || same_text(name, "--help")) return option;
-    fail_usage(
-        context, "%s has no option '%s'%s\nsee `nncc %s --help`", command, printable(context, name),
-        option->name ? "" : suggestion(context, name, split_words(context, accepted)), command);
+    const char *typed =
+        option->name ? name : format(context, "%.*s", (int)strcspn(word, "="), word);
+    fail_usage(context, "%s has no option '%s'%s\nsee `nncc %s --help`", command,
+               printable(context, typed),
+               option->name ? "" : suggest_option(context, typed, accepted), command);
 }
 
 /* Splits `--name=value` or `-Xvalue`. `*value` is null if the word is only a name. */
@@ -180,7 +197,7 @@ Options parse_options(Context *context, const char *command, const char *accepte
             only_operands = true;
         } else {
             const char *name = split_option(context, word, &value);
-            const Option *option = find_option(context, command, accepted, name);
+            const Option *option = find_option(context, command, accepted, name, word);
             if (option->value && !value) value = *++words;
             if (option->value && !value)
                 fail_usage(context, "%s needs a value: %s %s", name, name, option->value);

@@ -3,33 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "driver/outputs.h"
 #include "driver/preferences.h"
 #include "driver/signals.h"
 #include "driver/workspace.h"
 #include "nncc/runtime.h"
 #include "toolchain/compile.h"
 #include "toolchain/validate.h"
-
-Strings target_names(Context *context) {
-    Text names = {.context = context};
-    for (const Backend *backend = backends; backend->target_names; backend++)
-        append_item(&names, " ", "%s", backend->target_names);
-    return split_words(context, text_string(&names));
-}
-
-bool targets_reference(const Options *options) { return same_text(options->target, "reference"); }
-
-const Target *choose_target(Context *context, const Options *options) {
-    const Backend *backend = find_backend(context, options->target);
-    if (backend) return backend->find_target(context, options->target);
-    if (targets_reference(options))
-        fail_usage(context, "the target 'reference' generates no code, and is for `nncc run` only");
-    Strings names = target_names(context);
-    PUSH(context, names, "reference");
-    fail_usage(context, "there is no target '%s'%s\nthe targets are: %s",
-               printable(context, options->target), suggestion(context, options->target, names),
-               join(context, names, ", "));
-}
 
 Model read_model(Context *context, const Options *options) {
     Model model = {0};
@@ -55,8 +35,8 @@ Model read_model(Context *context, const Options *options) {
     return model;
 }
 
-Generated generate_from_plans(Context *context, const Options *options, const Target *target,
-                              Library library) {
+static Generated generate_from_plans(Context *context, const Options *options, const Target *target,
+                                     Library library) {
     const Backend *backend = find_backend(context, target->name);
     /* The back end may replace them, and the caller's must stay. */
     library.plans.items =
@@ -88,17 +68,18 @@ Generated generate(Graph *graph, const Options *options, const Target *target, c
     return all_fit ? generated : generate_from_plans(context, options, target, library);
 }
 
+Generated generate_alone(Context *context, const Options *options, Plan *plan, bool observed) {
+    const Library library = {
+        OWN_LIBRARY, options->prefix, {&plan, 1, 1}, observed, .nvrtc = options->nvrtc};
+    return generate_from_plans(context, options, plan->target, library);
+}
+
 void validate(Context *context, const Options *options, const Generated *generated) {
     if (options->no_validate) return;
     validate_code(context, (GeneratedCode){generated->library.name, generated->source.header,
                                            generated->source.source,
                                            generated->backend->architecture(generated->target),
                                            generated->source.device_source});
-}
-
-const char *path_in(Context *context, const char *folder, const char *file) {
-    if (same_text(folder, ".")) return file;
-    return format(context, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/", file);
 }
 
 Strings stage_sources(Context *context, Staging *staging, const Generated *generated,

@@ -5,12 +5,6 @@
 #include "driver/backend.h"
 #include "driver/options.h"
 
-/* Of the targets that generate code. */
-Strings target_names(Context *context);
-bool targets_reference(const Options *options);
-/* Fails for `reference`, which is not planned. */
-const Target *choose_target(Context *context, const Options *options);
-
 typedef struct {
     Graph *graph;
     Strings files;                     /* the specs, all that they read, and the tuning file */
@@ -26,12 +20,14 @@ typedef struct {
     LibrarySource source;
 } Generated;
 
+/* The name of a library that only nncc itself uses. */
+#define OWN_LIBRARY "kernels"
+
 /* Plans each kernel, in the graph's order, and generates the library `name`. */
 Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
                    bool observed);
-/* For a library that has its plans. */
-Generated generate_from_plans(Context *context, const Options *options, const Target *target,
-                              Library library);
+/* The library of one plan, as it is. */
+Generated generate_alone(Context *context, const Options *options, Plan *plan, bool observed);
 /* Unless the options say not to. */
 void validate(Context *context, const Options *options, const Generated *generated);
 
@@ -48,7 +44,5 @@ typedef struct {
 
 /* Compiles the library and loads it into this process, for as long as the context lasts. */
 Loaded load_kernels(Context *context, const Generated *generated);
-
-const char *path_in(Context *context, const char *folder, const char *file);
 
 #endif

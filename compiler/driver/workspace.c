@@ -16,10 +16,7 @@ int64_t workspace_bytes(const Options *options, struct KernelSizes sizes) {
 }
 
 static int64_t measure_plan(Context *context, const Options *options, Plan *plan) {
-    Library library = {"kernels", options->prefix, .nvrtc = options->nvrtc};
-    PUSH(context, library.plans, plan);
-    const Generated generated = generate_from_plans(context, options, plan->target, library);
-    return workspace_bytes(options, generated.source.sizes[0]);
+    return workspace_bytes(options, generate_alone(context, options, plan, false).source.sizes[0]);
 }
 
 static Steps steps_serving(Context *context, Steps steps, const Choice *choice) {

@@ -96,9 +96,7 @@ static bool has_time(Tuner *tuner) {
 
 static Trial compile_plan(Context *context, const Heat *heat, Plan *plan) {
     const Options *options = heat->tuner->options;
-    Library library = {"kernels", options->prefix, .observed = true, .nvrtc = options->nvrtc};
-    PUSH(context, library.plans, plan);
-    const Generated generated = generate_from_plans(context, options, plan->target, library);
+    const Generated generated = generate_alone(context, options, plan, true);
     const Loaded loaded = load_kernels(context, &generated);
     return (Trial){plan,          loaded.kernels[0], heat->oracle->given, (int)options->threads,
                    AGAINST_START, loaded.device};

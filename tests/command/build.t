@@ -34,6 +34,17 @@ exits "a failed rebuild" 3 "$NNCC" build first.lua -o static/deep --prefix p_ --
 ok "changes no output" cmp before.c static/deep/first.c
 is "and adds none" "$(listing static/deep)" "first.c first.h libfirst.a"
 
+cp first.lua before.lua
+refuses 1 "first.lua: error: the file was read, and an output would replace it" \
+    build first.lua --emit source -o new --depfile ./first.lua
+refuses 1 "choose another --out" run first.lua --out first.lua
+ok "a spec is never replaced" cmp before.lua first.lua
+kernel wide 'nn.output("w", nn.iota("f32", 100000))'
+"$NNCC" run wide.lua --target reference --out loads.bin
+kernel loads 'nn.output("y", nn.input("x", "f32", { 100000 }) + nn.load("loads.bin").w)'
+refuses 1 "loads.bin: error: the file was read" build loads.lua --target avx2 --emit source --no-validate
+ok "and nothing else is written" test ! -e new -a ! -e loads.c
+
 # shellcheck disable=SC2016 # the dollar is part of the name
 modules='my $#modules'
 mkdir "$modules"

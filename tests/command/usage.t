@@ -20,6 +20,13 @@ is "docs/command.md has every option" "${lacking:-}" ""
 refuses 2 "nncc: error: a command is needed"
 refuses 2 "no command 'biuld'; did you mean 'build'?" biuld scale.lua
 refuses 2 "no option '--traget'; did you mean '--target'?" build scale.lua --traget=generic
+refuses 2 "no option '-target'; did you mean '--target'?" build scale.lua -target generic
+run "$NNCC" build scale.lua --batch=4
+lacks "an option that is near none gets no suggestion" "$stderr" "did you mean"
+refuses 2 "a command must come before '--target'" --target generic build scale.lua
+refuses 2 "--json is for cache show, and not cache fill" cache fill scale.lua --json --cache unused
+run "$NNCC" cache show --json --cache "$(printf 'latin\351')"
+contains "JSON has a path that is not UTF-8" "$(field folder)" 'latin\\xE9'
 refuses 2 "build has no option '--dot'" build scale.lua --dot
 refuses 2 "build needs SPEC" build
 refuses 2 "run does not expect 'b.lua'" run a.lua b.lua
