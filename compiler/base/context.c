@@ -27,7 +27,7 @@ enum { BLOCK_SIZE = 0 };
 enum { BLOCK_SIZE = 1 << 18 };
 #endif
 
-static _Noreturn void out_of_memory(Context *context) {
+void out_of_memory(Context *context) {
     fail_with(context, (Diagnostic){FAILURE_SYSTEM, NOWHERE, "out of memory"});
 }
 
@@ -72,15 +72,24 @@ void *list_reserve(Context *context, void *items, int count, int *capacity, size
     return moved;
 }
 
+/* The entry is not in the arena, whose failure would leave the resource with no owner. */
 void defer(Context *context, void (*release)(void *resource), void *resource) {
-    Deferred *entry = NEW(context, Deferred);
+    Deferred *entry = malloc(sizeof *entry);
+    if (!entry) {
+        release(resource);
+        out_of_memory(context);
+    }
     *entry = (Deferred){context->deferred, release, resource};
     context->deferred = entry;
 }
 
 void context_close(Context *context) {
-    for (Deferred *entry = context->deferred; entry; entry = entry->next)
+    while (context->deferred) {
+        Deferred *entry = context->deferred;
+        context->deferred = entry->next;
         entry->release(entry->resource);
+        free(entry);
+    }
     while (context->blocks) {
         Block *block = context->blocks;
         context->blocks = block->next;

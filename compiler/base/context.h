@@ -45,15 +45,19 @@ struct Context {
 
 /* Runs the deferred functions, newest first, and frees the arena. */
 void context_close(Context *context);
+/* If it fails, it has released the resource already. */
 void defer(Context *context, void (*release)(void *resource), void *resource);
 
-/* Runs `work`. If that fails, the outcome says how and `context->diagnostic` says why. */
+/* Runs `work`. If that fails, the outcome says how and `context->diagnostic` says why. A
+ * function that a library calls back needs this around whatever may fail, as allocating may: only
+ * Lua expects a jump through its frames. */
 Outcome attempt(Context *context, void (*work)(Context *context, void *argument), void *argument);
 
 _Noreturn void fail_with(Context *context, Diagnostic diagnostic);
 PRINTF_LIKE(4)
 _Noreturn void fail_as(Context *context, Outcome outcome, Location location, const char *form, ...);
 #define fail(context, location, ...) fail_as(context, FAILURE_INPUT, location, __VA_ARGS__)
+_Noreturn void out_of_memory(Context *context);
 
 /* Zeroed memory that lives as long as the context. Never null. */
 __attribute__((returns_nonnull)) void *allocate(Context *context, size_t count, size_t size);

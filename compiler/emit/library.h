@@ -6,7 +6,7 @@
 #include "plan/plan.h"
 
 typedef struct {
-    const char *name;   /* LIB, which holds no slash, quote, backslash or control character */
+    const char *name;   /* LIB, of letters, digits and _ - + . */
     const char *prefix; /* "" for none */
     LIST(Plan *) plans;
     /* For nncc's own builds: `context->reserved[0]`, unless it is null, points to an Observer. */

@@ -164,9 +164,12 @@ static void call_protected(const Templates *templates, lua_CFunction function, v
     lua_settop(lua, 0);
     lua_pushcfunction(lua, function);
     lua_pushlightuserdata(lua, argument);
-    if (lua_pcall(lua, 1, 1, 0) != LUA_OK)
-        fail_as(templates->context, FAILURE_SYSTEM, NOWHERE, "a template failed: %s",
-                lua_tostring(lua, -1));
+    const int status = lua_pcall(lua, 1, 1, 0);
+    if (status == LUA_OK) return;
+    if (status == LUA_ERRMEM) out_of_memory(templates->context);
+    /* Making text of another value could raise an error, which nothing here would catch. */
+    fail_as(templates->context, FAILURE_SYSTEM, NOWHERE, "a template failed: %s",
+            lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : luaL_typename(lua, -1));
 }
 
 static void find_sections(Templates *templates, const EmbeddedFile *file) {
@@ -192,7 +195,7 @@ static void close_state(void *lua) { lua_close(lua); }
 Templates *open_templates(Context *context, const EmbeddedFile *files) {
     Templates *templates = NEW(context, Templates);
     *templates = (Templates){context, .lua = luaL_newstate()};
-    if (!templates->lua) fail_as(context, FAILURE_SYSTEM, NOWHERE, "out of memory");
+    if (!templates->lua) out_of_memory(context);
     defer(context, close_state, templates->lua);
     for (; files->path; files++)
         if (ends_with(files->path, ".in")) find_sections(templates, files);

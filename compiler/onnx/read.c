@@ -23,16 +23,27 @@ static Strings read_texts(Context *context, const ProtobufCBinaryData *texts, si
 /* Two bytes of a file can ask for a whole message, so what the parser takes is rationed. */
 typedef struct {
     const OnnxModel *model;
-    size_t bytes_left;
+    size_t bytes_left, wanted;
+    void *given;
+    Outcome outcome;
 } Ration;
 
+static void serve_ration(Context *context, void *argument) {
+    Ration *ration = argument;
+    if (ration->wanted > ration->bytes_left)
+        fail(context, ration->model->location,
+             "the model holds far more entries than a file of its size should; it is damaged");
+    ration->bytes_left -= ration->wanted;
+    ration->given = allocate(context, 1, ration->wanted);
+}
+
+/* The parser is told of a failure by null, and unwinds itself. */
 static void *take_from_ration(void *argument, size_t size) {
     Ration *ration = argument;
-    if (size > ration->bytes_left)
-        fail(ration->model->context, ration->model->location,
-             "the model holds far more entries than a file of its size should; it is damaged");
-    ration->bytes_left -= size;
-    return allocate(ration->model->context, 1, size);
+    ration->wanted = size;
+    if (ration->outcome == SUCCESS)
+        ration->outcome = attempt(ration->model->context, serve_ration, ration);
+    return ration->outcome == SUCCESS ? ration->given : NULL;
 }
 
 static void leave_in_arena(void *argument, void *memory) {
@@ -164,9 +175,10 @@ OnnxModel *read_onnx(Context *context, const char *path, Span bytes) {
     if (bytes.size > INT32_MAX)
         fail(context, model->location,
              "the file is past ONNX's limit of 2 GiB; a larger model needs external data");
-    Ration ration = {model, GROWTH * bytes.size + ALLOWANCE};
+    Ration ration = {model, .bytes_left = GROWTH * bytes.size + ALLOWANCE};
     ProtobufCAllocator allocator = {take_from_ration, leave_in_arena, &ration};
     const Onnx__Model *message = onnx__model__unpack(&allocator, bytes.size, bytes.data);
+    if (ration.outcome != SUCCESS) fail_with(context, context->diagnostic);
     if (!message || !message->graph || !message->n_opset_import) refuse_file(model, bytes);
     for (size_t i = 0; i < message->n_opset_import; i++)
         if (is_own_domain(read_onnx_text(context, message->opset_import[i]->domain)))

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -36,9 +37,8 @@ static void *find_library(Context *context) {
     const char *chosen = getenv("NNCC_LIBCLANG");
     if (chosen && *chosen) return load(chosen);
     const int version = newest_debian_version();
-    void *library =
-        load(format(context, "/usr/lib/llvm-%d/lib/libclang-%d.so.1", version, version));
-    return library ? library : load("libclang.so");
+    const char *path = format(context, "/usr/lib/llvm-%d/lib/libclang-%d.so.1", version, version);
+    return load(access(path, F_OK) ? "libclang.so" : path);
 }
 
 static void *find_function(Context *context, void *library, const char *name) {

@@ -1,5 +1,6 @@
 #include "toolchain/parse.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -12,8 +13,10 @@
 
 const char *take_string(const ParsedCode *parsed, CXString string) {
     const char *text = parsed->clang->getCString(string);
-    const char *copy = format(parsed->context, "%s", text ? text : "");
+    char *copy = strdup(text ? text : "");
     parsed->clang->disposeString(string);
+    if (!copy) out_of_memory(parsed->context);
+    defer(parsed->context, free, copy);
     return copy;
 }
 
@@ -65,27 +68,30 @@ static void parse(ParsedCode *parsed, Strings flags) {
         {STAND_INS "/math.h", parsed->c_library, strlen(parsed->c_library)},
         {STAND_INS "/string.h", parsed->c_library, strlen(parsed->c_library)},
     };
+    /* Recovery from a crash takes over the process's signals, so it lasts only for the parse. */
+    parsed->index = parsed->clang->createIndex(false, false);
+    parsed->clang->toggleCrashRecovery(true);
     const enum CXErrorCode error = parsed->clang->parseTranslationUnit2(
         parsed->index, parsed->source_path, flags.items, flags.count, files, COUNT_OF(files),
         CXTranslationUnit_None, &parsed->unit);
+    parsed->clang->toggleCrashRecovery(false);
     if (error)
         fail_as(context, FAILURE_SYSTEM, NOWHERE,
-                "libclang failed on %s with error %d; --no-validate does without it",
-                base_name(parsed->source_path), error);
+                "libclang %s on %s; --no-validate does without it",
+                error == CXError_Crashed ? "crashed or ran out of memory" : "failed",
+                base_name(parsed->source_path));
 }
 
 static void check_no_warning(const ParsedCode *parsed) {
     const Libclang *clang = parsed->clang;
     for (unsigned i = 0; i < clang->getNumDiagnostics(parsed->unit); i++) {
         CXDiagnostic diagnostic = clang->getDiagnostic(parsed->unit, i);
-        const enum CXDiagnosticSeverity severity = clang->getDiagnosticSeverity(diagnostic);
-        const CXSourceLocation place = clang->getDiagnosticLocation(diagnostic);
+        defer(parsed->context, clang->disposeDiagnostic, diagnostic);
+        if (clang->getDiagnosticSeverity(diagnostic) < CXDiagnostic_Warning) continue;
         const char *cause = take_string(parsed, clang->getDiagnosticSpelling(diagnostic));
         const char *flag = take_string(parsed, clang->getDiagnosticOption(diagnostic, NULL));
-        clang->disposeDiagnostic(diagnostic);
-        if (severity >= CXDiagnostic_Warning)
-            reject_code(parsed, place,
-                        *flag ? format(parsed->context, "%s [%s]", cause, flag) : cause);
+        reject_code(parsed, clang->getDiagnosticLocation(diagnostic),
+                    *flag ? format(parsed->context, "%s [%s]", cause, flag) : cause);
     }
 }
 
@@ -100,8 +106,6 @@ static ParsedCode *parse_file(Context *context, GeneratedCode code, const char *
                            .source_path = format(context, FOLDER "/%s.%s", code.name, suffix),
                            .c_library = c_library};
     defer(context, release, parsed);
-    parsed->index = clang->createIndex(false, false);
-    clang->toggleCrashRecovery(false); /* it would take over the process's signals */
     parse(parsed, split_words(context, flags));
     check_no_warning(parsed);
     return parsed;
@@ -130,4 +134,36 @@ ParsedCode *parse_device_code(Context *context, GeneratedCode code, const char *
                "-std=c++17 -x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib "
                "--cuda-path=" FOLDER " -include " FOLDER "/%s.h " WARNINGS,
                code.name));
+}
+
+typedef struct {
+    Context *context;
+    CursorVisitor *visitor;
+    void *data;
+    CXCursor cursor, parent;
+    bool enters;
+    Outcome outcome;
+} Visit;
+
+static void call_visitor(Context *context, void *argument) {
+    (void)context;
+    Visit *visit = argument;
+    visit->enters = visit->visitor(visit->data, visit->cursor, visit->parent);
+}
+
+/* A failure must not jump over libclang's frames, which have destructors to run. */
+static enum CXChildVisitResult visit_cursor(CXCursor cursor, CXCursor parent, CXClientData data) {
+    Visit *visit = data;
+    visit->cursor = cursor;
+    visit->parent = parent;
+    if (visit->outcome == SUCCESS) visit->outcome = attempt(visit->context, call_visitor, visit);
+    if (visit->outcome != SUCCESS) return CXChildVisit_Break;
+    return visit->enters ? CXChildVisit_Recurse : CXChildVisit_Continue;
+}
+
+void visit_code(const ParsedCode *parsed, CursorVisitor *visitor, void *data) {
+    const Libclang *clang = parsed->clang;
+    Visit visit = {parsed->context, visitor, .data = data};
+    clang->visitChildren(clang->getTranslationUnitCursor(parsed->unit), visit_cursor, &visit);
+    if (visit.outcome != SUCCESS) fail_with(parsed->context, parsed->context->diagnostic);
 }

@@ -22,7 +22,11 @@ ParsedCode *parse_code(Context *context, GeneratedCode code, const char *c_libra
 /* Parses LIB.cu, for which `built_ins` stands in for all that nvcc and NVRTC declare unasked. */
 ParsedCode *parse_device_code(Context *context, GeneratedCode code, const char *built_ins);
 
-/* Moves a string of libclang's into the arena. */
+/* Returns whether to go on into the cursor's children. It may fail. */
+typedef bool CursorVisitor(void *data, CXCursor cursor, CXCursor parent);
+void visit_code(const ParsedCode *parsed, CursorVisitor *visitor, void *data);
+
+/* Disposes of a string of libclang's, and gives a copy that lives as long as the context. */
 const char *take_string(const ParsedCode *parsed, CXString string);
 bool is_in_header(const ParsedCode *parsed, CXSourceLocation place);
 _Noreturn void reject_code(const ParsedCode *parsed, CXSourceLocation place, const char *cause);

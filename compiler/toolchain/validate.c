@@ -1,5 +1,5 @@
 /* The rules that no compiler warning expresses. One walk gathers the declarations and their
- * uses, and the rules then read those lists, since `fail` must not unwind through libclang. */
+ * uses, and the rules then read those lists. */
 #include "toolchain/validate.h"
 
 #include <stdlib.h>
@@ -44,17 +44,18 @@ typedef LIST(CXCursor) Cursors;
 
 typedef struct {
     const char *name;
-    int first_use, end_of_uses; /* its body's part of the survey's list */
+    Cursors uses; /* those in its body */
     enum { UNSEEN, ON_PATH, FINISHED } state;
-} Function;
+} Definition;
 
 typedef struct {
     const ParsedCode *parsed;
     const Libclang *clang;
     Context *context;
-    Cursors declarations;     /* of functions, and of variables that outlive a call */
-    LIST(Function) functions; /* those that the code defines */
-    Cursors uses;             /* mentions of functions and globals, in order */
+    Cursors declarations;       /* of functions, and of variables that outlive a call */
+    LIST(Definition) functions; /* those that the code defines */
+    Cursors uses;               /* mentions of functions and globals, in order */
+    bool in_function;           /* whether the walk is in the last of `functions` */
 } Survey;
 
 static const char *name_of(const Survey *survey, CXCursor cursor) {
@@ -79,31 +80,30 @@ static bool has_definition(const Libclang *clang, CXCursor cursor) {
     return !clang->Cursor_isNull(clang->getCursorDefinition(cursor));
 }
 
-static enum CXChildVisitResult visit_inner(CXCursor cursor, CXCursor parent, CXClientData data) {
-    (void)parent;
-    Survey *survey = data;
-    const Libclang *clang = survey->clang;
-    if (cursor.kind == CXCursor_VarDecl && outlives_call(clang, cursor))
-        PUSH(survey->context, survey->declarations, cursor);
-    if (cursor.kind == CXCursor_DeclRefExpr &&
-        clang->getCursorLinkage(clang->getCursorReferenced(cursor)) > CXLinkage_NoLinkage)
-        PUSH(survey->context, survey->uses, cursor);
-    return CXChildVisit_Recurse;
-}
-
-static enum CXChildVisitResult visit_outer(CXCursor cursor, CXCursor parent, CXClientData data) {
-    (void)parent;
-    Survey *survey = data;
+static bool survey_declaration(Survey *survey, CXCursor cursor) {
     const bool is_function = cursor.kind == CXCursor_FunctionDecl;
     if ((!is_function && cursor.kind != CXCursor_VarDecl) || is_from_system(survey, cursor))
-        return CXChildVisit_Continue;
+        return false;
     PUSH(survey->context, survey->declarations, cursor);
-    const int first_use = survey->uses.count;
-    survey->clang->visitChildren(cursor, visit_inner, survey);
-    if (is_function && survey->clang->isCursorDefinition(cursor))
-        PUSH(survey->context, survey->functions,
-             (Function){name_of(survey, cursor), first_use, survey->uses.count, UNSEEN});
-    return CXChildVisit_Continue;
+    survey->in_function = is_function && survey->clang->isCursorDefinition(cursor);
+    if (survey->in_function)
+        PUSH(survey->context, survey->functions, (Definition){.name = name_of(survey, cursor)});
+    return true;
+}
+
+static bool survey_cursor(void *data, CXCursor cursor, CXCursor parent) {
+    Survey *survey = data;
+    const Libclang *clang = survey->clang;
+    if (parent.kind == CXCursor_TranslationUnit) return survey_declaration(survey, cursor);
+    if (cursor.kind == CXCursor_VarDecl && outlives_call(clang, cursor))
+        PUSH(survey->context, survey->declarations, cursor);
+    if (cursor.kind != CXCursor_DeclRefExpr ||
+        clang->getCursorLinkage(clang->getCursorReferenced(cursor)) <= CXLinkage_NoLinkage)
+        return true;
+    PUSH(survey->context, survey->uses, cursor);
+    if (survey->in_function)
+        PUSH(survey->context, survey->functions.items[survey->functions.count - 1].uses, cursor);
+    return true;
 }
 
 /* The header and the source agree on what is exported. */
@@ -163,21 +163,20 @@ static void check_allowed(const Survey *survey, CXCursor use) {
 }
 
 static int by_name(const void *left, const void *right) {
-    return strcmp(((const Function *)left)->name, ((const Function *)right)->name);
+    return strcmp(((const Definition *)left)->name, ((const Definition *)right)->name);
 }
 
 /* A depth-first search for a cycle. Taking a function's address counts as calling it. */
-static void check_not_recursive(const Survey *survey, Function *caller) {
+static void check_not_recursive(const Survey *survey, Definition *caller) {
     if (caller->state == FINISHED) return;
     caller->state = ON_PATH;
-    for (int i = caller->first_use; i < caller->end_of_uses; i++) {
-        const CXCursor use = survey->uses.items[i];
-        Function *callee =
-            bsearch(&(Function){.name = name_of(survey, use)}, survey->functions.items,
-                    (size_t)survey->functions.count, sizeof(Function), by_name);
+    EACH (use, caller->uses) {
+        Definition *callee =
+            bsearch(&(Definition){.name = name_of(survey, *use)}, survey->functions.items,
+                    (size_t)survey->functions.count, sizeof(Definition), by_name);
         if (!callee) continue;
         if (callee->state == ON_PATH)
-            reject(survey, use,
+            reject(survey, *use,
                    format(survey->context, "is recursive, through '%s'", caller->name));
         check_not_recursive(survey, callee);
     }
@@ -185,11 +184,10 @@ static void check_not_recursive(const Survey *survey, Function *caller) {
 }
 
 static Survey survey_code(const ParsedCode *parsed) {
-    const Libclang *clang = parsed->clang;
-    Survey survey = {.parsed = parsed, .clang = clang, .context = parsed->context};
-    clang->visitChildren(clang->getTranslationUnitCursor(parsed->unit), visit_outer, &survey);
+    Survey survey = {.parsed = parsed, .clang = parsed->clang, .context = parsed->context};
+    visit_code(parsed, survey_cursor, &survey);
     if (survey.functions.count)
-        qsort(survey.functions.items, (size_t)survey.functions.count, sizeof(Function), by_name);
+        qsort(survey.functions.items, (size_t)survey.functions.count, sizeof(Definition), by_name);
     return survey;
 }
 

@@ -1,7 +1,11 @@
 /* Each rule that generated code is held to, with code that keeps it and code that breaks it. */
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/text.h"
 #include "tap.h"
-#include "toolchain/validate.h"
+#include "toolchain/parse.h"
 
 static const char header[] = "float kernel(float x, int n);\n"
                              "extern const int kernel_size;\n";
@@ -138,6 +142,55 @@ static void test_device_code(void) {
     check_device_code("__device__ int f(int n) { return n ? f(n - 1) : 0; }", "is recursive");
 }
 
+static bool refuse_cursor(void *context, CXCursor cursor, CXCursor parent) {
+    (void)cursor, (void)parent;
+    fail(context, NOWHERE, "from the visitor");
+}
+
+static bool visit_returned;
+
+static unsigned watch_visit(CXCursor parent, CXCursorVisitor visitor, CXClientData data) {
+    visit_returned = visitor(parent, parent, data) == CXChildVisit_Break;
+    return visit_returned;
+}
+
+static void visit_and_fail(Context *context, void *unused) {
+    (void)unused;
+    ParsedCode parsed = *parse_code(context, (GeneratedCode){"lib", "", .source = "int x;\n"}, "");
+    Libclang watched = *parsed.clang;
+    watched.visitChildren = watch_visit;
+    parsed.clang = &watched;
+    visit_code(&parsed, refuse_cursor, context);
+}
+
+static void test_failing_visitor(void) {
+    Context context = {0};
+    attempt(&context, visit_and_fail, NULL);
+    is_text(context.diagnostic.message, "from the visitor", "a visitor may fail");
+    ok(visit_returned, "and libclang is asked to stop, not jumped over");
+    context_close(&context);
+}
+
+/* In a child, since libclang leaks what it was working on. */
+static void test_crash(void) {
+    fflush(stdout);
+    const pid_t child = fork();
+    if (child == 0) {
+        close(STDERR_FILENO);
+        Context context = {0};
+        struct sigaction before, after;
+        sigaction(SIGSEGV, NULL, &before);
+        attempt(&context, validate,
+                &(GeneratedCode){"lib", "", .source = "#pragma clang __debug crash\n"});
+        sigaction(SIGSEGV, NULL, &after);
+        _exit(before.sa_handler == after.sa_handler ? (int)context.diagnostic.outcome : 0);
+    }
+    int state = 0;
+    waitpid(child, &state, 0);
+    is_integer(WIFEXITED(state) ? WEXITSTATUS(state) : -1, FAILURE_SYSTEM,
+               "a crash in libclang is a failure, and leaves the signals as they were");
+}
+
 static void test_without_libclang(const char *path) {
     Context context = {0};
     setenv("NNCC_LIBCLANG", path, 1);
@@ -148,6 +201,8 @@ static void test_without_libclang(const char *path) {
 }
 
 int main(void) {
+    test_crash();
+    test_failing_visitor();
     check_cases(valid_cases, COUNT_OF(valid_cases), NULL);
     check_cases(invalid_cases, COUNT_OF(invalid_cases), NULL);
 #ifdef __x86_64__
