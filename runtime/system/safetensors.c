@@ -41,25 +41,36 @@ static nncc_status cut_short(const Safetensors *file, uint64_t needed) {
                      file->bytes.size, needed);
 }
 
+static nncc_status check_header_size(const char *path, uint64_t length) {
+    if (length <= HEADER_LIMIT) return NNCC_OK;
+    return set_error(NNCC_ERROR_ARGUMENT,
+                     "the header of '%s' has %" PRIu64 " bytes; the limit of safetensors is %d",
+                     path, length, HEADER_LIMIT);
+}
+
 static nncc_status parse_header(Safetensors *file) {
     const Bytes bytes = file->bytes;
     uint64_t length = 0;
     if (bytes.size >= LENGTH_SIZE) memcpy(&length, bytes.data, LENGTH_SIZE);
+    /* The format's own reader allows blanks before the brace, though its description does not. */
+    const char *text = bytes.size > LENGTH_SIZE ? bytes.data + LENGTH_SIZE : "";
+    const bool has_brace = text[strspn(text, " \t\r\n")] == '{';
     /* A length can begin like another format's magic, so those are tried only after this test. */
-    if (bytes.size <= LENGTH_SIZE || length > HEADER_LIMIT || bytes.data[LENGTH_SIZE] != '{') {
+    if (!has_brace || length > UINT32_MAX) {
         const char *description = describe_format((Span){bytes.data, bytes.size});
         return set_error(NNCC_ERROR_ARGUMENT, "'%s' is not a safetensors file: it is %s",
                          file->path, description ? description : "without a header");
     }
+    if (check_header_size(file->path, length)) return NNCC_ERROR_ARGUMENT;
     if (length > bytes.size - LENGTH_SIZE) return cut_short(file, LENGTH_SIZE + length);
 
     json_error_t error;
     const size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL; /* Metadata may be any text. */
-    file->header = json_loadb(bytes.data + LENGTH_SIZE, length, flags, &error);
+    file->header = json_loadb(text, length, flags, &error);
     if (!file->header)
         return set_error(NNCC_ERROR_ARGUMENT, "'%s' has a malformed header at byte %d: %s",
                          file->path, LENGTH_SIZE + error.position, error.text);
-    file->data = bytes.data + LENGTH_SIZE + length;
+    file->data = text + length;
     file->data_size = bytes.size - LENGTH_SIZE - length;
     return NNCC_OK;
 }
@@ -96,8 +107,10 @@ static nncc_status check_size(const Safetensors *file, const Entry *entry) {
 }
 
 static nncc_status parse_entry(const Safetensors *file, const json_t *fields, Entry *entry) {
-    entry->dtype_name = json_string_value(json_object_get(fields, "dtype"));
-    if (!entry->dtype_name) return bad_entry(file, entry, "has no dtype");
+    const json_t *dtype = json_object_get(fields, "dtype");
+    entry->dtype_name = json_string_value(dtype);
+    if (!entry->dtype_name || strlen(entry->dtype_name) != json_string_length(dtype))
+        return bad_entry(file, entry, "has no dtype");
     entry->dtype = find_dtype(entry->dtype_name);
 
     entry->shape = json_object_get(fields, "shape");
@@ -268,7 +281,8 @@ nncc_status stage_safetensors(Staging *staging, const char *path, const StoredTe
         spans[PADDING] = (Span){"       ", -spans[HEADER].size % LENGTH_SIZE};
         const uint64_t length = spans[HEADER].size + spans[PADDING].size;
         spans[LENGTH] = (Span){&length, LENGTH_SIZE};
-        status = stage_spans(staging, path, spans, FIRST_TENSOR + count);
+        status = check_header_size(path, length);
+        if (!status) status = stage_spans(staging, path, spans, FIRST_TENSOR + count);
     }
     free(text);
     free(spans);

@@ -64,10 +64,15 @@ static void test_other_formats(void) {
     refuses(put_text("file", "\x93NUMPY\1 v {'descr'"), "NumPy .npy");
     refuses(put_text("file", "version https://git-lfs.github.com/spec/v1\n"), "Git LFS pointer");
     refuses(put_text("file", "1.0, 2.0, 3.0\n"), "file' is not a safetensors file");
+    refuses(put_bytes("file", "\x01\xE1\xF5\x05\0\0\0\0{}", 10),
+            "has 100000001 bytes; the limit of safetensors is 100000000");
 
     Safetensors *file = NULL;
     is_integer(safetensors_open(put_safetensors(format(&scratch, "%-*s", 0x280, "{}"), 0), &file),
                NNCC_OK, "a header whose length begins as a pickle does is accepted");
+    safetensors_close(file);
+    is_integer(safetensors_open(put_safetensors("\t {}", 0), &file), NNCC_OK,
+               "so is one that is padded in front");
     safetensors_close(file);
 }
 
@@ -76,6 +81,7 @@ static void test_malformed_headers(void) {
         const char *fields, *cause;
     } cases[] = {
         {"", "has no dtype"},
+        {"'dtype':'U8\\u0000'", "has no dtype"},
         {"'dtype':", "malformed header at byte"},
         {"'dtype':'U8','dtype':'U8'", "duplicate"},
         {"'dtype':'U8','shape':[-1],'data_offsets':[0,4]", "not a list of sizes"},
