@@ -84,10 +84,13 @@ $(GENERATED)/schema.pb-c.o: $(GENERATED)/schema.pb-c.c
 	$(call step,cc) $(COMPILE) -c $< -o $@
 
 $(GENERATED)/helpers.lua.inc: compiler/onnx/helpers.lua
+$(GENERATED)/library.lua.inc: compiler/spec/library.lua
+$(GENERATED)/helpers.lua.inc $(GENERATED)/library.lua.inc:
 	$(call step,embed) printf '%s,' $$(od -An -v -tu1 <$<) 0 >$@
 
 $(call objects_of,$(wildcard compiler/onnx/read*.c)): $(GENERATED)/schema.pb-c.h
 $(call objects_of,compiler/onnx/helpers.c): $(GENERATED)/helpers.lua.inc
+$(call objects_of,compiler/spec/library.c): $(GENERATED)/library.lua.inc
 
 $(NNCC): $(MAIN_OBJECT) $(COMMON_OBJECTS)
 	$(call step,link) $(LINK) $^ $(COMPILER_LIBS) -o $@

@@ -83,7 +83,7 @@ while true do xpcall(error, function() while true do end end) end
 local text = ("x"):rep(1 << 24)
 |... limit of 1000000 bytes of Lua memory; --max-memory raises it|--max-memory 1000000
 local x = nn.iota("f32", 3) while x:dim(0) > 1 do end
-1|... limit of 1000000 bytes of Lua memory; --max-memory raises it|--max-memory 1000000
+1|... limit of 1000000 bytes of memory in calls of nn; --max-memory raises it|--max-memory 1000000
 local x = 1 while true do x = nn.relu(x) end
 1|relu: the graph is past the limit of 100 nodes; --max-nodes raises it|--max-nodes 100
 ("a"):rep(99):find(("a*"):rep(99) .. "b")

@@ -90,7 +90,7 @@ static Value convert(lua_State *lua, int index, int depth) {
         return (Value){CALLBACK, .callback = callback};
     }
     case LUA_TUSERDATA: {
-        Node *node = *(Node **)luaL_checkudata(lua, index, TENSOR_TYPE);
+        Node *node = tensor_at(lua, index); /* A spec has no other userdata. */
         if (node->stage != STAGE_BUILD &&
             (!interpreter->kernel || node->id < interpreter->first_node))
             reject(lua,

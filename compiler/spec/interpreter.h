@@ -18,10 +18,11 @@ typedef struct {
 
     lua_State *lua;
     int64_t memory, instructions;
-    bool out_of_memory;
+    bool memory_was_refused;  /* by the limit, when Lua last went without */
     size_t allocated_before;  /* in the arena, as the spec started */
     const char *broken_limit; /* the message, once the spec has passed one */
-    const char *raised;       /* the Lua error that stands for the context's diagnostic */
+    Diagnostic raised;        /* the last that became a Lua error */
+    Diagnostic uncaught;      /* the last that `record_error` saw */
 
     Table parameters;
     Kernel *kernel; /* whose body is running */
@@ -34,18 +35,31 @@ static inline Interpreter *interpreter_of(lua_State *lua) {
 
 /* sandbox.c: runs the spec. Until it returns, `fail` raises a Lua error. */
 void interpret(Interpreter *interpreter);
-/* The innermost Lua line that is running. */
+
+/* errors.c */
+/* The innermost line of a file that is running. */
 Location current_location(lua_State *lua);
+/* The context's `escape`. A diagnostic travels as an ordinary string, which a spec may catch. */
+void raise_diagnostic(void *argument);
+/* The message handler, which runs while the failing frames are still there. */
+int record_error(lua_State *lua);
+
+/* files.c */
 /* `path`, if it is relative, from the spec's folder. */
 const char *beside_spec(const Interpreter *interpreter, const char *path);
+/* Adds `path` to the program's files. */
 void note_file(const Interpreter *interpreter, const char *path);
-
-/* library.c: the safe part of Lua's own libraries, and `require`. */
-void open_safe_libraries(lua_State *lua);
+/* The program's own copy of `path`, or null. */
+const char *noted_file(const Interpreter *interpreter, const char *path);
 /* Pushes the file as a function. */
 void load_chunk(lua_State *lua, const char *path, Location asked_at);
 /* The same for text that stands for the file. */
 void load_text(lua_State *lua, const char *path, const char *text, size_t length);
+void open_require(lua_State *lua);
+
+/* library.c */
+#define LIBRARY_CHUNK "<sandbox>" /* as Lua's messages call library.lua */
+void open_safe_libraries(lua_State *lua);
 
 /* convert.c */
 #define TENSOR_TYPE "tensor"
