@@ -8,8 +8,7 @@
 
 typedef struct Shelf Shelf;
 
-/* It keeps every kernel that is in use, and the last `idle_limit` that were. Null without memory.
- */
+/* Keeps every kernel in use, and the last `idle_limit` that were. Null without memory. */
 Shelf *shelf_open(size_t idle_limit);
 /* Unloads all, in use or not. `shelf` may be null. */
 void shelf_close(Shelf *shelf);

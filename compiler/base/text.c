@@ -73,10 +73,14 @@ const char *format_real(Context *context, double value, bool single) {
     return format(context, "%s", digits);
 }
 
-const char *format_integers(Context *context, const int64_t *values, int count) {
+const char *join_integers(Context *context, const int64_t *values, int count) {
     Text text = {.context = context};
     for (int i = 0; i < count; i++) append_item(&text, ", ", "%" PRId64, values[i]);
-    return format(context, "[%s]", text_string(&text));
+    return text_string(&text);
+}
+
+const char *format_integers(Context *context, const int64_t *values, int count) {
+    return format(context, "[%s]", join_integers(context, values, count));
 }
 
 const char *printable(Context *context, const char *text) {
@@ -86,10 +90,18 @@ const char *printable(Context *context, const char *text) {
     return text_string(&safe);
 }
 
+static const char *change_case(Context *context, const char *text, int (*change)(int)) {
+    char *changed = format(context, "%s", text);
+    for (char *next = changed; *next; next++) *next = (char)change((unsigned char)*next);
+    return changed;
+}
+
 const char *lower_case(Context *context, const char *text) {
-    char *lowered = format(context, "%s", text);
-    for (char *next = lowered; *next; next++) *next = (char)tolower((unsigned char)*next);
-    return lowered;
+    return change_case(context, text, tolower);
+}
+
+const char *upper_case(Context *context, const char *text) {
+    return change_case(context, text, toupper);
 }
 
 const char *join(Context *context, Strings strings, const char *separator) {

@@ -23,11 +23,14 @@ PRINTF_LIKE(2) char *format(Context *context, const char *form, ...);
 char *format_list(Context *context, const char *form, va_list arguments);
 /* The shortest decimal form that reads back as `value`, or as that float if `single`. */
 const char *format_real(Context *context, double value, bool single);
+/* "1, 2, 3" */
+const char *join_integers(Context *context, const int64_t *values, int count);
 /* "[1, 2, 3]" */
 const char *format_integers(Context *context, const int64_t *values, int count);
 /* With control characters as \xNN, so that a user's text stays on one line of a message. */
 const char *printable(Context *context, const char *text);
 const char *lower_case(Context *context, const char *text);
+const char *upper_case(Context *context, const char *text);
 const char *join(Context *context, Strings strings, const char *separator);
 
 bool same_text(const char *a, const char *b);

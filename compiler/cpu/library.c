@@ -13,7 +13,7 @@
 enum { TASK_CYCLES = 15000 };
 
 typedef struct {
-    Table *table;
+    StepTable *table;
     Step *step;
     const char *label;
     Record *row;
@@ -21,7 +21,7 @@ typedef struct {
 
 static void fill_row(Context *context, void *argument) {
     const StepRow *request = argument;
-    Table *table = request->table;
+    StepTable *table = request->table;
     Step *step = request->step;
     Record *row = request->row;
     Routine routine = {.printer = {context, &step->nest, .lanes = 1}};
@@ -41,7 +41,7 @@ static void fill_row(Context *context, void *argument) {
 }
 
 /* A routine's record is many times the size of its row, and of no use once it is printed. */
-static void describe_step(Table *table, Step *step, const char *label, Record *row) {
+static void describe_step(StepTable *table, Step *step, const char *label, Record *row) {
     work_apart(table->generator->context, fill_row, &(StepRow){table, step, label, row});
 }
 

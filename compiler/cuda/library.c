@@ -49,14 +49,14 @@ static int64_t control_size(const Generator *generator, const Plan *plan) {
     return is_needed ? (1 + (int64_t)most_scalars(generator)) * WORD_SIZE : 0;
 }
 
-static Operand control_word(const Table *table, int64_t word) {
+static Operand control_word(const StepTable *table, int64_t word) {
     Buffer *buffer = NEW(table->generator->context, Buffer);
     *buffer =
         (Buffer){IN_WORKSPACE, I64, 1, .offset = table->plan->workspace_size + word * WORD_SIZE};
     return (Operand){.buffer = buffer};
 }
 
-static void describe_fault(Table *table, Step *step, Record *row) {
+static void describe_fault(StepTable *table, Step *step, Record *row) {
     Printer printer = {table->generator->context, &step->nest, .lanes = 1};
     operand_for(&printer, step->nest.terms.items[0].access.buffer);
     PUSH(printer.context, printer.operands, control_word(table, 0));
@@ -65,7 +65,7 @@ static void describe_fault(Table *table, Step *step, Record *row) {
     add_operands(table, &printer, row);
 }
 
-static void describe_launch(Table *table, Step *step, const char *label, Record *row) {
+static void describe_launch(StepTable *table, Step *step, const char *label, Record *row) {
     Generator *generator = table->generator;
     Launch launch = plan_launch(generator->context, generator->target, step);
     if (launch.blocks > INT32_MAX)
@@ -93,7 +93,7 @@ static void describe_launch(Table *table, Step *step, const char *label, Record 
     add_operands(table, &launch.printer, row);
 }
 
-static void describe_step(Table *table, Step *step, const char *label, Record *row) {
+static void describe_step(StepTable *table, Step *step, const char *label, Record *row) {
     if (step->fault)
         describe_fault(table, step, row);
     else

@@ -10,7 +10,7 @@
 
 enum { MOST_PROMOTIONS = 32 }; /* to try, since each plans the whole kernel */
 
-int64_t workspace_bytes(const Options *options, struct KernelSizes sizes) {
+int64_t workspace_bytes(const Options *options, KernelSizes sizes) {
     return saturating_add(sizes.workspace,
                           saturating_multiply(options->threads, sizes.workspace_per_thread));
 }

@@ -5,7 +5,7 @@
 
 #include "driver/pipeline.h"
 
-int64_t workspace_bytes(const Options *options, struct KernelSizes sizes);
+int64_t workspace_bytes(const Options *options, KernelSizes sizes);
 
 /* What one of the plan's choices takes for itself: its copies, partial sums and scratch. */
 int64_t workspace_of_choice(Context *context, const Options *options, const Plan *plan,

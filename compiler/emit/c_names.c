@@ -6,12 +6,6 @@
 #include "base/c_words.h"
 #include "base/text.h"
 
-const char *upper_case(Context *context, const char *name) {
-    char *upper = format(context, "%s", name);
-    for (char *c = upper; *c; c++) *c = (char)toupper((unsigned char)*c);
-    return upper;
-}
-
 Strings kernel_names(Context *context, const Library *library) {
     static const char *const suffixes[] = {"", "_pack", "_kernel", "_query"};
     Strings names = {0};

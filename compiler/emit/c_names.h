@@ -8,6 +8,5 @@
 Strings kernel_names(Context *context, const Library *library);
 /* A distinct identifier for each argument, as near to its name as is safe. */
 Strings parameter_names(Context *context, const Kernel *kernel);
-const char *upper_case(Context *context, const char *name);
 
 #endif

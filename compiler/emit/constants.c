@@ -24,7 +24,7 @@ int64_t place_constant(Constants *constants, const Buffer *buffer) {
     return placed->offset;
 }
 
-static const char *print_element(Context *context, const Buffer *buffer, int64_t index) {
+static const char *print_constant(Context *context, const Buffer *buffer, int64_t index) {
     if (dtypes[buffer->dtype].size != 2)
         return c_number(context, read_number(buffer->bytes, index, buffer->dtype), buffer->dtype);
     uint16_t bits = 0;
@@ -37,7 +37,7 @@ static void describe_array(const Buffer *buffer, Record *record) {
     for (int64_t index = 0; index < buffer->count;) {
         Text line = {.context = record->context};
         while (index < buffer->count && line.length < LINE_LENGTH)
-            append_item(&line, " ", "%s,", print_element(record->context, buffer, index++));
+            append_item(&line, " ", "%s,", print_constant(record->context, buffer, index++));
         PUSH(record->context, lines, line.bytes);
     }
     set_text(record, "element", dtypes[buffer->dtype].c_type);

@@ -11,4 +11,7 @@ typedef struct {
 /* Ends in a null path. */
 extern const EmbeddedFile embedded_files[];
 
+/* Null if there is no such file. */
+const char *embedded_text(const char *path);
+
 #endif

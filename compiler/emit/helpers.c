@@ -1,9 +1,9 @@
 #include "emit/helpers.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_words.h"
 #include "base/names.h"
 #include "emit/c_text.h"
 
@@ -24,10 +24,9 @@ typedef struct {
 } HelperName;
 
 static bool parse_name(const char *name, HelperName *parsed) {
-    if (!strchr("fiu", *name) || !isdigit((unsigned char)name[1])) return false;
+    if (!is_vector_name(name)) return false;
     char *at = NULL;
     *parsed = (HelperName){name[0], .bits = strtol(name + 1, &at, 10)};
-    if (*at != 'x' || !isdigit((unsigned char)at[1])) return false;
     parsed->lanes = strtol(at + 1, &at, 10);
     if (*at == '_') parsed->function = at + 1;
     return !*at || *at == '_';

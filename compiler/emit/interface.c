@@ -1,28 +1,19 @@
 #include "emit/interface.h"
 
-#include <inttypes.h>
-
 #include "emit/c_names.h"
 #include "emit/c_text.h"
 
 /* GCC's time to optimize an entry point grows with the square of its parameters: 2 s for 1,000. */
 enum { MANY_ARGUMENTS = 256 };
 
-struct KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread) {
-    struct KernelSizes sizes = {.workspace_per_thread =
-                                    round_up(scratch_per_thread, BUFFER_ALIGNMENT)};
+KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread) {
+    KernelSizes sizes = {.workspace_per_thread = round_up(scratch_per_thread, BUFFER_ALIGNMENT)};
     if (plan->workspace_size || scratch_per_thread)
         sizes.workspace = plan->workspace_size + BUFFER_ALIGNMENT;
     EACH (argument, plan->kernel->arguments)
         if ((*argument)->role == ROLE_WEIGHT)
             sizes.packed = plan->packed_size + PACKED_HEADER + BUFFER_ALIGNMENT;
     return sizes;
-}
-
-static const char *listed(Context *context, const int64_t *values, int count) {
-    Text text = {.context = context};
-    for (int i = 0; i < count; i++) append_item(&text, ", ", "%" PRId64, values[i]);
-    return text_string(&text);
 }
 
 /* Inside, an axis of size 1 has the stride 0. People and bindings expect the dense one. */
@@ -49,16 +40,16 @@ static void describe_argument(Record *record, const Argument *argument, const ch
     set_text(record, "role", role_names[role]);
     set_text(record, "dtype", dtype->name);
     set_integer(record, "rank", argument->shape.rank);
-    set_text(record, "shape", listed(context, argument->shape.size, argument->shape.rank));
-    set_text(record, "strides", listed(context, shown_strides(argument).of, argument->shape.rank));
+    set_text(record, "shape", join_integers(context, argument->shape.size, argument->shape.rank));
+    set_text(record, "strides",
+             join_integers(context, shown_strides(argument).of, argument->shape.rank));
     set_integer(record, "size", size_in_bytes(argument));
     set_text(record, "declaration",
              format(context, "%s%s %s%s", role == ROLE_INPUT || role == ROLE_WEIGHT ? "const " : "",
                     dtype->c_type, role == ROLE_SCALAR ? "" : "*", parameter));
 }
 
-void describe_interface(Record *record, const Kernel *kernel, const char *name,
-                        struct KernelSizes sizes) {
+void describe_interface(Record *record, const Kernel *kernel, const char *name, KernelSizes sizes) {
     Context *context = record->context;
     set_text(record, "name", name);
     set_text(record, "macro", upper_case(context, name));
@@ -74,12 +65,6 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name,
     for (int i = 0; i < kernel->arguments.count; i++)
         describe_argument(add_record(record, "arguments"), kernel->arguments.items[i],
                           parameters.items[i]);
-}
-
-const char *embedded_text(const char *path) {
-    const EmbeddedFile *file = embedded_files;
-    while (file->path && !same_text(file->path, path)) file++;
-    return file->text;
 }
 
 void describe_header(Record *record, const Library *library, Strings kernel_names) {

@@ -10,13 +10,10 @@
 enum { PACKED_HEADER = 16 };
 
 /* The sizes that callers see, with the slack to align inside. */
-struct KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread);
+KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread);
 
 /* Fills the record that the sections `header` and `entry_points` take for each of `kernels`. */
-void describe_interface(Record *record, const Kernel *kernel, const char *name,
-                        struct KernelSizes sizes);
-/* A header of nncc's own, for generated code to hold a copy of. */
-const char *embedded_text(const char *path);
+void describe_interface(Record *record, const Kernel *kernel, const char *name, KernelSizes sizes);
 /* Fills what `header` takes besides. */
 void describe_header(Record *record, const Library *library, Strings kernel_names);
 

@@ -23,16 +23,18 @@ typedef struct {
     void *data;
 } Observer;
 
+/* In bytes, as in a kernel's descriptor. */
+typedef struct {
+    int64_t workspace, workspace_per_thread, packed;
+} KernelSizes;
+
 typedef struct {
     const char *header, *source; /* LIB.h and LIB.c */
     const char *device_source;   /* LIB.cu, or null */
     Strings device_flags;        /* with which nvcc makes LIB.fatbin of that, if it is to */
     const void *constants;       /* LIB.bin; null where they are in the source */
     size_t constants_size;
-    /* By plan, as in its descriptor. */
-    struct KernelSizes {
-        int64_t workspace, workspace_per_thread, packed;
-    } * sizes;
+    KernelSizes *sizes; /* by plan */
 } LibrarySource;
 
 /* The target's name, and those of its fallbacks, with commas between. */

@@ -8,18 +8,18 @@
 #include "emit/c_text.h"
 #include "emit/interface.h"
 
-static void mix(Table *table, const void *bytes, size_t size) {
+static void mix(StepTable *table, const void *bytes, size_t size) {
     table->hash = XXH3_64bits_withSeed(bytes, size, table->hash);
 }
 
-static void mix_text(Table *table, const char *text) { mix(table, text, strlen(text) + 1); }
+static void mix_text(StepTable *table, const char *text) { mix(table, text, strlen(text) + 1); }
 
 /* What keeps the names of one member of a list apart from the others'. */
 static const char *member_tag(const Generator *generator) {
     return generator->is_list ? format(generator->context, "_%s", generator->target->name) : "";
 }
 
-const char *add_routine(Table *table, const char *section, const Record *record,
+const char *add_routine(StepTable *table, const char *section, const Record *record,
                         const char *label) {
     Generator *generator = table->generator;
     Context *context = generator->context;
@@ -35,12 +35,11 @@ const char *add_routine(Table *table, const char *section, const Record *record,
     return name;
 }
 
-static const char *describe_operand(Table *table, const Operand *operand) {
+static const char *describe_operand(StepTable *table, const Operand *operand) {
     Generator *generator = table->generator;
     Context *context = generator->context;
     const Buffer *buffer = operand->buffer;
-    const int size = dtypes[buffer->dtype].size;
-    int64_t offset = operand->start * size;
+    const int64_t offset = operand->start * dtypes[buffer->dtype].size;
     table->operand_count++;
     mix(table, &offset, sizeof offset);
     if (buffer->region == IN_ARGUMENT) {
@@ -48,7 +47,7 @@ static const char *describe_operand(Table *table, const Operand *operand) {
         return format(context, "{%d, %" PRId64 "}", buffer->argument->position, offset);
     }
     if (buffer->region == IN_CONSTANTS) {
-        mix(table, buffer->bytes, (size_t)(buffer->count * size));
+        mix(table, buffer->bytes, (size_t)bytes_of(buffer));
         return format(context, "{NNCC_IN_CONSTANTS, %" PRId64 "}",
                       place_constant(&generator->constants, buffer) + offset);
     }
@@ -59,7 +58,7 @@ static const char *describe_operand(Table *table, const Operand *operand) {
     return text;
 }
 
-void add_operands(Table *table, const Printer *printer, Record *row) {
+void add_operands(StepTable *table, const Printer *printer, Record *row) {
     Generator *generator = table->generator;
     set_integer(row, "first_operand", table->operand_count);
     Strings operands = {0};
@@ -73,7 +72,7 @@ const char *fault_status(Fault fault) {
     return fault == FAULT_INDEX ? "NNCC_ERROR_INDEX" : "NNCC_ERROR_NOT_FINITE";
 }
 
-static void describe_table(Table *table, TableRules rules, Steps steps, const char *stage,
+static void describe_table(StepTable *table, TableRules rules, Steps steps, const char *stage,
                            Record *kernel) {
     Generator *generator = table->generator;
     Record *record = add_record(kernel, "tables");
@@ -99,22 +98,21 @@ static void describe_table(Table *table, TableRules rules, Steps steps, const ch
 typedef struct {
     Record *record;
     const Plan *plan; /* for the next member */
-    struct KernelSizes sizes;
+    KernelSizes sizes;
     uint64_t hash;
 } KernelTables;
 
 static void add_member(Generator *generator, TableRules rules, KernelTables *kernel) {
     const Plan *plan = kernel->plan;
-    Table pack = {generator, .plan = plan, .hash = kernel->hash}, call = pack;
+    StepTable pack = {generator, .plan = plan, .hash = kernel->hash}, call = pack;
     describe_table(&pack, rules, plan->pack, "pack", kernel->record);
     describe_table(&call, rules, plan->call, "call", kernel->record);
     Plan whole = *plan;
     if (rules.own_workspace) whole.workspace_size += rules.own_workspace(generator, plan);
-    const struct KernelSizes own =
-        public_sizes(&whole, larger(pack.scratch_size, call.scratch_size));
+    const KernelSizes own = public_sizes(&whole, larger(pack.scratch_size, call.scratch_size));
     mix(&pack, &own.packed, sizeof own.packed);
 
-    struct KernelSizes *sizes = &kernel->sizes;
+    KernelSizes *sizes = &kernel->sizes;
     sizes->workspace = larger(sizes->workspace, own.workspace);
     sizes->workspace_per_thread = larger(sizes->workspace_per_thread, own.workspace_per_thread);
     sizes->packed = larger(sizes->packed, own.packed);
@@ -137,7 +135,7 @@ static void describe_kernels(Generator *generator, TableRules rules, Strings nam
         PUSH(context, generator->code_by_member, text_string(&generator->code));
     }
 
-    generator->result.sizes = NEW_ARRAY(context, struct KernelSizes, names.count);
+    generator->result.sizes = NEW_ARRAY(context, KernelSizes, names.count);
     for (int i = 0; i < names.count; i++) {
         const KernelTables *kernel = &kernels[i];
         generator->result.sizes[i] = kernel->sizes;

@@ -32,11 +32,11 @@ typedef struct {
     int operand_count;
     int64_t scratch_size; /* for each thread */
     uint64_t hash;        /* of all that decides what it writes to `packed` */
-} Table;
+} StepTable;
 
 typedef struct {
     /* Fills the step's row of the table, through `add_routine` and `add_operands`. */
-    void (*describe_step)(Table *table, Step *step, const char *label, Record *row);
+    void (*describe_step)(StepTable *table, Step *step, const char *label, Record *row);
     /* The bytes of workspace that the back end needs for itself, after the plan's. May be null. */
     int64_t (*own_workspace)(const Generator *generator, const Plan *plan);
 } TableRules;
@@ -47,8 +47,9 @@ Generator *open_generator(Context *context, const Target *target, const Library 
 void describe_tables(Generator *generator, TableRules rules);
 
 /* Prints the section, unless an equal routine is there already, and returns that routine's name. */
-const char *add_routine(Table *table, const char *section, const Record *record, const char *label);
-void add_operands(Table *table, const Printer *printer, Record *row);
+const char *add_routine(StepTable *table, const char *section, const Record *record,
+                        const char *label);
+void add_operands(StepTable *table, const Printer *printer, Record *row);
 
 /* The status that a step with a fault gives, by name. */
 const char *fault_status(Fault fault);

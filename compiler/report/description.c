@@ -19,7 +19,7 @@ static json_t *new_argument(const Argument *argument) {
                      new_integers(argument->strides.of, rank));
 }
 
-static void describe_kernel(Describer *describer, const Plan *plan, struct KernelSizes sizes,
+static void describe_kernel(Describer *describer, const Plan *plan, KernelSizes sizes,
                             json_t *description) {
     Context *context = describer->context;
     const Kernel *kernel = plan->kernel;

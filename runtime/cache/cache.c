@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cache/entry.h"
 
@@ -19,19 +18,6 @@ nncc_status cache_open(Cache *cache, const char *spec, const nncc_jit_options *o
 }
 
 void cache_close(Cache *cache) { recipe_close(&cache->recipe); }
-
-/* A key holds the parameters as a set, which would lose which of two namesakes came last. */
-static nncc_status check_parameters(Request request) {
-    for (size_t i = 0; i < request.count; i++) {
-        const char *name = request.parameters[i].name;
-        if (!*name || strchr(name, '='))
-            return set_error(NNCC_ERROR_ARGUMENT, "'%s' cannot be a parameter's name", name);
-        for (size_t j = 0; j < i; j++)
-            if (strcmp(name, request.parameters[j].name) == 0)
-                return set_error(NNCC_ERROR_ARGUMENT, "the parameter '%s' is given twice", name);
-    }
-    return NNCC_OK;
-}
 
 /* Where nothing is compiled, this machine's tools have no say: an entry from any machine serves. */
 static nncc_status find_from_anywhere(const Cache *cache, Request request, Key key, Path *library) {
@@ -82,7 +68,7 @@ static nncc_status find_or_compile(const Cache *cache, Request request, const ch
 
 nncc_status cache_obtain(const Cache *cache, Request request, Path *library, bool *compiled) {
     enum { TRY_LIMIT = 3 };
-    nncc_status status = check_parameters(request);
+    nncc_status status = request_check(request);
     if (status) return status;
     const Key key = recipe_key(&cache->recipe, request);
     if (!cache->may_compile) {

@@ -128,11 +128,7 @@ static nncc_status install(const char *from, const char *to) {
 static nncc_status write_entry(const char *path, const char *key, Bytes body) {
     const DigestName head = checksum(key, body.data);
     const Span spans[] = {{head.text, DIGEST_LENGTH}, {"\n", 1}, {body.data, body.size}};
-    Staging staging = {0};
-    nncc_status status = stage_spans(&staging, path, spans, sizeof spans / sizeof *spans);
-    if (!status) status = staging_commit(&staging);
-    staging_discard(&staging);
-    return status;
+    return write_spans(path, spans, sizeof spans / sizeof *spans);
 }
 
 nncc_status entry_publish(const Store *store, const char *key, const Recipe *recipe,

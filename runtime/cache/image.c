@@ -35,11 +35,7 @@ static Image *load(const char *path, const char *key) {
 static void save(const char *path, const char *key, const Image *image) {
     const Digest digest = checksum(key, image, image_size(image));
     const Span spans[] = {{image, image_size(image)}, {&digest, sizeof digest}};
-    Staging staging = {0};
-    if (!stage_spans(&staging, path, spans, sizeof spans / sizeof *spans) &&
-        !staging_commit(&staging))
-        chmod(path, 0644);
-    staging_discard(&staging);
+    if (!write_spans(path, spans, sizeof spans / sizeof *spans)) chmod(path, 0644);
 }
 
 nncc_status image_obtain(const char *folder, const char *source, const Device *device, int oldest,

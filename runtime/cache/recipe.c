@@ -14,36 +14,6 @@
 /* Change it with the format of an entry or the meaning of a key. */
 static const char format_version[] = "nncc cache 1";
 
-/* Requests */
-
-/* By hand, since snprintf would be most of the time of a hit in memory. */
-const char *parameter_value(const nncc_param *parameter, char digits[DIGITS_SIZE]) {
-    if (parameter->text) return parameter->text;
-    const int64_t value = parameter->value;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    char *first = digits + DIGITS_SIZE - 1;
-    *first = 0;
-    do *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0) *--first = '-';
-    return first;
-}
-
-static Digest digest_pair(const char *name, size_t name_length, const char *value) {
-    return digest_text(digest_bytes((Digest){0}, name, name_length), value);
-}
-
-Digest request_digest(Request request) {
-    Digest digest = digest_text((Digest){0}, request.kernel);
-    for (size_t i = 0; i < request.count; i++) {
-        char digits[DIGITS_SIZE];
-        const nncc_param *parameter = &request.parameters[i];
-        digest = digest_union(digest, digest_pair(parameter->name, strlen(parameter->name),
-                                                  parameter_value(parameter, digits)));
-    }
-    return digest;
-}
-
 /* Flags */
 
 typedef struct {
@@ -78,15 +48,15 @@ static nncc_status add_flag(Recipe *recipe, Flag flag) {
                              taken[i]);
 
     const char *value = flag.value ? flag.value : "", *equals = strchr(value, '=');
-    Digest share = digest_pair(flag.name, (size_t)flag.length, value);
+    Digest share = digest_setting(flag.name, (size_t)flag.length, value);
     Path path;
     if (flag.value && (flag_is(flag, "-I") || flag_is(flag, "--tuning"))) {
         path = path_absolute(value);
         value = path.text;
         words_add(&recipe->bases, "%s%s", value, flag_is(flag, "-I") ? "/" : "");
-        share = digest_pair(flag.name, (size_t)flag.length, "");
+        share = digest_setting(flag.name, (size_t)flag.length, "");
     } else if (equals && flag_is(flag, "-D")) {
-        share = digest_pair(value, (size_t)(equals - value), equals + 1);
+        share = digest_setting(value, (size_t)(equals - value), equals + 1);
     }
     words_add(&recipe->flags, "%.*s", flag.length, flag.name);
     if (flag.value) words_add(&recipe->flags, "%s", value);

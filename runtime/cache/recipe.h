@@ -2,8 +2,7 @@
 #ifndef NNCC_CACHE_RECIPE_H
 #define NNCC_CACHE_RECIPE_H
 
-#include "cache/digest.h"
-#include "nncc/runtime.h"
+#include "cache/request.h"
 #include "system/path.h"
 #include "system/words.h"
 
@@ -19,13 +18,6 @@ typedef struct {
     Digest portable, local;      /* the recipe's shares of a Key */
 } Recipe;
 
-/* What a caller asks of a recipe. */
-typedef struct {
-    const char *kernel;
-    const nncc_param *parameters;
-    size_t count;
-} Request;
-
 /* The contents of files are no part of a key: an entry lists them, and holds while they match. */
 typedef struct {
     Digest portable; /* what was asked for, the same on every machine that has the target */
@@ -38,13 +30,6 @@ void recipe_close(Recipe *recipe);
 
 /* Reads the environment and looks at the tools afresh, as a compile that started now would. */
 Key recipe_key(const Recipe *recipe, Request request);
-
-/* Needs no system call and no memory. The order of the parameters does not count. */
-Digest request_digest(Request request);
-
-/* The parameter's value as `-D` takes it, which may be in `digits`. */
-enum { DIGITS_SIZE = sizeof "-9223372036854775808" };
-const char *parameter_value(const nncc_param *parameter, char digits[DIGITS_SIZE]);
 
 /* For people: "NAME of SPEC for TARGET, with a=1, b=2", on one line and perhaps cut short. */
 typedef struct {

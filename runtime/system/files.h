@@ -13,6 +13,12 @@ typedef struct {
     size_t size;
 } Bytes;
 
+/* Bytes that another owns. */
+typedef struct {
+    const void *data;
+    size_t size;
+} Span;
+
 /* Both read to the end, of a pipe too, and leave `bytes` zeroed on failure. */
 nncc_status read_file(const char *path, Bytes *bytes);
 nncc_status read_descriptor(int descriptor, const char *name, Bytes *bytes);

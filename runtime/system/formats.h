@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "system/staging.h"
+#include "system/files.h"
 
 /* What the bytes are, to follow "it is", or null. Ask only once they have failed to parse: a good
  * file can begin like another format's magic. */

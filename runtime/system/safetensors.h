@@ -21,8 +21,7 @@ bool safetensors_has(const Safetensors *file, const char *name);
 
 /* Fails if the tensor is missing, or has a dtype or a rank that nncc lacks. */
 nncc_status safetensors_get(const Safetensors *file, const char *name, StoredTensor *tensor);
-/* Gets the argument's tensor, checks it, and copies it into `strided`, of `argument->size` bytes.
- */
+/* Checks the argument's tensor, and copies it into `strided`, of `argument->size` bytes. */
 nncc_status safetensors_load(const Safetensors *file, const nncc_argument *argument, void *strided);
 
 /* Stages a file that holds `tensors`, each aligned to its element. */

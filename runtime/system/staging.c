@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "system/files.h"
-
 typedef struct StagedFile {
     struct StagedFile *next;
     char destination[PATH_MAX], temporary[PATH_MAX];
@@ -117,10 +115,14 @@ void staging_discard(Staging *staging) {
     for (; staging->files; forget_first(staging)) unlink(staging->files->temporary);
 }
 
-nncc_status write_file(const char *path, const void *data, size_t size) {
+nncc_status write_spans(const char *path, const Span *spans, size_t count) {
     Staging staging = {0};
-    nncc_status status = stage_bytes(&staging, path, data, size);
+    nncc_status status = stage_spans(&staging, path, spans, count);
     if (!status) status = staging_commit(&staging);
     staging_discard(&staging);
     return status;
+}
+
+nncc_status write_file(const char *path, const void *data, size_t size) {
+    return write_spans(path, &(Span){data, size}, 1);
 }

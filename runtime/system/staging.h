@@ -6,17 +6,12 @@
 #ifndef NNCC_SYSTEM_STAGING_H
 #define NNCC_SYSTEM_STAGING_H
 
-#include "system/error.h"
+#include "system/files.h"
 
 /* Start one zeroed, and end it with `staging_discard` whatever has happened. */
 typedef struct {
     struct StagedFile *files;
 } Staging;
-
-typedef struct {
-    const void *data;
-    size_t size;
-} Span;
 
 /* The destination's folder must exist. */
 nncc_status stage_spans(Staging *staging, const char *path, const Span *spans, size_t count);
@@ -28,7 +23,8 @@ nncc_status staging_commit(Staging *staging);
 /* Removes whatever has not been committed. */
 void staging_discard(Staging *staging);
 
-/* Stages and commits one file. */
+/* Both stage and commit one file. */
+nncc_status write_spans(const char *path, const Span *spans, size_t count);
 nncc_status write_file(const char *path, const void *data, size_t size);
 
 #endif
