@@ -11,6 +11,7 @@
 #include "system/path.h"
 
 typedef struct {
+    void *library;
 #define MEMBER(name, parameters) int(*name) parameters;
     NVRTC_CALLS(MEMBER)
 #undef MEMBER
@@ -31,39 +32,33 @@ static void *find_library(int release) {
     return library;
 }
 
-static bool bind_calls(Nvrtc *nvrtc, void *library) {
-    bool found = true;
-#define BIND(name, parameters) found = found && (nvrtc->name = dlsym(library, #name));
+static bool open_nvrtc(Nvrtc *nvrtc, int release) {
+    nvrtc->library = find_library(release);
+    bool found = nvrtc->library;
+#define BIND(name, parameters) found = found && (nvrtc->name = dlsym(nvrtc->library, #name));
     NVRTC_CALLS(BIND)
 #undef BIND
     return found;
 }
 
-/* NVRTC asks the loader for this by name alone, and so would miss it in a folder that the loader
- * does not search, unless it is loaded already. A failure here shows when NVRTC tries. */
-static void load_builtins(void *library, int major, int minor) {
+/* NVRTC asks the loader for these by name alone, and so would miss them in a folder that the loader
+ * does not search, unless they are loaded already. A failure here shows when NVRTC tries. */
+static void load_builtins(const Nvrtc *nvrtc, int major, int minor) {
     char folder[PATH_MAX];
-    if (dlinfo(library, RTLD_DI_ORIGIN, folder)) return;
+    if (dlinfo(nvrtc->library, RTLD_DI_ORIGIN, folder)) return;
     dlopen(path_printf("%s/libnvrtc-builtins.so.%d.%d", folder, major, minor).text,
            RTLD_LAZY | RTLD_LOCAL);
 }
 
-static nncc_status open_nvrtc(Nvrtc *nvrtc, const Device *device) {
-    void *library = find_library(device->release);
-    if (!library || !bind_calls(nvrtc, library))
-        return set_error(NNCC_ERROR_SYSTEM,
-                         "cannot compile the device code without NVRTC; install libnvrtc.so.%d "
-                         "from the CUDA toolkit, or set NNCC_NVRTC to its path\n%s",
-                         device->release, dlerror());
+static nncc_status prepare(const Nvrtc *nvrtc, int release) {
     int major = 0, minor = 0;
     nvrtc->nvrtcVersion(&major, &minor);
-    if (major > device->release)
-        return set_error(
-            NNCC_ERROR_UNSUPPORTED,
-            "NVRTC is from CUDA %d, but the driver is for CUDA %d; upgrade the driver, "
-            "or set NNCC_NVRTC to the path of libnvrtc.so.%d",
-            major, device->release, device->release);
-    load_builtins(library, major, minor);
+    if (major > release)
+        return set_error(NNCC_ERROR_UNSUPPORTED,
+                         "NVRTC is from CUDA %d, but the driver is for CUDA %d; upgrade the "
+                         "driver, or set NNCC_NVRTC to the path of libnvrtc.so.%d",
+                         major, release, release);
+    load_builtins(nvrtc, major, minor);
     return NNCC_OK;
 }
 
@@ -102,7 +97,12 @@ static nncc_status take_image(const Nvrtc *nvrtc, void *program, Image **taken) 
 nncc_status nvrtc_compile(const char *source, const Device *device, int oldest, Image **image) {
     *image = NULL;
     Nvrtc nvrtc;
-    nncc_status status = open_nvrtc(&nvrtc, device);
+    if (!open_nvrtc(&nvrtc, device->release))
+        return set_error(NNCC_ERROR_SYSTEM,
+                         "cannot compile the device code without NVRTC; install libnvrtc.so.%d "
+                         "from the CUDA toolkit, or set NNCC_NVRTC to its path\n%s",
+                         device->release, dlerror());
+    nncc_status status = prepare(&nvrtc, device->release);
     if (status) return status;
     void *program = NULL;
     int error = nvrtc.nvrtcCreateProgram(&program, source, "kernels.cu", 0, NULL, NULL);
