@@ -2,17 +2,11 @@
 # For the simulator's tests, which use it even where there is a GPU.
 . tests/tap.sh
 . tests/cuda.sh
+. tests/programs.sh
 
 export LD_LIBRARY_PATH="$BUILD/gpusim${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 unset GPUSIM_ARCH GPUSIM_COUNTS
 checks=tests/gpusim/checks
-
-# prepare COMMAND...: a step without which no check would mean anything.
-prepare() {
-    "$@" >&2 && return
-    echo "Bail out! failed: $*"
-    exit 1
-}
 
 # build_check NAME [FLAG...]: makes $scratch/NAME from a C program.
 build_check() {
