@@ -1,41 +1,25 @@
-/* The forms that a product can have, and the cost model that ranks them. */
+/* The model that ranks a product's schedules. Its results are in cycles. */
 #ifndef NNCC_CUDA_COST_H
 #define NNCC_CUDA_COST_H
 
-#include "cuda/launch.h"
+#include "cuda/forms.h"
+#include "plan/target.h"
 
-enum {
-    TILE_SHAPES = 9,
-    PATCH_SHAPES = 7,
-    STEP_BYTES = 64, /* of the sum, that each row of a tile advances by in a step */
-};
-
-/* A product's `form` is a position in `tile_shapes`, or one in `patch_shapes` from FIRST_SLIDING,
- * or UNTILED. */
-enum { FIRST_SLIDING = TILE_SHAPES, UNTILED = -1 };
-
+/* A contraction as so many matrix products. */
 typedef struct {
-    int rows, columns;
-    bool tensor_cores;
-    int down, across; /* the grid that shares the tile: warps on tensor cores, or else threads */
-    int stages;       /* from Ampere on; a library for older GPUs alone has two */
-} TileShape;
+    int64_t batches, rows, columns, depth;
+} Matrices;
 
-/* The positions of the image that a thread of the sliding kernel takes at once, at most. */
-typedef struct {
-    int down, across;
-} PatchShape;
+/* `right` is the factor that gives the columns. */
+Matrices matrices_of(const Contraction *contraction, int right);
+double count_results(Matrices size);
 
-extern const TileShape tile_shapes[TILE_SHAPES];
-extern const PatchShape patch_shapes[PATCH_SHAPES];
-
-int tile_threads(const TileShape *tile);
-const char *tile_name(Context *context, const TileShape *tile, int element_size);
-
-/* sliding.c: the cost of a schedule of its kernel, with the sum in so many pieces. */
+double tiled_cycles(const TileShape *tile, Matrices size, int element_size);
+double untiled_cycles(Matrices size, int element_size);
+/* In sliding.c, which must arrange its kernel to price it. The sum is in so many pieces. */
 double sliding_cycles(Context *context, const Problem *problem, const Schedule *schedule,
                       int64_t pieces);
-
-Schedules cuda_schedules(const Target *target, Context *context, const Problem *problem);
+/* A step of its own, that only moves elements. */
+double step_cycles(double elements, Dtype dtype);
 
 #endif

@@ -1,5 +1,5 @@
 /* Picks the kernel for a nest. */
-#include "cuda/cost.h"
+#include "cuda/forms.h"
 #include "cuda/kernel.h"
 
 /* The same nest with the right factor's address in elements. It has one panel, or none. */

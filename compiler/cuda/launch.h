@@ -37,7 +37,7 @@ typedef struct {
     Printer printer;
     int64_t blocks;          /* along x, and at least 1 */
     int threads;             /* in a block, along x */
-    int shared_size;         /* dynamic, in bytes; it may be over 48 KB */
+    int shared_size;         /* dynamic, in bytes */
     const char *description; /* one line: "128 x 64 x 32 tiles on tensor cores, 3 stages" */
 } Launch;
 
@@ -45,7 +45,8 @@ typedef struct {
  * the constants and `packed` must start at multiples of 16 bytes; arguments need not. */
 Launch plan_launch(Context *context, const Target *target, Step *step);
 
-/* The ways to launch a nest with no product. */
+/* The ways to compute a product, and to launch a nest with none. */
+Schedules cuda_schedules(const Target *target, Context *context, const Problem *problem);
 Schedules cuda_step_schedules(const Target *target, Context *context, const Nest *nest);
 
 #endif

@@ -17,8 +17,6 @@ enum {
     SCALAR_LIMIT = 32764 / WORD_SIZE - 3,
 };
 
-const char cuda_target_names[] = "sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120";
-
 /* Among the arguments before `end`. */
 static int count_scalars(const Kernel *kernel, int end) {
     int count = 0;

@@ -20,9 +20,6 @@ enum {
     LARGEST_BLOCK = 256,  /* that leaves a thread twice as many */
 };
 
-const PatchShape patch_shapes[PATCH_SHAPES] = {{1, 1}, {1, 4}, {2, 2}, {2, 4},
-                                               {1, 8}, {4, 1}, {8, 1}};
-
 /* So many positions of an axis, which lie `spread` cells apart in the left factor. */
 typedef struct {
     int axis; /* -1 for none */

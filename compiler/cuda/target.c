@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "cuda/cost.h"
+#include "cuda/cuda.h"
 
 enum { OLDEST = 75, NEWEST = 999 };
+
+const char cuda_target_names[] = "sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120";
 
 static void add_architecture(Context *context, Gpu *gpu, int number) {
     EACH (known, gpu->architectures) {

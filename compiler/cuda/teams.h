@@ -11,8 +11,8 @@ typedef struct {
     bool along_inner; /* whether memory, and so runs and a team's members, lie that way */
     int run;
     int64_t positions, turns; /* counted in runs */
-    int64_t row,
-        run_spacing; /* the runs along the fastest axis, and the bytes from one to the next */
+    int64_t row;              /* the runs along the fastest axis */
+    int64_t run_spacing;      /* the bytes from one of those to the next */
     int team, threads;
     double cycles;
 } Teams;

@@ -5,7 +5,7 @@
  * those are printed once, and read and write in the order that suits their tensors. */
 #include <inttypes.h>
 
-#include "cuda/cost.h"
+#include "cuda/forms.h"
 #include "cuda/kernel.h"
 
 enum { LEFT, RIGHT };

@@ -1,0 +1,35 @@
+/* The forms that a product can have. */
+#ifndef NNCC_CUDA_FORMS_H
+#define NNCC_CUDA_FORMS_H
+
+#include "base/text.h"
+
+enum {
+    TILE_SHAPES = 9,
+    PATCH_SHAPES = 7,
+    STEP_BYTES = 64, /* of the sum, that each row of a tile advances by in a step */
+};
+
+/* A product's `form` is a position in `tile_shapes`, or one in `patch_shapes` from FIRST_SLIDING,
+ * or UNTILED. */
+enum { FIRST_SLIDING = TILE_SHAPES, UNTILED = -1 };
+
+typedef struct {
+    int rows, columns;
+    bool tensor_cores;
+    int down, across; /* the grid that shares the tile: warps on tensor cores, or else threads */
+    int stages;       /* from Ampere on; a library for older GPUs alone has two */
+} TileShape;
+
+/* The positions of the image that a thread of the sliding kernel takes at once, at most. */
+typedef struct {
+    int down, across;
+} PatchShape;
+
+extern const TileShape tile_shapes[TILE_SHAPES];
+extern const PatchShape patch_shapes[PATCH_SHAPES];
+
+int tile_threads(const TileShape *tile);
+const char *tile_name(Context *context, const TileShape *tile, int element_size);
+
+#endif

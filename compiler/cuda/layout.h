@@ -1,0 +1,19 @@
+/* How a product's factors lie for its kernel, and so which of them are copied first. */
+#ifndef NNCC_CUDA_LAYOUT_H
+#define NNCC_CUDA_LAYOUT_H
+
+#include "plan/target.h"
+
+/* What all of a product's schedules share. Its `cycles` are those of the steps before the product.
+ */
+Schedule arrange_factors(const Problem *problem);
+
+/* The last of `axes`, preferring one whose size is not 1. */
+static inline int last_long_axis(Shape shape, Axes axes) {
+    return last_axis(axes & long_axes(shape) ? axes & long_axes(shape) : axes);
+}
+
+/* Whether one of the factor's coordinates is a position plus a tap. */
+bool has_windows(const Contraction *contraction, const Factor *factor);
+
+#endif
