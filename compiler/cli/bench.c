@@ -90,10 +90,10 @@ void command_bench(Context *context, const Options *options) {
     const Items descriptions =
         items_at(context, describe_library(model.graph, &generated), "kernels");
 
-    const char *member = generated.target->name;
+    const char *running = generated.target->name; /* of a list, the member that runs here */
     const int threads = (int)options->threads;
     json_t *report = new_document(context);
-    add_fields(report, json_pack("{s:s, s:i}", "target", member, "threads", threads));
+    add_fields(report, json_pack("{s:s, s:i}", "target", running, "threads", threads));
     json_t *kernels = add_array(report, "kernels");
     const char *means = format(context, "%d thread%s", threads, threads > 1 ? "s" : "");
     if (loaded.device) {
@@ -101,7 +101,7 @@ void command_bench(Context *context, const Options *options) {
         json_object_set_new(report, "device", new_text(context, means));
     }
     if (!options->json)
-        printf("%12s %9s %9s  on %s, with %s\n", "median us", "GFLOP/s", "GB/s", member, means);
+        printf("%12s %9s %9s  on %s, with %s\n", "median us", "GFLOP/s", "GB/s", running, means);
     for (int i = 0; i < descriptions.count; i++) {
         const Plan *plan = generated.library.plans.items[i];
         Tensors given = draw_given(context, &model, plan->kernel, usual_recipe, options->seed);

@@ -171,8 +171,7 @@ static int64_t apply_cap(const Search *search, int64_t cap) {
     return most;
 }
 
-/* By bisection, between a cap that fits and one that does not. Caps that change nothing are free.
- */
+/* Bisects between a cap that fits and one that does not. A cap that changes nothing is free. */
 static void raise_cap(Search *search) {
     int64_t low = 0, high = search->options->workspace_limit;
     while (low < high) {

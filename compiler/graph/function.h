@@ -1,6 +1,6 @@
 /* The scalar functions that pointwise nodes apply. A row gives the name, which is also that of the
  * generated helper; the number of operands; a rough cost in instructions; the C operator, where one
- * serves for floats; and the exact value for float operands a, b and c. */
+ * serves for floats; and the exact value for float operands a and b. */
 #ifndef NNCC_GRAPH_FUNCTION_H
 #define NNCC_GRAPH_FUNCTION_H
 

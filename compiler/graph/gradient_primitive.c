@@ -37,16 +37,15 @@ static Node *convolution_gradient(Graph *graph, const Node *y, Node *dy, int inp
     Node *other = y->input[1 - input];
     const Shape shape = y->input[input]->shape;
     Convolution own = *y->convolution;
-    const Convolution *geometry = &own;
     /* Not every tile that suits a convolution suits its filter gradient. */
     if (input == 1 && y->primitive != CONV_FILTER && own.algorithm != ALGORITHM_DIRECT)
         own.algorithm = ALGORITHM_AUTO;
     switch (y->primitive) {
     case CONV:
-        return input == 0 ? convolve(graph, CONV_DATA, dy, other, shape, geometry)
-                          : convolve(graph, CONV_FILTER, other, dy, shape, geometry);
-    case CONV_DATA: return convolve(graph, input ? CONV_FILTER : CONV, dy, other, shape, geometry);
-    default: return convolve(graph, input ? CONV : CONV_DATA, other, dy, shape, geometry);
+        return input == 0 ? convolve(graph, CONV_DATA, dy, other, shape, &own)
+                          : convolve(graph, CONV_FILTER, other, dy, shape, &own);
+    case CONV_DATA: return convolve(graph, input ? CONV_FILTER : CONV, dy, other, shape, &own);
+    default: return convolve(graph, input ? CONV : CONV_DATA, other, dy, shape, &own);
     }
 }
 

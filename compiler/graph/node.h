@@ -156,8 +156,8 @@ struct Graph {
 extern const char *const primitive_names[];
 extern const char *const role_names[];
 
-/* Copies `model` and its list of inputs. The stage and the loop are at least those of the inputs.
- */
+/* Copies `model` and its list of inputs. The node is in its inputs' loop, and its stage is no
+ * earlier than theirs. */
 Node *add_node(Graph *graph, Node model);
 /* `node` with other inputs, in the current layer. */
 Node *with_inputs(Graph *graph, const Node *node, Node **inputs);

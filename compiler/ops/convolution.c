@@ -1,6 +1,5 @@
 /* Convolution and deconvolution, in every direction. A deconvolution is the data gradient of the
- * convolution that takes its output back to its input, so both are described as that convolution.
- */
+ * convolution that takes its output back to its input, so that one describes both. */
 #include <inttypes.h>
 
 #include "base/text.h"

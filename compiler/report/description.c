@@ -2,7 +2,7 @@
 
 #include "driver/diagnostic.h"
 
-const char *name_of(Describer *describer, const void *thing) {
+const char *name_of(const Describer *describer, const void *thing) {
     return find_name(&describer->names, format(describer->context, "%p", thing));
 }
 

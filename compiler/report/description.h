@@ -19,7 +19,7 @@ typedef struct {
     int buffer_count;
 } Describer;
 
-const char *name_of(Describer *describer, const void *thing);
+const char *name_of(const Describer *describer, const void *thing);
 const char *give_name(Describer *describer, const void *thing, const char *name);
 
 /* Adds "layers" and "trainable_parameters" to a kernel's description, and names the layers. */

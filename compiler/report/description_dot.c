@@ -59,6 +59,7 @@ static void draw_layers(Context *context, const json_t *kernel) {
     const Items arguments = items_at(context, kernel, "arguments");
     const Items layers = items_at(context, kernel, "layers");
     EACH (argument, arguments) tensor_node(&cluster, *argument, "role", "ellipse");
+    EACH (layer, layers) tensor_node(&cluster, *layer, "type", "box");
     EACH (layer, layers) {
         const char *id = tensor_node(&cluster, *layer, "type", "box");
         const Items inputs = items_at(context, *layer, "inputs");

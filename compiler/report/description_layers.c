@@ -18,6 +18,11 @@ static json_t *new_source(const Describer *describer, Node *tensor) {
     if (producer) return new_link("layer", text_at(producer, "name"));
     if (node->primitive == ARGUMENT)
         return new_link(role_names[node->argument->role], node->argument->name);
+    /* A function that is an option, such as `activation`, is given a value from inside a layer. */
+    const char *owner = node->stage == STAGE_BUILD ? NULL : name_of(describer, node->layer);
+    if (owner)
+        return json_pack("{s:s, s:o}", "kind", "layer", "name",
+                         new_text(describer->context, owner));
     return new_link("constant", describe(describer->context, tensor_value(tensor)));
 }
 
@@ -115,13 +120,13 @@ void describe_layers(Describer *describer, const Kernel *kernel, json_t *descrip
     const Layer **readers = NEW_ARRAY(context, const Layer *, kernel->arguments.count);
     int64_t total = 0;
     json_t *layers = add_array(description, "layers");
-    for (int i = 0; i < kernel->layers.count; i++) {
-        const Layer *layer = kernel->layers.items[i];
+    for (int i = 0; i < kernel->layers.count; i++)
+        give_name(describer, kernel->layers.items[i], choose_name(context, kernel, i));
+    EACH (layer, kernel->layers) {
         json_t *entry = add_object(layers, NULL);
-        give_name(describer, layer, choose_name(context, kernel, i));
-        describe_layer(describer, layer, entry);
+        describe_layer(describer, *layer, entry);
         json_object_set_new(entry, "trainable_parameters",
-                            json_integer(count_trainable(layer, readers, &total)));
+                            json_integer(count_trainable(*layer, readers, &total)));
     }
     json_object_set_new(description, "trainable_parameters", json_integer(total));
 

@@ -41,7 +41,7 @@ void forbid_writes(Context *context, const Guarded *buffer);
 /* Gives the memory back, but keeps its addresses, so that any later use is a crash. */
 void release_guarded(Guarded *buffer);
 
-/* What an access at `address` did wrong to this buffer, such as "2 bytes past the end of 'x'"; null
+/* What an access at `address` did wrong to this buffer, such as "byte 2 past the end of 'x'"; null
  * if it is nowhere near. */
 const char *describe_stray(Context *context, const Guarded *buffer, const void *address);
 /* The first byte of the margin that has been changed, or null. */

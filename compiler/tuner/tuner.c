@@ -108,8 +108,8 @@ static const Choice *find_choice(const Plan *plan, const Subject *subject) {
     return NULL;
 }
 
-/* A candidate that changes its result's layout makes later steps other ones, and those must wait.
- */
+/* A candidate that changes its result's layout turns the steps after it into different ones. Their
+ * own candidates then stay untried, for a later round. */
 static void run_round(Context *context, void *argument) {
     Round *round = argument;
     const Heat *heat = round->heat;

@@ -51,6 +51,11 @@ has 'layers.*.trainable_parameters' '[8,4,0,0]'
 has trainable_parameters 8
 has layers.2.inputs.1 '{"kind":"scalar","name":"gain"}'
 
+kernel custom 'local x, w = nn.input("x", "f32", { 1, 2, 4 }), nn.weight("w", "f32", { 2, 2, 1 })
+nn.output("y", x:conv_bias_activation(w, { activation = nn.tanh, name = "outer" }))'
+ok "a function as an activation" "$NNCC" inspect custom.lua --json
+has layers.0.inputs '[{"kind":"layer","name":"outer"}]'
+
 kernel looping 'local x = nn.input("x", "f32", { 7, 1, 4 })
 local layers = { { w = nn.weight("w", "f32", { 4, 4 }), r = nn.weight("r", "f32", { 4, 4 }) } }
 nn.output("y", nn.gather(nn.rnn(x, layers, { cell = "tanh" }).y, nn.input("at", "i32", { 2 })))'
