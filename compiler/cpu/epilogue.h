@@ -5,6 +5,9 @@
 #include "emit/expression.h"
 #include "emit/record.h"
 
+/* An epilogue dearer than this is printed once in a loop, and not once for each accumulator. */
+enum { LIGHT_EPILOGUE = 14 };
+
 /* In instructions, for each vector. */
 int epilogue_cost(const Nest *nest, int lanes);
 

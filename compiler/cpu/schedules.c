@@ -200,43 +200,53 @@ static const char *winograd_name(Context *context, int outputs) {
     return format(context, "winograd%d", outputs);
 }
 
-/* For each tile size, the best panel. */
-static void price_winograd(Context *context, const Pricing *pricing, Schedules *schedules) {
-    const Problem *problem = pricing->problem;
-    const Shape shape = pricing->shape, actual = problem->contraction->shape;
-    const Factor *x = &problem->contraction->factor[0], *w = &problem->contraction->factor[1];
-    const double images = (double)shape.size[AXIS_IMAGE];
-    const int64_t gap = magnitude(problem->address[0].step[AXIS_CHANNEL]);
-    const double elements = images * (double)count_over(x->node->shape, ~axis_bit(0));
-    const double copies = gap > 1 ? copy_cycles(pricing, elements, false) : 0;
-    const int taps = (int)shape.size[AXIS_TAP_ROW];
-    WinogradLayer layer = {
-        actual, .all_weights = problem->all_weights,
-        .dilation = {x->at.of[2].step[AXIS_TAP_ROW], x->at.of[3].step[AXIS_TAP_COLUMN]}};
-    for (int outputs = FEWEST_OUTPUTS; shape.size[AXIS_CHANNEL] <= most_channels(outputs, taps);
-         outputs++) {
-        const double points = pow(outputs + taps - 1, 2);
-        /* Filters that are not weights are transformed in every call. */
-        const double packing =
-            w->node->stage == STAGE_CALL
-                ? (double)count_of(w->node->shape) * (1 + 1.5 * points / pricing->lanes)
-                : 0;
-        layer.outputs = outputs;
-        Schedule best = {SCHEDULE_WINOGRAD, winograd_name(context, outputs),
-                         .right = 1,        .vector_axis = AXIS_FILTER,
-                         .packed = true,    .outputs = outputs,
-                         .cycles = INFINITY};
-        for (int64_t vectors =
-                 smaller(divide_up(shape.size[AXIS_FILTER], pricing->lanes), WIDEST_PANEL);
-             vectors >= 1; vectors--) {
-            layer.panel = vectors * pricing->lanes;
-            const double cycles = copies + images * winograd_cycles(pricing->isa, layer) + packing;
-            if (cycles >= best.cycles) continue;
-            best.cycles = cycles;
-            best.panel = layer.panel;
-        }
-        PUSH(context, *schedules, best);
+/* What a call does first: it makes the channels contiguous, and packs filters that are inputs. */
+static double preparing_cycles(const Pricing *pricing, const WinogradLayer *layer) {
+    const Contraction *contraction = pricing->problem->contraction;
+    const Node *x = contraction->factor[0].node, *w = contraction->factor[1].node;
+    const double elements = (double)USUAL_BATCH * (double)count_over(x->shape, ~axis_bit(0));
+    const int64_t gap = pricing->problem->address[0].step[last_axis(contraction->summed)];
+    const double copies = magnitude(gap) > 1 ? copy_cycles(pricing, elements, false) : 0;
+    const int64_t points = layer->plain_filters ? 0 : choose_blocking(pricing->isa, layer).points;
+    if (w->stage < STAGE_CALL) return copies;
+    return copies + (double)count_of(w->shape) * (1 + 1.5 * (double)points / pricing->lanes);
+}
+
+/* With the best panel, if any fits the registers. */
+static void offer_winograd(Context *context, const Pricing *pricing, WinogradLayer layer,
+                           Schedules *schedules) {
+    Schedule best = {SCHEDULE_WINOGRAD,
+                     winograd_name(context, layer.outputs),
+                     .right = 1,
+                     .vector_axis = AXIS_FILTER,
+                     .packed = true,
+                     .outputs = layer.outputs,
+                     .cycles = INFINITY,
+                     .form_name = layer.plain_filters ? "plain filters" : NULL,
+                     .plain_filters = layer.plain_filters};
+    const int64_t widest = smaller(divide_up(layer.shape.size[AXIS_FILTER], pricing->lanes),
+                                   layer.plain_filters ? 1 : WIDEST_PANEL);
+    for (layer.panel = widest * pricing->lanes; layer.panel; layer.panel -= pricing->lanes) {
+        const double cycles =
+            preparing_cycles(pricing, &layer) + USUAL_BATCH * winograd_cycles(pricing->isa, layer);
+        if (cycles >= best.cycles) continue;
+        best.cycles = cycles;
+        best.panel = layer.panel;
     }
+    if (best.panel) PUSH(context, *schedules, best);
+}
+
+static void price_winograd(Context *context, const Pricing *pricing, Schedules *schedules) {
+    const Contraction contraction = planar(pricing->problem->contraction);
+    const Factor *x = &contraction.factor[0];
+    WinogradLayer layer = {contraction.shape, {1, 1}, .all_weights = pricing->problem->all_weights};
+    for (int own = x->node->shape.rank - 1, axis = ACROSS; own >= 2; own--, axis--)
+        layer.dilation[axis] = x->at.of[own].step[AXIS_TAP_ROW + axis];
+    for (layer.outputs = FEWEST_OUTPUTS; has_tile(layer.shape, layer.outputs); layer.outputs++)
+        for (int plain = 0; plain < 2; plain++) {
+            layer.plain_filters = plain;
+            offer_winograd(context, pricing, layer, schedules);
+        }
 }
 
 static int64_t gradient_tiles(const Pricing *pricing, int outputs) {

@@ -8,9 +8,6 @@
 #include "cpu/routine.h"
 #include "cpu/tile.h"
 
-/* An epilogue dearer than this is printed once in a loop, and not once for each accumulator. */
-enum { LIGHT_EPILOGUE = 14 };
-
 /* How many steps it takes to cover a distance; none or fewer if that is not positive. */
 static const char *steps_over(Printer *printer, Affine distance, int64_t step) {
     distance.offset += step - 1;

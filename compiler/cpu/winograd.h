@@ -1,21 +1,58 @@
 /* Winograd's algorithm on the CPU. A unit of work is a block of tiles and one panel of filters: the
- * block's inputs are transformed into scratch, each point is a matrix product by the register-tile
- * generator, and the output transform feeds the epilogue. Only x and y leave the cache. */
+ * block's inputs are transformed into scratch, each point is a matrix product, and the output
+ * transform feeds the epilogue. Only x and y leave the cache. */
 #ifndef NNCC_CPU_WINOGRAD_H
 #define NNCC_CPU_WINOGRAD_H
 
 #include "cpu/routine.h"
+#include "plan/winograd.h"
+
+enum { DOWN, ACROSS };
 
 typedef struct {
-    Shape shape;         /* of the contraction */
-    int64_t dilation[2]; /* down and across; a tile's outputs lie that far apart */
+    Shape shape;         /* of the planar contraction */
+    int64_t dilation[2]; /* a tile's outputs lie that far apart */
     int outputs;
     int64_t panel;
+    bool plain_filters;
     double all_weights; /* as in a Problem */
 } WinogradLayer;
 
-/* The cycles for one image, given weights that are transformed. */
+/* winograd_blocking.c */
+
+typedef struct {
+    Winograd along[2];
+    int64_t tiles_along[2];         /* in an image */
+    int64_t tiles, block;           /* in all, and in a unit */
+    int64_t points;                 /* in a tile */
+    int64_t channels;               /* with the padding that they have in scratch */
+    int input_lanes;                /* few channels take a narrower vector */
+    bool is_narrow;                 /* whether the channels are few */
+    int64_t input_plane, sum_plane; /* the floats of scratch for each point */
+} Blocking;
+
+Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer);
+/* Whether a tile of an image, counted row by row, has any output that a point bears on. */
+bool needs_point(const WinogradLayer *layer, const Blocking *blocking, int64_t tile,
+                 const int point[2]);
+/* The cycles for one image, given packed weights; infinite if the registers do not suffice. */
 double winograd_cycles(const Isa *isa, WinogradLayer layer);
+
+/* winograd_transforms.c: statements that take the array of vectors `x` to the array `y`. */
+
+Strings print_input_transform(const Printer *printer, const Winograd *winograd);
+Strings print_filter_transform(const Printer *printer, const Winograd *winograd);
+Strings print_output_transform(const Printer *printer, const Winograd *winograd);
+/* One point of the filter's transform, as an expression in the `taps`. */
+const char *print_filter_point(const Printer *printer, const Winograd *winograd, int point,
+                               const char *const *taps);
+
+/* winograd_products.c: gives `record` the products of one unit, from its inputs to its sums. */
+
+void describe_products(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
+                       const Blocking *blocking, Record *record);
+
+/* winograd.c */
 
 Routine plan_winograd(Context *context, const Isa *isa, Nest *nest);
 

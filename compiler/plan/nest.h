@@ -84,8 +84,10 @@ typedef struct {
     bool padded;  /* whether the last panel may be read to its end */
     bool streams; /* whether its panels are each read once, in order, and are worth prefetching */
     /* If not 0, this is Winograd's F(m, r) with that m. The axes are as plan/winograd.h names them,
-     * both of x's space axes have a guard, and a panel of `right` is [point, channel, filter]. */
+     * and each of x's space axes has a guard. A panel of `right` is [point, channel, filter], or
+     * with `plain_filters` [channel, tap, filter]. */
     int winograd;
+    bool plain_filters;
     int form; /* the schedule's */
 } NestProduct;
 

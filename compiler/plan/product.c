@@ -16,10 +16,11 @@ Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis, const 
 }
 
 Memory in_panels(Layouts *layouts, const Contraction *part, const Factor *factor,
-                 const Schedule *schedule, Dtype dtype) {
+                 const Schedule *schedule, Dtype dtype, Axes last) {
     const int vector_axis = schedule->vector_axis;
     const Axes used = axes_of(factor) & long_axes(part->shape) & ~axis_bit(vector_axis);
-    const Axes order[] = {used & ~part->summed, axis_bit(vector_axis), used & part->summed};
+    const Axes order[] = {used & ~part->summed, axis_bit(vector_axis), used & part->summed & ~last,
+                          used & last};
     Shape shape = {0};
     Coordinates position = {0}; /* in the contraction, of each element of the copy */
     int copy_axis[MAX_RANK] = {0};
@@ -98,7 +99,7 @@ static Node *whole_tiles(Layouts *layouts, const Node *node, Shape shape, Contra
         if (count_of(part.shape)) { /* A phase that no tap reaches reads nothing. */
             Memory panels =
                 schedule->packed
-                    ? in_panels(layouts, contraction, right, schedule, stored)
+                    ? in_panels(layouts, contraction, right, schedule, stored, 0)
                     : contiguous_along(layouts, right, schedule->vector_axis, schedule, stored);
             if (!schedule->packed && schedule->panel)
                 panels.address.step[schedule->vector_axis] = schedule->panel;

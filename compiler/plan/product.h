@@ -10,9 +10,10 @@ Dtype stored_type(const Node *node, const Schedule *schedule);
 /* The factor in memory, with neighbours along `axis` adjacent if there are panels. */
 Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis, const Schedule *schedule,
                         Dtype dtype);
-/* Copies a factor into the order in which tiles read it: [outer axes, panel, summed axes, lane]. */
+/* Copies a factor into the order in which tiles read it: [outer axes, panel, summed axes, lane].
+ * The summed axes in `last` go after the others. */
 Memory in_panels(Layouts *layouts, const Contraction *part, const Factor *factor,
-                 const Schedule *schedule, Dtype dtype);
+                 const Schedule *schedule, Dtype dtype, Axes last);
 
 /* The result has `shape`. */
 Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contractions parts,

@@ -3,15 +3,20 @@
 #include "plan/product.h"
 #include "plan/winograd.h"
 
-/* A matrix applied along both axes of a square: [points, points, columns, columns]. */
-static Node *in_two_dimensions(Graph *graph, const double matrix[][MOST_POINTS], int points,
-                               int columns) {
-    const Shape shape = {4, {points, points, columns, columns}};
+/* One axis of a transform. */
+typedef struct {
+    const double (*weights)[MOST_POINTS];
+    int points, columns;
+} Matrix;
+
+/* Applies one down and one across: [points, points, columns, columns]. */
+static Node *in_two_dimensions(Graph *graph, Matrix down, Matrix across) {
+    const Shape shape = {4, {down.points, across.points, down.columns, across.columns}};
     float *weights = NEW_ARRAY(graph->context, float, count_of(shape)), *next = weights;
-    for (int point = 0; point < points * points; point++)
-        for (int column = 0; column < columns * columns; column++)
-            *next++ = (float)(matrix[point / points][column / columns] *
-                              matrix[point % points][column % columns]);
+    for (int point = 0; point < down.points * across.points; point++)
+        for (int column = 0; column < down.columns * across.columns; column++)
+            *next++ = (float)(down.weights[point / across.points][column / across.columns] *
+                              across.weights[point % across.points][column % across.columns]);
     return constant(graph, F32, shape, weights);
 }
 
@@ -19,15 +24,18 @@ static Node *in_two_dimensions(Graph *graph, const double matrix[][MOST_POINTS],
 static Memory transformed_panels(Layouts *layouts, const Contraction *part,
                                  const Schedule *schedule) {
     Graph *graph = layouts->graph;
-    const Winograd winograd = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_ROW]);
-    const int points = winograd.points, side = winograd.taps;
-    Node *transform = reshape(graph, in_two_dimensions(graph, winograd.filter, points, side),
-                              (Shape){2, {(int64_t)points * points, (int64_t)side * side}});
+    const Winograd down = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_ROW]),
+                   across = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_COLUMN]);
+    Node *transform = in_two_dimensions(graph, (Matrix){down.filter, down.points, down.taps},
+                                        (Matrix){across.filter, across.points, across.taps});
+    transform = reshape(
+        graph, transform,
+        (Shape){2, {(int64_t)down.points * across.points, (int64_t)down.taps * across.taps}});
     const int64_t in_group = divide_up(part->shape.size[AXIS_FILTER], schedule->panel),
                   panels = part->shape.size[AXIS_GROUP] * in_group;
     const Shape shape = {
         3, {panels, transform->shape.size[1], part->shape.size[AXIS_CHANNEL] * schedule->panel}};
-    Node *taps = in_panels(layouts, part, &part->factor[1], schedule, F32).base;
+    Node *taps = in_panels(layouts, part, &part->factor[1], schedule, F32, 0).base;
     taps = taps->stage == STAGE_BUILD
                ? reshape(graph, taps, shape)
                : alias(graph, (Memory){taps, address_with(row_major(shape))}, shape);
@@ -42,15 +50,38 @@ static Memory transformed_panels(Layouts *layouts, const Contraction *part,
     return memory;
 }
 
+/* The filters for a kernel that transforms them itself: scaled, and with their taps together. */
+static Memory plain_panels(Layouts *layouts, const Contraction *part, const Schedule *schedule) {
+    Graph *graph = layouts->graph;
+    Factor w = part->factor[1];
+    const int rank = w.node->shape.rank;
+    w.node = cast(graph, w.node, F32);
+    for (int own = 2; own < rank; own++) {
+        const int axis = AXIS_CHANNEL - rank + own, taps = (int)part->shape.size[axis];
+        const Winograd winograd = winograd_for(schedule->outputs, taps);
+        float *scales = NEW_ARRAY(graph->context, float, taps);
+        for (int tap = 0; tap < taps; tap++)
+            scales[w.at.of[own].offset + w.at.of[own].step[axis] * tap] =
+                (float)tap_scale(&winograd, tap);
+        const Affine along = variable(own);
+        Node *scale = constant(graph, F32, (Shape){1, {taps}}, scales);
+        w.node = multiply(graph, w.node, view(graph, scale, w.node->shape, &along));
+    }
+    return in_panels(layouts, part, &w, schedule, F32, axis_range(AXIS_TAP_ROW, AXIS_CHANNEL));
+}
+
 Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *contraction,
                   Schedules schedules) {
     Context *context = layouts->graph->context;
-    const Factor *x = &contraction->factor[0];
-    const Memory left = contiguous_along(layouts, x, AXIS_CHANNEL, &schedules.items[0], F32);
-    const Memory right = transformed_panels(layouts, contraction, &schedules.items[0]);
-    Part part = {contraction->shape, contraction->summed, contraction->result,
-                 left.address,       right.address,       .right_input = 1};
-    for (int axis = 2; axis < 4; axis++)
+    const Schedule *schedule = &schedules.items[0];
+    const Contraction layer = planar(contraction);
+    const Factor *x = &layer.factor[0];
+    const Memory left = contiguous_along(layouts, x, AXIS_CHANNEL, schedule, F32);
+    const Memory right =
+        (schedule->plain_filters ? plain_panels : transformed_panels)(layouts, &layer, schedule);
+    Part part = {layer.shape,  layer.summed,  layer.result,
+                 left.address, right.address, .right_input = 1};
+    for (int axis = 2; axis < x->node->shape.rank; axis++)
         PUSH(context, part.guards, (Guard){x->at.of[axis], x->node->shape.size[axis]});
     Product *product = NEW(context, Product);
     product->schedules = schedules;
@@ -147,14 +178,13 @@ static Node *collect(Layouts *layouts, const Node *node, Node *sums, Node *trans
 Node *as_winograd_gradient(Layouts *layouts, const Node *node, Schedules schedules) {
     Graph *graph = layouts->graph;
     const Winograd winograd = winograd_for(schedules.items[0].outputs, (int)node->shape.size[2]);
-    const int points = winograd.points;
-    Node *x = spread(layouts, node, node->input[0],
-                     in_two_dimensions(graph, winograd.input, points, points),
+    const Matrix input = {winograd.input, winograd.points, winograd.points},
+                 output = {winograd.output, winograd.points, winograd.outputs},
+                 filter = {winograd.filter, winograd.points, winograd.taps};
+    Node *x = spread(layouts, node, node->input[0], in_two_dimensions(graph, input, input),
                      node->convolution->before, schedules);
-    Node *dy = spread(layouts, node, node->input[1],
-                      in_two_dimensions(graph, winograd.output, points, winograd.outputs),
+    Node *dy = spread(layouts, node, node->input[1], in_two_dimensions(graph, output, output),
                       (const int64_t[]){0, 0}, schedules);
     Node *sums = sum_tiles(layouts, node, x, dy, schedules);
-    return collect(layouts, node, sums,
-                   in_two_dimensions(graph, winograd.filter, points, winograd.taps), schedules);
+    return collect(layouts, node, sums, in_two_dimensions(graph, filter, filter), schedules);
 }

@@ -238,6 +238,7 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 schedule->panel,
                 schedule->packed,
                 .winograd = schedule->kind == SCHEDULE_WINOGRAD ? schedule->outputs : 0,
+                .plain_filters = schedule->plain_filters,
                 .form = schedule->form};
             EACH (guard, part->guards)
                 product->guards |= (Guards)1

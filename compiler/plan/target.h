@@ -10,7 +10,8 @@ typedef enum {
     SCHEDULE_TILES,
     /* An ordinary reduction of an ordinary product, for where there is nothing to reuse. */
     SCHEDULE_REDUCTION,
-    /* Winograd's F(`outputs`, r), with the transformed filters in panels. */
+    /* Winograd's F(`outputs`, r), with the filters in panels: transformed, unless `plain_filters`
+     * leaves that to the kernel. */
     SCHEDULE_WINOGRAD,
     /* For a nest with no product. Its `form` and `form_name` say which of the target's ways. */
     SCHEDULE_LOOPS,
@@ -35,6 +36,7 @@ typedef struct {
      * is copied with that axis innermost. In both factors it must be an axis of their own. */
     int run_axis;
     int64_t run_length;
+    bool plain_filters;
 } Schedule;
 
 typedef LIST(Schedule) Schedules;

@@ -19,9 +19,10 @@ static void vanishing_polynomial(const double *points, int count, int skipped, d
 }
 
 Winograd winograd_for(int outputs, int taps) {
+    if (taps == 1) outputs = 1;
     const int finite = outputs + taps - 2;
     Winograd winograd = {outputs, taps, finite + 1, .pairs = finite / 2};
-    double points[MOST_POINTS] = {0};
+    double *points = winograd.at;
     for (int i = 0; i < 2 * winograd.pairs; i++)
         points[i] = (i % 2 ? -1 : 1) * positive_points[winograd.points][i / 2];
 
@@ -40,22 +41,61 @@ Winograd winograd_for(int outputs, int taps) {
     return winograd;
 }
 
-/* The error grows with the tile, and as the root of the channels. At these it is under half of the
- * language's allowance, on normally distributed data. */
-int64_t most_channels(int outputs, int taps) {
-    const int points = outputs + taps - 1;
-    return points > MOST_POINTS ? 0 : points == 8 ? 128 : points == 7 ? 512 : 4096;
+double tap_scale(const Winograd *winograd, int tap) { return pow(winograd->at[0], tap); }
+
+Winograd with_cheap_filter(Winograd winograd) {
+    const int finite = winograd.points - 1;
+    for (int i = 0; i <= finite; i++) {
+        const double scale =
+            i < finite ? winograd.filter[i][0] : 1 / tap_scale(&winograd, winograd.taps - 1);
+        for (int j = 0; j < winograd.points; j++) winograd.input[i][j] *= scale;
+        for (int tap = 0; tap < winograd.taps && i < finite; tap++)
+            winograd.filter[i][tap] = pow(winograd.at[i] / winograd.at[0], tap);
+    }
+    return winograd;
 }
 
 bool winograd_applies(const Node *node) {
-    if (node->primitive == MATMUL || node->shape.rank != 4) return false;
+    if (node->primitive == MATMUL || node->shape.rank > 4 || node->dtype == F64) return false;
     const Convolution *geometry = node->convolution;
     const bool by_filter = node->primitive == CONV_FILTER;
-    if (by_filter &&
-        (geometry->groups > 1 || geometry->dilation[0] > 1 || geometry->dilation[1] > 1))
-        return false;
     const Shape w = by_filter ? node->shape : node->input[1]->shape;
-    return geometry->stride[0] == 1 && geometry->stride[1] == 1 && w.size[2] == w.size[3] &&
-           (w.size[2] == 3 || w.size[2] == 5) && (geometry->groups == 1 || w.size[1] > 1) &&
-           node->dtype != F64;
+    for (int axis = 2; axis < w.rank; axis++)
+        if (geometry->stride[axis - 2] > 1 || w.size[axis] == 2 || w.size[axis] >= MOST_POINTS ||
+            (by_filter && geometry->dilation[axis - 2] > 1))
+            return false;
+    if (by_filter)
+        return w.rank == 4 && geometry->groups == 1 && w.size[2] == w.size[3] &&
+               (w.size[2] == 3 || w.size[2] == 5);
+    return count_over(w, axis_range(2, w.rank)) > 1 && (geometry->groups == 1 || w.size[1] > 1);
+}
+
+Contraction planar(const Contraction *contraction) {
+    static const int places[] = {AXIS_IMAGE,  AXIS_GROUP,      AXIS_COLUMN,
+                                 AXIS_FILTER, AXIS_TAP_COLUMN, AXIS_CHANNEL};
+    const int rank = contraction->shape.rank;
+    Contraction result = *contraction;
+    if (rank != COUNT_OF(places)) return result;
+    result.shape = (Shape){AXIS_CHANNEL + 1, {[AXIS_ROW] = 1, [AXIS_TAP_ROW] = 1}};
+    result.summed = axis_range(AXIS_TAP_ROW, result.shape.rank);
+    Coordinates moved;
+    for (int axis = 0; axis < rank; axis++) {
+        result.shape.size[places[axis]] = contraction->shape.size[axis];
+        moved.of[axis] = variable(places[axis]);
+    }
+    Coordinates *const positions[] = {&result.result, &result.factor[0].at, &result.factor[1].at};
+    for (int i = 0; i < COUNT_OF(positions); i++)
+        for (int axis = 0; axis < result.factor[0].node->shape.rank; axis++)
+            positions[i]->of[axis] = substitute(&positions[i]->of[axis], moved.of, rank);
+    return result;
+}
+
+/* The error grows with the tile, along each axis, and as the root of the channels. At these limits
+ * it is under half of the language's allowance, on normally distributed data. */
+bool has_tile(Shape shape, int outputs) {
+    const int64_t down = shape.size[AXIS_TAP_ROW], across = shape.size[AXIS_TAP_COLUMN];
+    const int64_t points = outputs + larger(down, across) - 1;
+    const bool is_line = smaller(down, across) == 1;
+    const int64_t most_channels = is_line || points < 7 ? 4096 : points == 7 ? 512 : 128;
+    return points <= MOST_POINTS && shape.size[AXIS_CHANNEL] <= most_channels;
 }

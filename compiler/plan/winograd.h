@@ -7,11 +7,11 @@
 #ifndef NNCC_PLAN_WINOGRAD_H
 #define NNCC_PLAN_WINOGRAD_H
 
-#include "graph/node.h"
+#include "plan/contraction.h"
 
 enum { FEWEST_OUTPUTS = 2, MOST_POINTS = 8 };
 
-/* The axes of a forward convolution's contraction, or its data gradient's. */
+/* The axes of a forward convolution's contraction, or its data gradient's, as `planar` has them. */
 enum {
     AXIS_IMAGE,
     AXIS_GROUP,
@@ -40,16 +40,27 @@ enum {
  * that for p with its odd entries negated, so a pair shares its sums. */
 typedef struct {
     int outputs, taps, points, pairs;
+    double at[MOST_POINTS];
     /* Each has a row for each point. */
     double input[MOST_POINTS][MOST_POINTS], filter[MOST_POINTS][MOST_POINTS],
         output[MOST_POINTS][MOST_POINTS];
 } Winograd;
 
+/* Along an axis with one tap there is nothing to save, so there a tile has one output. */
 Winograd winograd_for(int outputs, int taps);
-/* How many such a tile can sum and stay accurate; 0 if there is no such tile. */
-int64_t most_channels(int outputs, int taps);
-/* A 3x3 or 5x5 convolution with unit stride, not depthwise and not in f64; its data gradient; and
- * with one group and no dilation, its filter gradient. */
+/* The same algorithm, for filters whose taps have been multiplied by `tap_scale`. That and the
+ * input's transform take over what they can of the filter's, whose first pair then only adds. */
+Winograd with_cheap_filter(Winograd winograd);
+double tap_scale(const Winograd *winograd, int tap);
+
+/* A convolution with unit stride over one or two axes, not depthwise and not in f64, whose window
+ * has 1 or 3 to 7 taps along each; its data gradient; and if the window is 3x3 or 5x5, with one
+ * group and no dilation, its filter gradient. */
 bool winograd_applies(const Node *node);
+/* The contraction of such a convolution or data gradient, over one row if it has no rows. */
+Contraction planar(const Contraction *contraction);
+/* Whether there is a tile with that many outputs for a planar contraction, and it stays accurate.
+ */
+bool has_tile(Shape shape, int outputs);
 
 #endif

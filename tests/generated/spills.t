@@ -16,10 +16,14 @@ for number, layer in ipairs {
     local x = nn.input("x", "f32", { 1, channels, size, size }, nhwc)
     local w = nn.weight("w", "f32", { filters, channels // groups, window, window })
     local options = { bias = nn.weight("b", "f32", { filters }), pad = "same", groups = groups }
-    options.algorithm = "direct" -- Winograd has these same tiles, and transforms that use the stack
+    options.algorithm = "direct" -- Winograd has these same tiles, unless its filters are plain
     nn.output("y", x:conv(w, options):relu(), nhwc)
   end)
 end
+nn.kernel("plain", function()
+  local x = nn.input("x", "f32", { 1, 512, 7, 7 }, nhwc)
+  nn.output("y", x:conv(nn.weight("w", "f32", { 512, 512, 3, 3 }), { pad = 1 }), nhwc)
+end)
 for _, dtype in ipairs { "f32", "f64" } do
   nn.kernel("product_" .. dtype, function()
     nn.output("y", nn.input("a", dtype, { 100, 96 }):matmul(nn.input("b", dtype, { 96, 200 })))
@@ -27,9 +31,11 @@ for _, dtype in ipairs { "f32", "f64" } do
 end
 END
 
-# Prints the number of such loops, and of the spills in them.
+# Prints the number of such loops, and of the spills in them. Winograd's transforms use the stack.
 count_spills() {
-    awk '/^\.?L[A-Z0-9_]+:/ { label = substr($1, 1, length($1) - 1); sums = spills = 0 }
+    awk '/^nncc_[a-z0-9_.]+:/ { transforms = /winograd/ && !/products/ }
+         transforms { next }
+         /^\.?L[A-Z0-9_]+:/ { label = substr($1, 1, length($1) - 1); sums = spills = 0 }
          /vfmadd231|fmla/ { sums++ }
          /%[yz]mm/ && /\(%rsp\)/ || /vmova.*%[yz]mm/ && /-[0-9]+\(%rbp\)/ { spills++ }
          $1 ~ /^(ld|st)/ && $2 ~ /^([qd][0-9]|\{)/ && /\[sp/ { spills++ }

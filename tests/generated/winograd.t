@@ -4,9 +4,11 @@
 . tests/targets.sh
 
 for target in $(compiled_targets); do
-    [ "$target" = generic ] ||
-        ok "every tile size is right on $target" \
-            "$NNCC" verify tests/generated/winograd.lua --target "$target" --threads 3
+    [ "$target" != generic ] || continue
+    ok "every tile size is right on $target" \
+        "$NNCC" verify tests/generated/winograd.lua --target "$target" --threads 3
+    ok "and so are other windows, and plain filters" "$NNCC" verify --target "$target" --threads 3 \
+        tests/generated/winograd_windows.lua --algorithm 'plain filters'
 done
 
 inspect() { "$NNCC" inspect specs/convolution.lua --target avx2 -D size=28x28 "$@"; }
@@ -15,6 +17,11 @@ contains "it is chosen for a wide 3x3 layer" "$(chosen -D channels=64)" winograd
 is "but not if the spec asks for direct" "$(chosen -D channels=64 -D algorithm=direct)" direct,
 is "nor in f64" "$(chosen -D channels=64 -D dtype=f64)" direct,
 is "nor for one channel" "$(chosen -D channels=1)" direct,
+contains "it is chosen along one axis too" "$(chosen -D channels=64 -D size=300)" winograd
+
+deep() { "$NNCC" inspect specs/convolution.lua --target avx512 -D channels=384 -D filters=384 "$@"; }
+contains "a small image leaves deep filters plain" "$(deep -D size=6x7 | grep chosen)" "plain filters"
+is "and a larger one cannot" "$(deep -D size=20x20 | grep -c 'plain filters')" 0
 
 exits "asking for it with a stride is refused" 1 inspect -D stride=2 -D algorithm=winograd
 contains "by name" "$stderr" 'conv: algorithm "winograd" does not apply'
