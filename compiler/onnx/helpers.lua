@@ -483,7 +483,6 @@ end
 ---@field new integer
 ---@field times number the scale is times / over, kept apart so that a tie between elements is exact
 ---@field over integer
----@field span number the size whose corners meet those of the old axis, or of the crop
 ---@field from number where the crop starts, as a share of the axis
 ---@field to number
 ---The position in the old axis that element `i` of the new one stands for.
@@ -499,7 +498,7 @@ local function source_position(i, a, coordinates)
   elseif a.new == 1 and (coordinates == "align_corners" or coordinates == "pytorch_half_pixel") then
     return 0
   elseif coordinates == "align_corners" or coordinates == "tf_crop_and_resize" then
-    return a.from * (a.old - 1) + i * (a.to - a.from) * (a.old - 1) / (a.span - 1)
+    return a.from * (a.old - 1) + i * (a.to - a.from) * (a.old - 1) / (a.new - 1)
   elseif coordinates == "half_pixel_symmetric" then
     return (a.old - 1) / 2 + (i + 0.5 - a.new / 2) * a.over / a.times
   end
@@ -574,9 +573,6 @@ local function resized_axes(x, options)
       a.times, a.over = single(given[i]), 1
       a.new = math.floor(single(old * a.times))
     end
-    -- ONNX 1.22's test of shrinking by a scale has the far corner at the size before rounding.
-    local unrounded = options.coordinates == "align_corners" and not sizes and a.times < 1
-    a.span = unrounded and old * a.times or a.new
     a.from, a.to = roi and single(roi[i]) or 0, roi and single(roi[#axes + i]) or 1
     if a.times ~= a.over or a.from ~= 0 or a.to ~= 1 then changed[#changed + 1] = a end
   end
@@ -595,7 +591,7 @@ local function resize(x, options)
     or not rounding and x:dtype():find("f") and (corners or coordinates:find("half_pixel$"))
   for _, a in ipairs(changed) do
     usual = usual and a.axis >= 2 and a.new > 1
-      and (corners and a.span == a.new or a.new * a.over == a.old * a.times)
+      and (corners or a.new * a.over == a.old * a.times)
     size[a.axis - 1] = a.new
   end
   if usual and #changed > 0 then
