@@ -25,6 +25,10 @@ RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows) {
     return split;
 }
 
+int64_t sets_reached(int64_t bytes) {
+    return CACHE_WAY / larger(common_divisor(bytes, CACHE_WAY), CACHE_LINE);
+}
+
 double streaming_cycles(double bytes, double all_weights) {
     enum { SECOND_LEVEL = 1 << 20, LAST_LEVEL = 16 << 20, GROWTH = 4 /* by a usual transform */ };
     const double held = fmax(bytes, GROWTH * all_weights);

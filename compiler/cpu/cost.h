@@ -27,6 +27,9 @@ typedef struct {
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows);
 
+/* How many sets of the first-level cache hold lines that are `bytes` apart. */
+int64_t sets_reached(int64_t bytes);
+
 /* To read `bytes` of weights once. `all_weights` is as in a Problem, before any transform. */
 double streaming_cycles(double bytes, double all_weights);
 /* For arithmetic and streaming at once, which never overlap perfectly. */

@@ -1,12 +1,14 @@
 #include "cpu/prefetch.h"
 
+#include "cpu/schedules.h"
+
 enum {
     /* With fewer rows, loads are so dense that the processor's own prefetching does better. */
     FEWEST_ROWS = 4,
     /* Fewer bytes than this are not worth an instruction in each term. */
     LEAST_STEP = 4,
-    /* A batch of matrices that is smaller than this is in some cache already. */
-    LARGE_BATCH = 16 * CACHE_SHARE,
+    /* A tensor that is smaller than this is in some cache already. */
+    BEYOND_CACHES = 16 * CACHE_SHARE,
     LARGE_IMAGE = 4 * CACHE_SHARE,
     MANY_PLANES = 32, /* more than a processor follows by itself */
     NEAR = 4096,      /* how far a tile that has a panel to itself keeps ahead */
@@ -54,7 +56,7 @@ static void stream_matrices(Printer *printer, const Tiling *tiling, const char *
     const Nest *nest = printer->nest;
     const Axes summed = nest->inner & long_axes(nest->shape);
     const int size = dtypes[factor->buffer->dtype].size;
-    if (bytes_of(factor->buffer) > LARGE_BATCH && __builtin_popcount(summed) == 1 &&
+    if (bytes_of(factor->buffer) > BEYOND_CACHES && __builtin_popcount(summed) == 1 &&
         factor->address.step[last_axis(summed)] == width && factor->address.step[next] > 0)
         add_stream(printer, tiling, side, factor->address.step[next] * size, width * size, 0,
                    record);
@@ -77,12 +79,39 @@ static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, 
     if (distance / CACHE_LINE >= 4) set_integer(record, "next_row", distance);
 }
 
+/* A strip's order is one that no processor foresees, which tells once the image comes from memory.
+ * So each tile fetches a share of the next strip's new rows, in the order in which those lie. */
+static void fetch_next_strip(const Nest *nest, const Tiling *tiling, Record *parent) {
+    enum { MOST_LINES = 64 };
+    const NestProduct *product = nest->product;
+    const Axes window = nest->inner & long_axes(nest->shape);
+    if (product->form == FORM_PLAIN || tiling->band_axis < 0 || tiling->row_axis < 0 || !window ||
+        bytes_of(product->left.buffer) <= BEYOND_CACHES)
+        return;
+    const int64_t *step = product->left.address.step;
+    const int size = dtypes[product->left.buffer->dtype].size, tap = __builtin_ctz(window);
+    const int64_t pixel = step[tiling->row_axis] * size, down = step[tiling->band_axis] * size,
+                  row = step[tap] * size;
+    if (pixel <= 0 || row <= 0 || down < pixel) return;
+    const int64_t rows = tiling->split.rows + (tiling->split.taller > 0);
+    const int64_t share = divide_up(pixel * rows, tiling->panels), taps = nest->shape.size[tap];
+    const int64_t new_rows = clamp(down / row, 1, taps);
+    if (new_rows * divide_up(share, CACHE_LINE) > MOST_LINES) return;
+    Record *record = add_record(parent, "next_strip");
+    set_integer(record, "pixel", pixel);
+    set_integer(record, "band", tiling->band * down);
+    set_integer(record, "panel", share - product->panel * size);
+    for (int64_t new_row = taps - new_rows; new_row < taps; new_row++)
+        for (int64_t line = 0; line < share; line += CACHE_LINE)
+            set_integer(add_record(record, "lines"), "offset", new_row * row + line);
+}
+
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Nest *nest = printer->nest;
     const NestProduct *product = nest->product;
+    if (tiling->form.paired) fetch_next_strip(nest, tiling, record);
     if (tiling->form.paired || tiling->split.rows < FEWEST_ROWS) return;
-    const Axes others = long_axes(nest->shape) & ~nest->inner & ~axis_bit(tiling->row_axis) &
-                        ~axis_bit(product->vector_axis);
+    const Axes others = untiled_axes(nest, tiling);
     const Axes batch = others & axis_range(0, last_axis(nest->inner));
     if (product->padded) {
         stream_panels(printer, tiling, others, record);

@@ -13,6 +13,7 @@ enum {
     /* A longer sum of like terms could lose more than the accuracy that the language states. */
     LONGEST_SUM = 8192,
     WIDEST_PANEL = 4, /* in vectors */
+    FEW_SETS = 8,
 };
 
 typedef struct {
@@ -130,54 +131,50 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     return schedule;
 }
 
-/* How the rows under a paired product's window fare in the first-level cache. */
-typedef struct {
-    int64_t sets;   /* that one channel's pixels reach */
-    bool overflows; /* whether the rows have more lines than those hold */
-    bool is_large;  /* whether the window is larger than 3x3 */
-    bool straddles; /* whether a pixel is many lines long, and its vectors lie across them */
-} Footprint;
-
-static Footprint window_footprint(const Pricing *pricing, const Node *image, int vector_axis) {
+/* A paired product's whole rows are best while those under the window stay in the first-level cache.
+ * Past that strips are, narrow ones if a channel's pixels crowd into few sets. Under a large window
+ * not even one tile's lines fit. The factors only put the forms in that order. */
+static double form_factor(int form, int64_t pixel, int64_t width, int64_t taps) {
     enum { WAYS = 8, MISALIGNED = 4 /* the penalty where vectors straddle lines */ };
-    const int64_t pixel = pricing->shape.size[vector_axis] * pricing->element_size;
-    const int64_t sets = CACHE_WAY / larger(common_divisor(pixel, CACHE_WAY), CACHE_LINE);
-    const int64_t taps =
-        (int64_t)sqrt((double)count_over(pricing->shape, pricing->problem->contraction->summed));
-    const int64_t lines = (taps + 1) * image->shape.size[image->shape.rank - 1] *
-                          (pixel % CACHE_LINE ? MISALIGNED : 1);
-    return (Footprint){sets, lines > sets * WAYS, taps > 3,
-                       pixel % CACHE_LINE && pixel / CACHE_LINE >= MISALIGNED};
+    const double better = 0.8, worse = 1.1;
+    if (form == FORM_PLAIN) return 1;
+    const int64_t sets = sets_reached(pixel);
+    const int64_t lines = (taps + 1) * width * (pixel % CACHE_LINE ? MISALIGNED : 1);
+    const bool helps = lines > sets * WAYS && taps <= 5;
+    const bool suits = (form == FORM_NARROW_STRIPS) == (sets <= FEW_SETS);
+    return (helps ? better : worse) * (suits ? 1 : worse);
 }
 
-/* Offers the variants of a paired schedule. Its whole rows are best while those under the window
- * stay in the first-level cache; past that, strips are. Under a large window not even one tile's
- * lines fit, unless the pixels are spread out. The factors only put the variants in that order. */
-static void price_strips(Context *context, const Pricing *pricing, Schedule plain,
-                         Schedules *schedules) {
-    enum { FEW_SETS = 8 };
-    const double better = 0.8, worse = 1.1, worst = 1.2;
-    const Factor *factors = pricing->problem->contraction->factor;
-    const Node *image = factors[1 - plain.right].node, *filters = factors[plain.right].node;
-    if (filters->stage == STAGE_CALL || image->stage < STAGE_CALL || image->shape.rank < 4) return;
-    const Footprint window = window_footprint(pricing, image, plain.vector_axis);
-    const bool crowded = window.sets <= FEW_SETS;
-    for (int form = FORM_STRIPS; form <= FORM_NARROW_STRIPS; form++) {
-        Schedule strips = plain;
-        strips.form = form;
-        strips.form_name = form == FORM_STRIPS ? "strips" : "narrow strips";
-        const bool suits = (form == FORM_NARROW_STRIPS) == (crowded || window.straddles);
-        strips.cycles *=
-            (window.overflows && !window.is_large ? better : worse) * (suits ? 1 : worse);
-        PUSH(context, *schedules, strips);
-    }
-    if (!crowded) return;
-    /* Spreading is free where the step before can write the pixels so. */
-    const bool is_worth_it = image->primitive != ARGUMENT || window.sets < FEW_SETS;
-    Schedule spread = plain;
-    spread.left_copied = true;
-    spread.cycles *= window.overflows && window.is_large && is_worth_it ? better : worst;
-    PUSH(context, *schedules, spread);
+/* Offers a paired schedule's other forms, and where the pixels crowd, those on a copy in which they
+ * are spread out. That costs nothing if the step before writes it, and otherwise pays only under a
+ * window that is larger than 3x3. */
+static void price_forms(Context *context, const Pricing *pricing, Schedule plain,
+                        Schedules *schedules) {
+    static const char *const names[] = {NULL, "strips", "narrow strips"};
+    const double spread_better = 0.7, spread_worse = 1.3;
+    const Contraction *contraction = pricing->problem->contraction;
+    const Node *image = contraction->factor[1 - plain.right].node;
+    if (contraction->factor[plain.right].node->stage == STAGE_CALL || image->stage < STAGE_CALL ||
+        image->shape.rank < 4)
+        return;
+    const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size,
+                  width = image->shape.size[image->shape.rank - 1],
+                  taps = (int64_t)sqrt((double)count_over(pricing->shape, contraction->summed));
+    const int64_t sets = sets_reached(pixel);
+    const bool is_free = image->primitive != ARGUMENT ||
+                         pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
+    const bool spreading_pays = taps * width > sets * FEW_SETS &&
+                                (is_free ? sets < FEW_SETS || taps > 3 : sets < FEW_SETS && taps > 3);
+    for (int spread = 0; spread <= (sets <= FEW_SETS); spread++)
+        for (int form = !spread; form <= FORM_NARROW_STRIPS - spread; form++) {
+            Schedule other = plain;
+            other.form = form;
+            other.form_name = names[form];
+            other.left_copied = spread;
+            other.cycles *= form_factor(form, pixel + spread * CACHE_LINE, width, taps);
+            if (spread) other.cycles *= spreading_pays ? spread_better : spread_worse;
+            PUSH(context, *schedules, other);
+        }
 }
 
 /* Each result loads both factors along the sum, a lane at a time if strided, and folds a vector. */
@@ -319,7 +316,7 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
             const TileForm form = {vectors, paired, .taps = 1};
             const Schedule tiles = price_tiles(&pricing, axis, right, form);
             PUSH(context, schedules, tiles);
-            if (paired) price_strips(context, &pricing, tiles, &schedules);
+            if (paired) price_forms(context, &pricing, tiles, &schedules);
         }
     }
     if (problem->may_transform && !is_portable(isa)) {

@@ -88,28 +88,22 @@ static void add_blocks(Context *context, const char *index, int64_t count, int64
 }
 
 /* Units that share panels are consecutive, so that those stay in the cache. A paired product's
- * panels are small, and it is the rows of an image that should follow each other; they do so in
- * bands, so that threads share out the rows and not the channels of each pixel. */
+ * panels are small, and it is the rows of a band that should follow each other. */
 static Digits order_units(const Printer *printer, const Tiling *tiling) {
-    enum { SHORTEST_BAND = 7 };
     Context *context = printer->context;
     const Nest *nest = printer->nest;
-    const Axes tiled =
-        axis_bit(printer->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
-    const Axes axes = long_axes(nest->shape) & ~nest->inner & ~tiled;
+    const Axes axes = untiled_axes(nest, tiling);
     const Axes sharing = axes & ~variables_of(&nest->product->right.address);
     Digits digits = {0};
-    if (tiling->form.paired && sharing) {
-        const int axis = last_axis(sharing);
-        const int64_t size = nest->shape.size[axis];
-        int64_t band = smaller(size, SHORTEST_BAND);
-        while (size % band) band++;
-        add_digits(printer, axes & ~axis_bit(axis), &digits);
-        if (band < size) PUSH(context, digits, (Digit){"band", size / band, NULL});
-        add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
+    if (tiling->band_axis >= 0) {
+        const int64_t bands = nest->shape.size[tiling->band_axis] / tiling->band;
+        add_digits(printer, axes & ~axis_bit(tiling->band_axis), &digits);
+        if (bands > 1) PUSH(context, digits, (Digit){"band", bands, NULL});
         add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
+        add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
         PUSH(context, digits,
-             (Digit){index_name(printer, axis), band, band < size ? "band" : NULL});
+             (Digit){index_name(printer, tiling->band_axis), tiling->band,
+                     bands > 1 ? "band" : NULL});
     } else {
         add_digits(printer, axes & ~sharing, &digits);
         add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);

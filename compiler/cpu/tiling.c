@@ -11,6 +11,11 @@ int guarded_axis(const Nest *nest, const Guard *guard) {
     return __builtin_ctz(variables_of(&guard->position) & nest->inner);
 }
 
+Axes untiled_axes(const Nest *nest, const Tiling *tiling) {
+    const Axes rows = tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis);
+    return long_axes(nest->shape) & ~nest->inner & ~rows & ~axis_bit(nest->product->vector_axis);
+}
+
 /* Rows must share the right factor, and have at most one guard, which nothing else affects. */
 static bool try_row_axis(const Nest *nest, int axis, Tiling *tiling) {
     if (nest->shape.size[axis] == 1 || has_axis(nest->inner, axis) ||
@@ -132,17 +137,14 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
         unit_panels = larger(lines, 1) * CACHE_LINE / (product->panel * size);
     }
     if (product->form != FORM_PLAIN) {
-        /* Where pixels start within a line, each vector touches two. */
-        const bool straddles = nest->shape.size[product->vector_axis] * size % CACHE_LINE;
-        const int64_t most = STRIP_BYTES / (straddles ? 2 : 1) / (product->panel * size);
+        const int64_t most = STRIP_BYTES / (product->panel * size);
         unit_tiles = 1;
         unit_panels = divide_up(tiling->panels, divide_up(tiling->panels, most));
     }
     int64_t groups = divide_up(tiling->panels, larger(unit_panels, 1));
     int64_t blocks = divide_up(tiles, larger(unit_tiles, 1));
-    const Axes tiled =
-        axis_bit(product->vector_axis) | (tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis));
-    const int64_t wanted = divide_up(ENOUGH_UNITS, count_over(nest->shape, ~nest->inner & ~tiled));
+    const int64_t wanted =
+        divide_up(ENOUGH_UNITS, count_over(nest->shape, untiled_axes(nest, tiling)));
     blocks = clamp(divide_up(wanted, groups), blocks, tiles);
     groups = clamp(divide_up(wanted, blocks), groups, tiling->panels);
     tiling->unit_tiles = divide_up(tiles, blocks);
@@ -151,12 +153,23 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
     tiling->unit_panels = smaller(tiling->unit_panels, tiling->panels);
 }
 
+/* Bands let threads share out the rows of an image, and not the channels of each pixel. */
+static void choose_bands(const Nest *nest, Tiling *tiling) {
+    enum { SHORTEST_BAND = 7 };
+    const Axes sharing = untiled_axes(nest, tiling) & ~variables_of(&nest->product->right.address);
+    tiling->band_axis = tiling->form.paired && sharing ? last_axis(sharing) : -1;
+    if (tiling->band_axis < 0) return;
+    const int64_t size = nest->shape.size[tiling->band_axis];
+    tiling->band = smaller(size, SHORTEST_BAND);
+    while (size % tiling->band) tiling->band++;
+}
+
 /* The rows of a narrow strip, which spans as few pixels of the image whatever the stride. */
 static int narrow_rows(const Nest *nest, int row_axis) {
-    enum { NARROW = 7 };
-    const Affine *image = &nest->product->left.address;
+    const Access *image = &nest->product->left;
     const int64_t pixel = nest->shape.size[nest->product->vector_axis];
-    return (int)divide_up(NARROW, clamp(image->step[row_axis] / pixel, 1, 2));
+    const int64_t span = sets_reached(pixel * dtypes[image->buffer->dtype].size) > 2 ? 7 : 5;
+    return (int)divide_up(span, clamp(image->address.step[row_axis] / pixel, 1, 2));
 }
 
 Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
@@ -191,5 +204,6 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
     best.cycles *=
         (double)best.panels * (double)count_over(nest->shape, ~axis_bit(product->vector_axis));
     choose_units(nest, &best);
+    choose_bands(nest, &best);
     return best;
 }

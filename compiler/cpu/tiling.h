@@ -29,10 +29,14 @@ typedef struct {
     LIST(Variant) variants;
     int64_t panels;
     int64_t unit_tiles, unit_panels; /* in a unit of work */
+    int band_axis;                   /* a paired product goes down this one in bands; or -1 */
+    int64_t band;
     double cycles;
 } Tiling;
 
 Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest);
+/* The long axes of the result that a tile has one position of. */
+Axes untiled_axes(const Nest *nest, const Tiling *tiling);
 /* The inner axis that a product's guard bounds. */
 int guarded_axis(const Nest *nest, const Guard *guard);
 

@@ -13,6 +13,7 @@ chosen() { "$NNCC" inspect $spec --target avx2 --kernel "$1" | grep '^ *chosen';
 contains "a depthwise layer with crowded lines" "$(chosen narrow_strips)" "narrow strips"
 contains "and one with long rows" "$(chosen strips)" "strips"
 contains "a large window over crowded lines" "$(chosen crowded)" "copied"
+contains "and any window, where that is free" "$(chosen crowded_inside)" "copied"
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 
 contains "a wide filter gradient" "$(chosen gradient_auto)" "winograd"
