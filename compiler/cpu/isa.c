@@ -12,7 +12,7 @@
 #define AVX512_F_DQ_BW_VL (1U << 16 | 1U << 17 | 1U << 30 | 1U << 31)
 
 #define CPU_TARGET(text)                                                                           \
-    { .name = (text), .schedules = cpu_schedules }
+    { .name = (text), .schedules = cpu_schedules, .masks_lanes = true }
 #define NEEDS_AVX2 "avx2,fma,f16c", FMA_AVX_F16C, AVX2, 0x06
 
 /* The best come first. `avx512_on_avx2` is for testing on a machine without AVX-512: it has the
@@ -23,7 +23,10 @@ static const Isa isas[] = {
     {CPU_TARGET("avx2"), "x86_64", 32, 16, NEEDS_AVX2},
     {CPU_TARGET("avx512_on_avx2"), "x86_64", 64, 32, NEEDS_AVX2},
     {CPU_TARGET("neon"), "aarch64", 16, .registers = 32},
-    {CPU_TARGET("generic"), NULL, 16, .registers = 14 /* a multiply needs some of its own */},
+    {{"generic", .schedules = cpu_schedules},
+     NULL,
+     16,
+     .registers = 14 /* a multiply needs some of its own */},
 };
 
 const char cpu_target_names[] = "native generic avx2 avx512 neon";

@@ -11,6 +11,7 @@ enum {
     WORTH_KEEPING = 10,
     MOST_SCRATCH = 1 << 18,
     SMALL_WINDOW = 9,
+    SHORT_ROW = 15, /* of a window */
 };
 
 static bool is_inner(const Nest *nest, Axes varies) { return (varies & nest->inner) != 0; }
@@ -302,6 +303,17 @@ static Record *add_loop(Record *parent, const char *list, const char *index, con
     return loop;
 }
 
+/* Unrolled, a small window's guards and loads are shared between its passes, and a larger one's
+ * masks are constants. */
+static bool is_unrolled(const Passes *passes, int axis) {
+    const Printer *printer = passes->printer;
+    const Nest *nest = printer->nest;
+    if (!has_axis(nest->inner, axis) || printer->lanes == 1) return false;
+    return passes->turns <= SMALL_WINDOW ||
+           (nest->shape.size[axis] <= SHORT_ROW &&
+            guards_along(nest, guards_along(nest, ~(Guards)0, axis), printer->vector_axis));
+}
+
 void describe_loops(const Passes *passes, AxisList axes, int first, int cut, Run around,
                     Record *parent, SpanBody *body, const void *state) {
     const Printer *printer = passes->printer;
@@ -315,10 +327,7 @@ void describe_loops(const Passes *passes, AxisList axes, int first, int cut, Run
         if (axis != traversal->vector_axis) {
             Record *loop = add_loop(parent, "loops", index, start,
                                     blocked ? "stop" : format(context, "%" PRId64, size), 1);
-            /* Unrolled, a small window's guards and loads are shared between its passes. */
-            if (has_axis(printer->nest->inner, axis) && passes->turns <= SMALL_WINDOW &&
-                printer->lanes > 1)
-                set_integer(loop, "unroll", size);
+            if (is_unrolled(passes, axis)) set_integer(loop, "unroll", size);
             continue;
         }
         const int64_t width = (int64_t)traversal->lanes * traversal->copies, rest = size % width;

@@ -131,9 +131,9 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     return schedule;
 }
 
-/* A paired product's whole rows are best while those under the window stay in the first-level cache.
- * Past that strips are, narrow ones if a channel's pixels crowd into few sets. Under a large window
- * not even one tile's lines fit. The factors only put the forms in that order. */
+/* A paired product's whole rows are best while those under the window stay in the first-level
+ * cache. Past that strips are, narrow ones if a channel's pixels crowd into few sets. Under a large
+ * window not even one tile's lines fit. The factors only put the forms in that order. */
 static double form_factor(int form, int64_t pixel, int64_t width, int64_t taps) {
     enum { WAYS = 8, MISALIGNED = 4 /* the penalty where vectors straddle lines */ };
     const double better = 0.8, worse = 1.1;
@@ -163,8 +163,9 @@ static void price_forms(Context *context, const Pricing *pricing, Schedule plain
     const int64_t sets = sets_reached(pixel);
     const bool is_free = image->primitive != ARGUMENT ||
                          pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
-    const bool spreading_pays = taps * width > sets * FEW_SETS &&
-                                (is_free ? sets < FEW_SETS || taps > 3 : sets < FEW_SETS && taps > 3);
+    const bool spreading_pays =
+        taps * width > sets * FEW_SETS &&
+        (is_free ? sets < FEW_SETS || taps > 3 : sets < FEW_SETS && taps > 3);
     for (int spread = 0; spread <= (sets <= FEW_SETS); spread++)
         for (int form = !spread; form <= FORM_NARROW_STRIPS - spread; form++) {
             Schedule other = plain;
@@ -191,6 +192,30 @@ static Schedule price_reduction(const Pricing *pricing) {
     const double results = (double)count_over(pricing->shape, ~contraction->summed);
     return (Schedule){SCHEDULE_REDUCTION, "direct",
                       .cycles = results * (1.1 * vectors * per_vector + 5)};
+}
+
+/* A depthwise layer whose image lies by rows can be a reduction with its vectors along those. That
+ * loads each element for every tap, but the tiles would have to turn the image round, and back. */
+static void price_sliding(Context *context, const Pricing *pricing, Schedules *schedules) {
+    const Contraction *contraction = pricing->problem->contraction;
+    const Node *x = contraction->factor[0].node;
+    const int across = last_axis(variables_of(&contraction->result.of[x->shape.rank - 1]));
+    const int64_t stride = pricing->problem->address[0].step[across];
+    const int64_t width = pricing->shape.size[across];
+    if (x->stage < STAGE_CALL || pricing->element_size != 4 || width == 1 || stride > 2 ||
+        stride != contraction->factor[0].at.of[x->shape.rank - 1].step[across])
+        return;
+    const double results = (double)count_over(pricing->shape, ~contraction->summed),
+                 image = (double)count_over(x->shape, ~axis_bit(0));
+    /* A copy is slower once it leaves the cache. */
+    const double distance = fmin(fmax(sqrt(image * sizeof(float) / (2 * CACHE_SHARE)), 1), 4);
+    EACH (schedule, *schedules)
+        schedule->cycles += distance * copy_cycles(pricing, USUAL_BATCH * image + results, false);
+    const double vectors = results / (double)width * (double)divide_up(width, pricing->lanes);
+    const double taps = (double)count_over(pricing->shape, contraction->summed);
+    PUSH(context, *schedules,
+         (Schedule){SCHEDULE_REDUCTION, "direct",
+                    .cycles = vectors * (taps * (stride == 1 ? 1.2 : 2.4) + 5)});
 }
 
 static const char *winograd_name(Context *context, int outputs) {
@@ -326,6 +351,8 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
             price_winograd_gradient(context, &pricing, &schedules);
     }
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
+    if (problem->may_slide && !problem->may_reduce && target->masks_lanes)
+        price_sliding(context, &pricing, &schedules);
     EACH (schedule, schedules)
         schedule->cycles *= (double)count_over(contraction->shape, contraction->batch) /
                             (double)count_over(pricing.shape, contraction->batch);

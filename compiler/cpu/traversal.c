@@ -17,7 +17,8 @@ int widest_element(const Nest *nest) {
 
 bool can_vectorize(const Nest *nest, int axis) {
     EACH (term, nest->terms)
-        if (has_axis(axes_in_guards(nest, term->guards), axis)) return false;
+        if (guards_along(nest, term->guards, axis) && !(nest->inner && is_maskable(nest, axis)))
+            return false;
     for (int i = 0; i < nest->lookup_count; i++)
         if (has_axis(nest->terms.items[nest->lookup_term[i]].varies, axis)) return false;
     EACH (write, nest->writes)

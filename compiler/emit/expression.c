@@ -116,7 +116,20 @@ const char *print_splat(const Printer *printer, Dtype dtype, Number value) {
                : format(printer->context, "%s_splat(%s)", vector_type(printer, dtype), number);
 }
 
-static const char *print_load(Printer *printer, const Term *term, Copy copy) {
+/* A load whose lanes may pass the ends of a row, which `guard` gives. */
+static const char *print_row_load(Printer *printer, const Term *term, const Guard *guard,
+                                  Copy copy) {
+    Context *context = printer->context;
+    Access row = term->access;
+    add_scaled(&row.address, &guard->position, -1);
+    return format(context, "%s_load_row_%d(&%s, %" PRId64 ", %s, %" PRId64 ", %s)",
+                  vector_type(printer, term->dtype), copy.lanes, print_element(printer, &row, copy),
+                  guard->size, print_affine(printer, at_copy(printer, guard->position, copy)),
+                  lane_step(printer, &guard->position),
+                  c_number(context, term->number, term->dtype));
+}
+
+static const char *print_plain_load(Printer *printer, const Term *term, Copy copy) {
     Context *context = printer->context;
     const Dtype dtype = term->access.buffer->dtype;
     const char *memory = memory_type(printer, dtype), *type = vector_type(printer, dtype);
@@ -136,9 +149,19 @@ static const char *print_load(Printer *printer, const Term *term, Copy copy) {
     if (dtype == BOOL)
         value = format(context, "%s_not_equal(%s, %s)", type, value,
                        print_splat(printer, I32, (Number){0}));
-    if (!term->guards) return value;
-    return format(context, "%s ? %s : %s", print_guards(printer, term->guards), value,
-                  print_splat(printer, dtype, term->number));
+    return value;
+}
+
+static const char *print_load(Printer *printer, const Term *term, Copy copy) {
+    const Nest *nest = printer->nest;
+    const Guards along =
+        printer->lanes > 1 ? guards_along(nest, term->guards, printer->vector_axis) : 0;
+    const char *value =
+        along ? print_row_load(printer, term, &nest->guards.items[__builtin_ctzll(along)], copy)
+              : print_plain_load(printer, term, copy);
+    if (term->guards == along) return value;
+    return format(printer->context, "%s ? %s : %s", print_guards(printer, term->guards & ~along),
+                  value, print_splat(printer, term->access.buffer->dtype, term->number));
 }
 
 void print_write(Printer *printer, const Write *write, Copy copy, Strings *lines) {

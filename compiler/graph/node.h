@@ -73,6 +73,7 @@ typedef struct {
     const struct Table *options; /* see ops/value.h */
     Location location;
     Nodes inputs, results;
+    int mark; /* 0, but in the copies by which the planner tells a layer's products apart */
 } Layer;
 
 enum { MAX_SPACE_RANK = 3 };

@@ -86,6 +86,11 @@ static bool is_matrix_product(const Node *node) {
     return plain;
 }
 
+static bool is_depthwise(const Node *node) {
+    return node->primitive == CONV && node->input[1]->shape.size[1] == 1 &&
+           node->convolution->groups == node->shape.size[1];
+}
+
 static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node *node,
                             Contractions parts) {
     /* One schedule serves all the parts, so the largest decides. */
@@ -95,6 +100,7 @@ static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node
     Problem problem = {largest,
                        working_type(node->dtype),
                        .may_reduce = is_matrix_product(node),
+                       .may_slide = is_depthwise(node),
                        .may_split = parts.count == 1,
                        .may_transform = winograd_applies(node),
                        .label = node->dtype,
@@ -139,21 +145,19 @@ Schedules ranked_schedules(Layouts *layouts, const Chooser *chooser, const Node 
     *choice = (Choice){.step = name_product(layouts, node),
                        .candidates = ranking,
                        .layer = graph->layer,
-                       .stand_in = duplicate(context, graph->layer, sizeof(Layer)),
+                       .is_product = true,
                        .in_call = node->stage == STAGE_CALL};
     obey_algorithm(graph, chooser, node, choice);
-    graph->layer = choice->stand_in;
+    Layer *marked = duplicate(context, graph->layer, sizeof(Layer));
+    marked->mark = plan->choices.count + 1; /* the place that `decide` gives it */
+    graph->layer = marked;
     return decide(context, plan, chooser->preferences, choice, ranking);
 }
 
-static const char *address_name(Context *context, const Layer *layer) {
-    return format(context, "%p", (const void *)layer);
-}
-
-static void claim_step(Context *context, const Names *by_stand_in, Step *step) {
+static void claim_step(Context *context, const Plan *plan, Step *step) {
     Layers layers = {0};
     EACH (layer, step->layers) {
-        const Choice *choice = find_name(by_stand_in, address_name(context, *layer));
+        const Choice *choice = (*layer)->mark ? plan->choices.items[(*layer)->mark - 1] : NULL;
         /* A later product may begin in this step's epilogue. */
         if (!step->product_choice) step->product_choice = choice;
         note_layer(context, &layers, choice ? choice->layer : *layer);
@@ -162,11 +166,8 @@ static void claim_step(Context *context, const Names *by_stand_in, Step *step) {
 }
 
 void claim_steps(Context *context, const Plan *plan) {
-    Names by_stand_in = {0};
-    EACH (choice, plan->choices)
-        add_name(context, &by_stand_in, address_name(context, (*choice)->stand_in), *choice);
-    EACH (step, plan->pack) claim_step(context, &by_stand_in, step);
-    EACH (step, plan->call) claim_step(context, &by_stand_in, step);
+    EACH (step, plan->pack) claim_step(context, plan, step);
+    EACH (step, plan->call) claim_step(context, plan, step);
 }
 
 /* Other steps */

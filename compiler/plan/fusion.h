@@ -77,6 +77,6 @@ Fusion fuse(Graph *graph, Nodes roots);
 /* place.c: decides which members are stored, and gives a place to all that is. */
 void place_values(Fusion *fusion);
 /* steps.c */
-Steps build_steps(const Fusion *fusion, Stage stage);
+Steps build_steps(const Fusion *fusion, const Target *target, Stage stage);
 
 #endif

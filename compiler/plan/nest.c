@@ -81,6 +81,26 @@ void add_write(Context *context, Nest *nest, Access access, int term) {
     PUSH(context, nest->writes, (Write){access, term, axes_in(nest, &access.address)});
 }
 
+Guards guards_along(const Nest *nest, Guards guards, int axis) {
+    Guards along = 0;
+    for (int i = 0; i < nest->guards.count; i++)
+        if (has_axis(axes_in(nest, &nest->guards.items[i].position), axis)) along |= (Guards)1 << i;
+    return guards & along;
+}
+
+bool is_maskable(const Nest *nest, int axis) {
+    EACH (term, nest->terms) {
+        if (dtypes[term->dtype].size > 4) return false;
+        const Guards along = guards_along(nest, term->guards, axis);
+        if (!along) continue;
+        const int64_t step = nest->guards.items[__builtin_ctzll(along)].position.step[axis];
+        if (term->kind != TERM_LOAD || dtypes[term->access.buffer->dtype].size != 4 ||
+            along & (along - 1) || step != term->access.address.step[axis] || step < 1 || step > 2)
+            return false;
+    }
+    return !nest->lookup_count;
+}
+
 Accesses reads_of(Context *context, Nest *nest) {
     Accesses reads = {0};
     if (nest->product) {

@@ -119,6 +119,11 @@ bool same_access(const Access *a, const Access *b);
 Axes axes_in(const Nest *nest, const Affine *affine);
 /* The axes that the conditions depend on. */
 Axes axes_in_guards(const Nest *nest, Guards guards);
+/* Those of `guards` that depend on `axis`. */
+Guards guards_along(const Nest *nest, Guards guards, int axis);
+/* Whether guards bear on `axis` only as the ends of rows: each load has at most one that does, and
+ * reads every element of its row, or every other. All the elements must have four bytes. */
+bool is_maskable(const Nest *nest, int axis);
 
 typedef LIST(Access *) Accesses;
 Accesses reads_of(Context *context, Nest *nest);

@@ -15,8 +15,8 @@ Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
 
     Fusion fusion = fuse(graph, roots);
     place_values(&fusion);
-    plan->pack = build_steps(&fusion, STAGE_PACK);
-    plan->call = build_steps(&fusion, STAGE_CALL);
+    plan->pack = build_steps(&fusion, plan->target, STAGE_PACK);
+    plan->call = build_steps(&fusion, plan->target, STAGE_CALL);
     claim_steps(context, plan);
 
     resolve_updates(context, &plan->call);

@@ -30,8 +30,8 @@ typedef struct {
     bool is_stale;                   /* whether that names none of the candidates */
     bool is_forced;                  /* by the preferences' algorithm */
     bool in_call;                    /* as opposed to `pack` */
-    const Layer *layer;              /* may be null for a step with no product */
-    const Layer *stand_in; /* for a product alone: a copy of `layer`, which marks its nodes */
+    bool is_product;
+    const Layer *layer; /* may be null for a step with no product */
 } Choice;
 
 static inline bool is_worth_tuning(const Choice *choice) {

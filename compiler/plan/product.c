@@ -144,6 +144,8 @@ Node *as_reduction(Layouts *layouts, const Node *node, const Contraction *contra
     Node *total = sum(graph, multiply(graph, factors[0], factors[1]), contraction->summed);
     Coordinates at = {0};
     for (int axis = 0; axis < node->shape.rank; axis++)
-        at.of[last_axis(variables_of(&contraction->result.of[axis]))] = variable(axis);
+        if (node->shape.size[axis] > 1)
+            at.of[last_axis(variables_of(&contraction->result.of[axis]) &
+                            long_axes(contraction->shape))] = variable(axis);
     return view(graph, total, node->shape, at.of);
 }

@@ -312,9 +312,11 @@ static int64_t next_cut(const Builder *builder, int axis, int64_t start) {
     return cut;
 }
 
-/* Vectors cannot run along an axis that guards depend on. If that is the one along which results
- * are contiguous, the nest is cut where the guards change, which leaves its middle free of them. */
-static void add_plain_steps(const Fusion *fusion, const Group *group, Steps *steps) {
+/* Vectors run badly along an axis that guards depend on. If that is the one along which results
+ * are contiguous, the nest is cut where the guards change, which leaves its middle free of them.
+ * A window's edges would be a second pass over the image, so those are masked where they can be. */
+static void add_plain_steps(const Fusion *fusion, const Target *target, const Group *group,
+                            Steps *steps) {
     enum { WORTH_CUTTING = 8 };
     Builder whole = build_range(fusion, group, -1, 0, 0);
     const Nest *nest = &whole.step.nest;
@@ -323,6 +325,7 @@ static void add_plain_steps(const Fusion *fusion, const Group *group, Steps *ste
         if (nest->writes.items[0].access.address.step[i] == 1 && !has_axis(group->reduced, i) &&
             nest->shape.size[i] >= WORTH_CUTTING && next_cut(&whole, i, 0) < nest->shape.size[i])
             axis = i;
+    if (axis >= 0 && group->reduced && target->masks_lanes && is_maskable(nest, axis)) axis = -1;
     if (axis < 0) finish(&whole, steps);
     for (int64_t start = 0, end = 0; axis >= 0 && start < nest->shape.size[axis]; start = end) {
         end = next_cut(&whole, axis, start);
@@ -331,7 +334,7 @@ static void add_plain_steps(const Fusion *fusion, const Group *group, Steps *ste
     }
 }
 
-Steps build_steps(const Fusion *fusion, Stage stage) {
+Steps build_steps(const Fusion *fusion, const Target *target, Stage stage) {
     Context *context = fusion->graph->context;
     Steps steps = {0};
     EACH (entry, fusion->groups) {
@@ -344,7 +347,7 @@ Steps build_steps(const Fusion *fusion, Stage stage) {
         else if (anchor == SCATTER)
             add_scatter_step(fusion, group, &steps);
         else
-            add_plain_steps(fusion, group, &steps);
+            add_plain_steps(fusion, target, group, &steps);
         EACH (member, group->members) {
             if ((*member)->primitive != REPORT) continue;
             Layers layers = {0};

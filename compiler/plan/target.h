@@ -8,7 +8,8 @@ typedef enum {
     /* Register tiles. The `right` factor is read in panels along `vector_axis`; the other is
      * broadcast, or read alike if it varies along that axis too. */
     SCHEDULE_TILES,
-    /* An ordinary reduction of an ordinary product, for where there is nothing to reuse. */
+    /* An ordinary reduction of an ordinary product, for where there is nothing to reuse, or tiles
+     * would need the factors turned round. */
     SCHEDULE_REDUCTION,
     /* Winograd's F(`outputs`, r), with the filters in panels: transformed, unless `plain_filters`
      * leaves that to the kernel. */
@@ -46,6 +47,7 @@ typedef struct {
     Dtype dtype;
     Affine address[2]; /* of each factor, as it would lie in memory if left alone */
     bool may_reduce;   /* whether SCHEDULE_REDUCTION can be used */
+    bool may_slide;    /* whether it can for a depthwise convolution, with vectors along the rows */
     bool may_split;
     bool may_transform; /* whether Winograd's algorithm can */
     Dtype label;        /* the type in the spec: a half type, or else `dtype` */
@@ -61,6 +63,7 @@ struct Target {
     Schedules (*schedules)(const Target *target, Context *context, const Problem *problem);
     /* Likewise for a nest with no product, of kind SCHEDULE_LOOPS. Null if there is no choice. */
     Schedules (*step_schedules)(const Target *target, Context *context, const Nest *nest);
+    bool masks_lanes; /* whether its vectors can run along an axis that `is_maskable` */
     /* In a list of targets, the next: for processors that cannot run this one. */
     const Target *fallback;
 };

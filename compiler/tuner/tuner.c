@@ -216,7 +216,7 @@ static bool is_due(const Tuner *tuner, const Choice *choice) {
 static void add_subjects(Heat *heat, const Plan *plan) {
     bool has_products = false;
     EACH (choice, plan->choices) {
-        const bool is_product = (*choice)->stand_in;
+        const bool is_product = (*choice)->is_product;
         if (!is_due(heat->tuner, *choice) || (has_products && !is_product)) continue;
         has_products = is_product;
         PUSH(heat->graph->context, heat->subjects, add_subject(heat->tuner, plan, *choice));

@@ -29,6 +29,7 @@ else
 fi
 ok "so is Winograd's algorithm" "$emulated" verify specs/convolution.lua --threads 3 \
     -D channels=19 -D size=11x13 -D algorithm=winograd4
+ok "so are masked rows" "$emulated" verify tests/schedules/rows.lua --algorithm reduction
 ok "and so are random kernels" "$emulated" verify tests/property/random.lua -D seed=6 --threads 2
 
 done_testing

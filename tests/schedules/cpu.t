@@ -5,8 +5,10 @@
 
 spec=tests/schedules/cpu.lua
 for target in $(compiled_targets); do
-    [ "$target" = generic ] ||
-        ok "all are right on $target" "$NNCC" verify $spec --target "$target" --threads 3
+    [ "$target" != generic ] || continue
+    ok "all are right on $target" "$NNCC" verify $spec --target "$target" --threads 3
+    ok "so are masked rows, with no warning" env CFLAGS='-Wall -Wextra -Wshadow -Werror' \
+        "$NNCC" verify tests/schedules/rows.lua --target "$target" --algorithm reduction
 done
 
 chosen() { "$NNCC" inspect $spec --target avx2 --kernel "$1" | grep '^ *chosen'; }
@@ -15,6 +17,9 @@ contains "and one with long rows" "$(chosen strips)" "strips"
 contains "a large window over crowded lines" "$(chosen crowded)" "copied"
 contains "and any window, where that is free" "$(chosen crowded_inside)" "copied"
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
+is "a depthwise layer in NCHW, and a pooling, are a step each" \
+    "$("$NNCC" inspect tests/schedules/rows.lua --target avx2 --kernel rows1 |
+        sed -n '/steps of a call/,$p' | grep -cE '^    [0-9]+ ')" 2
 
 contains "a wide filter gradient" "$(chosen gradient_auto)" "winograd"
 is "unless its convolution asks for direct" "$(chosen gradient_direct | grep -c winograd)" 0
