@@ -30,7 +30,7 @@ int64_t sets_reached(int64_t bytes) {
 }
 
 double streaming_cycles(double bytes, double all_weights) {
-    enum { SECOND_LEVEL = 1 << 20, LAST_LEVEL = 16 << 20, GROWTH = 4 /* by a usual transform */ };
+    enum { SECOND_LEVEL = 1 << 20, GROWTH = 4 /* by a usual transform */ };
     const double held = fmax(bytes, GROWTH * all_weights);
     return bytes / (held <= SECOND_LEVEL ? 32 : held <= LAST_LEVEL ? 16 : 8);
 }

@@ -34,6 +34,8 @@ static void add_stream(Printer *printer, const Tiling *tiling, const char *side,
     Record *stream = add_record(parent, "streams");
     set_text(stream, "side", side);
     set_text(stream, "start", text.bytes);
+    /* What is needed soon goes to the first-level cache, and the rest to the second. */
+    set_integer(stream, "locality", passes == 1 ? 3 : 2);
     set_integer(stream, "step", divide_up(row, passes));
     set_integer(stream, "lines", divide_up(row, passes * CACHE_LINE));
 }
@@ -41,8 +43,11 @@ static void add_stream(Printer *printer, const Tiling *tiling, const char *side,
 static void stream_panels(Printer *printer, const Tiling *tiling, Axes others, Record *record) {
     const Nest *nest = printer->nest;
     const NestProduct *product = nest->product;
-    if (!product->streams && bytes_of(product->right.buffer) <= CACHE_SHARE) return;
     const Axes outer = others & ~variables_of(&product->right.address);
+    /* So few tiles read a panel about as fast as the last-level cache can give it. */
+    const int64_t passes = tiling->split.tiles * count_over(nest->shape, outer);
+    const bool is_hurried = passes == 2 || passes == 3;
+    if (!product->streams && (bytes_of(product->right.buffer) <= CACHE_SHARE || is_hurried)) return;
     const int64_t row = product->panel * dtypes[product->right.buffer->dtype].size;
     const bool one_by_one = !outer && tiling->unit_tiles == tiling->split.tiles;
     const int64_t panels = one_by_one ? 1 : tiling->unit_panels;

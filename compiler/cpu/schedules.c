@@ -106,9 +106,10 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     schedule.cycles =
         cycles * outer / (double)rows * (double)count_over(shape, contraction->summed);
 
+    const double weights = (double)count_of(factor->node->shape) * pricing->element_size;
+    schedule.streams = weights > CACHE_SHARE && problem->all_weights > LAST_LEVEL;
     if (problem->may_transform && contraction->batch) { /* as Winograd's is, for one image */
         const double images = (double)count_over(shape, contraction->batch);
-        const double weights = (double)count_of(factor->node->shape) * pricing->element_size;
         schedule.cycles =
             overlapped(schedule.cycles, images * streaming_cycles(weights, problem->all_weights));
     }

@@ -82,7 +82,7 @@ typedef struct {
     int vector_axis;
     int64_t panel;
     bool padded;  /* whether the last panel may be read to its end */
-    bool streams; /* whether its panels are each read once, in order, and are worth prefetching */
+    bool streams; /* whether its panels come from so far that they are always prefetched */
     /* If not 0, this is Winograd's F(m, r) with that m. The axes are as plan/winograd.h names them,
      * and each of x's space axes has a guard. A panel of `right` is [point, channel, filter], or
      * with `plain_filters` [channel, tap, filter]. */

@@ -237,6 +237,7 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 schedule->vector_axis,
                 schedule->panel,
                 schedule->packed,
+                schedule->streams,
                 .winograd = schedule->kind == SCHEDULE_WINOGRAD ? schedule->outputs : 0,
                 .plain_filters = schedule->plain_filters,
                 .form = schedule->form};

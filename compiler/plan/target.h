@@ -38,6 +38,7 @@ typedef struct {
     int run_axis;
     int64_t run_length;
     bool plain_filters;
+    bool streams; /* as in a NestProduct */
 } Schedule;
 
 typedef LIST(Schedule) Schedules;
