@@ -10,8 +10,8 @@ enum {
     /* A tensor that is smaller than this is in some cache already. */
     BEYOND_CACHES = 16 * CACHE_SHARE,
     LARGE_IMAGE = 4 * CACHE_SHARE,
-    MANY_PLANES = 32, /* more than a processor follows by itself */
-    NEAR = 4096,      /* how far a tile that has a panel to itself keeps ahead */
+    MANY_RUNS = 32, /* more than a processor follows by itself */
+    NEAR = 4096,    /* how far a tile that has a panel to itself keeps ahead */
 };
 
 /* The tiles that pass over a factor take equal shares of what will replace it: `row` bytes for each
@@ -67,21 +67,27 @@ static void stream_matrices(Printer *printer, const Tiling *tiling, const char *
                    record);
 }
 
-/* In a large NCHW image, a tile reads a short run from each of many planes. */
+/* In a large NCHW image, a tile reads a short run from each of many rows of many planes. It fetches
+ * the same from the next row, or if the planes are each one row, from further along that. */
 static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, Record *record) {
+    /* A nearer row shares its lines, or their neighbours, with this one. */
+    enum { NEAREST = 4 * CACHE_LINE };
     const NestProduct *product = nest->product;
     const Access *left = &product->left;
-    const int channel = last_axis(nest->inner);
+    const int64_t *step = left->address.step;
+    const int channel = last_axis(nest->inner), size = dtypes[left->buffer->dtype].size;
+    int64_t runs = 1;
+    for (int axis = 0; axis < nest->shape.rank; axis++)
+        if (has_axis(nest->inner, axis) && step[axis] * size >= CACHE_LINE)
+            runs *= nest->shape.size[axis];
+    if (bytes_of(left->buffer) <= LARGE_IMAGE || runs < MANY_RUNS ||
+        step[channel] <= step[tiling->row_axis])
+        return;
     const Axes above =
         others & axis_range(0, tiling->row_axis) & ~variables_of(&product->right.address);
-    if (!above || bytes_of(left->buffer) <= LARGE_IMAGE ||
-        nest->shape.size[channel] < MANY_PLANES ||
-        left->address.step[channel] <= left->address.step[tiling->row_axis])
-        return;
-    /* A nearer row shares its lines, or their neighbours, with this one. */
-    const int64_t distance =
-        left->address.step[last_axis(above)] * dtypes[left->buffer->dtype].size;
-    if (distance / CACHE_LINE >= 4) set_integer(record, "next_row", distance);
+    const bool has_rows = above && step[last_axis(above)] < step[channel];
+    const int64_t distance = has_rows ? step[last_axis(above)] * size : NEAREST;
+    if (distance >= NEAREST) set_integer(record, "next_row", distance);
 }
 
 /* A strip's order is one that no processor foresees, which tells once the image comes from memory.

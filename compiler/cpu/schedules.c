@@ -132,6 +132,16 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     return schedule;
 }
 
+/* How many rows of an image a window spans, with those that dilation skips. */
+static int64_t window_height(const Contraction *contraction, const Factor *image) {
+    const Affine *row = &image->at.of[image->node->shape.rank - 2];
+    int64_t height = 1;
+    for (int axis = 0; axis < contraction->shape.rank; axis++)
+        if (has_axis(contraction->summed, axis))
+            height += magnitude(row->step[axis]) * (contraction->shape.size[axis] - 1);
+    return height;
+}
+
 /* A paired product's whole rows are best while those under the window stay in the first-level
  * cache. Past that strips are, narrow ones if a channel's pixels crowd into few sets. Under a large
  * window not even one tile's lines fit. The factors only put the forms in that order. */
@@ -160,7 +170,7 @@ static void price_forms(Context *context, const Pricing *pricing, Schedule plain
         return;
     const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size,
                   width = image->shape.size[image->shape.rank - 1],
-                  taps = (int64_t)sqrt((double)count_over(pricing->shape, contraction->summed));
+                  taps = window_height(contraction, &contraction->factor[1 - plain.right]);
     const int64_t sets = sets_reached(pixel);
     const bool is_free = image->primitive != ARGUMENT ||
                          pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
