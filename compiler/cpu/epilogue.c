@@ -7,6 +7,8 @@ int epilogue_cost(const Nest *nest, int lanes) {
     int cost = 0;
     EACH (term, nest->terms) {
         cost += functions[term->function].cost;
+        /* Branches between a tile's accumulators make gcc spill them. */
+        if (term->guards && !nest->product->winograd) cost += LIGHT_EPILOGUE;
         if (term->kind == TERM_LOAD)
             cost += magnitude(term->access.address.step[axis]) > 1 ? lanes : 1;
     }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cpu/cpu.h"
+#include "cpu/routine.h"
 #include "cpu/schedules.h"
 #include "system/processor.h"
 
@@ -12,7 +13,10 @@
 #define AVX512_F_DQ_BW_VL (1U << 16 | 1U << 17 | 1U << 30 | 1U << 31)
 
 #define CPU_TARGET(text)                                                                           \
-    { .name = (text), .schedules = cpu_schedules, .masks_lanes = true }
+    {                                                                                              \
+        .name = (text), .schedules = cpu_schedules, .folds_pooling = cpu_folds_pooling,            \
+        .masks_lanes = true                                                                        \
+    }
 #define NEEDS_AVX2 "avx2,fma,f16c", FMA_AVX_F16C, AVX2, 0x06
 
 /* The best come first. `avx512_on_avx2` is for testing on a machine without AVX-512: it has the
@@ -23,7 +27,7 @@ static const Isa isas[] = {
     {CPU_TARGET("avx2"), "x86_64", 32, 16, NEEDS_AVX2},
     {CPU_TARGET("avx512_on_avx2"), "x86_64", 64, 32, NEEDS_AVX2},
     {CPU_TARGET("neon"), "aarch64", 16, .registers = 32},
-    {{"generic", .schedules = cpu_schedules},
+    {{"generic", .schedules = cpu_schedules, .folds_pooling = cpu_folds_pooling},
      NULL,
      16,
      .registers = 14 /* a multiply needs some of its own */},

@@ -1,5 +1,6 @@
 #include "cpu/routine.h"
 
+#include "cpu/cost.h"
 #include "cpu/winograd.h"
 
 Routine plan_routine(Context *context, const Isa *isa, Nest *nest) {
@@ -9,6 +10,22 @@ Routine plan_routine(Context *context, const Isa *isa, Nest *nest) {
                                                                 : plan_loops(context, isa, nest);
     return nest->product->winograd ? plan_winograd(context, isa, nest)
                                    : plan_tiles(context, isa, nest);
+}
+
+/* A tile pays a little more for each result, which only a large image repays; and much more if it
+ * must read back part of a vector. A depthwise layer's units do not keep windows together. */
+bool cpu_folds_pooling(const Target *target, const Nest *nest) {
+    enum { LARGE = 4 * CACHE_SHARE / sizeof(float) };
+    const Isa *isa = isa_of(target);
+    const NestProduct *product = nest->product;
+    const int axis = product->vector_axis;
+    if (window_along(nest, axis) > 1 || product->left.address.step[axis]) return false;
+    if (is_portable(isa)) return true;
+    if (nest->writes.items[0].access.address.step[axis] != 1 ||
+        nest->shape.size[axis] % lanes_of(isa, sizeof(float)))
+        return false;
+    return product->winograd ? has_whole_windows(nest)
+                             : count_over(nest->shape, ~nest->inner) > LARGE;
 }
 
 void finish_routine(Routine *routine, Digits digits) {

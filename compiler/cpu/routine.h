@@ -16,6 +16,7 @@ typedef struct {
 } Routine;
 
 Routine plan_routine(Context *context, const Isa *isa, Nest *nest);
+bool cpu_folds_pooling(const Target *target, const Nest *nest);
 /* Takes some nests with no product, and returns whether it took this one. */
 bool plan_transposition(Context *context, const Isa *isa, Nest *nest, Routine *routine);
 /* loops.c takes any nest with no product, and tiles.c any nest with one. */

@@ -16,7 +16,7 @@ typedef struct {
 typedef LIST(SumLoop) SumLoops;
 
 bool is_bounded(const Nest *nest, const Tiling *tiling, int axis) {
-    EACH (guard, nest->guards)
+    EACH (guard, padding_of(nest))
         if (guard != tiling->row_guard && guarded_axis(nest, guard) == axis) return true;
     return false;
 }

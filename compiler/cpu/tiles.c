@@ -22,7 +22,7 @@ static void describe_bounds(Printer *printer, const Tiling *tiling, Record *reco
     for (int axis = 0; axis < nest->shape.rank; axis++) {
         if (!has_axis(nest->inner, axis) || !is_bounded(nest, tiling, axis)) continue;
         const char *start = "0", *stop = format(context, "%" PRId64, nest->shape.size[axis]);
-        EACH (guard, nest->guards) {
+        EACH (guard, padding_of(nest)) {
             if (guarded_axis(nest, guard) != axis) continue;
             const int64_t step = guard->position.step[axis];
             Affine gap = {0};
@@ -113,6 +113,22 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
     return digits;
 }
 
+/* How many consecutive units hold whole windows of a pooling that is folded in. Those stay on one
+ * thread. */
+static int64_t units_together(const Printer *printer, const Tiling *tiling, Digits digits) {
+    const Nest *nest = printer->nest;
+    const bool pools_rows = tiling->row_axis >= 0 && window_along(nest, tiling->row_axis) > 1;
+    int64_t together = 1;
+    EACH (digit, digits) {
+        int64_t window = pools_rows && starts_with(digit->name, "tile") ? digit->size : 1;
+        for (int axis = 0; axis < nest->shape.rank; axis++)
+            if (same_text(digit->name, index_name(printer, axis)))
+                window = window_along(nest, axis);
+        together *= together > 1 ? digit->size : window;
+    }
+    return together;
+}
+
 Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     const NestProduct *product = nest->product;
     const Tiling tiling = choose_tiling(context, isa, nest);
@@ -167,7 +183,11 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
         describe_panel(printer, &tiling, product->panel, add_record(record, "panels"));
     if (width % product->panel)
         describe_panel(printer, &tiling, width % product->panel, add_record(record, "panels"));
-    finish_routine(&routine, order_units(printer, &tiling));
+    const Digits digits = order_units(printer, &tiling);
+    const int64_t together = units_together(printer, &tiling, digits);
+    finish_routine(&routine, digits);
+    routine.units /= together;
+    set_integer(record, "together", together);
     set_flag(record, "alternates", routine.units > 1 && has_axis(printer->variables, ITERATION));
     return routine;
 }

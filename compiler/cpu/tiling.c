@@ -22,14 +22,14 @@ static bool try_row_axis(const Nest *nest, int axis, Tiling *tiling) {
         axis == nest->product->vector_axis || nest->product->right.address.step[axis])
         return false;
     tiling->row_axis = axis;
-    EACH (guard, nest->guards) {
+    EACH (guard, padding_of(nest)) {
         if (!guard->position.step[axis]) continue;
         if (tiling->row_guard || axes_in(nest, &guard->position) & ~nest->inner & ~axis_bit(axis))
             return false;
         tiling->row_guard = guard;
         tiling->tap_axis = guarded_axis(nest, guard);
     }
-    EACH (guard, nest->guards)
+    EACH (guard, padding_of(nest))
         if (guard != tiling->row_guard && guarded_axis(nest, guard) == tiling->tap_axis)
             return false;
     return true;
@@ -46,7 +46,7 @@ static void consider_unrolling(const Isa *isa, const Nest *nest, Tiling *tiling)
             step / common_divisor(step, slide) > 2)
             continue;
         bool bounded = tiling->row_guard && tiling->tap_axis != axis;
-        EACH (guard, nest->guards)
+        EACH (guard, padding_of(nest))
             bounded |= guard != tiling->row_guard && guarded_axis(nest, guard) == axis;
         TileForm form = tiling->form;
         form.taps = (int)taps;

@@ -23,6 +23,17 @@ static WinogradLayer layer_of(const Nest *nest) {
     return layer;
 }
 
+bool has_whole_windows(const Nest *nest) {
+    const WinogradLayer layer = layer_of(nest);
+    for (int axis = DOWN; axis <= ACROSS; axis++) {
+        const int64_t window = window_along(nest, AXIS_ROW + axis);
+        const bool has_taps = layer.shape.size[AXIS_TAP_ROW + axis] > 1;
+        if (window > 1 && (!has_taps || layer.outputs % window || layer.dilation[axis] > 1))
+            return false;
+    }
+    return window_along(nest, AXIS_IMAGE) * window_along(nest, AXIS_GROUP) == 1;
+}
+
 static void describe_axis(const Printer *printer, const WinogradLayer *layer,
                           const Blocking *blocking, int axis, Record *parent) {
     const Nest *nest = printer->nest;

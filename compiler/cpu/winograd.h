@@ -54,6 +54,8 @@ void describe_products(const Printer *printer, const Isa *isa, const WinogradLay
 
 /* winograd.c */
 
+/* Whether each window of a pooling that is folded in lies within one tile. */
+bool has_whole_windows(const Nest *nest);
 Routine plan_winograd(Context *context, const Isa *isa, Nest *nest);
 
 #endif

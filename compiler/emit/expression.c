@@ -274,7 +274,11 @@ void print_term(Printer *printer, int index, Use use, Copy copy, Strings *lines)
     if (copy.copy && !differs_by_copy(printer, term)) return;
     for (int slot = 0; slot < nest->lookup_count && use & AS_LOOKUP; slot++) {
         if (nest->lookup_term[slot] != index) continue;
-        const char *value = print_element(printer, &term->access, copy);
+        const char *value =
+            term->kind == TERM_WINDOW
+                ? format(context, "%s / %" PRId64, print_affine(printer, term->access.address),
+                         term->number.whole)
+                : print_element(printer, &term->access, copy);
         if (term->guards)
             value = format(context, "%s ? %s : 0", print_guards(printer, term->guards), value);
         PUSH(context, *lines,

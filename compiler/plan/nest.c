@@ -3,6 +3,12 @@
 #include <assert.h>
 #include <string.h>
 
+int64_t window_along(const Nest *nest, int axis) {
+    EACH (term, nest->terms)
+        if (term->kind == TERM_WINDOW && term->access.address.step[axis]) return term->number.whole;
+    return 1;
+}
+
 bool same_access(const Access *a, const Access *b) {
     return a->buffer == b->buffer && same_affine(&a->address, &b->address);
 }
@@ -133,12 +139,14 @@ static bool can_merge(const Nest *nest, Expressions expressions, int outer, int 
 }
 
 void merge_axes(Context *context, Nest *nest) {
+    if (nest->product && nest->product->winograd) return; /* which knows its axes by number */
     Expressions expressions = {0};
     const Accesses accesses = accesses_of(context, nest);
     EACH (access, accesses) PUSH(context, expressions, &(*access)->address);
     EACH (guard, nest->guards) PUSH(context, expressions, &guard->position);
     EACH (term, nest->terms)
-        if (term->kind == TERM_INDEX) PUSH(context, expressions, &term->access.address);
+        if (term->kind == TERM_INDEX || term->kind == TERM_WINDOW)
+            PUSH(context, expressions, &term->access.address);
 
     const int rank = nest->shape.rank;
     for (int pair = 0; pair < rank * rank; pair++) {

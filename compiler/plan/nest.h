@@ -6,7 +6,7 @@
 #include "plan/target.h"
 
 /* An affine expression's variables are the nest's axes, the iteration of the loop that the step is
- * in, and then lookups: indices that were loaded from memory. */
+ * in, and then lookups: indices that were loaded from memory, or the numbers of windows. */
 enum {
     ITERATION = MAX_RANK,
     FIRST_LOOKUP,
@@ -26,6 +26,7 @@ typedef struct Buffer {
     bool is_update;           /* holds the new value of an inout, as opposed to the old */
     Stage stage;              /* in which it is written */
     int first_step, last_step;
+    int accesses;        /* by the steps of a call, before any pooling is folded */
     struct Buffer *host; /* one that it overwrites, and which stands for it in every nest */
 } Buffer;
 
@@ -44,11 +45,13 @@ typedef struct {
     int64_t size;
 } Guard;
 
+typedef LIST(Guard) GuardList;
 typedef uint64_t Guards; /* a bit for each guard of a nest */
 
 typedef enum {
     TERM_LITERAL, /* `number` */
     TERM_INDEX,   /* the value of `access.address` */
+    TERM_WINDOW,  /* that divided by `number`; only as a lookup */
     TERM_LOAD,    /* from `access`, but `number` unless all `guards` hold */
     TERM_INSIDE,  /* whether all `guards` hold */
     TERM_APPLY,   /* `function` of `operand` */
@@ -73,12 +76,13 @@ typedef struct {
     int term;
     Axes varies;
 } Write;
+typedef LIST(Write) Writes;
 
 /* Along the vector axis, the address of `right` counts panels, each of which is contiguous;
  * or elements, if `panel` is 0. */
 typedef struct {
     Access left, right;
-    Guards guards; /* each has exactly one inner axis, with a positive step */
+    Guards guards; /* the nest's first; each has exactly one inner axis, with a positive step */
     int vector_axis;
     int64_t panel;
     bool padded;  /* whether the last panel may be read to its end */
@@ -95,8 +99,8 @@ struct Nest {
     Shape shape;
     Axes inner; /* visited in order, by one thread */
     LIST(Term) terms;
-    LIST(Guard) guards;
-    LIST(Write) writes;
+    GuardList guards;
+    Writes writes;
     int lookup_term[MAX_LOOKUPS], lookup_count;
     NestProduct *product;
 };
@@ -113,6 +117,14 @@ void add_write(Context *context, Nest *nest, Access access, int term);
 static inline bool is_factor(const Nest *nest, const Access *access) {
     return nest->product && (access == &nest->product->left || access == &nest->product->right);
 }
+
+/* The guards of a nest's product, without those of its epilogue. */
+static inline GuardList padding_of(const Nest *nest) {
+    return (GuardList){nest->guards.items, .count = __builtin_popcountll(nest->product->guards)};
+}
+
+/* The length of the windows that are pooled along an axis of a product; or 1. */
+int64_t window_along(const Nest *nest, int axis);
 
 bool same_access(const Access *a, const Access *b);
 /* The axes that an expression depends on, through lookups too. */

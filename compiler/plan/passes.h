@@ -16,6 +16,8 @@ Nodes lower(Graph *graph, Nodes roots, const Chooser *chooser);
 
 /* Steps to steps. */
 
+/* Before their axes are merged, so that a convolution's still match its pooling's. */
+void fold_pooling(Context *context, const Target *target, Steps *steps);
 /* Lets each update write over its inout, unless the old value is still needed by then. */
 void resolve_updates(Context *context, Steps *steps);
 void add_finite_checks(Context *context, Steps *steps, Stage stage);

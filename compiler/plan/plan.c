@@ -17,6 +17,10 @@ Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
     place_values(&fusion);
     plan->pack = build_steps(&fusion, plan->target, STAGE_PACK);
     plan->call = build_steps(&fusion, plan->target, STAGE_CALL);
+    /* A finite check reads back every tensor, so none can be left out. */
+    if (!options.check_finite) fold_pooling(context, plan->target, &plan->call);
+    EACH (step, plan->pack) merge_axes(context, &step->nest);
+    EACH (step, plan->call) merge_axes(context, &step->nest);
     claim_steps(context, plan);
 
     resolve_updates(context, &plan->call);

@@ -213,10 +213,7 @@ static void add_writes(Builder *builder) {
 }
 
 static void finish(Builder *builder, Steps *steps) {
-    if (!builder->step.nest.writes.count) return;
-    const NestProduct *product = builder->step.nest.product;
-    if (!product || !product->winograd) merge_axes(builder->context, &builder->step.nest);
-    PUSH(builder->context, *steps, builder->step);
+    if (builder->step.nest.writes.count) PUSH(builder->context, *steps, builder->step);
 }
 
 static void add_product_steps(const Fusion *fusion, const Group *group, Steps *steps) {

@@ -64,6 +64,8 @@ struct Target {
     Schedules (*schedules)(const Target *target, Context *context, const Problem *problem);
     /* Likewise for a nest with no product, of kind SCHEDULE_LOOPS. Null if there is no choice. */
     Schedules (*step_schedules)(const Target *target, Context *context, const Nest *nest);
+    /* Whether it takes a product with a pooling folded in, and gains by it. Null for never. */
+    bool (*folds_pooling)(const Target *target, const Nest *nest);
     bool masks_lanes; /* whether its vectors can run along an axis that `is_maskable` */
     /* In a list of targets, the next: for processors that cannot run this one. */
     const Target *fallback;

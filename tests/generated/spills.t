@@ -20,6 +20,10 @@ for number, layer in ipairs {
     nn.output("y", x:conv(w, options):relu(), nhwc)
   end)
 end
+nn.kernel("pooled", function()
+  local x = nn.input("x", "f32", { 1, 32, 80, 80 }, nhwc)
+  nn.output("y", x:conv(nn.weight("w", "f32", { 64, 32, 1, 1 })):avg_pool { window = 2 }, nhwc)
+end)
 nn.kernel("plain", function()
   local x = nn.input("x", "f32", { 1, 512, 7, 7 }, nhwc)
   nn.output("y", x:conv(nn.weight("w", "f32", { 512, 512, 3, 3 }), { pad = 1 }), nhwc)

@@ -1,0 +1,29 @@
+#!/bin/sh
+# Poolings that are folded into the product before them.
+. tests/tap.sh
+. tests/targets.sh
+
+spec=tests/schedules/pooled.lua
+folded() {
+    "$NNCC" inspect $spec "$@" |
+        awk '/^kernel/ { name = $2 } /^ +[0-9]+ product: .*_pool/ { print name }'
+}
+
+for target in $(compiled_targets); do
+    own=$spec
+    # Portable C has no Winograd.
+    if [ "$target" = generic ]; then
+        sed 's/algorithm = "[a-z0-9]*"/algorithm = "direct"/' $spec >"$scratch/direct.lua"
+        own=$scratch/direct.lua
+    fi
+    ok "all are right on $target, with no warning" env CFLAGS='-Wall -Wextra -Wshadow -Werror' \
+        "$NNCC" verify "$own" --target "$target" --threads 5
+done
+
+is "those are folded that should be" "$(folded --target avx2)" \
+    "$(grep -o 'folded_[a-z_]*' $spec)"
+is "but none under --check-finite" "$(folded --target avx2 --check-finite)" ""
+contains "the unpooled image takes no workspace" \
+    "$("$NNCC" inspect $spec --target avx2 --kernel folded_large)" "workspace: 0 bytes"
+
+done_testing
