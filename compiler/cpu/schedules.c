@@ -2,26 +2,7 @@
 
 #include <math.h>
 
-#include "base/text.h"
-#include "cpu/cost.h"
-#include "cpu/winograd.h"
-#include "plan/winograd.h"
-
-enum {
-    /* Sizes along batch axes are priced as this, so that all batch sizes pack weights alike. */
-    USUAL_BATCH = 48,
-    /* A longer sum of like terms could lose more than the accuracy that the language states. */
-    LONGEST_SUM = 8192,
-    WIDEST_PANEL = 4, /* in vectors */
-    FEW_SETS = 8,
-};
-
-typedef struct {
-    const Isa *isa;
-    const Problem *problem;
-    Shape shape;
-    int lanes, element_size;
-} Pricing;
+#include "cpu/pricing.h"
 
 static bool reaches_outside(const Pricing *pricing, const Factor *factor, int axis) {
     const Shape shape = pricing->problem->contraction->shape;
@@ -58,7 +39,7 @@ static bool crowds_cache(int64_t step, int element_size) {
     return step && step % (CACHE_WAY / 2 / element_size) == 0;
 }
 
-static double copy_cycles(const Pricing *pricing, double elements, bool contiguous) {
+double copy_cycles(const Pricing *pricing, double elements, bool contiguous) {
     if (!contiguous && (is_portable(pricing->isa) || pricing->element_size > 4)) return elements;
     return (contiguous ? 3 : 5) * elements / pricing->lanes;
 }
@@ -132,63 +113,6 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     return schedule;
 }
 
-/* How many rows of an image a window spans, with those that dilation skips. */
-static int64_t window_height(const Contraction *contraction, const Factor *image) {
-    const Affine *row = &image->at.of[image->node->shape.rank - 2];
-    int64_t height = 1;
-    for (int axis = 0; axis < contraction->shape.rank; axis++)
-        if (has_axis(contraction->summed, axis))
-            height += magnitude(row->step[axis]) * (contraction->shape.size[axis] - 1);
-    return height;
-}
-
-/* A paired product's whole rows are best while those under the window stay in the first-level
- * cache. Past that strips are, narrow ones if a channel's pixels crowd into few sets. Under a large
- * window not even one tile's lines fit. The factors only put the forms in that order. */
-static double form_factor(int form, int64_t pixel, int64_t width, int64_t taps) {
-    enum { WAYS = 8, MISALIGNED = 4 /* the penalty where vectors straddle lines */ };
-    const double better = 0.8, worse = 1.1;
-    if (form == FORM_PLAIN) return 1;
-    const int64_t sets = sets_reached(pixel);
-    const int64_t lines = (taps + 1) * width * (pixel % CACHE_LINE ? MISALIGNED : 1);
-    const bool helps = lines > sets * WAYS && taps <= 5;
-    const bool suits = (form == FORM_NARROW_STRIPS) == (sets <= FEW_SETS);
-    return (helps ? better : worse) * (suits ? 1 : worse);
-}
-
-/* Offers a paired schedule's other forms, and where the pixels crowd, those on a copy in which they
- * are spread out. That costs nothing if the step before writes it, and otherwise pays only under a
- * window that is larger than 3x3. */
-static void price_forms(Context *context, const Pricing *pricing, Schedule plain,
-                        Schedules *schedules) {
-    static const char *const names[] = {NULL, "strips", "narrow strips"};
-    const double spread_better = 0.7, spread_worse = 1.3;
-    const Contraction *contraction = pricing->problem->contraction;
-    const Node *image = contraction->factor[1 - plain.right].node;
-    if (contraction->factor[plain.right].node->stage == STAGE_CALL || image->stage < STAGE_CALL ||
-        image->shape.rank < 4)
-        return;
-    const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size,
-                  width = image->shape.size[image->shape.rank - 1],
-                  taps = window_height(contraction, &contraction->factor[1 - plain.right]);
-    const int64_t sets = sets_reached(pixel);
-    const bool is_free = image->primitive != ARGUMENT ||
-                         pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
-    const bool spreading_pays =
-        taps * width > sets * FEW_SETS &&
-        (is_free ? sets < FEW_SETS || taps > 3 : sets < FEW_SETS && taps > 3);
-    for (int spread = 0; spread <= (sets <= FEW_SETS); spread++)
-        for (int form = !spread; form <= FORM_NARROW_STRIPS - spread; form++) {
-            Schedule other = plain;
-            other.form = form;
-            other.form_name = names[form];
-            other.left_copied = spread;
-            other.cycles *= form_factor(form, pixel + spread * CACHE_LINE, width, taps);
-            if (spread) other.cycles *= spreading_pays ? spread_better : spread_worse;
-            PUSH(context, *schedules, other);
-        }
-}
-
 /* Each result loads both factors along the sum, a lane at a time if strided, and folds a vector. */
 static Schedule price_reduction(const Pricing *pricing) {
     const Contraction *contraction = pricing->problem->contraction;
@@ -203,125 +127,6 @@ static Schedule price_reduction(const Pricing *pricing) {
     const double results = (double)count_over(pricing->shape, ~contraction->summed);
     return (Schedule){SCHEDULE_REDUCTION, "direct",
                       .cycles = results * (1.1 * vectors * per_vector + 5)};
-}
-
-/* A depthwise layer whose image lies by rows can be a reduction with its vectors along those. That
- * loads each element for every tap, but the tiles would have to turn the image round, and back. */
-static void price_sliding(Context *context, const Pricing *pricing, Schedules *schedules) {
-    const Contraction *contraction = pricing->problem->contraction;
-    const Node *x = contraction->factor[0].node;
-    const int across = last_axis(variables_of(&contraction->result.of[x->shape.rank - 1]));
-    const int64_t stride = pricing->problem->address[0].step[across];
-    const int64_t width = pricing->shape.size[across];
-    if (x->stage < STAGE_CALL || pricing->element_size != 4 || width == 1 || stride > 2 ||
-        stride != contraction->factor[0].at.of[x->shape.rank - 1].step[across])
-        return;
-    const double results = (double)count_over(pricing->shape, ~contraction->summed),
-                 image = (double)count_over(x->shape, ~axis_bit(0));
-    /* A copy is slower once it leaves the cache. */
-    const double distance = fmin(fmax(sqrt(image * sizeof(float) / (2 * CACHE_SHARE)), 1), 4);
-    EACH (schedule, *schedules)
-        schedule->cycles += distance * copy_cycles(pricing, USUAL_BATCH * image + results, false);
-    const double vectors = results / (double)width * (double)divide_up(width, pricing->lanes);
-    const double taps = (double)count_over(pricing->shape, contraction->summed);
-    PUSH(context, *schedules,
-         (Schedule){SCHEDULE_REDUCTION, "direct",
-                    .cycles = vectors * (taps * (stride == 1 ? 1.2 : 2.4) + 5)});
-}
-
-static const char *winograd_name(Context *context, int outputs) {
-    return format(context, "winograd%d", outputs);
-}
-
-/* What a call does first: it makes the channels contiguous, and packs filters that are inputs. */
-static double preparing_cycles(const Pricing *pricing, const WinogradLayer *layer) {
-    const Contraction *contraction = pricing->problem->contraction;
-    const Node *x = contraction->factor[0].node, *w = contraction->factor[1].node;
-    const double elements = (double)USUAL_BATCH * (double)count_over(x->shape, ~axis_bit(0));
-    const int64_t gap = pricing->problem->address[0].step[last_axis(contraction->summed)];
-    const double copies = magnitude(gap) > 1 ? copy_cycles(pricing, elements, false) : 0;
-    const int64_t points = layer->plain_filters ? 0 : choose_blocking(pricing->isa, layer).points;
-    if (w->stage < STAGE_CALL) return copies;
-    return copies + (double)count_of(w->shape) * (1 + 1.5 * (double)points / pricing->lanes);
-}
-
-/* With the best panel, if any fits the registers. */
-static void offer_winograd(Context *context, const Pricing *pricing, WinogradLayer layer,
-                           Schedules *schedules) {
-    Schedule best = {SCHEDULE_WINOGRAD,
-                     winograd_name(context, layer.outputs),
-                     .right = 1,
-                     .vector_axis = AXIS_FILTER,
-                     .packed = true,
-                     .outputs = layer.outputs,
-                     .cycles = INFINITY,
-                     .form_name = layer.plain_filters ? "plain filters" : NULL,
-                     .plain_filters = layer.plain_filters};
-    const int64_t widest = smaller(divide_up(layer.shape.size[AXIS_FILTER], pricing->lanes),
-                                   layer.plain_filters ? 1 : WIDEST_PANEL);
-    for (layer.panel = widest * pricing->lanes; layer.panel; layer.panel -= pricing->lanes) {
-        const double cycles =
-            preparing_cycles(pricing, &layer) + USUAL_BATCH * winograd_cycles(pricing->isa, layer);
-        if (cycles >= best.cycles) continue;
-        best.cycles = cycles;
-        best.panel = layer.panel;
-    }
-    if (best.panel) PUSH(context, *schedules, best);
-}
-
-static void price_winograd(Context *context, const Pricing *pricing, Schedules *schedules) {
-    const Contraction contraction = planar(pricing->problem->contraction);
-    const Factor *x = &contraction.factor[0];
-    WinogradLayer layer = {contraction.shape, {1, 1}, .all_weights = pricing->problem->all_weights};
-    for (int own = x->node->shape.rank - 1, axis = ACROSS; own >= 2; own--, axis--)
-        layer.dilation[axis] = x->at.of[own].step[AXIS_TAP_ROW + axis];
-    for (layer.outputs = FEWEST_OUTPUTS; has_tile(layer.shape, layer.outputs); layer.outputs++)
-        for (int plain = 0; plain < 2; plain++) {
-            layer.plain_filters = plain;
-            offer_winograd(context, pricing, layer, schedules);
-        }
-}
-
-static int64_t gradient_tiles(const Pricing *pricing, int outputs) {
-    const int64_t *size = pricing->shape.size;
-    return size[GRADIENT_IMAGE] * divide_up(size[GRADIENT_ROW], outputs) *
-           divide_up(size[GRADIENT_COLUMN], outputs);
-}
-
-/* The tiles go through memory, and each transform is a dense product. */
-static double gradient_cycles(const Pricing *pricing, TileForm form, int outputs) {
-    enum { BYTES_A_CYCLE = 8 };
-    const double term_cycles = 0.6;
-    const int64_t *size = pricing->shape.size;
-    const int64_t taps = size[GRADIENT_TAP_ROW], channels = size[GRADIENT_CHANNEL];
-    const double points = pow((double)(outputs + taps - 1), 2);
-    /* The vectors in a pixel, and then the cycles for one point of one tile. */
-    const double x = (double)divide_up(channels, pricing->lanes),
-                 dy = (double)divide_up(size[GRADIENT_FILTER], pricing->lanes);
-    const double products = dy / form.vectors * split_rows(pricing->isa, form, channels).cycles;
-    const double transforms = term_cycles * (x * (points + 4) + dy * (outputs * outputs + 4));
-    const double moves = (x + dy) * pricing->isa->vector_bytes / BYTES_A_CYCLE;
-    const double collecting = (double)channels * dy * (term_cycles * (double)(taps * taps) + 8);
-    return points * ((double)gradient_tiles(pricing, outputs) * (products + transforms + moves) +
-                     collecting);
-}
-
-static void price_winograd_gradient(Context *context, const Pricing *pricing,
-                                    Schedules *schedules) {
-    enum { MOST_SIDE = 6 /* a larger tile costs more than it saves */, FEWEST_TERMS = 256 };
-    const int64_t *size = pricing->shape.size;
-    const int64_t vectors = divide_up(size[GRADIENT_FILTER], pricing->lanes);
-    const int64_t panels = divide_up(vectors, pricing->isa->registers / ENOUGH_SUMS);
-    const TileForm form = {(int)divide_up(vectors, panels), .taps = 1};
-    const int64_t terms = clamp(CACHE_SHARE / (size[GRADIENT_CHANNEL] * pricing->element_size),
-                                FEWEST_TERMS, LONGEST_SUM / 4);
-    for (int outputs = FEWEST_OUTPUTS; outputs + size[GRADIENT_TAP_ROW] - 1 <= MOST_SIDE; outputs++)
-        PUSH(context, *schedules,
-             (Schedule){SCHEDULE_TILES, winograd_name(context, outputs), .right = 1,
-                        .vector_axis = GRADIENT_FILTER,
-                        .panel = (int64_t)form.vectors * pricing->lanes,
-                        .terms = gradient_tiles(pricing, outputs) > 2 * terms ? terms : 0,
-                        .outputs = outputs, .cycles = gradient_cycles(pricing, form, outputs)});
 }
 
 /* Whether the left factor's neighbours along `axis` can be made adjacent in memory. */
@@ -355,12 +160,7 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
             if (paired) price_forms(context, &pricing, tiles, &schedules);
         }
     }
-    if (problem->may_transform && !is_portable(isa)) {
-        if (contraction->batch) /* a filter gradient sums over its images */
-            price_winograd(context, &pricing, &schedules);
-        else
-            price_winograd_gradient(context, &pricing, &schedules);
-    }
+    if (problem->may_transform && !is_portable(isa)) price_winograd(context, &pricing, &schedules);
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
     if (problem->may_slide && !problem->may_reduce && target->masks_lanes)
         price_sliding(context, &pricing, &schedules);

@@ -60,8 +60,8 @@ static int view_term(Builder *builder, const Node *view, const Affine *at, Guard
     Guards own = 0;
     for (int i = 0; i < count; i++)
         own |= (Guards)1 << add_guard(builder->context, nest, needed[i]);
-    const int value = term_of(builder, x, inner.of, guards | own);
-    const Term *term = &nest->terms.items[value];
+    const int earlier = nest->terms.count, value = term_of(builder, x, inner.of, guards | own);
+    Term *term = &nest->terms.items[value];
     if (!own) return value;
     /* A load can supply the fill itself, unless a view under this one has another. Where only an
      * outer guard fails, the value does not matter. */
@@ -70,7 +70,9 @@ static int view_term(Builder *builder, const Node *view, const Affine *at, Guard
         term->dtype == working_type(view->dtype)) {
         Term filled = *term;
         filled.number = view->number;
-        return add_term(builder->context, nest, filled);
+        if (value < earlier) return add_term(builder->context, nest, filled);
+        *term = filled; /* Nothing else has used it. */
+        return value;
     }
     const int inside = add_term(builder->context, nest, (Term){TERM_INSIDE, BOOL, .guards = own});
     const int fill = add_literal(builder->context, nest, view->dtype, view->number);

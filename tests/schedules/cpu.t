@@ -20,6 +20,9 @@ contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 is "a depthwise layer in NCHW, and a pooling, are a step each" \
     "$("$NNCC" inspect tests/schedules/rows.lua --target avx2 --kernel rows1 |
         sed -n '/steps of a call/,$p' | grep -cE '^    [0-9]+ ')" 2
+is "and that pooling reads its image once" \
+    "$("$NNCC" inspect tests/schedules/rows.lua --kernel rows1 |
+        sed -n '/reduce: max_pool/,$p' | grep -c reads)" 1
 
 contains "a wide filter gradient" "$(chosen gradient_auto)" "winograd"
 is "unless its convolution asks for direct" "$(chosen gradient_direct | grep -c winograd)" 0
