@@ -18,6 +18,7 @@ typedef struct {
     bool paired;   /* whether the left factor is read as vectors too, and not broadcast */
     int taps;      /* rows of the right factor that are held in registers at once */
     int most_rows; /* if not 0 */
+    int grain;     /* if not 0, the number of tiles is a multiple of this */
 } TileForm;
 
 /* Rows are dealt evenly: the first `taller` tiles have one more than `rows`. */

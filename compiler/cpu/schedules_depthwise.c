@@ -70,7 +70,7 @@ void price_sliding(Context *context, const Pricing *pricing, Schedules *schedule
     const int across = last_axis(variables_of(&contraction->result.of[x->shape.rank - 1]));
     const int64_t stride = pricing->problem->address[0].step[across];
     const int64_t width = pricing->shape.size[across];
-    if (x->stage < STAGE_CALL || pricing->element_size != 4 || width == 1 || stride > 2 ||
+    if (x->stage < STAGE_CALL || dtypes[x->dtype].size != 4 || width == 1 || stride > 2 ||
         stride != contraction->factor[0].at.of[x->shape.rank - 1].step[across])
         return;
     const double results = (double)count_over(pricing->shape, ~contraction->summed),

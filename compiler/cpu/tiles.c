@@ -67,14 +67,20 @@ static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width
     }
 }
 
+static const char *window_name(const Printer *printer, int axis) {
+    return format(printer->context, "window%d", axis);
+}
+
 /* The axes that split a sum are numbered after the inner ones, and go outermost. */
 static void add_digits(const Printer *printer, Axes axes, Digits *digits) {
     const Nest *nest = printer->nest;
     for (int i = 1; i <= nest->shape.rank; i++) {
         const int axis = (last_axis(nest->inner) + i) % nest->shape.rank;
-        if (has_axis(axes, axis))
-            PUSH(printer->context, *digits,
-                 (Digit){index_name(printer, axis), nest->shape.size[axis], NULL});
+        if (!has_axis(axes, axis)) continue;
+        const int64_t window = window_along(nest, axis);
+        PUSH(printer->context, *digits,
+             (Digit){(window > 1 ? window_name : index_name)(printer, axis),
+                     nest->shape.size[axis] / window, NULL});
     }
 }
 
@@ -113,20 +119,19 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
     return digits;
 }
 
-/* How many consecutive units hold whole windows of a pooling that is folded in. Those stay on one
- * thread. */
-static int64_t units_together(const Printer *printer, const Tiling *tiling, Digits digits) {
+/* Numbers the places within a window last, if a pooling is folded in. Returns how many there are:
+ * that many consecutive units must stay on one thread. */
+static int64_t add_places(const Printer *printer, const Tiling *tiling, Digits *digits) {
     const Nest *nest = printer->nest;
-    const bool pools_rows = tiling->row_axis >= 0 && window_along(nest, tiling->row_axis) > 1;
-    int64_t together = 1;
-    EACH (digit, digits) {
-        int64_t window = pools_rows && starts_with(digit->name, "tile") ? digit->size : 1;
-        for (int axis = 0; axis < nest->shape.rank; axis++)
-            if (same_text(digit->name, index_name(printer, axis)))
-                window = window_along(nest, axis);
-        together *= together > 1 ? digit->size : window;
+    int64_t places = 1;
+    for (int axis = 0; axis < nest->shape.rank; axis++) {
+        const int64_t window = axis == tiling->row_axis ? 1 : window_along(nest, axis);
+        if (window > 1)
+            PUSH(printer->context, *digits,
+                 (Digit){index_name(printer, axis), window, window_name(printer, axis)});
+        places *= window;
     }
-    return together;
+    return places;
 }
 
 Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
@@ -183,11 +188,12 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
         describe_panel(printer, &tiling, product->panel, add_record(record, "panels"));
     if (width % product->panel)
         describe_panel(printer, &tiling, width % product->panel, add_record(record, "panels"));
-    const Digits digits = order_units(printer, &tiling);
-    const int64_t together = units_together(printer, &tiling, digits);
+    Digits digits = order_units(printer, &tiling);
+    const int64_t together = add_places(printer, &tiling, &digits);
     finish_routine(&routine, digits);
     routine.units /= together;
     set_integer(record, "together", together);
-    set_flag(record, "alternates", routine.units > 1 && has_axis(printer->variables, ITERATION));
+    set_flag(record, "alternates",
+             routine.units > 1 && together == 1 && has_axis(printer->variables, ITERATION));
     return routine;
 }

@@ -148,6 +148,9 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
     blocks = clamp(divide_up(wanted, groups), blocks, tiles);
     groups = clamp(divide_up(wanted, blocks), groups, tiling->panels);
     tiling->unit_tiles = divide_up(tiles, blocks);
+    if (tiling->row_axis >= 0 && window_along(nest, tiling->row_axis) > 1)
+        tiling->unit_tiles =
+            tiling->form.grain ? round_up(tiling->unit_tiles, tiling->form.grain) : tiles;
     tiling->unit_panels =
         tiling->form.paired ? larger(unit_panels, 1) : divide_up(tiling->panels, groups);
     tiling->unit_panels = smaller(tiling->unit_panels, tiling->panels);
@@ -172,6 +175,15 @@ static int narrow_rows(const Nest *nest, int row_axis) {
     return (int)divide_up(span, clamp(image->address.step[row_axis] / pixel, 1, 2));
 }
 
+/* Where a pooling is folded in, a unit must end with a window. Any `window` tiles do, if all the
+ * tiles are a multiple of that. A short axis is not worth the extra tiles, and stays in one unit.
+ */
+static int choose_grain(const Nest *nest, int row_axis) {
+    enum { MANY_WINDOWS = 128 };
+    const int64_t window = window_along(nest, row_axis);
+    return window > 1 && nest->shape.size[row_axis] >= MANY_WINDOWS * window ? (int)window : 0;
+}
+
 Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
     const NestProduct *product = nest->product;
     const int64_t width = nest->shape.size[product->vector_axis];
@@ -192,6 +204,7 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
         Tiling tiling = blank;
         if (!try_row_axis(nest, axis, &tiling)) continue;
         if (product->form == FORM_NARROW_STRIPS) tiling.form.most_rows = narrow_rows(nest, axis);
+        tiling.form.grain = choose_grain(nest, axis);
         tiling.split = split_rows(isa, tiling.form, nest->shape.size[axis]);
         consider_unrolling(isa, nest, &tiling);
         /* Rows far apart in memory compete for the same cache sets, so a later axis must win

@@ -1,7 +1,11 @@
 /* A pooling whose windows do not overlap becomes part of the epilogue of the product before it.
  * Each result is combined with what its window's place already holds, so the unpooled image is
- * never stored. That needs a window's results to come in row-major order, on one thread. */
+ * never stored. That needs each window to be on one thread, with its first place first and its last
+ * last. */
 #include "plan/passes.h"
+
+/* Along one axis. A longer one would leave too little for threads to share. */
+enum { LONGEST_WINDOW = 4 };
 
 typedef struct {
     Context *context;
@@ -27,7 +31,7 @@ static int axis_with_step(const Nest *nest, Axes axes, const Affine *address, in
 static bool split_axis(Folder *folder, int axis, int outer, int tap) {
     Nest *nest = &folder->nest;
     const int64_t window = folder->pool->shape.size[tap];
-    if (nest->lookup_count == MAX_LOOKUPS) return false;
+    if (nest->lookup_count == MAX_LOOKUPS || window > LONGEST_WINDOW) return false;
     nest->shape.size[axis] = window * folder->pool->shape.size[outer];
     nest->lookup_term[nest->lookup_count] = add_term(
         folder->context, nest,
@@ -114,10 +118,10 @@ static bool writes_one_image(const Step *step) {
            !(nest->writes.items[0].varies & nest->inner);
 }
 
-/* One short reduction in f32, with no guards or 64-bit values. What follows it must be cheap, since
+/* One reduction in f32, with no guards or 64-bit values. What follows it must be cheap, since
  * that will be computed at every place. */
 static bool is_plain_pooling(const Nest *nest) {
-    enum { MOST_PLACES = 64, CHEAP = 4 };
+    enum { CHEAP = 4 };
     int reductions = 0, cost = 0;
     EACH (term, nest->terms) {
         if (dtypes[term->dtype].size > 4 || (term->kind == TERM_REDUCE && term->dtype != F32))
@@ -125,8 +129,7 @@ static bool is_plain_pooling(const Nest *nest) {
         reductions += term->kind == TERM_REDUCE;
         if (term->kind == TERM_APPLY && term->passes) cost += functions[term->function].cost;
     }
-    return reductions == 1 && cost <= CHEAP && !nest->guards.count &&
-           count_over(nest->shape, nest->inner) <= MOST_PLACES;
+    return reductions == 1 && cost <= CHEAP && !nest->guards.count;
 }
 
 /* The read of `image` in `nest`, if that and its one write are all the accesses that it has. */

@@ -28,10 +28,14 @@ kernel("folded_update", { 1, 4, 10, 14 }, { 16, 4, 3, 3 }, { algorithm = "winogr
   nn.update(total, total + halved(y))
 end)
 
+kernel("folded_long", { 1, 4, 16407 }, { 16, 4, 9 }, { pad = 4 }, function(y)
+  return y:max_pool { window = 3 }
+end)
+kernel("folded_tall", { 1, 3, 4500, 4 }, { 16, 3, 1, 1 }, {}, halved)
+
 kernel("across_tiles", { 1, 4, 14, 14 }, { 16, 4, 3, 3 }, { algorithm = "winograd3" }, halved)
 kernel("dilated", { 1, 4, 16, 16 }, { 16, 4, 3, 3 }, { dilation = 2, algorithm = "winograd4" },
   halved)
-kernel("tall", { 1, 3, 900, 8 }, { 5, 3, 1, 1 }, { stride = { 1, 2 } }, halved)
 kernel("volume", { 1, 2, 5, 6, 7 }, { 7, 2, 2, 2, 2 }, {}, halved)
 
 local small, filter = { 1, 4, 10, 10 }, { 16, 4, 3, 3 }

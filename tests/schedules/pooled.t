@@ -2,6 +2,7 @@
 # Poolings that are folded into the product before them.
 . tests/tap.sh
 . tests/targets.sh
+. tests/programs.sh
 
 spec=tests/schedules/pooled.lua
 folded() {
@@ -25,5 +26,10 @@ is "those are folded that should be" "$(folded --target avx2)" \
 is "but none under --check-finite" "$(folded --target avx2 --check-finite)" ""
 contains "the unpooled image takes no workspace" \
     "$("$NNCC" inspect $spec --target avx2 --kernel folded_large)" "workspace: 0 bytes"
+for kernel in folded_long folded_tall; do
+    prepare "$NNCC" build $spec --target avx2 --kernel $kernel --emit source -o "$scratch"
+    units=$(sed -n '/call_steps\[\]/,/^}/s/.*\.units = \([0-9]*\).*/\1/p' "$scratch/pooled.c")
+    ok "threads can share $kernel" test "$units" -ge 8
+done
 
 done_testing
