@@ -28,7 +28,8 @@ convolution("strips", { 1, 147, 16, 70 }, { 147, 1, 3, 3 },
 -- Large enough to be prefetched.
 convolution("far_strips", { 1, 130, 91, 90 }, { 130, 1, 3, 3 }, { pad = 1, groups = 130 }, nhwc)
 nn.kernel("crowded_inside", function()
-  local x = nn.input("x", "f32", { 1, 8, 6, 14 }, nhwc):conv(nn.weight("w", "f32", { 512, 8, 1, 1 }))
+  local x = nn.input("x", "f32", { 1, 8, 6, 14 }, nhwc)
+  x = x:conv(nn.weight("w", "f32", { 512, 8, 1, 1 }))
   nn.output("y", x:conv(nn.weight("v", "f32", { 512, 1, 3, 3 }), { pad = 1, groups = 512 }), nhwc)
 end)
 convolution("crowded", { 1, 256, 9, 20 }, { 256, 1, 5, 5 }, { pad = 2, groups = 256 }, nhwc)
