@@ -73,7 +73,7 @@ static bool describe_pass(const Printer *printer, const WinogradLayer *layer,
  * a run of channels whose filters stay in the cache, and fetches some of the next. */
 static void describe_plain(const Printer *printer, const WinogradLayer *layer,
                            const Blocking *blocking, Record *record) {
-    enum { RUN = 64 };
+    enum { RUN = 32 };
     const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
     const int64_t floats = layer->panel * down->taps * across->taps; /* for a channel */
     const int64_t bytes = floats * (int64_t)sizeof(float);
