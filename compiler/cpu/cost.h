@@ -11,6 +11,7 @@ enum {
     ENOUGH_SUMS = 8,         /* independent accumulators, to hide a multiply-add's latency */
     CACHE_SHARE = 256 << 10, /* bytes of the second-level cache that one operand may count on */
     LAST_LEVEL = 16 << 20,   /* bytes of weights that can stay in some cache between calls */
+    BEYOND_CACHES = 4 << 20, /* bytes of a tensor that may have to come from memory */
 };
 
 typedef struct {

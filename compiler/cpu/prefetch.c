@@ -7,8 +7,6 @@ enum {
     FEWEST_ROWS = 4,
     /* Fewer bytes than this are not worth an instruction in each term. */
     LEAST_STEP = 4,
-    /* A tensor that is smaller than this is in some cache already. */
-    BEYOND_CACHES = 16 * CACHE_SHARE,
     LARGE_IMAGE = 4 * CACHE_SHARE,
     MANY_RUNS = 32, /* more than a processor follows by itself */
     NEAR = 4096,    /* how far a tile that has a panel to itself keeps ahead */

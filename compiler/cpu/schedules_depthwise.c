@@ -4,7 +4,7 @@
 #include "cpu/pricing.h"
 #include "cpu/schedules.h"
 
-enum { FEW_SETS = 8, WAYS = 8 };
+enum { FEW_SETS = 8, WAYS = 8, LARGEST_IN_STRIPS = 5 /* rows of a window */ };
 
 /* How many rows of an image a window spans, with those that dilation skips. */
 static int64_t window_height(const Contraction *contraction, const Factor *image) {
@@ -25,9 +25,17 @@ static double form_factor(int form, int64_t pixel, int64_t width, int64_t taps) 
     if (form == FORM_PLAIN) return 1;
     const int64_t sets = sets_reached(pixel);
     const int64_t lines = (taps + 1) * width * (pixel % CACHE_LINE ? MISALIGNED : 1);
-    const bool helps = lines > sets * WAYS && taps <= 5;
+    const bool helps = lines > sets * WAYS && taps <= LARGEST_IN_STRIPS;
     const bool suits = (form == FORM_NARROW_STRIPS) == (sets <= FEW_SETS);
     return (helps ? better : worse) * (suits ? 1 : worse);
+}
+
+/* An image that comes from memory needs strips, since only they are prefetched. The two prices are
+ * exchanged, so that the batch size changes no choice but this one. */
+static void prefer_strips(Schedule *plain, Schedule *strips) {
+    const double least = fmin(plain->cycles, strips->cycles);
+    plain->cycles = fmax(plain->cycles, strips->cycles);
+    strips->cycles = least;
 }
 
 /* Where the pixels crowd, the forms are also offered on a copy in which they are spread out. That
@@ -47,6 +55,7 @@ void price_forms(Context *context, const Pricing *pricing, Schedule plain, Sched
     const int64_t sets = sets_reached(pixel);
     const bool is_free = image->primitive != ARGUMENT ||
                          pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
+    const bool is_far = count_of(image->shape) > BEYOND_CACHES / pricing->element_size;
     const bool is_large = taps > 3, is_very_crowded = sets < FEW_SETS;
     const bool spreading_pays =
         taps * width > sets * WAYS &&
@@ -60,6 +69,9 @@ void price_forms(Context *context, const Pricing *pricing, Schedule plain, Sched
             other.cycles *= form_factor(form, pixel + spread * CACHE_LINE, width, taps);
             if (spread) other.cycles *= spreading_pays ? spread_better : spread_worse;
             PUSH(context, *schedules, other);
+            Schedule *last = &schedules->items[schedules->count - 1];
+            if (form == FORM_STRIPS && is_far && taps <= LARGEST_IN_STRIPS)
+                prefer_strips(last - 1, last);
         }
 }
 

@@ -14,6 +14,9 @@ done
 chosen() { "$NNCC" inspect $spec --target avx2 --kernel "$1" | grep '^ *chosen'; }
 contains "a depthwise layer with crowded lines" "$(chosen narrow_strips)" "narrow strips"
 contains "and one with long rows" "$(chosen strips)" "strips"
+contains "and one that is too large for the caches" \
+    "$("$NNCC" inspect specs/convolution.lua --target avx2 -D channels=400 -D filters=400 \
+        -D groups=400 -D size=48x48 -D batch=2 | grep '^ *chosen')" "strips"
 contains "a large window over crowded lines" "$(chosen crowded)" "copied"
 contains "and any window, where that is free" "$(chosen crowded_inside)" "copied"
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
