@@ -94,6 +94,11 @@ fi
 emulator="qemu-x86_64 -cpu Haswell"
 ok "the 16-lane code is right without AVX-512" members verify --target avx512_on_avx2
 emulator=
+cat >"$scratch/cosine.lua" <<'END'
+nn.kernel("cosine", function() nn.output("y", nn.cos(nn.input("x", "f32", { 100 }))) end)
+END
+ok "and builds with no warning about its wide vectors" env CFLAGS='-Wall -Wextra -Werror' \
+    "$NNCC" build "$scratch/cosine.lua" --target avx512_on_avx2 -o "$scratch/cosine"
 steps() { members bench --json --target "$1" | grep '"target"\|"kind"\|"bytes"'; }
 generic_steps=$(steps generic)
 emulator="qemu-x86_64 -cpu Nehalem"
