@@ -23,8 +23,7 @@ static double apply_real(Function function, double a, double b) {
     }
 }
 
-static int64_t philox(uint64_t seed, uint64_t offset, uint64_t position) {
-    const uint64_t counter = offset + position / 4;
+static int64_t philox_block(uint64_t seed, uint64_t counter, int64_t least) {
     uint32_t word[4] = {(uint32_t)counter, (uint32_t)(counter >> 32), 0, 0};
     uint32_t key[2] = {(uint32_t)seed, (uint32_t)(seed >> 32)};
     for (int turn = 0; turn < 10; turn++) {
@@ -36,7 +35,16 @@ static int64_t philox(uint64_t seed, uint64_t offset, uint64_t position) {
         key[0] += 0x9E3779B9U;
         key[1] += 0xBB67AE85U;
     }
-    return word[position % 4];
+    int64_t bits = 0;
+    for (int i = 0; i < PHILOX_WORDS; i++) bits |= (int64_t)(word[i] >= least) << i;
+    return bits;
+}
+
+static int64_t philox(uint64_t seed, uint64_t counter, int64_t least) {
+    int64_t bits = 0;
+    for (int bit = 0; bit < PHILOX_BITS; bit += PHILOX_WORDS)
+        bits |= philox_block(seed, counter++, least) << bit;
+    return bits;
 }
 
 static int64_t apply_whole(Function function, int64_t a, int64_t b, int64_t c) {
@@ -54,7 +62,7 @@ static int64_t apply_whole(Function function, int64_t a, int64_t b, int64_t c) {
     case F_OR: return a | b;
     case F_NOT: return !a;
     case F_RETYPE: return a;
-    case F_PHILOX: return philox((uint64_t)a, (uint64_t)b, (uint64_t)c);
+    case F_PHILOX: return philox((uint64_t)a, (uint64_t)b, c);
     default: abort();
     }
 }

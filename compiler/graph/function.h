@@ -31,8 +31,8 @@
     /* CAST rounds. RETYPE only relabels, between types that have one working type. */             \
     ROW(CAST,       cast,       1, 1,   NULL, a)                                                   \
     ROW(RETYPE,     retype,     1, 0,   NULL, a)                                                   \
-    /* A word of the dropout stream, from the seed, the offset and an element's position. */       \
-    ROW(PHILOX,     philox,     3, 100, NULL, 0)                                                   \
+    /* Of the PHILOX_BITS words that seed `a` gives from counter `b`, which are at least `c`. */   \
+    ROW(PHILOX,     philox,     3, 400, NULL, 0)                                                   \
     ROW(ABS,        abs,        1, 1,   NULL, fabs(a))                                             \
     ROW(FLOOR,      floor,      1, 1,   NULL, floor(a))                                            \
     ROW(CEIL,       ceil,       1, 1,   NULL, ceil(a))                                             \
@@ -60,6 +60,9 @@
     ROW(GELU_TANH,  gelu_tanh,  1, 28,  NULL,                                                      \
         gate(a, sigmoid(GELU_SCALE * a * (1 + GELU_CUBIC * a * a))))
 /* clang-format on */
+
+/* Philox gives four words for each counter, and F_PHILOX has a bit for each of four counters'. */
+enum { PHILOX_WORDS = 4, PHILOX_BITS = 16 };
 
 #define GELU_SCALE 1.5957691216057307 /* 2 sqrt(2 / pi) */
 #define GELU_CUBIC 0.044715

@@ -13,12 +13,27 @@ static Node *keep(Graph *graph, Node *mask, Node *x, double probability) {
     return where_else_zero(graph, mask, by_value(graph, F_MUL, x, scale));
 }
 
-Dropout dropout(Graph *graph, Node *x, Node *state, double probability) {
+/* The decisions are drawn as bits and then spread out, so that no word is generated twice. */
+static Node *draw_mask(Graph *graph, Shape shape, Node *state, double probability) {
+    const int64_t count = count_of(shape), draws = divide_up(count, PHILOX_BITS);
     Node *seed = pick(graph, state, 0, 0), *offset = pick(graph, state, 0, 1);
-    Node *word = pointwise(graph, F_PHILOX, seed, offset, iota(graph, I64, x->shape));
-    Node *mask = value_by(graph, F_LESS_EQUAL, floor(ldexp(probability, 32)), word);
+    Node *first = by_value(graph, F_MUL, iota(graph, I64, (Shape){2, {draws, 1}}),
+                           (double)PHILOX_BITS / PHILOX_WORDS);
+    Node *bits = pointwise(graph, F_PHILOX, seed, add(graph, offset, first),
+                           like(graph, first, floor(ldexp(probability, 32))));
+    int32_t *each = NEW_ARRAY(graph->context, int32_t, PHILOX_BITS);
+    for (int bit = 0; bit < PHILOX_BITS; bit++) each[bit] = 1 << bit;
+    bits = binary(graph, F_AND, cast(graph, bits, I32),
+                  constant(graph, I32, (Shape){1, {PHILOX_BITS}}, each));
+    Node *mask = by_value(graph, F_NOT_EQUAL, bits, 0);
+    mask = reshape(graph, mask, (Shape){1, {count_of(mask->shape)}});
+    return reshape(graph, slice(graph, mask, 0, 0, count, 1), shape);
+}
+
+Dropout dropout(Graph *graph, Node *x, Node *state, double probability) {
+    Node *mask = draw_mask(graph, x->shape, state, probability);
     int64_t *advance = NEW_ARRAY(graph->context, int64_t, 2);
-    advance[1] = divide_up(count_of(x->shape), 4);
+    advance[1] = divide_up(count_of(x->shape), PHILOX_WORDS);
     Node *y = keep(graph, mask, x, probability);
     return (Dropout){y, mask, add(graph, state, constant(graph, I64, state->shape, advance))};
 }

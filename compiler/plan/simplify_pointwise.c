@@ -60,8 +60,10 @@ static Node *apply_identity(Graph *graph, const Node *model) {
     case F_ADD:
     case F_OR: return is_literal(b, 0) ? a : is_literal(a, 0) ? b : NULL;
     case F_SUB: return is_literal(b, 0) ? a : NULL;
-    case F_MUL:
-    case F_AND: return is_literal(b, 1) ? a : is_literal(a, 1) ? b : NULL;
+    case F_AND:
+        if (model->dtype != BOOL) return NULL;
+        return is_literal(b, 1) ? a : is_literal(a, 1) ? b : NULL;
+    case F_MUL: return is_literal(b, 1) ? a : is_literal(a, 1) ? b : NULL;
     case F_DIV:
         if (!is_finite_literal(b) || frexp(b->number.real, &exponent) != 0.5 ||
             magnitude(exponent) > 100)
