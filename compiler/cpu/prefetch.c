@@ -65,6 +65,12 @@ static void stream_matrices(Printer *printer, const Tiling *tiling, const char *
                    record);
 }
 
+/* Each line that a tile loads of the left factor asks for the one `distance` bytes on. */
+static void fetch_beside_loads(Record *record, int64_t distance, int locality) {
+    set_integer(record, "left_lead", distance);
+    set_integer(record, "left_locality", locality);
+}
+
 /* In a large NCHW image, a tile reads a short run from each of many rows of many planes. It fetches
  * the same from the next row, or if the planes are each one row, from further along that. */
 static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, Record *record) {
@@ -85,40 +91,26 @@ static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, 
         others & axis_range(0, tiling->row_axis) & ~variables_of(&product->right.address);
     const bool has_rows = above && step[last_axis(above)] < step[channel];
     const int64_t distance = has_rows ? step[last_axis(above)] * size : NEAREST;
-    if (distance >= NEAREST) set_integer(record, "next_row", distance);
+    if (distance >= NEAREST) fetch_beside_loads(record, distance, 2);
 }
 
-/* A strip's order is one that no processor foresees, which tells once the image comes from memory.
- * So each tile fetches a share of the next strip's new rows, in the order in which those lie. */
-static void fetch_next_strip(const Nest *nest, const Tiling *tiling, Record *parent) {
-    enum { MOST_LINES = 64 };
+/* How many bytes ahead a column fetches along its rows, or 0. That pays only where vectors straddle
+ * the lines of an image that comes from memory, under a window that has few loads for each. */
+static int64_t column_lead(const Nest *nest) {
+    enum { MOST_TAPS = 9 };
     const NestProduct *product = nest->product;
-    const Axes window = nest->inner & long_axes(nest->shape);
-    if (product->form == FORM_PLAIN || tiling->band_axis < 0 || tiling->row_axis < 0 || !window ||
-        bytes_of(product->left.buffer) <= BEYOND_CACHES)
-        return;
-    const int64_t *step = product->left.address.step;
-    const int size = dtypes[product->left.buffer->dtype].size, tap = __builtin_ctz(window);
-    const int64_t pixel = step[tiling->row_axis] * size, down = step[tiling->band_axis] * size,
-                  row = step[tap] * size;
-    if (pixel <= 0 || row <= 0 || down < pixel) return;
-    const int64_t rows = tiling->split.rows + (tiling->split.taller > 0);
-    const int64_t share = divide_up(pixel * rows, tiling->panels), taps = nest->shape.size[tap];
-    const int64_t new_rows = clamp(down / row, 1, taps);
-    if (new_rows * divide_up(share, CACHE_LINE) > MOST_LINES) return;
-    Record *record = add_record(parent, "next_strip");
-    set_integer(record, "pixel", pixel);
-    set_integer(record, "band", tiling->band * down);
-    set_integer(record, "panel", share - product->panel * size);
-    for (int64_t new_row = taps - new_rows; new_row < taps; new_row++)
-        for (int64_t line = 0; line < share; line += CACHE_LINE)
-            set_integer(add_record(record, "lines"), "offset", new_row * row + line);
+    const int size = dtypes[product->left.buffer->dtype].size;
+    const bool pays = product->form == FORM_COLUMNS &&
+                      nest->shape.size[product->vector_axis] * size % CACHE_LINE &&
+                      count_over(nest->shape, nest->inner) <= MOST_TAPS &&
+                      bytes_of(product->left.buffer) > BEYOND_CACHES / 2;
+    return pays ? 2 * CACHE_LINE : 0;
 }
 
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Nest *nest = printer->nest;
     const NestProduct *product = nest->product;
-    if (tiling->form.paired) fetch_next_strip(nest, tiling, record);
+    if (column_lead(nest)) fetch_beside_loads(record, column_lead(nest), 3);
     if (tiling->form.paired || tiling->split.rows < FEWEST_ROWS) return;
     const Axes others = untiled_axes(nest, tiling);
     const Axes batch = others & axis_range(0, last_axis(nest->inner));
@@ -135,6 +127,9 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
 }
 
 Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
+    if (column_lead(nest))
+        return (Lookahead){nest->product->vector_axis,
+                           column_lead(nest) / dtypes[nest->product->left.buffer->dtype].size};
     /* Where the input is the larger stream, fetching the results would only hold it up. */
     const int64_t results = bytes_of(nest->writes.items[0].access.buffer);
     if (tiling->form.paired || tiling->row_axis < 0 || results <= CACHE_SHARE ||

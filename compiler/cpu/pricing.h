@@ -25,7 +25,7 @@ double copy_cycles(const Pricing *pricing, double elements, bool contiguous);
 
 /* schedules_depthwise.c */
 
-/* Offers the other forms of a `plain` paired schedule, which is the last in the list. */
+/* Offers a `plain` paired schedule, and its other forms. */
 void price_forms(Context *context, const Pricing *pricing, Schedule plain, Schedules *schedules);
 /* Offers a reduction along the rows, if the image lies by rows. It must come last, since it adds
  * what the others would then pay to turn the image round. */

@@ -8,6 +8,7 @@ Routine plan_routine(Context *context, const Isa *isa, Nest *nest) {
     if (!nest->product)
         return plan_transposition(context, isa, nest, &routine) ? routine
                                                                 : plan_loops(context, isa, nest);
+    if (nest->product->by_filter) return plan_winograd_gradient(context, isa, nest);
     return nest->product->winograd ? plan_winograd(context, isa, nest)
                                    : plan_tiles(context, isa, nest);
 }
@@ -19,7 +20,8 @@ bool cpu_folds_pooling(const Target *target, const Nest *nest) {
     const Isa *isa = isa_of(target);
     const NestProduct *product = nest->product;
     const int axis = product->vector_axis;
-    if (window_along(nest, axis) > 1 || product->left.address.step[axis]) return false;
+    if (window_along(nest, axis) > 1 || product->left.address.step[axis] || product->by_filter)
+        return false;
     if (is_portable(isa)) return true;
     if (nest->writes.items[0].access.address.step[axis] != 1 ||
         nest->shape.size[axis] % lanes_of(isa, sizeof(float)))

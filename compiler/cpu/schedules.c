@@ -156,8 +156,10 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
         for (int vectors = (int)widest; vectors >= 1; vectors--) {
             const TileForm form = {vectors, paired, .taps = 1};
             const Schedule tiles = price_tiles(&pricing, axis, right, form);
-            PUSH(context, schedules, tiles);
-            if (paired) price_forms(context, &pricing, tiles, &schedules);
+            if (paired)
+                price_forms(context, &pricing, tiles, &schedules);
+            else
+                PUSH(context, schedules, tiles);
         }
     }
     if (problem->may_transform && !is_portable(isa)) price_winograd(context, &pricing, &schedules);

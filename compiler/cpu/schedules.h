@@ -4,9 +4,10 @@
 
 #include "plan/target.h"
 
-/* The `form` of a schedule. A paired product takes whole rows of an image for a few channels, or
- * else goes down a strip that is one tile wide, for many channels at once. */
-enum { FORM_PLAIN, FORM_STRIPS, FORM_NARROW_STRIPS };
+/* The `form` of a schedule. A paired product takes whole rows of an image for a few channels; or it
+ * takes all the channels, down a strip that is one tile wide, or with tiles that are columns and
+ * move along the rows. */
+enum { FORM_PLAIN, FORM_STRIPS, FORM_COLUMNS };
 
 Schedules cpu_schedules(const Target *target, Context *context, const Problem *problem);
 

@@ -16,63 +16,64 @@ static int64_t window_height(const Contraction *contraction, const Factor *image
     return height;
 }
 
-/* A paired product's whole rows are best while those under the window stay in the first-level
- * cache. Past that strips are, narrow ones if a channel's pixels crowd into few sets. Under a large
- * window not even one tile's lines fit. The factors only put the forms in that order. */
-static double form_factor(int form, int64_t pixel, int64_t width, int64_t taps) {
+/* Whether a layer would wait for what lies beyond the second-level cache. A large window has more
+ * arithmetic to hide that behind. */
+static bool is_streamed(const Pricing *pricing, const Node *image) {
+    enum { CACHED = 4 * CACHE_SHARE, HIDING = 8 /* multiply-adds for each element that moves */ };
+    const Contraction *contraction = pricing->problem->contraction;
+    const double moved = (double)count_of(image->shape) +
+                         (double)count_over(contraction->shape, ~contraction->summed);
+    const double intensity = (double)count_of(contraction->shape) / moved;
+    return moved * pricing->element_size > CACHED * fmax(intensity / HIDING, 1);
+}
+
+/* Whole rows are best while those under the window stay in the first-level cache. A strip loads
+ * each line once for a tile, so it does not mind if a channel's pixels crowd into a few sets. */
+static int form_in_cache(int64_t pixel, int64_t width, int64_t taps) {
     enum { MISALIGNED = 4 /* the penalty where vectors straddle lines */ };
-    const double better = 0.8, worse = 1.1;
-    if (form == FORM_PLAIN) return 1;
     const int64_t sets = sets_reached(pixel);
     const int64_t lines = (taps + 1) * width * (pixel % CACHE_LINE ? MISALIGNED : 1);
-    const bool helps = lines > sets * WAYS && taps <= LARGEST_IN_STRIPS;
-    const bool suits = (form == FORM_NARROW_STRIPS) == (sets <= FEW_SETS);
-    return (helps ? better : worse) * (suits ? 1 : worse);
+    const bool overflows = lines > sets * WAYS && (taps <= LARGEST_IN_STRIPS || sets < FEW_SETS);
+    return overflows ? FORM_STRIPS : FORM_PLAIN;
 }
 
-/* An image that comes from memory needs strips, since only they are prefetched. The two prices are
- * exchanged, so that the batch size changes no choice but this one. */
-static void prefer_strips(Schedule *plain, Schedule *strips) {
-    const double least = fmin(plain->cycles, strips->cycles);
-    plain->cycles = fmax(plain->cycles, strips->cycles);
-    strips->cycles = least;
-}
-
-/* Where the pixels crowd, the forms are also offered on a copy in which they are spread out. That
- * costs nothing if the step before writes it, and otherwise pays only under a window that is larger
- * than 3x3. */
+/* Only columns read and write each row in order, which is what a processor's prefetcher follows.
+ * Where the pixels crowd, the forms are also offered on a copy in which they are spread out, which
+ * pays if the step before writes it. The factors only put the forms in order, and the least of them
+ * does not depend on the batch size, so that changes no other choice. */
 void price_forms(Context *context, const Pricing *pricing, Schedule plain, Schedules *schedules) {
-    static const char *const names[] = {NULL, "strips", "narrow strips"};
-    const double spread_better = 0.7, spread_worse = 1.3;
+    static const char *const names[] = {NULL, "strips", "columns"};
+    const double other_form = 1.1, spread_better = 0.7, spread_worse = 1.3;
     const Contraction *contraction = pricing->problem->contraction;
-    const Node *image = contraction->factor[1 - plain.right].node;
+    const Factor *factor = &contraction->factor[1 - plain.right];
+    const Node *image = factor->node;
     if (contraction->factor[plain.right].node->stage == STAGE_CALL || image->stage < STAGE_CALL ||
-        image->shape.rank < 4)
+        image->shape.rank < 4) {
+        PUSH(context, *schedules, plain);
         return;
+    }
     const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size,
                   width = image->shape.size[image->shape.rank - 1],
-                  taps = window_height(contraction, &contraction->factor[1 - plain.right]);
-    const int64_t sets = sets_reached(pixel);
+                  height = image->shape.size[image->shape.rank - 2],
+                  taps = window_height(contraction, factor), sets = sets_reached(pixel);
     const bool is_free = image->primitive != ARGUMENT ||
                          pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
-    const bool is_far = count_of(image->shape) > BEYOND_CACHES / pricing->element_size;
-    const bool is_large = taps > 3, is_very_crowded = sets < FEW_SETS;
     const bool spreading_pays =
-        taps * width > sets * WAYS &&
-        (is_free ? is_very_crowded || is_large : is_very_crowded && is_large);
-    for (int spread = 0; spread <= (sets <= FEW_SETS); spread++)
-        for (int form = !spread; form <= FORM_NARROW_STRIPS - spread; form++) {
+        is_free && taps * width > sets * WAYS && (sets < FEW_SETS || taps > 3);
+    for (int spread = 0; spread <= (sets <= FEW_SETS); spread++) {
+        const int best = is_streamed(pricing, image) && height > 2 * taps
+                             ? FORM_COLUMNS
+                             : form_in_cache(pixel + spread * CACHE_LINE, width, taps);
+        for (int form = 0; form < COUNT_OF(names); form++) {
             Schedule other = plain;
             other.form = form;
             other.form_name = names[form];
             other.left_copied = spread;
-            other.cycles *= form_factor(form, pixel + spread * CACHE_LINE, width, taps);
+            if (form != best) other.cycles *= other_form;
             if (spread) other.cycles *= spreading_pays ? spread_better : spread_worse;
             PUSH(context, *schedules, other);
-            Schedule *last = &schedules->items[schedules->count - 1];
-            if (form == FORM_STRIPS && is_far && taps <= LARGEST_IN_STRIPS)
-                prefer_strips(last - 1, last);
         }
+    }
 }
 
 /* Each element is loaded again for every tap, but nothing is copied. */

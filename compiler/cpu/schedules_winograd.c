@@ -58,45 +58,25 @@ static void price_layer(Context *context, const Pricing *pricing, Schedules *sch
         }
 }
 
-static int64_t gradient_tiles(const Pricing *pricing, int outputs) {
-    const int64_t *size = pricing->shape.size;
-    return size[GRADIENT_IMAGE] * divide_up(size[GRADIENT_ROW], outputs) *
-           divide_up(size[GRADIENT_COLUMN], outputs);
-}
-
-/* The tiles go through memory, and each transform is a dense product. */
-static double gradient_cycles(const Pricing *pricing, TileForm form, int outputs) {
-    enum { BYTES_A_CYCLE = 8 };
-    const double term_cycles = 0.6;
-    const int64_t *size = pricing->shape.size;
-    const int64_t taps = size[GRADIENT_TAP_ROW], channels = size[GRADIENT_CHANNEL];
-    const double points = pow((double)(outputs + taps - 1), 2);
-    /* The vectors in a pixel, and then the cycles for one point of one tile. */
-    const double x = (double)divide_up(channels, pricing->lanes),
-                 dy = (double)divide_up(size[GRADIENT_FILTER], pricing->lanes);
-    const double products = dy / form.vectors * split_rows(pricing->isa, form, channels).cycles;
-    const double transforms = term_cycles * (x * (points + 4) + dy * (outputs * outputs + 4));
-    const double moves = (x + dy) * pricing->isa->vector_bytes / BYTES_A_CYCLE;
-    const double collecting = (double)channels * dy * (term_cycles * (double)(taps * taps) + 8);
-    return points * ((double)gradient_tiles(pricing, outputs) * (products + transforms + moves) +
-                     collecting);
+/* What a call does first, if the channels or the filters are not contiguous. */
+static double turning_cycles(const Pricing *pricing, int factor, int axis) {
+    const Node *node = pricing->problem->contraction->factor[factor].node;
+    const bool is_turned = pricing->problem->address[factor].step[axis] != 1;
+    return is_turned ? copy_cycles(pricing, (double)count_of(node->shape), false) : 0;
 }
 
 static void price_filter_gradient(Context *context, const Pricing *pricing, Schedules *schedules) {
-    enum { MOST_SIDE = 6 /* a larger tile costs more than it saves */, FEWEST_TERMS = 256 };
-    const int64_t *size = pricing->shape.size;
-    const int64_t vectors = divide_up(size[GRADIENT_FILTER], pricing->lanes);
-    const int64_t panels = divide_up(vectors, pricing->isa->registers / ENOUGH_SUMS);
-    const TileForm form = {(int)divide_up(vectors, panels), .taps = 1};
-    const int64_t terms = clamp(CACHE_SHARE / (size[GRADIENT_CHANNEL] * pricing->element_size),
-                                FEWEST_TERMS, LONGEST_SUM / 4);
-    for (int outputs = FEWEST_OUTPUTS; outputs + size[GRADIENT_TAP_ROW] - 1 <= MOST_SIDE; outputs++)
-        PUSH(context, *schedules,
-             (Schedule){SCHEDULE_TILES, winograd_name(context, outputs), .right = 1,
-                        .vector_axis = GRADIENT_FILTER,
-                        .panel = (int64_t)form.vectors * pricing->lanes,
-                        .terms = gradient_tiles(pricing, outputs) > 2 * terms ? terms : 0,
-                        .outputs = outputs, .cycles = gradient_cycles(pricing, form, outputs)});
+    enum { MOST_SIDE = 7 /* a larger tile is not accurate enough */ };
+    const int64_t taps = pricing->shape.size[GRADIENT_TAP_ROW];
+    for (int outputs = FEWEST_OUTPUTS; outputs + taps - 1 <= MOST_SIDE; outputs++) {
+        Schedule schedule = {SCHEDULE_WINOGRAD,  winograd_name(context, outputs),
+                             .right = 1,         .vector_axis = GRADIENT_FILTER,
+                             .outputs = outputs, .by_filter = true};
+        price_gradient(pricing->isa, pricing->shape, &schedule);
+        schedule.cycles += turning_cycles(pricing, 0, GRADIENT_CHANNEL) +
+                           turning_cycles(pricing, 1, GRADIENT_FILTER);
+        PUSH(context, *schedules, schedule);
+    }
 }
 
 void price_winograd(Context *context, const Pricing *pricing, Schedules *schedules) {

@@ -121,10 +121,10 @@ static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
 /* A unit's panels stay in the second-level cache while all the rows pass under them, and its rows
  * stay in the first while those panels pass over. A paired product reuses its left factor only as
  * the window slides down, so there a unit has whole rows, and as many panels as let the few rows
- * under the window stay in the first-level cache; a strip has one tile, and a few lines of each
- * pixel. Threads need a fair number of units. */
+ * under the window stay in the first-level cache; in its other forms it has one tile and all the
+ * panels. Threads need a fair number of units. */
 static void choose_units(const Nest *nest, Tiling *tiling) {
-    enum { FIRST_LEVEL_SHARE = 16 << 10, ROWS_IN_USE = 4, ENOUGH_UNITS = 16, STRIP_BYTES = 512 };
+    enum { FIRST_LEVEL_SHARE = 16 << 10, ROWS_IN_USE = 4, ENOUGH_UNITS = 16 };
     const NestProduct *product = nest->product;
     const int size = dtypes[product->left.buffer->dtype].size;
     const int64_t tiles = tiling->split.tiles, rows = tiling->split.rows;
@@ -137,9 +137,8 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
         unit_panels = larger(lines, 1) * CACHE_LINE / (product->panel * size);
     }
     if (product->form != FORM_PLAIN) {
-        const int64_t most = STRIP_BYTES / (product->panel * size);
         unit_tiles = 1;
-        unit_panels = divide_up(tiling->panels, divide_up(tiling->panels, most));
+        unit_panels = tiling->panels;
     }
     int64_t groups = divide_up(tiling->panels, larger(unit_panels, 1));
     int64_t blocks = divide_up(tiles, larger(unit_tiles, 1));
@@ -163,16 +162,19 @@ static void choose_bands(const Nest *nest, Tiling *tiling) {
     tiling->band_axis = tiling->form.paired && sharing ? last_axis(sharing) : -1;
     if (tiling->band_axis < 0) return;
     const int64_t size = nest->shape.size[tiling->band_axis];
-    tiling->band = smaller(size, SHORTEST_BAND);
+    tiling->band = nest->product->form == FORM_COLUMNS ? size : smaller(size, SHORTEST_BAND);
     while (size % tiling->band) tiling->band++;
 }
 
-/* The rows of a narrow strip, which spans as few pixels of the image whatever the stride. */
-static int narrow_rows(const Nest *nest, int row_axis) {
+/* Each row of a column is a stream for the prefetcher, of which there can be only so many. If the
+ * rows share a set of the cache, the next column finds them there only if they fit in its ways. */
+static int column_height(const Nest *nest, int row_axis) {
+    enum { MOST_STREAMS = 9, FEW_WAYS = 6, FEW_SETS = 4 };
     const Access *image = &nest->product->left;
-    const int64_t pixel = nest->shape.size[nest->product->vector_axis];
-    const int64_t span = sets_reached(pixel * dtypes[image->buffer->dtype].size) > 2 ? 7 : 5;
-    return (int)divide_up(span, clamp(image->address.step[row_axis] / pixel, 1, 2));
+    const int size = dtypes[image->buffer->dtype].size;
+    const int64_t pixel = nest->shape.size[nest->product->vector_axis] * size;
+    const bool shares_set = sets_reached(image->address.step[row_axis] * size) == 1;
+    return shares_set && sets_reached(pixel) > FEW_SETS ? FEW_WAYS : MOST_STREAMS;
 }
 
 /* Where a pooling is folded in, a unit must end with a window. Any `window` tiles do, if all the
@@ -203,7 +205,10 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
     for (int axis = nest->shape.rank - 1; axis >= 0; axis--) {
         Tiling tiling = blank;
         if (!try_row_axis(nest, axis, &tiling)) continue;
-        if (product->form == FORM_NARROW_STRIPS) tiling.form.most_rows = narrow_rows(nest, axis);
+        if (product->form == FORM_COLUMNS) {
+            if (axis == last_axis(untiled_axes(nest, &blank))) continue;
+            tiling.form.most_rows = column_height(nest, axis);
+        }
         tiling.form.grain = choose_grain(nest, axis);
         tiling.split = split_rows(isa, tiling.form, nest->shape.size[axis]);
         consider_unrolling(isa, nest, &tiling);

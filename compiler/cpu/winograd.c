@@ -3,10 +3,6 @@
 #include "cpu/cost.h"
 #include "cpu/epilogue.h"
 
-/* With more, or in a layer that is not narrow, unrolling the transforms gains nothing for the time
- * that it takes to compile. */
-enum { FEW_POINTS = 36 };
-
 /* The guard on x along one axis. A layer with one space axis has none down. */
 static Guard guard_along(const Nest *nest, int axis) {
     EACH (guard, nest->guards)
@@ -43,6 +39,7 @@ static void describe_axis(const Printer *printer, const WinogradLayer *layer,
     Record *record = add_record(parent, "axes");
     set_integer(record, "outputs", winograd->outputs);
     set_integer(record, "points", winograd->points);
+    set_integer(record, "pixels", winograd->points);
     set_integer(record, "dilation", layer->dilation[axis]);
     set_integer(record, "size", size);
     /* An epilogue does not name the index of an axis of size 1, which would be left unused. */

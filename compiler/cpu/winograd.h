@@ -9,6 +9,10 @@
 
 enum { DOWN, ACROSS };
 
+/* With more, or in a layer that is not narrow, unrolling the transforms gains nothing for the time
+ * that it takes to compile. */
+enum { FEW_POINTS = 36 };
+
 typedef struct {
     Shape shape;         /* of the planar contraction */
     int64_t dilation[2]; /* a tile's outputs lie that far apart */
@@ -31,6 +35,8 @@ typedef struct {
     int64_t input_plane, sum_plane; /* the floats of scratch for each point */
 } Blocking;
 
+/* The floats of a point's plane of scratch that holds so many. */
+int64_t plane_size(int64_t floats);
 Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer);
 /* Whether a tile of an image, counted row by row, has any output that a point bears on. */
 bool needs_point(const WinogradLayer *layer, const Blocking *blocking, int64_t tile,
@@ -43,12 +49,25 @@ double winograd_cycles(const Isa *isa, WinogradLayer layer);
 Strings print_input_transform(const Printer *printer, const Winograd *winograd);
 Strings print_filter_transform(const Printer *printer, const Winograd *winograd);
 Strings print_output_transform(const Printer *printer, const Winograd *winograd);
+Strings print_output_transposed(const Printer *printer, const Winograd *winograd);
+Strings print_filter_transposed(const Printer *printer, const Winograd *winograd);
 /* One point of the filter's transform, as an expression in the `taps`. */
 const char *print_filter_point(const Printer *printer, const Winograd *winograd, int point,
                                const char *const *taps);
 
-/* winograd_products.c: gives `record` the products of one unit, from its inputs to its sums. */
+/* winograd_products.c */
 
+/* Gives `record` a routine for a product among planes of scratch: the variables `inputs`, `filters`
+ * and `sums`. Its axes are these, and it may add to the sums that are there. */
+enum { PLANE_POINT, PLANE_ROW, PLANE_FILTER, PLANE_TERM, PLANE_RANK };
+typedef struct {
+    Shape shape;
+    Affine inputs, filters, sums;
+    int64_t panel;
+    bool streams, accumulates;
+} PlaneProduct;
+void describe_plane_product(const Isa *isa, const PlaneProduct *product, Record *record);
+/* Gives `record` the products of one unit, from its inputs to its sums. */
 void describe_products(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
                        const Blocking *blocking, Record *record);
 
@@ -57,5 +76,11 @@ void describe_products(const Printer *printer, const Isa *isa, const WinogradLay
 /* Whether each window of a pooling that is folded in lies within one tile. */
 bool has_whole_windows(const Nest *nest);
 Routine plan_winograd(Context *context, const Isa *isa, Nest *nest);
+
+/* winograd_gradient.c, for a contraction with a filter gradient's axes */
+
+/* Gives a schedule that has its `outputs` the rest: its `panel`, `terms` and `cycles`. */
+void price_gradient(const Isa *isa, Shape shape, Schedule *schedule);
+Routine plan_winograd_gradient(Context *context, const Isa *isa, Nest *nest);
 
 #endif

@@ -15,8 +15,8 @@ enum {
     CROWDED_CHANNELS = CACHE_WAY / 4 / sizeof(float),
 };
 
-/* A point's plane of scratch is an odd number of lines, so that the planes differ in cache set. */
-static int64_t plane_size(int64_t floats) { return (divide_up(floats, LINE) | 1) * LINE; }
+/* An odd number of lines, so that the planes differ in cache set. */
+int64_t plane_size(int64_t floats) { return (divide_up(floats, LINE) | 1) * LINE; }
 
 /* With dilation, that many tiles are interleaved. */
 static int64_t count_tiles(int64_t size, int outputs, int64_t dilation) {

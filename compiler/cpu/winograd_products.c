@@ -2,33 +2,25 @@
 #include "cpu/cost.h"
 #include "cpu/winograd.h"
 
-/* With transformed filters they are a nest of their own, for the register-tile generator. */
-static void describe_tiled(Context *context, const Isa *isa, const Nest *outer,
-                           const Blocking *blocking, Record *record) {
-    enum { POINT, TILE, FILTER, CHANNEL, RANK };
+void describe_plane_product(const Isa *isa, const PlaneProduct *product, Record *record) {
     enum { LEFT, RIGHT, SUMS };
     static const char *const names[] = {"inputs", "filters", "sums"};
+    Context *context = record->context;
     Buffer *buffers = NEW_ARRAY(context, Buffer, COUNT_OF(names));
     for (int i = 0; i < COUNT_OF(names); i++) buffers[i] = (Buffer){IN_WORKSPACE, F32, .count = 1};
-    const int64_t panel = outer->product->panel, channels = outer->shape.size[AXIS_CHANNEL];
-    const int64_t weights = blocking->points * channels * outer->shape.size[AXIS_FILTER];
-    const Access inputs = {&buffers[LEFT],
-                           {.step = {blocking->input_plane, blocking->channels, [CHANNEL] = 1}}};
-    const Access filters = {&buffers[RIGHT], {.step = {channels * panel, [CHANNEL] = panel}}};
-    const Access sums = {&buffers[SUMS], {.step = {blocking->sum_plane, panel, 1}}};
-
     Nest *nest = NEW(context, Nest);
-    *nest = (Nest){{RANK, {blocking->points, blocking->block, panel, channels}},
-                   axis_bit(CHANNEL),
-                   .product = NEW(context, NestProduct)};
-    *nest->product =
-        (NestProduct){inputs,
-                      filters,
-                      .vector_axis = FILTER,
-                      .panel = panel,
-                      .padded = true,
-                      .streams = weights * (int64_t)sizeof(float) > 2 * (int64_t)CACHE_SHARE};
-    add_write(context, nest, sums, add_term(context, nest, (Term){TERM_PRODUCT, .dtype = F32}));
+    *nest = (Nest){product->shape, axis_bit(PLANE_TERM), .product = NEW(context, NestProduct)};
+    *nest->product = (NestProduct){{&buffers[LEFT], product->inputs},
+                                   {&buffers[RIGHT], product->filters},
+                                   .vector_axis = PLANE_FILTER,
+                                   .panel = product->panel,
+                                   .padded = true,
+                                   .streams = product->streams};
+    const Access sums = {&buffers[SUMS], product->sums};
+    int total = add_term(context, nest, (Term){TERM_PRODUCT, .dtype = F32});
+    if (product->accumulates)
+        total = add_apply(context, nest, F_ADD, F32, add_load(context, nest, sums, 0), total, -1);
+    add_write(context, nest, sums, total);
     const Routine products = plan_tiles(context, isa, nest);
     Strings operands = {0};
     EACH (operand, products.printer.operands)
@@ -37,6 +29,21 @@ static void describe_tiled(Context *context, const Isa *isa, const Nest *outer,
     set_integer(record, "product_units", products.units);
     set_text(products.record, "suffix", "_products");
     attach_record(record, "products", products.record);
+}
+
+/* With transformed filters they are a nest of their own, for the register-tile generator. */
+static void describe_tiled(const Isa *isa, const WinogradLayer *layer, const Blocking *blocking,
+                           Record *record) {
+    const int64_t panel = layer->panel, channels = layer->shape.size[AXIS_CHANNEL];
+    const int64_t weights = blocking->points * channels * layer->shape.size[AXIS_FILTER];
+    const PlaneProduct product = {
+        {PLANE_RANK, {blocking->points, blocking->block, panel, channels}},
+        .inputs.step = {blocking->input_plane, blocking->channels, [PLANE_TERM] = 1},
+        .filters.step = {channels * panel, [PLANE_TERM] = panel},
+        .sums.step = {blocking->sum_plane, panel, 1},
+        .panel = panel,
+        .streams = weights * (int64_t)sizeof(float) > 2 * (int64_t)CACHE_SHARE};
+    describe_plane_product(isa, &product, record);
 }
 
 /* One row of points. Returns whether any tile needs it. */
@@ -96,5 +103,5 @@ void describe_products(const Printer *printer, const Isa *isa, const WinogradLay
     if (layer->plain_filters)
         describe_plain(printer, layer, blocking, record);
     else
-        describe_tiled(printer->context, isa, printer->nest, blocking, record);
+        describe_tiled(isa, layer, blocking, record);
 }

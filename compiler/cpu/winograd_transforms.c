@@ -63,8 +63,10 @@ const char *print_filter_point(const Printer *printer, const Winograd *winograd,
     return combination(printer, winograd->filter[point], taps, 0, 1, winograd->taps);
 }
 
-/* A pair's sum serves the even outputs, and its difference the odd ones. */
-Strings print_output_transform(const Printer *printer, const Winograd *winograd) {
+/* From the points to `count` values. A pair's sum serves the even ones, and its difference the odd.
+ */
+static Strings print_values(const Printer *printer, const Winograd *winograd,
+                            const double matrix[][MOST_POINTS], int count) {
     Context *context = printer->context;
     const char *names[MOST_POINTS];
     Strings lines = {0};
@@ -77,15 +79,27 @@ Strings print_output_transform(const Printer *printer, const Winograd *winograd)
                  format(context, "const %s %s = %s %c %s;", vector_type(printer, F32), names[i],
                         x[i - i % 2], i % 2 ? '-' : '+', x[i - i % 2 + 1]));
     }
-    for (int j = 0; j < winograd->outputs; j++) {
+    for (int j = 0; j < count; j++) {
         double weights[MOST_POINTS];
         for (int i = 0; i < winograd->points; i++)
-            weights[i] = i >= 2 * winograd->pairs ? winograd->output[i][j]
-                         : i % 2 == j % 2         ? fabs(winograd->output[i][j])
+            weights[i] = i >= 2 * winograd->pairs ? matrix[i][j]
+                         : i % 2 == j % 2         ? matrix[i - i % 2][j]
                                                   : 0;
         PUSH(context, lines,
              format(context, "y[%d] = %s;", j,
                     combination(printer, weights, names, 0, 1, winograd->points)));
     }
     return lines;
+}
+
+Strings print_output_transform(const Printer *printer, const Winograd *winograd) {
+    return print_values(printer, winograd, winograd->output, winograd->outputs);
+}
+
+Strings print_output_transposed(const Printer *printer, const Winograd *winograd) {
+    return print_points(printer, winograd, winograd->output, winograd->outputs);
+}
+
+Strings print_filter_transposed(const Printer *printer, const Winograd *winograd) {
+    return print_values(printer, winograd, winograd->filter, winograd->taps);
 }

@@ -89,9 +89,9 @@ typedef struct {
     bool streams; /* whether its panels come from so far that they are always prefetched */
     /* If not 0, this is Winograd's F(m, r) with that m. The axes are as plan/winograd.h names them,
      * and each of x's space axes has a guard. A panel of `right` is [point, channel, filter], or
-     * with `plain_filters` [channel, tap, filter]. */
+     * with `plain_filters` [channel, tap, filter]. With `by_filter` it is dy, in elements. */
     int winograd;
-    bool plain_filters;
+    bool plain_filters, by_filter;
     int form; /* the schedule's */
 } NestProduct;
 

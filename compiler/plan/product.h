@@ -22,6 +22,7 @@ Node *as_reduction(Layouts *layouts, const Node *node, const Contraction *contra
 /* product_winograd.c */
 Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *contraction,
                   Schedules schedules);
-Node *as_winograd_gradient(Layouts *layouts, const Node *node, Schedules schedules);
+Node *as_winograd_gradient(Layouts *layouts, const Node *node, const Contraction *contraction,
+                           Schedules schedules);
 
 #endif

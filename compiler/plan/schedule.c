@@ -24,8 +24,8 @@ Node *schedule_product(Layouts *layouts, const Chooser *chooser, const Node *nod
     const Schedule *best = &schedules.items[0];
     if (best->kind == SCHEDULE_REDUCTION) return as_reduction(layouts, node, &parts.items[0]);
     if (best->kind == SCHEDULE_WINOGRAD)
-        return as_winograd(layouts, node, &parts.items[0], schedules);
-    if (best->outputs) return as_winograd_gradient(layouts, node, schedules);
+        return (best->by_filter ? as_winograd_gradient : as_winograd)(layouts, node,
+                                                                      &parts.items[0], schedules);
     EACH (part, parts)
         if (best->run_length) arrange_in_runs(layouts, part, best, stored_type(node, best));
     return as_tiles(layouts, node, node->shape, parts, schedules);

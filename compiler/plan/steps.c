@@ -237,8 +237,9 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 schedule->panel,
                 schedule->packed,
                 schedule->streams,
-                .winograd = schedule->kind == SCHEDULE_WINOGRAD ? schedule->outputs : 0,
+                .winograd = schedule->outputs,
                 .plain_filters = schedule->plain_filters,
+                .by_filter = schedule->by_filter,
                 .form = schedule->form};
             EACH (guard, part->guards)
                 product->guards |= (Guards)1

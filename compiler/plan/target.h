@@ -12,7 +12,7 @@ typedef enum {
      * would need the factors turned round. */
     SCHEDULE_REDUCTION,
     /* Winograd's F(`outputs`, r), with the filters in panels: transformed, unless `plain_filters`
-     * leaves that to the kernel. */
+     * leaves that to the kernel. With `by_filter` it gives their gradient, and packs nothing. */
     SCHEDULE_WINOGRAD,
     /* For a nest with no product. Its `form` and `form_name` say which of the target's ways. */
     SCHEDULE_LOOPS,
@@ -27,17 +27,17 @@ typedef struct {
     /* Whether the left factor is first made contiguous along the last summed axis. One that varies
      * along the vector axis gets a gap after each run of that instead, to vary their cache sets. */
     bool left_copied;
-    int64_t terms; /* if not 0, the sum is split into pieces of about this many */
-    int outputs;   /* of a Winograd tile, along each axis; a filter gradient's has kind TILES */
-    double cycles; /* an estimate */
-    bool narrow;   /* whether the factors are stored in the problem's `label` type */
-    int form;      /* the target's own, which its back end finds again in the nest */
+    int64_t terms;         /* if not 0, the sum is split into pieces of about this many */
+    int outputs;           /* of a Winograd tile, along each axis */
+    double cycles;         /* an estimate */
+    bool narrow;           /* whether the factors are stored in the problem's `label` type */
+    int form;              /* the target's own, which its back end finds again in the nest */
     const char *form_name; /* for people; null if `kind` says enough */
     /* If `run_length` is not 0, zeros extend the sum along `run_axis` to that, and the left factor
      * is copied with that axis innermost. In both factors it must be an axis of their own. */
     int run_axis;
     int64_t run_length;
-    bool plain_filters;
+    bool plain_filters, by_filter;
     bool streams; /* as in a NestProduct */
 } Schedule;
 

@@ -23,17 +23,17 @@ enum {
     AXIS_CHANNEL
 };
 
-/* Those of a filter gradient's. Winograd's has points for taps, and tiles for rows and columns. */
+/* Those of a filter gradient's. It has one group, so that axis numbers the pieces of a split sum
+ * instead. No address depends on it: the kernel deals its tiles out among them. */
 enum {
-    GRADIENT_GROUP,
+    GRADIENT_PIECE,
     GRADIENT_TAP_ROW,
     GRADIENT_TAP_COLUMN,
     GRADIENT_CHANNEL,
     GRADIENT_FILTER,
     GRADIENT_IMAGE,
     GRADIENT_ROW,
-    GRADIENT_COLUMN,
-    GRADIENT_RANK
+    GRADIENT_COLUMN
 };
 
 /* The points are `pairs` of p and -p, then perhaps 0, and then infinity. The input's row for -p is

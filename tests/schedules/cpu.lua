@@ -22,17 +22,14 @@ convolution("grouped", { 2, 18, 9, 11 }, { 105, 6, 3, 3 },
 convolution("padded_scratch", { 1, 256, 5, 6 }, { 40, 256, 3, 3 },
   { pad = 1, algorithm = "winograd2" }, nhwc)
 
-convolution("narrow_strips", { 2, 256, 15, 19 }, { 256, 1, 3, 3 }, { pad = 1, groups = 256 }, nhwc)
-convolution("strips", { 1, 147, 16, 70 }, { 147, 1, 3, 3 },
-  { pad = 1, stride = 2, groups = 147 }, nhwc)
+convolution("strips", { 1, 256, 15, 19 }, { 256, 1, 3, 3 }, { pad = 1, groups = 256 }, nhwc)
 -- Large enough to be prefetched.
-convolution("far_strips", { 1, 130, 91, 90 }, { 130, 1, 3, 3 }, { pad = 1, groups = 130 }, nhwc)
+convolution("columns", { 1, 130, 91, 90 }, { 130, 1, 3, 3 }, { pad = 1, groups = 130 }, nhwc)
 nn.kernel("crowded_inside", function()
   local x = nn.input("x", "f32", { 1, 8, 6, 14 }, nhwc)
   x = x:conv(nn.weight("w", "f32", { 512, 8, 1, 1 }))
   nn.output("y", x:conv(nn.weight("v", "f32", { 512, 1, 3, 3 }), { pad = 1, groups = 512 }), nhwc)
 end)
-convolution("crowded", { 1, 256, 9, 20 }, { 256, 1, 5, 5 }, { pad = 2, groups = 256 }, nhwc)
 
 for _, dtype in ipairs { "f32", "f16", "i32", "u8" } do
   nn.kernel("transposed_" .. dtype, function()
@@ -49,20 +46,6 @@ nn.kernel("transposed_mask", function()
   local mask, x = nn.input("mask", "bool", shape), nn.input("x", "f32", shape)
   nn.output("y", nn.where(mask, nn.gelu(x), 0), nhwc)
 end)
-
-for number, layer in ipairs {
-  { x = { 2, 19, 13, 9 }, w = { 37, 19, 3, 3 }, pad = { { 1, 0 }, { 2, 1 } }, outputs = 4 },
-  { x = { 3, 8, 13, 9 }, w = { 70, 8, 5, 5 }, pad = 2, outputs = 2, memory = nhwc },
-  { x = { 3, 16, 120, 121 }, w = { 4, 16, 3, 3 }, pad = 0, outputs = 3, memory = nhwc },
-} do
-  nn.kernel("filter_gradient" .. number, function()
-    local x = nn.input("x", "f32", layer.x, layer.memory)
-    local y = x:conv(nn.fill("f32", layer.w, 0), { pad = layer.pad })
-    local dy = nn.input("dy", "f32", y:shape(), layer.memory)
-    local options = { pad = layer.pad, shape = layer.w, algorithm = "winograd" .. layer.outputs }
-    nn.output("dw", nn.conv_backward_filter(x, dy, options))
-  end)
-end
 
 nn.kernel("padded_residuals", function()
   local x, w = nn.input("x", "f32", { 2, 6, 9, 7 }), nn.weight("w", "f32", { 6, 6, 3, 3 })

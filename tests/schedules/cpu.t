@@ -3,22 +3,27 @@
 . tests/tap.sh
 . tests/targets.sh
 
+strictly() {
+    file=$1
+    shift
+    CFLAGS='-Wall -Wextra -Wshadow -Werror' "$NNCC" verify "tests/schedules/$file" --target "$target" "$@"
+}
+
 spec=tests/schedules/cpu.lua
 for target in $(compiled_targets); do
     [ "$target" != generic ] || continue
     ok "all are right on $target" "$NNCC" verify $spec --target "$target" --threads 3
-    ok "so are masked rows, with no warning" env CFLAGS='-Wall -Wextra -Wshadow -Werror' \
-        "$NNCC" verify tests/schedules/rows.lua --target "$target" --algorithm reduction
+    ok "so are masked rows, with no warning" strictly rows.lua --algorithm reduction
+    ok "and filter gradients" strictly filter_gradients.lua --threads 3
+    for form in strips columns; do
+        ok "and depthwise $form" strictly depthwise.lua --algorithm $form --threads 3
+    done
 done
 
 chosen() { "$NNCC" inspect $spec --target avx2 --kernel "$1" | grep '^ *chosen'; }
-contains "a depthwise layer with crowded lines" "$(chosen narrow_strips)" "narrow strips"
-contains "and one with long rows" "$(chosen strips)" "strips"
-contains "and one that is too large for the caches" \
-    "$("$NNCC" inspect specs/convolution.lua --target avx2 -D channels=400 -D filters=400 \
-        -D groups=400 -D size=48x48 -D batch=2 | grep '^ *chosen')" "strips"
-contains "a large window over crowded lines" "$(chosen crowded)" "copied"
-contains "and any window, where that is free" "$(chosen crowded_inside)" "copied"
+contains "a depthwise layer with crowded lines" "$(chosen strips)" "strips"
+contains "and one that is too large for the caches" "$(chosen columns)" "columns"
+contains "crowded lines are spread, where that is free" "$(chosen crowded_inside)" "copied"
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 is "a depthwise layer in NCHW, and a pooling, are a step each" \
     "$("$NNCC" inspect tests/schedules/rows.lua --target avx2 --kernel rows1 |
