@@ -34,7 +34,7 @@ static void offer_winograd(Context *context, const Pricing *pricing, WinogradLay
                      .form_name = layer.plain_filters ? "plain filters" : NULL,
                      .plain_filters = layer.plain_filters};
     const int64_t widest = smaller(divide_up(layer.shape.size[AXIS_FILTER], pricing->lanes),
-                                   layer.plain_filters ? 1 : WIDEST_PANEL);
+                                   layer.plain_filters ? 2 : WIDEST_PANEL);
     for (layer.panel = widest * pricing->lanes; layer.panel; layer.panel -= pricing->lanes) {
         const double cycles =
             preparing_cycles(pricing, &layer) + USUAL_BATCH * winograd_cycles(pricing->isa, layer);

@@ -38,9 +38,6 @@ typedef struct {
 /* The floats of a point's plane of scratch that holds so many. */
 int64_t plane_size(int64_t floats);
 Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer);
-/* Whether a tile of an image, counted row by row, has any output that a point bears on. */
-bool needs_point(const WinogradLayer *layer, const Blocking *blocking, int64_t tile,
-                 const int point[2]);
 /* The cycles for one image, given packed weights; infinite if the registers do not suffice. */
 double winograd_cycles(const Isa *isa, WinogradLayer layer);
 
@@ -70,6 +67,13 @@ void describe_plane_product(const Isa *isa, const PlaneProduct *product, Record 
 /* Gives `record` the products of one unit, from its inputs to its sums. */
 void describe_products(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
                        const Blocking *blocking, Record *record);
+
+/* winograd_plain.c: the products of one unit, with plain filters. */
+
+/* Infinite if the registers do not suffice. */
+double plain_cycles(const Isa *isa, const WinogradLayer *layer, const Blocking *blocking);
+void describe_plain(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
+                    const Blocking *blocking, Record *record);
 
 /* winograd.c */
 

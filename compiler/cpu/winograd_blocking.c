@@ -78,24 +78,7 @@ Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer) {
     return blocking;
 }
 
-/* Infinity, the last point, bears on a tile's last output alone. */
-bool needs_point(const WinogradLayer *layer, const Blocking *blocking, int64_t tile,
-                 const int point[2]) {
-    const int64_t place[] = {tile / blocking->tiles_along[ACROSS],
-                             tile % blocking->tiles_along[ACROSS]};
-    for (int axis = DOWN; axis <= ACROSS; axis++) {
-        const Winograd *winograd = &blocking->along[axis];
-        const int64_t dilation = layer->dilation[axis];
-        const int64_t last = ((place[axis] / dilation + 1) * winograd->outputs - 1) * dilation +
-                             place[axis] % dilation;
-        if (point[axis] == winograd->points - 1 && last >= layer->shape.size[AXIS_ROW + axis])
-            return false;
-    }
-    return true;
-}
-
-/* The two of these give the cycles for one unit's products. */
-
+/* For one unit's products. */
 static double tiled_cycles(const Isa *isa, const WinogradLayer *layer, const Blocking *blocking) {
     /* A point's panel that leaves the first-level cache is loaded again by each register tile. */
     enum { LARGEST_PANEL = 24 << 10 };
@@ -104,21 +87,6 @@ static double tiled_cycles(const Isa *isa, const WinogradLayer *layer, const Blo
     const double panel_bytes = channels * (double)layer->panel * sizeof(float);
     const double reloads = split.tiles > 1 ? 0.08 * fmax(log2(panel_bytes / LARGEST_PANEL), 0) : 0;
     return (double)blocking->points * (channels + 2) * split.cycles * (1 + reloads);
-}
-
-static double plain_cycles(const Isa *isa, const WinogradLayer *layer, const Blocking *blocking) {
-    enum { FOR_FILTERS = 8 /* registers */ };
-    const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
-    if (down->taps > 3 || across->taps != 3 ||
-        blocking->block > (isa->registers - FOR_FILTERS) / across->points)
-        return INFINITY;
-    double operations = 3 * (down->points * across->pairs + 2 * down->pairs * (down->taps - 1));
-    for (int point = 0; point < blocking->points; point++)
-        for (int64_t tile = 0; tile < blocking->block; tile++)
-            operations +=
-                needs_point(layer, blocking, tile,
-                            (const int[]){point / across->points, point % across->points});
-    return 0.6 * operations * (double)(layer->shape.size[AXIS_CHANNEL] + 2);
 }
 
 double winograd_cycles(const Isa *isa, WinogradLayer layer) {

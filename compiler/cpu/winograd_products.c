@@ -46,62 +46,10 @@ static void describe_tiled(const Isa *isa, const WinogradLayer *layer, const Blo
     describe_plane_product(isa, &product, record);
 }
 
-/* One row of points. Returns whether any tile needs it. */
-static bool describe_pass(const Printer *printer, const WinogradLayer *layer,
-                          const Blocking *blocking, int row, Record *pass) {
-    Context *context = printer->context;
-    const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
-    Strings taps = {0};
-    for (int column = 0; column < across->taps; column++) {
-        const char *loads[MOST_POINTS];
-        for (int tap = 0; tap < down->taps; tap++)
-            loads[tap] = format(context, "%s_load(&w[%d])", vector_type(printer, F32),
-                                (tap * across->taps + column) * printer->lanes);
-        PUSH(context, taps, print_filter_point(printer, down, row, loads));
-    }
-    set_strings(pass, "taps", taps);
-    bool is_needed = false;
-    for (int column = 0; column < across->points; column++)
-        for (int64_t tile = 0; tile < blocking->block; tile++) {
-            if (!needs_point(layer, blocking, tile, (const int[]){row, column})) continue;
-            const int point = row * across->points + column;
-            Record *sum = add_record(pass, "sums");
-            set_integer(sum, "column", column);
-            set_integer(sum, "tile", tile);
-            set_integer(sum, "input", point * blocking->input_plane + tile * blocking->channels);
-            set_integer(sum, "offset", point * blocking->sum_plane + tile * layer->panel);
-            is_needed = true;
-        }
-    return is_needed;
-}
-
-/* An image of a few tiles uses each weight so seldom that reading transformed filters would take
- * longer than transforming them in registers. A pass sums one row of points for all the tiles, over
- * a run of channels whose filters stay in the cache, and fetches some of the next. */
-static void describe_plain(const Printer *printer, const WinogradLayer *layer,
-                           const Blocking *blocking, Record *record) {
-    enum { RUN = 32 };
-    const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
-    const int64_t floats = layer->panel * down->taps * across->taps; /* for a channel */
-    const int64_t bytes = floats * (int64_t)sizeof(float);
-    int passes = 0;
-    for (int row = 0; row < down->points; row++) {
-        Record *pass = new_record(printer->context);
-        if (!describe_pass(printer, layer, blocking, row, pass)) continue;
-        attach_record(record, "passes", pass);
-        passes++;
-    }
-    set_strings(record, "filter_transform", print_filter_transform(printer, across));
-    set_integer(record, "channel_step", floats);
-    set_integer(record, "run", RUN);
-    set_integer(record, "fetch_step", divide_up(bytes, passes));
-    set_integer(record, "fetch_lines", divide_up(bytes, (int64_t)passes * CACHE_LINE));
-}
-
 void describe_products(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
                        const Blocking *blocking, Record *record) {
     if (layer->plain_filters)
-        describe_plain(printer, layer, blocking, record);
+        describe_plain(printer, isa, layer, blocking, record);
     else
         describe_tiled(isa, layer, blocking, record);
 }

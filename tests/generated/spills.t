@@ -32,10 +32,12 @@ nn.kernel("filter_gradient", function()
   local x, dy = nn.input("x", "f32", { 4, 64, 20, 20 }, nhwc), nn.input("dy", "f32", { 4, 48, 20, 20 }, nhwc)
   nn.output("dw", nn.conv_backward_filter(x, dy, { pad = 1, shape = { 48, 64, 3, 3 } }))
 end)
-nn.kernel("plain", function()
-  local x = nn.input("x", "f32", { 1, 512, 7, 7 }, nhwc)
-  nn.output("y", x:conv(nn.weight("w", "f32", { 512, 512, 3, 3 }), { pad = 1 }), nhwc)
-end)
+for _, size in ipairs { 7, 10, 14 } do
+  nn.kernel("plain" .. size, function()
+    local x = nn.input("x", "f32", { 1, 512, size, size }, nhwc)
+    nn.output("y", x:conv(nn.weight("w", "f32", { 512, 512, 3, 3 }), { pad = 1 }), nhwc)
+  end)
+end
 for _, dtype in ipairs { "f32", "f64" } do
   nn.kernel("product_" .. dtype, function()
     nn.output("y", nn.input("a", dtype, { 100, 96 }):matmul(nn.input("b", dtype, { 96, 200 })))

@@ -21,7 +21,9 @@ contains "it is chosen along one axis too" "$(chosen -D channels=64 -D size=300)
 
 deep() { "$NNCC" inspect specs/convolution.lua --target avx512 -D channels=384 -D filters=384 "$@"; }
 contains "a small image leaves deep filters plain" "$(deep -D size=6x7 | grep chosen)" "plain filters"
-is "and a larger one cannot" "$(deep -D size=20x20 | grep -c 'plain filters')" 0
+contains "even where a row of points takes several passes" "$(deep -D size=14x13 | grep chosen)" \
+    "winograd5, plain filters"
+is "and a larger one cannot" "$(deep -D size=30x30 | grep -c 'plain filters')" 0
 
 exits "asking for it with a stride is refused" 1 inspect -D stride=2 -D algorithm=winograd
 contains "by name" "$stderr" 'conv: algorithm "winograd" does not apply'

@@ -19,6 +19,8 @@ for name, layer in pairs {
   plain_trimmed = { x = { 2, 70, 7, 7 }, w = { 37, 70, 3, 3 }, pad = 1, backward = true },
   plain_whole = { x = { 1, 8, 6, 6 }, w = { 16, 4, 3, 3 }, pad = 1, groups = 2, dtype = "f16" },
   plain_dilated = { x = { 1, 8, 7, 8 }, w = { 16, 8, 3, 3 }, pad = 2, dilation = 2 },
+  plain_passes = { x = { 2, 45, 14, 13 }, w = { 57, 45, 3, 3 }, pad = 1, backward = true },
+  plain_pairs = { x = { 1, 40, 9, 14 }, w = { 5, 40, 3, 3 }, pad = 1 },
   plain_line = { x = { 1, 8, 13 }, w = { 16, 8, 3 }, pad = 1, declare = nn.input },
   plain_short = { x = { 1, 8, 3, 4 }, w = { 16, 8, 3, 3 }, pad = 1, declare = constant },
 } do
