@@ -16,14 +16,16 @@ int epilogue_cost(const Nest *nest, int lanes) {
     return cost;
 }
 
-static void print_prefetch(Printer *printer, const Access *access, Lookahead ahead,
-                           Strings *lines) {
+const char *print_prefetch(Printer *printer, const Access *access, Copy copy, int64_t bytes) {
+    return format(printer->context, "__builtin_prefetch((const char *)&%s + %" PRId64 ");",
+                  print_element(printer, access, copy), bytes);
+}
+
+static void look_ahead(Printer *printer, const Access *access, Lookahead ahead, Strings *lines) {
     const int64_t bytes =
         ahead.distance * access->address.step[ahead.axis] * dtypes[access->buffer->dtype].size;
     if (bytes && access->address.step[printer->vector_axis] == 1)
-        PUSH(printer->context, *lines,
-             format(printer->context, "__builtin_prefetch((const char *)&%s + %" PRId64 ");",
-                    print_element(printer, access, (Copy){0, 1, 1}), bytes));
+        PUSH(printer->context, *lines, print_prefetch(printer, access, (Copy){0, 1, 1}, bytes));
 }
 
 static void describe_epilogue(Printer *printer, int row_axis, Lookahead ahead, int lanes,
@@ -40,13 +42,13 @@ static void describe_epilogue(Printer *printer, int row_axis, Lookahead ahead, i
     for (int index = 0; index < nest->terms.count; index++) {
         print_term(printer, index, uses[index], copy, &lines);
         if (uses[index] && nest->terms.items[index].kind == TERM_LOAD)
-            print_prefetch(printer, &nest->terms.items[index].access, ahead, &lines);
+            look_ahead(printer, &nest->terms.items[index].access, ahead, &lines);
         if (nest->terms.items[index].kind == TERM_PRODUCT)
             set_text(record, "sum", term_name(printer, index, copy));
     }
     EACH (write, nest->writes) {
         print_write(printer, write, copy, &lines);
-        print_prefetch(printer, &write->access, ahead, &lines);
+        look_ahead(printer, &write->access, ahead, &lines);
     }
     set_strings(record, "statements", lines);
     set_integer(record, "lanes", lanes);

@@ -11,6 +11,9 @@ enum { LIGHT_EPILOGUE = 14 };
 /* In instructions, for each vector. */
 int epilogue_cost(const Nest *nest, int lanes);
 
+/* A statement that fetches what lies `bytes` past an element. */
+const char *print_prefetch(Printer *printer, const Access *access, Copy copy, int64_t bytes);
+
 /* An epilogue prefetches what it will touch this far along an axis, unless that is 0. */
 typedef struct {
     int axis;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cpu/cost.h"
+#include "cpu/epilogue.h"
 
 enum {
     /* A sum moves up to another accumulator after this many terms, so that it never stalls. */
@@ -11,7 +13,8 @@ enum {
     WORTH_KEEPING = 10,
     MOST_SCRATCH = 1 << 18,
     SMALL_WINDOW = 9,
-    SHORT_ROW = 15, /* of a window */
+    SHORT_ROW = 15,    /* of a window */
+    WRITE_LEAD = 2048, /* bytes */
 };
 
 static bool is_inner(const Nest *nest, Axes varies) { return (varies & nest->inner) != 0; }
@@ -119,11 +122,37 @@ static void print_outer_terms(const Passes *passes, int done, Run run, Strings *
     }
 }
 
+/* How many elements the loops write one after another. */
+static int64_t written_in_order(const Passes *passes, const Access *access, bool inner) {
+    int64_t run = 1;
+    for (int list = inner; list >= 0; list--) {
+        const AxisList *axes = list ? &passes->traversal.inner : &passes->traversal.outer;
+        for (int position = axes->count - 1; position >= 0; position--) {
+            if (access->address.step[axes->axis[position]] != run) return run;
+            run *= passes->printer->nest->shape.size[axes->axis[position]];
+        }
+    }
+    return run;
+}
+
+/* Processors fetch ahead of a stream of loads, but some hardly do for one of stores. */
+static bool fetches_ahead(const Passes *passes, const Access *access, bool inner, int copy) {
+    const int size = dtypes[access->buffer->dtype].size, lanes = passes->traversal.lanes;
+    return lanes > 1 && copy * lanes * size % CACHE_LINE == 0 &&
+           bytes_of(access->buffer) > BEYOND_CACHES / 2 &&
+           written_in_order(passes, access, inner) >= 8 * WRITE_LEAD / size;
+}
+
 static void print_writes(const Passes *passes, bool inner, Run run, Strings *lines) {
     const Nest *nest = passes->printer->nest;
     EACH (write, nest->writes)
-        for (int copy = 0; copy < run.copies && is_inner(nest, write->varies) == inner; copy++)
-            print_write(passes->printer, write, copy_of(passes, run, copy), lines);
+        for (int copy = 0; copy < run.copies && is_inner(nest, write->varies) == inner; copy++) {
+            const Copy own = copy_of(passes, run, copy);
+            print_write(passes->printer, write, own, lines);
+            if (fetches_ahead(passes, &write->access, inner, copy))
+                PUSH(passes->printer->context, *lines,
+                     print_prefetch(passes->printer, &write->access, own, WRITE_LEAD));
+        }
 }
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include "cpu/tiling.h"
 
 /* Gives `record` its `streams`: runs of a factor's bytes, of which each term fetches a few more.
- * And perhaps `next_row`: the bytes from each line of the left factor to the one to fetch. */
+ * And perhaps `left_lead`: the bytes from each line of the left factor to the one to fetch. */
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record);
 Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling);
 
