@@ -1,5 +1,7 @@
 #include "cpu/prefetch.h"
 
+#include <inttypes.h>
+
 #include "cpu/schedules.h"
 
 enum {
@@ -11,6 +13,16 @@ enum {
     MANY_RUNS = 32, /* more than a processor follows by itself */
     NEAR = 4096,    /* how far a tile that has a panel to itself keeps ahead */
 };
+
+static void describe_stream(const char *side, const char *start, int64_t step, int locality,
+                            Record *parent) {
+    Record *stream = add_record(parent, "streams");
+    set_text(stream, "side", side);
+    set_text(stream, "start", start);
+    set_integer(stream, "locality", locality);
+    set_integer(stream, "step", step);
+    set_integer(stream, "lines", divide_up(step, CACHE_LINE));
+}
 
 /* The tiles that pass over a factor take equal shares of what will replace it: `row` bytes for each
  * term, from `distance` bytes past where they start. They are numbered by their `tile`,
@@ -29,13 +41,8 @@ static void add_stream(Printer *printer, const Tiling *tiling, const char *side,
     Text text = {.context = printer->context};
     append(&text, "%s", print_affine(printer, start));
     if (tiling->split.tiles > 1) append_signed(&text, share, "tile");
-    Record *stream = add_record(parent, "streams");
-    set_text(stream, "side", side);
-    set_text(stream, "start", text.bytes);
     /* What is needed soon goes to the first-level cache, and the rest to the second. */
-    set_integer(stream, "locality", passes == 1 ? 3 : 2);
-    set_integer(stream, "step", divide_up(row, passes));
-    set_integer(stream, "lines", divide_up(row, passes * CACHE_LINE));
+    describe_stream(side, text.bytes, divide_up(row, passes), passes == 1 ? 3 : 2, parent);
 }
 
 static void stream_panels(Printer *printer, const Tiling *tiling, Axes others, Record *record) {
@@ -51,6 +58,27 @@ static void stream_panels(Printer *printer, const Tiling *tiling, Axes others, R
     const int64_t panels = one_by_one ? 1 : tiling->unit_panels;
     add_stream(printer, tiling, "right", panels * row * count_over(nest->shape, nest->inner), row,
                outer, record);
+}
+
+/* The rows of a large matrix lie end to end, but a tile reads them side by side. So the panels take
+ * equal shares of fetching the next unit's, in the order in which they lie. */
+static void stream_rows(const Printer *printer, const Tiling *tiling, Record *record) {
+    enum { FEW_PANELS = 4 /* with more, the wait is small beside the arithmetic */ };
+    const Nest *nest = printer->nest;
+    const Access *left = &nest->product->left;
+    const Axes summed = nest->inner & long_axes(nest->shape);
+    const int64_t depth = count_over(nest->shape, summed);
+    const int64_t rows = tiling->split.rows + (tiling->split.taller > 0);
+    const int64_t row_bytes = rows * dtypes[left->buffer->dtype].size; /* in each term */
+    const int64_t step = divide_up(row_bytes, tiling->panels);
+    if (bytes_of(left->buffer) <= LARGE_IMAGE || __builtin_popcount(summed) != 1 ||
+        left->address.step[tiling->row_axis] != depth || tiling->unit_panels < tiling->panels ||
+        tiling->panels > FEW_PANELS)
+        return;
+    Text start = {.context = printer->context};
+    append(&start, "%" PRId64, tiling->unit_tiles * row_bytes * depth);
+    if (tiling->panels > 1) append_signed(&start, step * depth, "panel");
+    describe_stream("left", start.bytes, step, 2, record);
 }
 
 /* In a batch of products, a factor's next matrix, if each is one run of memory. */
@@ -116,6 +144,7 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Axes batch = others & axis_range(0, last_axis(nest->inner));
     if (product->padded) {
         stream_panels(printer, tiling, others, record);
+        stream_rows(printer, tiling, record);
         fetch_next_row(nest, tiling, others, record);
     } else if (batch) {
         const int64_t *size = nest->shape.size;

@@ -78,4 +78,5 @@ nn.kernel("broadcast_images", function()
   nn.output("y", x:conv(w, { pad = 1, algorithm = "winograd2" }), nhwc)
 end)
 
+convolution("large_rows", { 1, 70, 63, 61 }, { 53, 70, 1, 1 }, {}, nhwc)
 convolution("large_planes", { 1, 33, 90, 91 }, { 3, 33, 3, 3 }, { pad = 1, stride = 2 })
