@@ -36,6 +36,8 @@ double streaming_cycles(double bytes, double all_weights) {
     return bytes / (held <= SECOND_LEVEL ? 32 : held <= LAST_LEVEL ? 16 : 8);
 }
 
+double overflow_factor(double bytes, double room) { return 1 + 0.08 * fmax(log2(bytes / room), 0); }
+
 double overlapped(double arithmetic, double streaming) {
     return fmax(arithmetic, streaming) + fmin(arithmetic, streaming) / 8;
 }

@@ -35,6 +35,8 @@ int64_t sets_reached(int64_t bytes);
 
 /* To read `bytes` of weights once. `all_weights` is as in a Problem, before any transform. */
 double streaming_cycles(double bytes, double all_weights);
+/* How much tiles are slowed by a panel of `bytes` that they share, in a cache with that `room`. */
+double overflow_factor(double bytes, double room);
 /* For arithmetic and streaming at once, which never overlap perfectly. */
 double overlapped(double arithmetic, double streaming);
 

@@ -139,7 +139,8 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Nest *nest = printer->nest;
     const NestProduct *product = nest->product;
     if (column_lead(nest)) fetch_beside_loads(record, column_lead(nest), 3);
-    if (tiling->form.paired || tiling->split.rows < FEWEST_ROWS) return;
+    const bool is_shared_stream = product->streams && tiling->split.tiles > 1;
+    if (tiling->form.paired || (tiling->split.rows < FEWEST_ROWS && !is_shared_stream)) return;
     const Axes others = untiled_axes(nest, tiling);
     const Axes batch = others & axis_range(0, last_axis(nest->inner));
     if (product->padded) {

@@ -64,6 +64,15 @@ static int64_t choose_terms(const Pricing *pricing) {
     return depth > LONGEST_SUM || worth_it ? terms : 0;
 }
 
+/* For one term of one row, across all the panels. */
+static double row_cycles(const Pricing *pricing, TileForm form, int64_t rows, int64_t width) {
+    const int64_t panel = (int64_t)form.vectors * pricing->lanes, panels = width / panel;
+    double cycles = (double)panels * split_rows(pricing->isa, form, rows).cycles;
+    form.vectors = (int)divide_up(width % panel, pricing->lanes);
+    if (form.vectors) cycles += split_rows(pricing->isa, form, rows).cycles;
+    return cycles / (double)rows;
+}
+
 static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileForm form) {
     /* A copy pays once this many rows read it; or if it has that many terms for so many columns. */
     enum { MANY_ROWS = 96, MANY_TERMS = 32, MANY_COLUMNS = 64 };
@@ -78,14 +87,19 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
                          (int64_t)form.vectors * pricing->lanes,
                          .terms = choose_terms(pricing)};
     const Axes others = ~contraction->summed & ~axis_bit(axis), sharing = others & ~axes_of(factor);
-    const int64_t rows = longest_rows(pricing, sharing, 1 - right), width = shape.size[axis];
-    const int64_t panels = width / schedule.panel;
-    double cycles = (double)panels * split_rows(pricing->isa, form, rows).cycles;
-    form.vectors = (int)divide_up(width % schedule.panel, pricing->lanes);
-    if (form.vectors) cycles += split_rows(pricing->isa, form, rows).cycles;
-    const double outer = (double)count_over(shape, others);
-    schedule.cycles =
-        cycles * outer / (double)rows * (double)count_over(shape, contraction->summed);
+    const int64_t width = shape.size[axis];
+    const double outer = (double)count_over(shape, others),
+                 depth = (double)count_over(shape, contraction->summed);
+    double cycles = row_cycles(pricing, form, longest_rows(pricing, sharing, 1 - right), width);
+    const int64_t image_rows = longest_rows(pricing, sharing & ~contraction->batch, 1 - right);
+    if (image_rows > 1 && factor->node->stage < STAGE_CALL) {
+        /* The choice must serve a single image too. Every tile reads its panel again, so that and
+         * the next should fit in the second-level cache. */
+        const double panel_bytes = depth * (double)schedule.panel * pricing->element_size;
+        cycles = (cycles + row_cycles(pricing, form, image_rows, width)) / 2;
+        cycles *= overflow_factor(panel_bytes, CACHE_SHARE);
+    }
+    schedule.cycles = cycles * outer * depth;
 
     const double weights = (double)count_of(factor->node->shape) * pricing->element_size;
     schedule.streams = weights > CACHE_SHARE && problem->all_weights > LAST_LEVEL;

@@ -85,8 +85,8 @@ static double tiled_cycles(const Isa *isa, const WinogradLayer *layer, const Blo
     const double channels = (double)layer->shape.size[AXIS_CHANNEL];
     const RowSplit split = split_block(isa, layer, blocking->block);
     const double panel_bytes = channels * (double)layer->panel * sizeof(float);
-    const double reloads = split.tiles > 1 ? 0.08 * fmax(log2(panel_bytes / LARGEST_PANEL), 0) : 0;
-    return (double)blocking->points * (channels + 2) * split.cycles * (1 + reloads);
+    const double reloads = split.tiles > 1 ? overflow_factor(panel_bytes, LARGEST_PANEL) : 1;
+    return (double)blocking->points * (channels + 2) * split.cycles * reloads;
 }
 
 double winograd_cycles(const Isa *isa, WinogradLayer layer) {
