@@ -15,7 +15,8 @@ static double tile_cycles(const Isa *isa, TileForm form, int64_t rows) {
 }
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows) {
-    const int64_t room = (isa->registers - form.vectors * form.taps - 1) / form.vectors;
+    const int64_t room =
+        (isa->registers - form.reserved - form.vectors * form.taps - 1) / form.vectors;
     RowSplit split = {
         .tiles = divide_up(rows, clamp(room, 1, form.most_rows ? form.most_rows : TALLEST_TILE))};
     if (form.grain) split.tiles = round_up(split.tiles, form.grain);

@@ -20,6 +20,7 @@ typedef struct {
     int taps;      /* rows of the right factor that are held in registers at once */
     int most_rows; /* if not 0 */
     int grain;     /* if not 0, the number of tiles is a multiple of this */
+    int reserved;  /* registers for other uses */
 } TileForm;
 
 /* Rows are dealt evenly: the first `taller` tiles have one more than `rows`. */

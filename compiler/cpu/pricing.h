@@ -27,6 +27,8 @@ double copy_cycles(const Pricing *pricing, double elements, bool contiguous);
 
 /* Offers a `plain` paired schedule, and its other forms. */
 void price_forms(Context *context, const Pricing *pricing, Schedule plain, Schedules *schedules);
+/* Offers to fill vectors with several groups, if those are narrow. */
+void price_joined_groups(Context *context, const Pricing *pricing, Schedules *schedules);
 /* Offers a reduction along the rows, if the image lies by rows. It must come last, since it adds
  * what the others would then pay to turn the image round. */
 void price_sliding(Context *context, const Pricing *pricing, Schedules *schedules);

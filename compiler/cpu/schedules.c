@@ -177,6 +177,7 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
         }
     }
     if (problem->may_transform && !is_portable(isa)) price_winograd(context, &pricing, &schedules);
+    if (problem->group_size > 1) price_joined_groups(context, &pricing, &schedules);
     if (problem->may_reduce) PUSH(context, schedules, price_reduction(&pricing));
     if (problem->may_slide && !problem->may_reduce && target->masks_lanes)
         price_sliding(context, &pricing, &schedules);

@@ -27,6 +27,12 @@ static bool is_streamed(const Pricing *pricing, const Node *image) {
     return moved * pricing->element_size > CACHED * fmax(intensity / HIDING, 1);
 }
 
+static bool wants_columns(const Pricing *pricing, const Factor *factor) {
+    const Shape image = factor->node->shape;
+    return image.rank >= 4 && is_streamed(pricing, factor->node) &&
+           image.size[image.rank - 2] > 2 * window_height(pricing->problem->contraction, factor);
+}
+
 /* Whole rows are best while those under the window stay in the first-level cache. A strip loads
  * each line once for a tile, so it does not mind if a channel's pixels crowd into a few sets. */
 static int form_in_cache(int64_t pixel, int64_t width, int64_t taps) {
@@ -54,14 +60,13 @@ void price_forms(Context *context, const Pricing *pricing, Schedule plain, Sched
     }
     const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size,
                   width = image->shape.size[image->shape.rank - 1],
-                  height = image->shape.size[image->shape.rank - 2],
                   taps = window_height(contraction, factor), sets = sets_reached(pixel);
     const bool is_free = image->primitive != ARGUMENT ||
                          pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
     const bool spreading_pays =
         is_free && taps * width > sets * WAYS && (sets < FEW_SETS || taps > 3);
     for (int spread = 0; spread <= (sets <= FEW_SETS); spread++) {
-        const int best = is_streamed(pricing, image) && height > 2 * taps
+        const int best = wants_columns(pricing, factor)
                              ? FORM_COLUMNS
                              : form_in_cache(pixel + spread * CACHE_LINE, width, taps);
         for (int form = 0; form < COUNT_OF(names); form++) {
@@ -74,6 +79,37 @@ void price_forms(Context *context, const Pricing *pricing, Schedule plain, Sched
             PUSH(context, *schedules, other);
         }
     }
+}
+
+/* Such a layer is a depthwise one that has a term for each channel of a group, and permutes what it
+ * loads. Narrower vectors have no lanes to gain that would pay for that. */
+void price_joined_groups(Context *context, const Pricing *pricing, Schedules *schedules) {
+    enum { FEWEST_LANES = 8 };
+    const Problem *problem = pricing->problem;
+    const Contraction *contraction = problem->contraction;
+    const Factor *x = &contraction->factor[0];
+    const Shape image = x->node->shape, w = contraction->factor[1].node->shape;
+    const int filter_axis = __builtin_ctz(contraction->summed) - 1;
+    const int64_t depth = count_over(pricing->shape, contraction->summed);
+    if (pricing->element_size != sizeof(float) || pricing->lanes < FEWEST_LANES ||
+        problem->group_size >= pricing->lanes || pricing->lanes % problem->group_size ||
+        depth > LONGEST_SUM)
+        return;
+    const double pixels =
+        (double)count_over(pricing->shape, ~contraction->summed) / (double)w.size[0];
+    const int64_t stride = x->at.of[image.rank - 1].step[filter_axis - 1];
+    const double loads = fmin((double)stride / (double)w.size[w.rank - 1], 1); /* for each term */
+    double cycles =
+        pixels * (double)(divide_up(w.size[0], pricing->lanes) * depth) * (1 + loads) / 2;
+    if (problem->address[0].step[last_axis(contraction->summed)] != 1)
+        cycles +=
+            copy_cycles(pricing, USUAL_BATCH * (double)count_over(image, ~axis_bit(0)), false);
+    const bool in_columns = stride > 1 && wants_columns(pricing, x);
+    PUSH(context, *schedules,
+         (Schedule){SCHEDULE_TILES, "direct", .right = 1, filter_axis, pricing->lanes,
+                    .packed = true, .cycles = cycles,
+                    .form = in_columns ? FORM_COLUMNS : FORM_STRIPS, .form_name = "joined groups",
+                    .group_size = problem->group_size});
 }
 
 /* Each element is loaded again for every tap, but nothing is copied. */

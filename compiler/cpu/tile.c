@@ -126,7 +126,10 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
     const SumLoop last = loops.count ? loops.items[loops.count - 1] : (SumLoop){.count = 1};
     const int64_t body = (int64_t)touches.count * tile->vectors,
                   sums = tile->variant->rows * tile->vectors;
-    int64_t unroll = last.bounded ? 1 : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);
+    /* Terms that permute the same vectors would tempt a compiler to keep all those in registers. */
+    const bool permutes = tile->printer->nest->product->group_size;
+    int64_t unroll =
+        last.bounded || permutes ? 1 : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);
     if (unroll > 1 && last.count <= MOST_UNROLLED) unroll = last.count;
     while (last.count % unroll) unroll--;
     /* With too few accumulators to hide the latency, terms take turns among several sets. */
@@ -147,9 +150,12 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
     append_signed(&right, right_offset, NULL);
     set_text(record, "left", text_string(&left));
     set_text(record, "right", text_string(&right));
-    for (int turn = 0; turn < unroll; turn++)
+    for (int turn = 0; turn < unroll; turn++) {
+        Record *term = add_record(record, "terms");
         describe_term(tile, touches, turn * last.left_step, turn * last.right_step, turn % banks,
-                      add_record(record, "terms"));
+                      term);
+        if (permutes) set_text(term, "member", format(context, "k%d", last.axis));
+    }
     return banks;
 }
 

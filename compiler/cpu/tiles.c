@@ -111,10 +111,12 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
              (Digit){index_name(printer, tiling->band_axis), tiling->band,
                      bands > 1 ? "band" : NULL});
     } else {
-        add_digits(printer, axes & ~sharing, &digits);
+        const Axes inmost = groups_of_pixel(nest, axes & ~sharing);
+        add_digits(printer, axes & ~sharing & ~inmost, &digits);
         add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
         add_digits(printer, sharing, &digits);
         add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
+        add_digits(printer, inmost, &digits);
     }
     return digits;
 }
@@ -167,6 +169,7 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_text(record, "element", dtypes[dtype].c_type);
     set_integer(record, "lanes", tiling.lanes);
     set_flag(record, "paired", tiling.form.paired);
+    set_integer(record, "group_size", product->group_size);
     set_flag(record, "padded", product->padded);
     set_text(record, "row", tiling.row_axis < 0 ? NULL : index_name(printer, tiling.row_axis));
     set_text(record, "column", width > 1 ? index_name(printer, product->vector_axis) : NULL);

@@ -5,7 +5,7 @@
 #include "cpu/schedules.h"
 
 /* Past so many segments in all, the code for an axis's edges would be too large. */
-enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7 };
+enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7, FOR_PERMUTING = 2 /* registers */ };
 
 int guarded_axis(const Nest *nest, const Guard *guard) {
     return __builtin_ctz(variables_of(&guard->position) & nest->inner);
@@ -14,6 +14,19 @@ int guarded_axis(const Nest *nest, const Guard *guard) {
 Axes untiled_axes(const Nest *nest, const Tiling *tiling) {
     const Axes rows = tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis);
     return long_axes(nest->shape) & ~nest->inner & ~rows & ~axis_bit(nest->product->vector_axis);
+}
+
+Axes groups_of_pixel(const Nest *nest, Axes axes) {
+    const NestProduct *product = nest->product;
+    const int size = dtypes[product->left.buffer->dtype].size;
+    if (!product->padded || bytes_of(product->right.buffer) > 2 * (int64_t)CACHE_SHARE) return 0;
+    Axes groups = 0;
+    for (int axis = 0; axis < nest->shape.rank; axis++) {
+        const int64_t step = product->left.address.step[axis] * size;
+        if (has_axis(axes, axis) && step > 0 && step <= 2 * (int64_t)CACHE_LINE)
+            groups |= axis_bit(axis);
+    }
+    return groups;
 }
 
 /* Rows must share the right factor, and have at most one guard, which nothing else affects. */
@@ -191,8 +204,8 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
     const int64_t width = nest->shape.size[product->vector_axis];
     const int lanes = lanes_of(isa, dtypes[product->left.buffer->dtype].size);
     const TileForm form = {(int)divide_up(smaller(product->panel, width), lanes),
-                           product->left.address.step[product->vector_axis] && width > 1,
-                           .taps = 1};
+                           product->left.address.step[product->vector_axis] && width > 1, .taps = 1,
+                           .reserved = product->group_size ? FOR_PERMUTING : 0};
     const Tiling blank = {form,
                           lanes,
                           -1,

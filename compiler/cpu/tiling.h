@@ -37,6 +37,9 @@ typedef struct {
 Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest);
 /* The long axes of the result that a tile has one position of. */
 Axes untiled_axes(const Nest *nest, const Tiling *tiling);
+/* Those of `axes` that number groups of channels which lie side by side in a pixel, if all their
+ * weights stay in the cache. Taking them innermost passes over the image once. */
+Axes groups_of_pixel(const Nest *nest, Axes axes);
 /* The inner axis that a product's guard bounds. */
 int guarded_axis(const Nest *nest, const Guard *guard);
 

@@ -2,6 +2,7 @@
 
 #include "cpu/cost.h"
 #include "cpu/epilogue.h"
+#include "cpu/tiling.h"
 
 /* The guard on x along one axis. A layer with one space axis has none down. */
 static Guard guard_along(const Nest *nest, int axis) {
@@ -104,8 +105,11 @@ static Digits order_units(const Printer *printer, const Blocking *blocking) {
     const int64_t groups = nest->shape.size[AXIS_GROUP];
     const int64_t panels = divide_up(nest->shape.size[AXIS_FILTER], nest->product->panel);
     Digits digits = {0};
-    if (groups > 1) PUSH(context, digits, (Digit){index_name(printer, AXIS_GROUP), groups, NULL});
+    const Digit group = {groups > 1 ? index_name(printer, AXIS_GROUP) : NULL, groups, NULL};
+    const bool is_inner = groups_of_pixel(nest, axis_bit(AXIS_GROUP));
+    if (groups > 1 && !is_inner) PUSH(context, digits, group);
     PUSH(context, digits, (Digit){"block", divide_up(blocking->tiles, blocking->block), NULL});
+    if (groups > 1 && is_inner) PUSH(context, digits, group);
     PUSH(context, digits, (Digit){"panel", panels, NULL});
     return digits;
 }

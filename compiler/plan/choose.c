@@ -2,6 +2,7 @@
 
 #include "plan/tuning_names.h"
 #include "plan/winograd.h"
+#include <limits.h>
 
 static void sort_by_cost(Schedules schedules) {
     for (int i = 1; i < schedules.count; i++) /* stable, so that ties fall alike everywhere */
@@ -91,6 +92,12 @@ static bool is_depthwise(const Node *node) {
            node->convolution->groups == node->shape.size[1];
 }
 
+static int square_groups(const Node *node) {
+    if (node->primitive != CONV || node->convolution->groups == 1) return 0;
+    const int64_t *w = node->input[1]->shape.size;
+    return w[0] == w[1] * node->convolution->groups ? (int)smaller(w[1], INT_MAX) : 0;
+}
+
 static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node *node,
                             Contractions parts) {
     /* One schedule serves all the parts, so the largest decides. */
@@ -101,6 +108,7 @@ static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node
                        working_type(node->dtype),
                        .may_reduce = is_matrix_product(node),
                        .may_slide = is_depthwise(node),
+                       .group_size = square_groups(node),
                        .may_split = parts.count == 1,
                        .may_transform = winograd_applies(node),
                        .label = node->dtype,

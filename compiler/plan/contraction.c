@@ -263,3 +263,11 @@ int64_t split_sum(Contraction *contraction, int64_t terms) {
     }
     return count;
 }
+
+void join_groups(Contraction *contraction, int filter_axis) {
+    enum { GROUP_AXIS = 1 };
+    contraction->shape.size[filter_axis] *= contraction->shape.size[GROUP_AXIS];
+    contraction->shape.size[GROUP_AXIS] = 1;
+    contraction->result.of[1] = variable(filter_axis);
+    contraction->factor[0].at.of[1] = contraction->factor[1].at.of[0] = variable(filter_axis);
+}

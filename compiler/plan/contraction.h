@@ -35,6 +35,10 @@ int own_axis(const Factor *factor, int axis);
  * gains a first axis of partial sums, whose size is returned. */
 int64_t split_sum(Contraction *contraction, int64_t terms);
 
+/* Makes a convolution's filter axis run through all its groups, which must have as many filters as
+ * channels. The image then moves with that axis and not with the channel: see `group_size`. */
+void join_groups(Contraction *contraction, int filter_axis);
+
 /* An address in the factor's own coordinates, restated in the contraction's. */
 static inline Affine through_factor(const Affine *address, const Factor *factor) {
     return substitute(address, factor->at.of, factor->node->shape.rank);

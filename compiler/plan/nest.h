@@ -92,6 +92,9 @@ typedef struct {
      * with `plain_filters` [channel, tap, filter]. With `by_filter` it is dy, in elements. */
     int winograd;
     bool plain_filters, by_filter;
+    /* If not 0, the vector axis runs through groups of this many channels, and each term takes from
+     * `left` one channel of each group: the one that the last inner axis counts. */
+    int group_size;
     int form; /* the schedule's */
 } NestProduct;
 

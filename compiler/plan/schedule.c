@@ -26,6 +26,7 @@ Node *schedule_product(Layouts *layouts, const Chooser *chooser, const Node *nod
     if (best->kind == SCHEDULE_WINOGRAD)
         return (best->by_filter ? as_winograd_gradient : as_winograd)(layouts, node,
                                                                       &parts.items[0], schedules);
+    if (best->group_size) join_groups(&parts.items[0], best->vector_axis);
     EACH (part, parts)
         if (best->run_length) arrange_in_runs(layouts, part, best, stored_type(node, best));
     return as_tiles(layouts, node, node->shape, parts, schedules);

@@ -240,6 +240,7 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 .winograd = schedule->outputs,
                 .plain_filters = schedule->plain_filters,
                 .by_filter = schedule->by_filter,
+                .group_size = schedule->group_size,
                 .form = schedule->form};
             EACH (guard, part->guards)
                 product->guards |= (Guards)1

@@ -38,7 +38,8 @@ typedef struct {
     int run_axis;
     int64_t run_length;
     bool plain_filters, by_filter;
-    bool streams; /* as in a NestProduct */
+    bool streams;   /* as in a NestProduct */
+    int group_size; /* likewise */
 } Schedule;
 
 typedef LIST(Schedule) Schedules;
@@ -49,6 +50,7 @@ typedef struct {
     Affine address[2]; /* of each factor, as it would lie in memory if left alone */
     bool may_reduce;   /* whether SCHEDULE_REDUCTION can be used */
     bool may_slide;    /* whether it can for a depthwise convolution, with vectors along the rows */
+    int group_size;    /* of a convolution whose groups have as many filters as channels; or 0 */
     bool may_split;
     bool may_transform; /* whether Winograd's algorithm can */
     Dtype label;        /* the type in the spec: a half type, or else `dtype` */

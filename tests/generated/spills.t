@@ -9,7 +9,7 @@ cat >"$scratch/tiles.lua" <<'END'
 local nhwc = { layout = "nhwc" }
 for number, layer in ipairs {
   { 64, 64, 28, 3, 1 }, { 3, 64, 56, 7, 1 }, { 24, 144, 14, 1, 1 }, { 8, 16, 32, 3, 1 },
-  { 96, 96, 14, 3, 96 }, { 40, 27, 9, 5, 1 },
+  { 96, 96, 14, 3, 96 }, { 40, 27, 9, 5, 1 }, { 128, 128, 28, 3, 32 },
 } do
   local channels, filters, size, window, groups = table.unpack(layer)
   nn.kernel("layer" .. number, function()

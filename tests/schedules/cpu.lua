@@ -59,6 +59,8 @@ for _, channels in ipairs { 3, 8 } do
     { pad = 1, algorithm = "winograd4" }, nhwc)
 end
 
+convolution("narrow_groups", { 1, 128, 14, 14 }, { 128, 4, 3, 3 }, { pad = 1, groups = 32 }, nhwc)
+convolution("odd_groups", { 2, 15, 9, 11 }, { 35, 3, 3, 3 }, { pad = 1, stride = 2, groups = 5 }, nhwc)
 convolution("few_filters", { 2, 70, 9, 11 }, { 1, 70, 1, 1 }, { stride = 2 }, nhwc)
 
 for _, algorithm in ipairs { "auto", "direct" } do

@@ -15,6 +15,8 @@ for target in $(compiled_targets); do
     ok "all are right on $target" "$NNCC" verify $spec --target "$target" --threads 3
     ok "so are masked rows, with no warning" strictly rows.lua --algorithm reduction
     ok "and filter gradients" strictly filter_gradients.lua --threads 3
+    [ "$target" = neon ] ||
+        ok "and joined groups" strictly groups.lua --algorithm 'joined groups' --threads 3
     for form in strips columns; do
         ok "and depthwise $form" strictly depthwise.lua --algorithm $form --threads 3
     done
@@ -24,6 +26,7 @@ chosen() { "$NNCC" inspect $spec --target avx2 --kernel "$1" | grep '^ *chosen';
 contains "a depthwise layer with crowded lines" "$(chosen strips)" "strips"
 contains "and one that is too large for the caches" "$(chosen columns)" "columns"
 contains "crowded lines are spread, where that is free" "$(chosen crowded_inside)" "copied"
+contains "groups that are narrower than a vector" "$(chosen narrow_groups)" "joined groups"
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 is "a depthwise layer in NCHW, and a pooling, are a step each" \
     "$("$NNCC" inspect tests/schedules/rows.lua --target avx2 --kernel rows1 |
