@@ -9,6 +9,7 @@ enum {
     CACHE_LINE = 64,
     CACHE_WAY = 4096,        /* addresses this far apart share a set of the first-level cache */
     ENOUGH_SUMS = 8,         /* independent accumulators, to hide a multiply-add's latency */
+    FEWEST_ROWS = 4,         /* in a tile; with fewer, its loads are too dense to prefetch beside */
     CACHE_SHARE = 256 << 10, /* bytes of the second-level cache that one operand may count on */
     LAST_LEVEL = 8 << 20,    /* bytes of weights that can stay in some cache between calls */
     BEYOND_CACHES = 4 << 20, /* bytes of a tensor that may have to come from memory */

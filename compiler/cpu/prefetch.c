@@ -5,8 +5,6 @@
 #include "cpu/schedules.h"
 
 enum {
-    /* With fewer rows, loads are so dense that the processor's own prefetching does better. */
-    FEWEST_ROWS = 4,
     /* Fewer bytes than this are not worth an instruction in each term. */
     LEAST_STEP = 4,
     LARGE_IMAGE = 4 * CACHE_SHARE,

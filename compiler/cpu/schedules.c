@@ -96,7 +96,9 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
         /* The choice must serve a single image too. Every tile reads its panel again, so that and
          * the next should fit in the second-level cache. */
         const double panel_bytes = depth * (double)schedule.panel * pricing->element_size;
-        cycles = (cycles + row_cycles(pricing, form, image_rows, width)) / 2;
+        const RowSplit split = split_rows(pricing->isa, form, image_rows);
+        const double hurry = split.tiles > 1 && split.rows < FEWEST_ROWS ? 1.1 : 1;
+        cycles = (cycles + hurry * row_cycles(pricing, form, image_rows, width)) / 2;
         cycles *= overflow_factor(panel_bytes, CACHE_SHARE);
     }
     schedule.cycles = cycles * outer * depth;

@@ -5,7 +5,7 @@
 #include "cpu/schedules.h"
 
 /* Past so many segments in all, the code for an axis's edges would be too large. */
-enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7, FOR_PERMUTING = 3 /* registers */ };
+enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7, FOR_PERMUTING = 4 /* registers */ };
 
 int guarded_axis(const Nest *nest, const Guard *guard) {
     return __builtin_ctz(variables_of(&guard->position) & nest->inner);
