@@ -99,7 +99,7 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
         const RowSplit split = split_rows(pricing->isa, form, image_rows);
         const double hurry = split.tiles > 1 && split.rows < FEWEST_ROWS ? 1.1 : 1;
         cycles = (cycles + hurry * row_cycles(pricing, form, image_rows, width)) / 2;
-        cycles *= overflow_factor(panel_bytes, CACHE_SHARE);
+        cycles *= overflow_factor(panel_bytes, 1.25 * CACHE_SHARE);
     }
     schedule.cycles = cycles * outer * depth;
 

@@ -5,6 +5,7 @@
 
 #include "cpu/cost.h"
 #include "cpu/winograd.h"
+#include "emit/c_text.h"
 
 enum { TAPS = 3 /* across */, FOR_FILTERS = 4 /* registers, for each vector */, SPARE = 4 };
 
@@ -86,25 +87,31 @@ double plain_cycles(const Isa *isa, const WinogradLayer *layer, const Blocking *
 }
 
 /* The filters, transformed down to one row of points: each vector's taps across. */
-static Strings print_taps(const Printer *printer, const Winograd *down, int row, int64_t panel) {
+static Strings print_taps(const Printer *printer, const Winograd *down, int row, bool in_loop,
+                          int64_t panel) {
+    Context *context = printer->context;
     Strings taps = {0};
     for (int64_t lane = 0; lane < panel; lane += printer->lanes)
         for (int column = 0; column < TAPS; column++) {
-            const char *loads[TAPS];
+            const char *loads[TAPS] = {0};
             for (int tap = 0; tap < down->taps; tap++)
-                loads[tap] = format(printer->context, "%s_load(&w[%d])", vector_type(printer, F32),
+                loads[tap] = format(context, "%s_load(&w[%d])", vector_type(printer, F32),
                                     (int)((tap * TAPS + column) * panel + lane));
-            PUSH(printer->context, taps, print_filter_point(printer, down, row, loads));
+            PUSH(context, taps,
+                 in_loop ? format(context, "nncc_routine_at(row, %s, %s, %s)", loads[0], loads[1],
+                                  loads[2])
+                         : print_filter_point(printer, down, row, loads));
         }
     return taps;
 }
 
+/* Offsets count from the pass's first point. */
 static void describe_sums(const WinogradLayer *layer, const Blocking *blocking, const Pass *pass,
                           Record *record) {
     for (int column = pass->first; column < pass->stop; column++)
         for (int64_t tile = 0; tile < blocking->block; tile++) {
             if (!needs_point(layer, blocking, tile, (const int[]){pass->row, column})) continue;
-            const int point = pass->row * blocking->along[ACROSS].points + column;
+            const int point = column - pass->first;
             Record *sum = add_record(record, "sums");
             set_integer(sum, "column", column);
             set_integer(sum, "tile", tile);
@@ -113,25 +120,57 @@ static void describe_sums(const WinogradLayer *layer, const Blocking *blocking, 
         }
 }
 
+/* Whether a pass takes one finite point, from taps that an earlier one kept. */
+static bool is_ordinary(const Blocking *blocking, const Pass *pass) {
+    return pass->first > 0 && pass->stop == pass->first + 1 &&
+           pass->stop < blocking->along[ACROSS].points;
+}
+
+/* Passes that differ only in a finite point become a loop, which compiles much sooner: each row's
+ * ordinary ones, and the rows themselves if they have several. Returns the number of rows. */
+static int describe_rows(const Printer *printer, const WinogradLayer *layer,
+                         const Blocking *blocking, const Passes *passes, int row, Record *parent) {
+    const Winograd *down = &blocking->along[DOWN];
+    const Pass *pass = passes->items, *end = pass + passes->count;
+    while (pass < end && pass->row < row) pass++;
+    while (end > pass && end[-1].row > row) end--;
+    if (pass == end) return 1;
+    const int rows = row == 0 && down->taps == TAPS && end - pass > 1 ? down->points - 1 : 1;
+    Record *record = add_record(parent, "rows");
+    set_integer(record, "first", row);
+    set_integer(record, "count", rows);
+    set_flag(record, "keeps_taps", end - pass > 1);
+    for (int count = 1; pass < end; pass += count) {
+        count = 1;
+        while (pass + count < end && is_ordinary(blocking, pass) &&
+               is_ordinary(blocking, pass + count))
+            count++;
+        Record *own = add_record(record, "passes");
+        set_integer(own, "first", pass->first);
+        set_integer(own, "count", count);
+        if (!pass->first)
+            set_strings(own, "taps", print_taps(printer, down, row, rows > 1, layer->panel));
+        if (rows > 1 || count > 1) set_flag(parent, "has_loops", true);
+        describe_sums(layer, blocking, pass, own);
+    }
+    return rows;
+}
+
 void describe_plain(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
                     const Blocking *blocking, Record *record) {
     enum { RUN = 32 };
-    const Winograd *down = &blocking->along[DOWN];
+    const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
     const Passes passes = plan_passes(isa, layer, blocking);
-    for (int i = 0; i < passes.count; i++) {
-        const Pass *pass = &passes.items[i];
-        const bool is_followed = i + 1 < passes.count && pass[1].row == pass->row;
-        Record *own = add_record(record, "passes");
-        if (!pass->first)
-            set_strings(own, "taps", print_taps(printer, down, pass->row, layer->panel));
-        set_flag(own, "keeps_taps", !pass->first && is_followed);
-        if (is_followed) set_flag(record, "has_kept_taps", true);
-        describe_sums(layer, blocking, pass, own);
-    }
+    for (int row = 0; row < down->points;)
+        row += describe_rows(printer, layer, blocking, &passes, row, record);
+    Strings points = {0};
+    for (int point = 0; point < across->points - 1; point++)
+        PUSH(printer->context, points,
+             c_number(printer->context, number_of(across->filter[point][1], F32), F32));
+    set_strings(record, "finite_points", points);
     const int64_t floats = layer->panel * down->taps * TAPS; /* for a channel */
     const int64_t bytes = floats * (int64_t)sizeof(float);
-    set_strings(record, "filter_transform",
-                print_filter_transform(printer, &blocking->along[ACROSS]));
+    set_strings(record, "filter_transform", print_filter_transform(printer, across));
     set_integer(record, "channel_step", floats);
     set_integer(record, "vectors", passes.vectors);
     set_integer(record, "run", RUN);
