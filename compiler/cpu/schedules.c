@@ -74,8 +74,7 @@ static double row_cycles(const Pricing *pricing, TileForm form, int64_t rows, in
 }
 
 static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileForm form) {
-    /* A copy pays once this many rows read it; or if it has that many terms for so many columns. */
-    enum { MANY_ROWS = 96, MANY_TERMS = 32, MANY_COLUMNS = 64 };
+    enum { MANY_ROWS = 96 /* a copy pays once they read it */ };
     const Problem *problem = pricing->problem;
     const Contraction *contraction = problem->contraction;
     const Shape shape = pricing->shape;
@@ -118,15 +117,36 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
     if (schedule.packed && factor->node->stage == STAGE_CALL)
         schedule.cycles +=
             copy_cycles(pricing, (double)count_over(shape, axes_of(factor)), contiguous);
-    const int last = last_axis(contraction->summed);
-    schedule.left_copied =
-        !form.paired && shape.size[last] >= MANY_TERMS && width >= MANY_COLUMNS &&
-        factor->node->stage < STAGE_CALL &&
-        crowds_cache(problem->address[1 - right].step[last], pricing->element_size);
     /* Results that run along another axis than the last of these will be transposed by someone. */
     if (!form.paired && contraction->vectorizable >> (axis + 1))
         schedule.cycles += outer * (double)width;
     return schedule;
+}
+
+/* Where each term finds the left factor on another line, as in an NCHW image, a copy that has the
+ * terms side by side pays if its elements are used often, or if those lines crowd the cache. It
+ * takes workspace, so the schedule without it is offered too. */
+static void offer_tiles(Context *context, const Pricing *pricing, Schedule tiles,
+                        Schedules *schedules) {
+    enum { MANY_TERMS = 32, MANY_COLUMNS = 64, MANY_USES = 96 };
+    const double uncopied = 1.15;
+    const Contraction *contraction = pricing->problem->contraction;
+    const int last = last_axis(contraction->summed);
+    const int64_t step = pricing->problem->address[1 - tiles.right].step[last];
+    const double uses = (double)count_of(contraction->shape) /
+                        (double)count_of(contraction->factor[1 - tiles.right].node->shape);
+    const bool is_reused = uses >= MANY_USES && step * pricing->element_size >= CACHE_LINE &&
+                           !is_portable(pricing->isa);
+    if (contraction->factor[tiles.right].node->stage < STAGE_CALL &&
+        pricing->shape.size[last] >= MANY_TERMS &&
+        pricing->shape.size[tiles.vector_axis] >= MANY_COLUMNS &&
+        (is_reused || crowds_cache(step, pricing->element_size))) {
+        Schedule copied = tiles;
+        copied.left_copied = true;
+        PUSH(context, *schedules, copied);
+        tiles.cycles *= uncopied;
+    }
+    PUSH(context, *schedules, tiles);
 }
 
 /* Each result loads both factors along the sum, a lane at a time if strided, and folds a vector. */
@@ -172,10 +192,7 @@ Schedules cpu_schedules(const Target *target, Context *context, const Problem *p
         for (int vectors = (int)widest; vectors >= 1; vectors--) {
             const TileForm form = {vectors, paired, .taps = 1};
             const Schedule tiles = price_tiles(&pricing, axis, right, form);
-            if (paired)
-                price_forms(context, &pricing, tiles, &schedules);
-            else
-                PUSH(context, schedules, tiles);
+            (paired ? price_forms : offer_tiles)(context, &pricing, tiles, &schedules);
         }
     }
     if (problem->may_transform && !is_portable(isa)) price_winograd(context, &pricing, &schedules);

@@ -1,14 +1,25 @@
 /* The kernel for a map that reads along one axis and writes along another. It loads a square of
  * vectors along the first, turns that round in registers, and goes on along the second. */
 #include "base/text.h"
+#include "cpu/cost.h"
+#include "cpu/epilogue.h"
 #include "cpu/routine.h"
 #include "cpu/traversal.h"
 #include "plan/crossing.h"
 
 enum {
     UNIT_SIDE = 64,
+    /* A large nest's unit fetches this many bytes ahead on each line, which is two squares or more:
+     * it writes only so far, and reads on. */
+    LEAD = 2 * CACHE_LINE,
+    LONG_SIDE = 512,
     LIGHT_BODY = 12, /* a dearer one is printed once, and not for each line of a square */
 };
+
+/* Whether its lines come from beyond the second-level cache, too many at once to be foreseen. */
+static bool is_large(const Nest *nest) {
+    return count_of(nest->shape) > 2 * (int64_t)CACHE_SHARE / (int64_t)sizeof(float);
+}
 
 static bool has_square(const Crossing *crossing, int term) {
     for (int i = 0; i < crossing->squares; i++)
@@ -36,28 +47,35 @@ static void describe_square(Printer *printer, const Crossing *crossing, const ui
         set_text(square, "type", type);
         set_text(square, "name", format(context, "square%d", index));
         print_term(printer, index, AS_VALUE, across, &loads);
+        if (is_large(nest))
+            PUSH(context, loads,
+                 print_prefetch(printer, &nest->terms.items[index].access, across, LEAD));
         PUSH(context, loads, format(context, "square%d[line] = %s;", index, name));
         PUSH(context, statements,
              format(context, "const %s %s = square%d[line];", type, name, index));
     }
     printer->vector_axis = crossing->written;
-    EACH (write, nest->writes) print_write(printer, write, along, &statements);
+    EACH (write, nest->writes) {
+        print_write(printer, write, along, &statements);
+        if (is_large(nest))
+            PUSH(context, statements, print_prefetch(printer, &write->access, along, LEAD));
+    }
     set_integer(record, "reads", reads);
     set_integer(record, "writes", writes);
     set_strings(record, "loads", loads);
     set_strings(record, "statements", statements);
 }
 
-static void describe_side(const Printer *printer, int axis, const char *name, Record *parent,
-                          Digits *digits) {
+static void describe_side(const Printer *printer, int axis, const char *name, int length,
+                          Record *parent, Digits *digits) {
     const int64_t size = printer->nest->shape.size[axis];
     Record *side = add_record(parent, "sides");
     set_text(side, "name", name);
     set_text(side, "index", index_name(printer, axis));
     set_integer(side, "size", size);
-    set_integer(side, "length", UNIT_SIDE);
+    set_integer(side, "length", length);
     PUSH(printer->context, *digits,
-         (Digit){format(printer->context, "%s_block", name), divide_up(size, UNIT_SIDE), NULL});
+         (Digit){format(printer->context, "%s_block", name), divide_up(size, length), NULL});
 }
 
 /* The whole square, and those at the two far edges and their corner, as far as each occurs. */
@@ -100,8 +118,10 @@ bool plan_transposition(Context *context, const Isa *isa, Nest *nest, Routine *r
     for (int axis = 0; axis < nest->shape.rank; axis++)
         if (axis != crossing.read && axis != crossing.written && nest->shape.size[axis] > 1)
             PUSH(context, digits, (Digit){index_name(printer, axis), nest->shape.size[axis], NULL});
-    describe_side(printer, crossing.read, "read", routine->record, &digits);
-    describe_side(printer, crossing.written, "written", routine->record, &digits);
+    describe_side(printer, crossing.read, "read", is_large(nest) ? LONG_SIDE : UNIT_SIDE,
+                  routine->record, &digits);
+    describe_side(printer, crossing.written, "written",
+                  is_large(nest) ? LEAD / (int)sizeof(float) : UNIT_SIDE, routine->record, &digits);
     finish_routine(routine, digits);
     return true;
 }

@@ -27,6 +27,7 @@ contains "a depthwise layer with crowded lines" "$(chosen strips)" "strips"
 contains "and one that is too large for the caches" "$(chosen columns)" "columns"
 contains "crowded lines are spread, where that is free" "$(chosen crowded_inside)" "copied"
 contains "groups that are narrower than a vector" "$(chosen narrow_groups)" "joined groups"
+contains "an NCHW image that many filters read" "$(chosen reused_planes)" "copied"
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 is "a depthwise layer in NCHW, and a pooling, are a step each" \
     "$("$NNCC" inspect tests/schedules/rows.lua --target avx2 --kernel rows1 |
