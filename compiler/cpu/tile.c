@@ -1,5 +1,6 @@
 #include "cpu/tile.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -81,6 +82,7 @@ static Touches list_touches(const Tile *tile, const Segment *segments, int count
                 *at = touch;
             }
     }
+    assert(touches.items); /* A segment has at least one tap and one row. */
     return touches;
 }
 

@@ -9,8 +9,8 @@
 
 enum {
     UNIT_SIDE = 64,
-    /* A large nest's unit fetches this many bytes ahead on each line, which is two squares or more:
-     * it writes only so far, and reads on. */
+    /* A large nest fetches this many bytes ahead along each line. Its units write that far and read
+     * a long side, so that what one fetches is what the next writes. */
     LEAD = 2 * CACHE_LINE,
     LONG_SIDE = 512,
     LIGHT_BODY = 12, /* a dearer one is printed once, and not for each line of a square */

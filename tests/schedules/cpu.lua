@@ -60,7 +60,8 @@ for _, channels in ipairs { 3, 8 } do
 end
 
 convolution("narrow_groups", { 1, 128, 14, 14 }, { 128, 4, 3, 3 }, { pad = 1, groups = 32 }, nhwc)
-convolution("odd_groups", { 2, 15, 9, 11 }, { 35, 3, 3, 3 }, { pad = 1, stride = 2, groups = 5 }, nhwc)
+convolution("odd_groups", { 2, 15, 9, 11 }, { 35, 3, 3, 3 },
+  { pad = 1, stride = 2, groups = 5 }, nhwc)
 -- Large enough that both transpositions prefetch.
 convolution("reused_planes", { 1, 70, 45, 47 }, { 99, 70, 1, 1 }, {})
 convolution("few_filters", { 2, 70, 9, 11 }, { 1, 70, 1, 1 }, { stride = 2 }, nhwc)

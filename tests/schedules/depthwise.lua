@@ -10,8 +10,9 @@ for number, layer in ipairs {
   nn.kernel("depthwise" .. number, function()
     local channels = layer.x[2]
     local w = nn.weight("w", "f32", { channels, 1, table.unpack(layer.window) })
-    local y = nn.input("x", "f32", layer.x, nhwc)
-      :conv(w, { pad = layer.pad, stride = layer.stride, dilation = layer.dilation, groups = channels })
+    local y = nn.input("x", "f32", layer.x, nhwc):conv(w, {
+      pad = layer.pad, stride = layer.stride, dilation = layer.dilation, groups = channels,
+    })
     nn.output("y", nn.relu(y + nn.input("z", "f32", y:shape(), nhwc)), nhwc)
   end)
 end
