@@ -15,8 +15,9 @@ static double tile_cycles(const Isa *isa, TileForm form, int64_t rows) {
 }
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows) {
-    const int64_t room =
-        (isa->registers - form.reserved - form.vectors * form.taps - 1) / form.vectors;
+    /* A paired tile takes its vectors in turn. */
+    const int levels = 1 + form.doubled, held = form.taps * (form.paired ? levels : form.vectors);
+    const int64_t room = (isa->registers - form.reserved - held - 1) / (levels * form.vectors);
     RowSplit split = {
         .tiles = divide_up(rows, clamp(room, 1, form.most_rows ? form.most_rows : TALLEST_TILE))};
     if (form.grain) split.tiles = round_up(split.tiles, form.grain);

@@ -19,6 +19,7 @@ typedef struct {
     int vectors;   /* across a tile */
     bool paired;   /* whether the left factor is read as vectors too, and not broadcast */
     int taps;      /* rows of the right factor that are held in registers at once */
+    bool doubled;  /* whether each row has two levels, with taps for each */
     int most_rows; /* if not 0 */
     int grain;     /* if not 0, the number of tiles is a multiple of this */
     int reserved;  /* registers for other uses */

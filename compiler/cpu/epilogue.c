@@ -28,8 +28,7 @@ static void look_ahead(Printer *printer, const Access *access, Lookahead ahead, 
         PUSH(printer->context, *lines, print_prefetch(printer, access, (Copy){0, 1, 1}, bytes));
 }
 
-static void describe_epilogue(Printer *printer, int row_axis, Lookahead ahead, int lanes,
-                              Record *parent) {
+static void describe_epilogue(Printer *printer, Lookahead ahead, int lanes, Record *parent) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const uint8_t *uses = live_terms(context, nest);
@@ -62,19 +61,15 @@ static void describe_epilogue(Printer *printer, int row_axis, Lookahead ahead, i
         Record *parameter = add_record(record, "parameters");
         set_text(parameter, "name", index_name(printer, i));
         set_text(parameter, "declaration", format(context, "int64_t %s", index_name(printer, i)));
-        set_text(parameter, "along",
-                 i == row_axis                     ? "row"
-                 : i == nest->product->vector_axis ? "column"
-                                                   : NULL);
     }
     printer->variables |= earlier;
 }
 
-void describe_epilogues(Printer *printer, int row_axis, Lookahead ahead, Record *record) {
+void describe_epilogues(Printer *printer, Lookahead ahead, Record *record) {
     const NestProduct *product = printer->nest->product;
     const int64_t width = printer->nest->shape.size[product->vector_axis];
     const int lanes = printer->lanes;
-    if (width >= lanes) describe_epilogue(printer, row_axis, ahead, lanes, record);
-    if (width % lanes) describe_epilogue(printer, row_axis, ahead, (int)(width % lanes), record);
+    if (width >= lanes) describe_epilogue(printer, ahead, lanes, record);
+    if (width % lanes) describe_epilogue(printer, ahead, (int)(width % lanes), record);
     set_text(record, "value", vector_type(printer, product->left.buffer->dtype));
 }

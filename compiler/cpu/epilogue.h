@@ -21,8 +21,7 @@ typedef struct {
 } Lookahead;
 
 /* Fills what the section `cpu.epilogues` takes: a function for whole vectors, and one for the last
- * if that is partial. Their parameters are the operands and the indices that they use, and the
- * index of `row_axis` and that of the vector axis are marked as `along` a row or a column. */
-void describe_epilogues(Printer *printer, int row_axis, Lookahead ahead, Record *record);
+ * if that is partial. Their parameters are the operands and the indices that they use. */
+void describe_epilogues(Printer *printer, Lookahead ahead, Record *record);
 
 #endif

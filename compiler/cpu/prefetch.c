@@ -8,8 +8,9 @@ enum {
     /* Fewer bytes than this are not worth an instruction in each term. */
     LEAST_STEP = 4,
     LARGE_IMAGE = 4 * CACHE_SHARE,
-    MANY_RUNS = 32, /* more than a processor follows by itself */
-    NEAR = 4096,    /* how far a tile that has a panel to itself keeps ahead */
+    MANY_RUNS = 32,        /* more than a processor follows by itself */
+    LEAD = 2 * CACHE_LINE, /* the same, along the channels of a depthwise layer */
+    NEAR = 4096,           /* how far a tile that has a panel to itself keeps ahead */
 };
 
 static void describe_stream(const char *side, const char *start, int64_t step, int locality,
@@ -130,7 +131,7 @@ static int64_t column_lead(const Nest *nest) {
                       nest->shape.size[product->vector_axis] * size % CACHE_LINE &&
                       count_over(nest->shape, nest->inner) <= MOST_TAPS &&
                       bytes_of(product->left.buffer) > BEYOND_CACHES / 2;
-    return pays ? 2 * CACHE_LINE : 0;
+    return pays ? LEAD : 0;
 }
 
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
@@ -155,9 +156,11 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
 }
 
 Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
-    if (column_lead(nest))
-        return (Lookahead){nest->product->vector_axis,
-                           column_lead(nest) / dtypes[nest->product->left.buffer->dtype].size};
+    /* A store that straddles lines holds up the others while it waits for them. */
+    const NestProduct *product = nest->product;
+    const bool straddles = nest->shape.size[product->vector_axis] % tiling->lanes;
+    if (column_lead(nest) || (product->form != FORM_PLAIN && straddles))
+        return (Lookahead){product->vector_axis, LEAD / dtypes[product->left.buffer->dtype].size};
     /* Where the input is the larger stream, fetching the results would only hold it up. */
     const int64_t results = bytes_of(nest->writes.items[0].access.buffer);
     if (tiling->form.paired || tiling->row_axis < 0 || results <= CACHE_SHARE ||

@@ -4,7 +4,10 @@
 #include "cpu/pricing.h"
 #include "cpu/schedules.h"
 
-enum { FEW_SETS = 8, WAYS = 8, LARGEST_IN_STRIPS = 5 /* rows of a window */ };
+enum { FEW_SETS = 8, WAYS = 8 };
+enum { SMALL_WINDOW = 3, LARGEST_IN_STRIPS = 5 }; /* in rows */
+
+static bool has_room_for_patches(const Isa *isa) { return isa->registers >= 32; }
 
 /* How many rows of an image a window spans, with those that dilation skips. */
 static int64_t window_height(const Contraction *contraction, const Factor *image) {
@@ -44,11 +47,25 @@ static int form_in_cache(int64_t pixel, int64_t width, int64_t taps) {
 }
 
 /* Only columns read and write each row in order, which is what a processor's prefetcher follows.
- * Where the pixels crowd, the forms are also offered on a copy in which they are spread out, which
- * pays if the step before writes it. The factors only put the forms in order, and the least of them
- * does not depend on the batch size, so that changes no other choice. */
+ * But what the first-level cache cannot keep they load again for each tap. Patches load least,
+ * which matters more under a large window, and where the pixels are most crowded. */
+static int best_form(const Pricing *pricing, const Factor *factor, int64_t pixel) {
+    const Shape image = factor->node->shape;
+    const int64_t taps = window_height(pricing->problem->contraction, factor);
+    const int form = wants_columns(pricing, factor)
+                         ? FORM_COLUMNS
+                         : form_in_cache(pixel, image.size[image.rank - 1], taps);
+    const bool reloads = taps > SMALL_WINDOW || sets_reached(pixel) < FEW_SETS;
+    return form != FORM_PLAIN && reloads && has_room_for_patches(pricing->isa) ? FORM_PATCHES
+                                                                               : form;
+}
+
+/* Where the pixels crowd, a line is gone before the next panel, so a panel takes all of it. The
+ * forms are then also offered on a copy in which the pixels are spread out, which pays if the step
+ * before writes it. The factors only put the forms in order, and the least of them does not depend
+ * on the batch size, so that changes no other choice. */
 void price_forms(Context *context, const Pricing *pricing, Schedule plain, Schedules *schedules) {
-    static const char *const names[] = {NULL, "strips", "columns"};
+    static const char *const names[] = {NULL, "strips", "columns", "patches"};
     const double other_form = 1.1, spread_better = 0.7, spread_worse = 1.3;
     const Contraction *contraction = pricing->problem->contraction;
     const Factor *factor = &contraction->factor[1 - plain.right];
@@ -63,17 +80,18 @@ void price_forms(Context *context, const Pricing *pricing, Schedule plain, Sched
                   taps = window_height(contraction, factor), sets = sets_reached(pixel);
     const bool is_free = image->primitive != ARGUMENT ||
                          pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
-    const bool spreading_pays =
-        is_free && taps * width > sets * WAYS && (sets < FEW_SETS || taps > 3);
+    const bool crowds = taps * width > sets * WAYS && sets <= FEW_SETS;
+    const bool spreading_pays = is_free && crowds && (sets < FEW_SETS || taps > SMALL_WINDOW);
+    const bool has_half_lines = 2 * pricing->isa->vector_bytes == CACHE_LINE;
+    const int last_form = has_room_for_patches(pricing->isa) ? FORM_PATCHES : FORM_COLUMNS;
     for (int spread = 0; spread <= (sets <= FEW_SETS); spread++) {
-        const int best = wants_columns(pricing, factor)
-                             ? FORM_COLUMNS
-                             : form_in_cache(pixel + spread * CACHE_LINE, width, taps);
-        for (int form = 0; form < COUNT_OF(names); form++) {
+        const int best = best_form(pricing, factor, pixel + spread * CACHE_LINE);
+        for (int form = 0; form <= last_form; form++) {
             Schedule other = plain;
             other.form = form;
             other.form_name = names[form];
             other.left_copied = spread;
+            if (crowds && !spread && has_half_lines) other.panel *= 2;
             if (form != best) other.cycles *= other_form;
             if (spread) other.cycles *= spreading_pays ? spread_better : spread_worse;
             PUSH(context, *schedules, other);

@@ -13,6 +13,8 @@ typedef struct {
     int axis;
     bool bounded;
     int64_t count, left_step, right_step;
+    bool is_part; /* of the steps that the bounds cover: those from `first` */
+    int64_t first;
 } SumLoop;
 typedef LIST(SumLoop) SumLoops;
 
@@ -26,7 +28,7 @@ static SumLoop loop_over(const Tile *tile, int axis) {
     const Nest *nest = tile->printer->nest;
     return (SumLoop){axis, is_bounded(nest, tile->tiling, axis), nest->shape.size[axis],
                      nest->product->left.address.step[axis],
-                     nest->product->right.address.step[axis]};
+                     .right_step = nest->product->right.address.step[axis]};
 }
 
 /* Adds an inner loop, as part of the last one if memory runs on from that. */
@@ -42,71 +44,98 @@ static void nest_loop(Context *context, SumLoops *loops, SumLoop loop) {
     }
 }
 
+static const char *print_bound(Context *context, const SumLoop *loop, const char *name,
+                               const char *tighter, int64_t limit) {
+    if (!loop->bounded) return format(context, "%" PRId64, limit);
+    Text bound = {.context = context};
+    append(&bound, "%s%d", name, loop->axis);
+    append_signed(&bound, -loop->first, NULL);
+    return loop->is_part ? format(context, "%s(%s, %" PRId64 ")", tighter, bound.bytes, limit)
+                         : bound.bytes;
+}
+
 static void describe_loop(Record *parent, const SumLoop *loop, int64_t step, Text *left,
                           Text *right) {
     Context *context = parent->context;
     Record *record = add_record(parent, "loops");
     const char *index = format(context, "k%d", loop->axis);
     set_text(record, "index", index);
-    set_text(record, "start", loop->bounded ? format(context, "start%d", loop->axis) : "0");
-    set_text(record, "stop",
-             loop->bounded ? format(context, "stop%d", loop->axis)
-                           : format(context, "%" PRId64, loop->count));
+    set_text(record, "start", print_bound(context, loop, "start", "nncc_larger", 0));
+    set_text(record, "stop", print_bound(context, loop, "stop", "nncc_smaller", loop->count));
     set_integer(record, "step", step);
     append_signed(left, loop->left_step, index);
     append_signed(right, loop->right_step, index);
 }
 
-/* One multiply-add for each vector: of the left factor at an offset, into a row, by a tap. */
+/* One multiply-add for each vector: of the factors at these offsets, into a row. The right factor
+ * is held in a `slot`. A second level's rows and slots are numbered after the first's. */
 typedef struct {
-    int64_t left, row, tap;
+    int64_t left, right, row;
+    int slot;
+    int run; /* of the taps that are held at once */
 } Touch;
 typedef LIST(Touch) Touches;
 
-/* By offset, so that each element of the left factor is loaded once. */
-static Touches list_touches(const Tile *tile, const Segment *segments, int count) {
+/* Steps [first, end) of the lag axis serve levels [first_level, end_level). */
+typedef struct {
+    int64_t first, end;
+    int first_level, end_level;
+} Phase;
+
+static int64_t step_along(const Access *factor, int axis) {
+    return axis < 0 ? 0 : factor->address.step[axis];
+}
+
+static Touch touch_at(const Tile *tile, Phase phase, int level, int64_t tap, int64_t row) {
     const Tiling *tiling = tile->tiling;
-    const Affine *left = &tile->printer->nest->product->left.address;
+    const NestProduct *product = tile->printer->nest->product;
+    const Access *left = &product->left, *right = &product->right;
+    return (Touch){row * step_along(left, tiling->row_axis) +
+                       tap * step_along(left, tiling->tap_axis) +
+                       phase.first * step_along(left, tiling->lag_axis),
+                   tap * step_along(right, tiling->tap_axis) +
+                       (phase.first - level * tiling->lag) * step_along(right, tiling->lag_axis),
+                   level * tile->variant->rows + row,
+                   tiling->form.taps > 1 ? level * tiling->form.taps + (int)tap : 0,
+                   tiling->form.taps > 1 ? (int)tap / tiling->form.taps : 0};
+}
+
+/* By offset, so that each element of the left factor is loaded once in a run. */
+static bool follows(const Touch *a, const Touch *b) {
+    return a->run != b->run ? a->run > b->run : a->left > b->left;
+}
+
+static void insert_touch(Context *context, Touches *touches, Touch touch) {
+    PUSH(context, *touches, touch);
+    Touch *at = &touches->items[touches->count - 1];
+    for (; at > touches->items && follows(&at[-1], &touch); at--) *at = at[-1];
+    *at = touch;
+}
+
+static Touches list_touches(const Tile *tile, Phase phase, const Segment *segments, int count) {
     Touches touches = {0};
     for (const Segment *segment = segments; segment < segments + count; segment++) {
-        const int64_t end_tap = tiling->form.taps > 1 ? segment->end_tap : segment->first_tap + 1;
-        for (int64_t tap = segment->first_tap; tap < end_tap; tap++)
-            for (int64_t row = segment->first_row; row < segment->end_row; row++) {
-                const Touch touch = {
-                    (tiling->row_axis < 0 ? 0 : row * left->step[tiling->row_axis]) +
-                        (tiling->tap_axis < 0 ? 0 : tap * left->step[tiling->tap_axis]),
-                    row, tap};
-                PUSH(tile->printer->context, touches, touch);
-                Touch *at = &touches.items[touches.count - 1];
-                for (; at > touches.items && at[-1].left > touch.left; at--) *at = at[-1];
-                *at = touch;
-            }
+        const int64_t end_tap =
+            tile->tiling->form.taps > 1 ? segment->end_tap : segment->first_tap + 1;
+        for (int level = phase.first_level; level < phase.end_level; level++)
+            for (int64_t tap = segment->first_tap; tap < end_tap; tap++)
+                for (int64_t row = segment->first_row; row < segment->end_row; row++)
+                    insert_touch(tile->printer->context, &touches,
+                                 touch_at(tile, phase, level, tap, row));
     }
     assert(touches.items); /* A segment has at least one tap and one row. */
     return touches;
 }
 
-/* One term of the sum, at these offsets from the pointers `a` and `b`. */
-static void describe_term(const Tile *tile, Touches touches, int64_t left, int64_t right, int bank,
-                          Record *term) {
-    const Tiling *tiling = tile->tiling;
-    const int64_t tap_step =
-        tiling->tap_axis < 0 ? 0
-                             : tile->printer->nest->product->right.address.step[tiling->tap_axis];
-    const bool unrolled = tiling->form.taps > 1;
-    set_integer(term, "bank", bank);
+/* One term of the sum, at these offsets from the pointers `a` and `b`. A load that is `afresh`
+ * hides from the compiler which earlier ones it and those after it repeat. */
+static void describe_term(const Tile *tile, Touches touches, int64_t left, int64_t right,
+                          bool afresh, Record *term) {
     Axes loaded = 0;
     Record *load = NULL;
     const int64_t line = CACHE_LINE / dtypes[tile->printer->nest->product->left.buffer->dtype].size;
     int64_t line_start = 0;
     EACH (touch, touches) {
-        const int slot = unrolled ? (int)touch->tap : 0;
-        if (!has_axis(loaded, slot)) {
-            Record *row = add_record(term, "rights");
-            set_integer(row, "slot", slot);
-            set_integer(row, "offset", right + (touch->tap - touches.items[0].tap) * tap_step);
-            loaded |= axis_bit(slot);
-        }
         if (touch == touches.items || touch[-1].left != touch->left) {
             load = add_record(term, "lefts");
             set_integer(load, "offset", left + touch->left - touches.items[0].left);
@@ -114,9 +143,17 @@ static void describe_term(const Tile *tile, Touches touches, int64_t left, int64
             if (starts_line) line_start = touch->left;
             set_flag(load, "starts_line", starts_line);
         }
+        if (touch == touches.items ? afresh : touch[-1].run != touch->run)
+            set_flag(load, "afresh", true);
+        if (!has_axis(loaded, touch->slot)) {
+            Record *row = add_record(load, "rights");
+            set_integer(row, "slot", touch->slot);
+            set_integer(row, "offset", right + touch->right - touches.items[0].right);
+            loaded |= axis_bit(touch->slot);
+        }
         Record *use = add_record(load, "uses");
         set_integer(use, "row", touch->row);
-        set_integer(use, "slot", slot);
+        set_integer(use, "slot", touch->slot);
     }
 }
 
@@ -124,7 +161,6 @@ static void describe_term(const Tile *tile, Touches touches, int64_t left, int64
 static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
                             const char *const *outer, Record *record) {
     Context *context = record->context;
-    const Tiling *tiling = tile->tiling;
     const SumLoop last = loops.count ? loops.items[loops.count - 1] : (SumLoop){.count = 1};
     const int64_t body = (int64_t)touches.count * tile->vectors,
                   sums = tile->variant->rows * tile->vectors;
@@ -134,6 +170,9 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
         last.bounded || permutes ? 1 : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);
     if (unroll > 1 && last.count <= MOST_UNROLLED) unroll = last.count;
     while (last.count % unroll) unroll--;
+    /* So would the terms of a short loop, where the window slides along the rows. */
+    const bool afresh = permutes || (tile->tiling->form.taps == 1 && last.count <= MOST_UNROLLED &&
+                                     tile->variant->rows > 1);
     /* With too few accumulators to hide the latency, terms take turns among several sets. */
     const int banks = (int)smaller(unroll, divide_up(ENOUGH_SUMS, sums));
 
@@ -146,19 +185,36 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
             describe_loop(record, loop, innermost ? unroll : 1, &left, &right);
     }
     const Touch first = touches.items[0];
-    const int64_t right_offset =
-        tiling->tap_axis < 0 ? 0 : first.tap * loop_over(tile, tiling->tap_axis).right_step;
     append_signed(&left, first.left, NULL);
-    append_signed(&right, right_offset, NULL);
+    append_signed(&right, first.right, NULL);
     set_text(record, "left", text_string(&left));
     set_text(record, "right", text_string(&right));
     for (int turn = 0; turn < unroll; turn++) {
         Record *term = add_record(record, "terms");
-        describe_term(tile, touches, turn * last.left_step, turn * last.right_step, turn % banks,
-                      term);
+        describe_term(tile, touches, turn * last.left_step, turn * last.right_step, afresh, term);
+        set_integer(term, "bank", turn % banks);
         if (permutes) set_text(term, "member", format(context, "k%d", last.axis));
     }
     return banks;
+}
+
+/* The loops of one segment, over the inner axes from `first_axis` on. */
+static SumLoops own_loops(const Tile *tile, int first_axis, Phase phase, const Segment *segment) {
+    const Nest *nest = tile->printer->nest;
+    const Tiling *tiling = tile->tiling;
+    SumLoops loops = {0};
+    for (int axis = first_axis; axis < nest->shape.rank; axis++) {
+        SumLoop loop = loop_over(tile, axis);
+        if (axis == tiling->tap_axis)
+            loop.count = tiling->form.taps > 1 ? 1 : segment->end_tap - segment->first_tap;
+        if (tiling->lag && axis == tiling->lag_axis) {
+            loop.is_part = true;
+            loop.first = phase.first;
+            loop.count = phase.end - phase.first;
+        }
+        if (has_axis(nest->inner, axis)) nest_loop(tile->printer->context, &loops, loop);
+    }
+    return loops;
 }
 
 void describe_tile(const Tile *tile, Record *record) {
@@ -177,21 +233,18 @@ void describe_tile(const Tile *tile, Record *record) {
     append(&right, "right");
     EACH (loop, shared) describe_loop(record, loop, 1, &left, &right);
 
+    const char *const outer[] = {left.bytes, right.bytes};
+    const int64_t lag = tiling->lag, taps = lag ? nest->shape.size[tiling->lag_axis] : 0;
+    const Phase phases[] = {{0, lag, 0, 1}, {lag, taps, 0, 2}, {taps, taps + lag, 1, 2}};
     int banks = 1;
     const int together = unrolled ? variant->segments.count : 1;
-    for (int index = 0; index < variant->segments.count; index += together) {
-        const Segment *segment = &variant->segments.items[index];
-        SumLoops loops = {0};
-        for (int axis = first_own; axis < nest->shape.rank; axis++) {
-            SumLoop loop = loop_over(tile, axis);
-            if (axis == tiling->tap_axis)
-                loop.count = unrolled ? 1 : segment->end_tap - segment->first_tap;
-            if (has_axis(nest->inner, axis)) nest_loop(context, &loops, loop);
+    for (const Phase *phase = phases; phase < phases + (lag ? COUNT_OF(phases) : 1); phase++)
+        for (int index = 0; index < variant->segments.count; index += together) {
+            const Segment *segment = &variant->segments.items[index];
+            const int used = describe_segment(tile, own_loops(tile, first_own, *phase, segment),
+                                              list_touches(tile, *phase, segment, together), outer,
+                                              add_record(record, "segments"));
+            banks = (int)larger(banks, used);
         }
-        const char *const outer[] = {left.bytes, right.bytes};
-        banks =
-            (int)larger(banks, describe_segment(tile, loops, list_touches(tile, segment, together),
-                                                outer, add_record(record, "segments")));
-    }
     set_integer(record, "banks", banks);
 }

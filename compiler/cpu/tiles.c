@@ -21,7 +21,9 @@ static void describe_bounds(Printer *printer, const Tiling *tiling, Record *reco
     const Nest *nest = printer->nest;
     for (int axis = 0; axis < nest->shape.rank; axis++) {
         if (!has_axis(nest->inner, axis) || !is_bounded(nest, tiling, axis)) continue;
-        const char *start = "0", *stop = format(context, "%" PRId64, nest->shape.size[axis]);
+        const char *start = "0", *stop = format(context, "%" PRId64,
+                                                nest->shape.size[axis] +
+                                                    (axis == tiling->lag_axis ? tiling->lag : 0));
         EACH (guard, padding_of(nest)) {
             if (guarded_axis(nest, guard) != axis) continue;
             const int64_t step = guard->position.step[axis];
@@ -102,13 +104,15 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
     const Axes sharing = axes & ~variables_of(&nest->product->right.address);
     Digits digits = {0};
     if (tiling->band_axis >= 0) {
-        const int64_t bands = nest->shape.size[tiling->band_axis] / tiling->band;
+        const bool doubled = tiling->form.doubled;
+        const int64_t bands =
+            divide_up(nest->shape.size[tiling->band_axis], 1 + doubled) / tiling->band;
         add_digits(printer, axes & ~axis_bit(tiling->band_axis), &digits);
         if (bands > 1) PUSH(context, digits, (Digit){"band", bands, NULL});
         add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
         add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
         PUSH(context, digits,
-             (Digit){index_name(printer, tiling->band_axis), tiling->band,
+             (Digit){doubled ? "pair" : index_name(printer, tiling->band_axis), tiling->band,
                      bands > 1 ? "band" : NULL});
     } else {
         const Axes inmost = groups_of_pixel(nest, axes & ~sharing);
@@ -136,6 +140,12 @@ static int64_t add_places(const Printer *printer, const Tiling *tiling, Digits *
     return places;
 }
 
+static void describe_levels(const Printer *printer, const Tiling *tiling, Record *record) {
+    const int64_t size = printer->nest->shape.size[tiling->band_axis];
+    set_text(record, "level", index_name(printer, tiling->band_axis));
+    if (size % 2) set_integer(record, "last_pair", size - 2);
+}
+
 Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     const NestProduct *product = nest->product;
     const Tiling tiling = choose_tiling(context, isa, nest);
@@ -153,9 +163,8 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
         printer->lanes = 1;
         printer->vector_axis = -1;
     }
-    describe_epilogues(printer, tiling.row_axis,
-                       is_portable(isa) ? (Lookahead){0} : epilogue_lookahead(nest, &tiling),
-                       record);
+    describe_epilogues(
+        printer, is_portable(isa) ? (Lookahead){0} : epilogue_lookahead(nest, &tiling), record);
     set_text(record, "suffix", "");
     set_text(record, "ending",
              is_portable(isa)         ? "by_lane"
@@ -173,6 +182,7 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_flag(record, "padded", product->padded);
     set_text(record, "row", tiling.row_axis < 0 ? NULL : index_name(printer, tiling.row_axis));
     set_text(record, "column", width > 1 ? index_name(printer, product->vector_axis) : NULL);
+    if (tiling.form.doubled) describe_levels(printer, &tiling, record);
     bool reads = false; /* It does not, if every window is all padding. */
     EACH (variant, tiling.variants) reads |= variant->segments.count > 0;
     if (reads) {

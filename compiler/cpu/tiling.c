@@ -5,7 +5,9 @@
 #include "cpu/schedules.h"
 
 /* Past so many segments in all, the code for an axis's edges would be too large. */
-enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7, FOR_PERMUTING = 4 /* registers */ };
+enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7, LONGEST_WHOLE_RUN = 3 };
+/* Registers to leave free. Over a long unrolled body, gcc spills a sum if it has fewer. */
+enum { FOR_UNROLLING = 2, FOR_PERMUTING = 4 };
 
 int guarded_axis(const Nest *nest, const Guard *guard) {
     return __builtin_ctz(variables_of(&guard->position) & nest->inner);
@@ -48,6 +50,12 @@ static bool try_row_axis(const Nest *nest, int axis, Tiling *tiling) {
     return true;
 }
 
+/* On AVX2, the mask of a partial load takes a register. */
+static bool needs_mask(const Isa *isa, const Nest *nest, const Tiling *tiling) {
+    return tiling->form.paired && 2 * isa->vector_bytes == CACHE_LINE &&
+           nest->shape.size[nest->product->vector_axis] % tiling->lanes;
+}
+
 /* Where a window slides along the rows, unrolling its taps lets one load serve several of them. */
 static void consider_unrolling(const Isa *isa, const Nest *nest, Tiling *tiling) {
     const Affine *left = &nest->product->left.address;
@@ -63,13 +71,49 @@ static void consider_unrolling(const Isa *isa, const Nest *nest, Tiling *tiling)
             bounded |= guard != tiling->row_guard && guarded_axis(nest, guard) == axis;
         TileForm form = tiling->form;
         form.taps = (int)taps;
+        if (!form.reserved) form.reserved = FOR_UNROLLING + needs_mask(isa, nest, tiling);
+        /* If all the taps would leave too few sums, they go in two runs. */
+        if (isa->registers - form.reserved - taps <= ENOUGH_SUMS && taps > LONGEST_WHOLE_RUN)
+            form.taps = (int)divide_up(taps, 2);
         const RowSplit split = split_rows(isa, form, nest->shape.size[tiling->row_axis]);
-        if (bounded || split.cycles >= tiling->split.cycles || form.vectors > 1) continue;
+        if (bounded || split.cycles >= tiling->split.cycles || (form.vectors > 1 && !form.paired))
+            continue;
         tiling->form = form;
         tiling->split = split;
         tiling->tap_axis = axis;
         return;
     }
+}
+
+static int find_band_axis(const Nest *nest, const Tiling *tiling) {
+    const Axes sharing = untiled_axes(nest, tiling) & ~variables_of(&nest->product->right.address);
+    return tiling->form.paired && sharing ? last_axis(sharing) : -1;
+}
+
+/* How many steps along the inner `axis` read what one along `outer` does, padding and all; or 0. */
+static int64_t lag_between(const Nest *nest, int outer, int axis) {
+    const int64_t *step = nest->product->left.address.step;
+    if (step[axis] <= 0 || step[outer] <= 0 || step[outer] % step[axis]) return 0;
+    const int64_t lag = step[outer] / step[axis];
+    EACH (guard, padding_of(nest))
+        if (guard->position.step[outer] != lag * guard->position.step[axis]) return 0;
+    return lag < nest->shape.size[axis] ? lag : 0;
+}
+
+/* Where the window also slides down the band, one load can serve two rows of the image. */
+static void consider_doubling(const Isa *isa, const Nest *nest, Tiling *tiling) {
+    enum { MOST_PIXELS = 10 /* that a patch moves across */ };
+    const int band_axis = find_band_axis(nest, tiling);
+    if (band_axis < 0 || tiling->form.taps == 1) return;
+    for (int axis = 0; axis < nest->shape.rank && !tiling->lag; axis++)
+        if (has_axis(nest->inner, axis) && axis != tiling->tap_axis) {
+            tiling->lag_axis = axis;
+            tiling->lag = lag_between(nest, band_axis, axis);
+        }
+    if (!tiling->lag) return;
+    tiling->form.doubled = true;
+    tiling->form.most_rows = (int)larger(MOST_PIXELS / tiling->lag, 1);
+    tiling->split = split_rows(isa, tiling->form, nest->shape.size[tiling->row_axis]);
 }
 
 /* The rows of a tile that one tap reaches. */
@@ -171,23 +215,29 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
 /* Bands let threads share out the rows of an image, and not the channels of each pixel. */
 static void choose_bands(const Nest *nest, Tiling *tiling) {
     enum { SHORTEST_BAND = 7 };
-    const Axes sharing = untiled_axes(nest, tiling) & ~variables_of(&nest->product->right.address);
-    tiling->band_axis = tiling->form.paired && sharing ? last_axis(sharing) : -1;
+    tiling->band_axis = find_band_axis(nest, tiling);
     if (tiling->band_axis < 0) return;
-    const int64_t size = nest->shape.size[tiling->band_axis];
+    const int64_t size = divide_up(nest->shape.size[tiling->band_axis], 1 + tiling->form.doubled);
     tiling->band = nest->product->form == FORM_COLUMNS ? size : smaller(size, SHORTEST_BAND);
     while (size % tiling->band) tiling->band++;
 }
 
 /* Each row of a column is a stream for the prefetcher, of which there can be only so many. If the
- * rows share a set of the cache, the next column finds them there only if they fit in its ways. */
+ * rows share a set of the cache, or nearly, the next column finds them there only if they fit in
+ * its ways. */
 static int column_height(const Nest *nest, int row_axis) {
-    enum { MOST_STREAMS = 9, FEW_WAYS = 6, FEW_SETS = 4 };
+    enum { MOST_STREAMS = 9, FEW_WAYS = 6, FEW_WAYS_STRIDED = 4, FEW_SETS = 4 };
     const Access *image = &nest->product->left;
     const int size = dtypes[image->buffer->dtype].size;
     const int64_t pixel = nest->shape.size[nest->product->vector_axis] * size;
-    const bool shares_set = sets_reached(image->address.step[row_axis] * size) == 1;
-    return shares_set && sets_reached(pixel) > FEW_SETS ? FEW_WAYS : MOST_STREAMS;
+    const int64_t pitch = magnitude(image->address.step[row_axis]) * size % CACHE_WAY;
+    if (smaller(pitch, CACHE_WAY - pitch) * MOST_STREAMS > 2 * CACHE_LINE ||
+        sets_reached(pixel) <= FEW_SETS)
+        return MOST_STREAMS;
+    bool is_strided = false;
+    for (int axis = 0; axis < nest->shape.rank; axis++)
+        is_strided |= has_axis(nest->inner, axis) && lag_between(nest, row_axis, axis) > 1;
+    return is_strided ? FEW_WAYS_STRIDED : FEW_WAYS;
 }
 
 /* Where a pooling is folded in, a unit must end with a window. Any `window` tiles do, if all the
@@ -228,6 +278,7 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
         /* Rows far apart in memory compete for the same cache sets, so a later axis must win
          * clearly. */
         tiling.cycles = tiling.split.cycles / (double)nest->shape.size[axis];
+        if (product->form == FORM_PATCHES) consider_doubling(isa, nest, &tiling);
         if (tiling.cycles < (best.row_axis < 0 ? 1 : 0.8) * best.cycles &&
             find_variants(context, nest, &tiling))
             best = tiling;

@@ -128,7 +128,7 @@ Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
     Record *record = routine.record;
     const int64_t next_tile = blocking.along[ACROSS].outputs * layer.dilation[ACROSS];
     const bool is_large = bytes_of(nest->writes.items[0].access.buffer) > CACHE_SHARE;
-    describe_epilogues(printer, -1, (Lookahead){AXIS_COLUMN, is_large ? next_tile : 0}, record);
+    describe_epilogues(printer, (Lookahead){AXIS_COLUMN, is_large ? next_tile : 0}, record);
     describe_input(printer, &blocking, next_tile, record);
     describe_filters(printer, record);
     for (int axis = DOWN; axis <= ACROSS; axis++)

@@ -164,7 +164,7 @@ Routine plan_winograd_gradient(Context *context, const Isa *isa, Nest *nest) {
         .cycles = gradient_cycles(isa, nest->shape, outputs)};
     Printer *printer = &routine.printer;
     Record *record = routine.record;
-    describe_epilogues(printer, -1, (Lookahead){0}, record);
+    describe_epilogues(printer, (Lookahead){0}, record);
     describe_image(printer, &blocking, true, record);
     describe_image(printer, &blocking, false, record);
     describe_sums(isa, nest, &blocking, record);

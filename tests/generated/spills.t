@@ -10,6 +10,8 @@ local nhwc = { layout = "nhwc" }
 for number, layer in ipairs {
   { 64, 64, 28, 3, 1 }, { 3, 64, 56, 7, 1 }, { 24, 144, 14, 1, 1 }, { 8, 16, 32, 3, 1 },
   { 96, 96, 14, 3, 96 }, { 40, 27, 9, 5, 1 }, { 128, 128, 28, 3, 32 },
+  { 256, 256, 30, 3, 256 }, { 256, 256, 40, 5, 256 }, { 512, 512, 32, 7, 512 },
+  { 96, 96, 40, 5, 96 }, { 96, 96, 16, 7, 96 }, { 215, 215, 12, 3, 215 }, { 300, 300, 40, 5, 300 },
 } do
   local channels, filters, size, window, groups = table.unpack(layer)
   nn.kernel("layer" .. number, function()
@@ -20,6 +22,11 @@ for number, layer in ipairs {
     nn.output("y", x:conv(w, options):relu(), nhwc)
   end)
 end
+nn.kernel("gray", function()
+  local x = nn.input("x", "f32", { 3, 1, 75, 63 }, nhwc)
+  local options = { bias = nn.weight("b", "f32", { 32 }), pad = 1, stride = 2 }
+  nn.output("y", x:conv(nn.weight("w", "f32", { 32, 1, 3, 3 }), options):relu(), nhwc)
+end)
 nn.kernel("pooled", function()
   local x = nn.input("x", "f32", { 1, 32, 80, 80 }, nhwc)
   nn.output("y", x:conv(nn.weight("w", "f32", { 64, 32, 1, 1 })):avg_pool { window = 2 }, nhwc)

@@ -17,13 +17,16 @@ for target in $(compiled_targets); do
     ok "and filter gradients" strictly filter_gradients.lua --threads 3
     [ "$target" = neon ] ||
         ok "and joined groups" strictly groups.lua --algorithm 'joined groups' --threads 3
-    for form in strips columns; do
+    for form in strips columns patches; do
+        [ $form != patches ] || [ "$target" != avx2 ] || continue
         ok "and depthwise $form" strictly depthwise.lua --algorithm $form --threads 3
     done
 done
 
-chosen() { "$NNCC" inspect $spec --target avx2 --kernel "$1" | grep '^ *chosen'; }
+chosen() { "$NNCC" inspect $spec --target "${2:-avx2}" --kernel "$1" | grep '^ *chosen'; }
 contains "a depthwise layer with crowded lines" "$(chosen strips)" "strips"
+contains "takes whole lines" "$(chosen strips)" "panel 16"
+contains "and two rows at once, given the registers" "$(chosen strips avx512)" "patches"
 contains "and one that is too large for the caches" "$(chosen columns)" "columns"
 contains "crowded lines are spread, where that is free" "$(chosen crowded_inside)" "copied"
 contains "groups that are narrower than a vector" "$(chosen narrow_groups)" "joined groups"
