@@ -6,7 +6,7 @@
 
 /* The `form` of a schedule. A paired product takes whole rows of an image for a few channels; or it
  * takes all the channels, down a strip that is one tile wide, or with tiles that are columns and
- * move along the rows. Patches are strips whose tiles are two rows of the image high. */
+ * move along the rows. Patches move along the rows too, and are two of them high. */
 enum { FORM_PLAIN, FORM_STRIPS, FORM_COLUMNS, FORM_PATCHES };
 
 Schedules cpu_schedules(const Target *target, Context *context, const Problem *problem);

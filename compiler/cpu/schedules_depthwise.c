@@ -48,14 +48,15 @@ static int form_in_cache(int64_t pixel, int64_t width, int64_t taps) {
 
 /* Only columns read and write each row in order, which is what a processor's prefetcher follows.
  * But what the first-level cache cannot keep they load again for each tap. Patches load least,
- * which matters more under a large window, and where the pixels are most crowded. */
+ * which matters more under a large window, and where pixels are wide. */
 static int best_form(const Pricing *pricing, const Factor *factor, int64_t pixel) {
+    enum { WIDE_PIXEL = 1024 };
     const Shape image = factor->node->shape;
     const int64_t taps = window_height(pricing->problem->contraction, factor);
     const int form = wants_columns(pricing, factor)
                          ? FORM_COLUMNS
                          : form_in_cache(pixel, image.size[image.rank - 1], taps);
-    const bool reloads = taps > SMALL_WINDOW || sets_reached(pixel) < FEW_SETS;
+    const bool reloads = taps > SMALL_WINDOW || pixel >= WIDE_PIXEL;
     return form != FORM_PLAIN && reloads && has_room_for_patches(pricing->isa) ? FORM_PATCHES
                                                                                : form;
 }

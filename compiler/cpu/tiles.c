@@ -103,16 +103,21 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
     const Axes axes = untiled_axes(nest, tiling);
     const Axes sharing = axes & ~variables_of(&nest->product->right.address);
     Digits digits = {0};
-    if (tiling->band_axis >= 0) {
-        const bool doubled = tiling->form.doubled;
-        const int64_t bands =
-            divide_up(nest->shape.size[tiling->band_axis], 1 + doubled) / tiling->band;
+    if (tiling->form.doubled) {
+        const int64_t size = nest->shape.size[tiling->band_axis], gap = tiling->gap;
+        add_digits(printer, axes & ~axis_bit(tiling->band_axis), &digits);
+        PUSH(context, digits,
+             (Digit){"pair", size / (2 * gap) * gap + smaller(size % (2 * gap), gap), NULL});
+        add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
+        add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
+    } else if (tiling->band_axis >= 0) {
+        const int64_t bands = nest->shape.size[tiling->band_axis] / tiling->band;
         add_digits(printer, axes & ~axis_bit(tiling->band_axis), &digits);
         if (bands > 1) PUSH(context, digits, (Digit){"band", bands, NULL});
         add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
         add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
         PUSH(context, digits,
-             (Digit){doubled ? "pair" : index_name(printer, tiling->band_axis), tiling->band,
+             (Digit){index_name(printer, tiling->band_axis), tiling->band,
                      bands > 1 ? "band" : NULL});
     } else {
         const Axes inmost = groups_of_pixel(nest, axes & ~sharing);
@@ -143,7 +148,8 @@ static int64_t add_places(const Printer *printer, const Tiling *tiling, Digits *
 static void describe_levels(const Printer *printer, const Tiling *tiling, Record *record) {
     const int64_t size = printer->nest->shape.size[tiling->band_axis];
     set_text(record, "level", index_name(printer, tiling->band_axis));
-    if (size % 2) set_integer(record, "last_pair", size - 2);
+    set_integer(record, "gap", tiling->gap);
+    if (size % (2 * tiling->gap)) set_integer(record, "unpaired", size - tiling->gap);
 }
 
 Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {

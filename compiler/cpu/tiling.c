@@ -90,25 +90,28 @@ static int find_band_axis(const Nest *nest, const Tiling *tiling) {
     return tiling->form.paired && sharing ? last_axis(sharing) : -1;
 }
 
-/* How many steps along the inner `axis` read what one along `outer` does, padding and all; or 0. */
-static int64_t lag_between(const Nest *nest, int outer, int axis) {
+/* How many steps along the inner `axis` read what `gap` along `outer` do, padding and all; or 0. */
+static int64_t lag_between(const Nest *nest, int outer, int64_t gap, int axis) {
     const int64_t *step = nest->product->left.address.step;
-    if (step[axis] <= 0 || step[outer] <= 0 || step[outer] % step[axis]) return 0;
-    const int64_t lag = step[outer] / step[axis];
+    if (step[axis] <= 0 || step[outer] <= 0 || gap * step[outer] % step[axis]) return 0;
+    const int64_t lag = gap * step[outer] / step[axis];
     EACH (guard, padding_of(nest))
-        if (guard->position.step[outer] != lag * guard->position.step[axis]) return 0;
+        if (gap * guard->position.step[outer] != lag * guard->position.step[axis]) return 0;
     return lag < nest->shape.size[axis] ? lag : 0;
 }
 
 /* Where the window also slides down the band, one load can serve two rows of the image. */
 static void consider_doubling(const Isa *isa, const Nest *nest, Tiling *tiling) {
-    enum { MOST_PIXELS = 10 /* that a patch moves across */ };
+    enum { MOST_PIXELS = 14 /* that a patch moves across */ };
     const int band_axis = find_band_axis(nest, tiling);
+    const int64_t *step = nest->product->left.address.step;
     if (band_axis < 0 || tiling->form.taps == 1) return;
     for (int axis = 0; axis < nest->shape.rank && !tiling->lag; axis++)
-        if (has_axis(nest->inner, axis) && axis != tiling->tap_axis) {
+        if (has_axis(nest->inner, axis) && axis != tiling->tap_axis && step[axis] > 0) {
             tiling->lag_axis = axis;
-            tiling->lag = lag_between(nest, band_axis, axis);
+            tiling->gap = step[axis] / common_divisor(step[axis], step[band_axis]);
+            if (tiling->gap <= nest->shape.size[band_axis] / 2)
+                tiling->lag = lag_between(nest, band_axis, tiling->gap, axis);
         }
     if (!tiling->lag) return;
     tiling->form.doubled = true;
@@ -217,7 +220,7 @@ static void choose_bands(const Nest *nest, Tiling *tiling) {
     enum { SHORTEST_BAND = 7 };
     tiling->band_axis = find_band_axis(nest, tiling);
     if (tiling->band_axis < 0) return;
-    const int64_t size = divide_up(nest->shape.size[tiling->band_axis], 1 + tiling->form.doubled);
+    const int64_t size = nest->shape.size[tiling->band_axis];
     tiling->band = nest->product->form == FORM_COLUMNS ? size : smaller(size, SHORTEST_BAND);
     while (size % tiling->band) tiling->band++;
 }
@@ -236,7 +239,7 @@ static int column_height(const Nest *nest, int row_axis) {
         return MOST_STREAMS;
     bool is_strided = false;
     for (int axis = 0; axis < nest->shape.rank; axis++)
-        is_strided |= has_axis(nest->inner, axis) && lag_between(nest, row_axis, axis) > 1;
+        is_strided |= has_axis(nest->inner, axis) && lag_between(nest, row_axis, 1, axis) > 1;
     return is_strided ? FEW_WAYS_STRIDED : FEW_WAYS;
 }
 

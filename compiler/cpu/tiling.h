@@ -30,11 +30,11 @@ typedef struct {
     int64_t panels;
     int64_t unit_tiles, unit_panels; /* in a unit of work */
     int band_axis;                   /* a paired product goes down this one in bands; or -1 */
-    int64_t band;                    /* in tiles */
-    /* A doubled tile's second level is the next position of the band axis. It reads what the first
-     * does, `lag` steps sooner along the inner axis `lag_axis`. */
+    int64_t band;
+    /* A doubled tile's second level is `gap` positions further down the band axis. It reads what
+     * the first does, `lag` steps sooner along the inner axis `lag_axis`. */
     int lag_axis;
-    int64_t lag;
+    int64_t gap, lag;
     double cycles;
 } Tiling;
 

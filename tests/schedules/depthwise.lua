@@ -9,6 +9,9 @@ for number, layer in ipairs {
   { x = { 1, 256, 6, 19 }, window = { 7, 7 }, pad = 3 },
   { x = { 1, 16, 4, 12 }, window = { 2, 3 }, pad = { { 4, 3 }, 1 } },
   { x = { 1, 32, 11, 13 }, window = { 3, 3 }, pad = 2, dilation = 2, stride = 2 },
+  { x = { 1, 32, 11, 13 }, window = { 3, 3 }, pad = 2, dilation = 2 },
+  { x = { 1, 16, 16, 9 }, window = { 3, 3 }, dilation = { 3, 1 } },
+  { x = { 1, 16, 30, 9 }, window = { 5, 3 }, pad = 1, dilation = { 3, 1 }, stride = { 2, 1 } },
   { x = { 1, 24, 3, 5, 11 }, window = { 3, 3, 3 }, pad = 1 },
 } do
   nn.kernel("depthwise" .. number, function()
