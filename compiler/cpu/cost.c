@@ -32,6 +32,11 @@ int64_t sets_reached(int64_t bytes) {
     return CACHE_WAY / larger(common_divisor(bytes, CACHE_WAY), CACHE_LINE);
 }
 
+bool share_set(int64_t bytes) {
+    enum { NEAR = CACHE_LINE / 4 };
+    return smaller(bytes % CACHE_WAY, CACHE_WAY - bytes % CACHE_WAY) < NEAR;
+}
+
 double streaming_cycles(double bytes, double all_weights) {
     enum { SECOND_LEVEL = 1 << 20, GROWTH = 4 /* by a usual transform */ };
     const double held = fmax(bytes, GROWTH * all_weights);

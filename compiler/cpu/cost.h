@@ -33,8 +33,12 @@ typedef struct {
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows);
 
+static inline bool has_half_lines(const Isa *isa) { return 2 * isa->vector_bytes == CACHE_LINE; }
+
 /* How many sets of the first-level cache hold lines that are `bytes` apart. */
 int64_t sets_reached(int64_t bytes);
+/* Whether several rows that are `bytes` apart fall in one set of it, or in two neighbours. */
+bool share_set(int64_t bytes);
 
 /* To read `bytes` of weights once. `all_weights` is as in a Problem, before any transform. */
 double streaming_cycles(double bytes, double all_weights);

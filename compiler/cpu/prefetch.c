@@ -156,11 +156,14 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
 }
 
 Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
-    /* A store that straddles lines holds up the others while it waits for them. */
+    /* A store that straddles lines holds up the others while it waits for them. If vectors are
+     * narrower than a line, too few do for a prefetch to pay. */
     const NestProduct *product = nest->product;
-    const bool straddles = nest->shape.size[product->vector_axis] % tiling->lanes;
+    const int size = dtypes[product->left.buffer->dtype].size;
+    const bool straddles = tiling->lanes * size == CACHE_LINE &&
+                           nest->shape.size[product->vector_axis] % tiling->lanes;
     if (column_lead(nest) || (product->form != FORM_PLAIN && straddles))
-        return (Lookahead){product->vector_axis, LEAD / dtypes[product->left.buffer->dtype].size};
+        return (Lookahead){product->vector_axis, LEAD / size};
     /* Where the input is the larger stream, fetching the results would only hold it up. */
     const int64_t results = bytes_of(nest->writes.items[0].access.buffer);
     if (tiling->form.paired || tiling->row_axis < 0 || results <= CACHE_SHARE ||

@@ -4,7 +4,7 @@
 #include "cpu/pricing.h"
 #include "cpu/schedules.h"
 
-enum { FEW_SETS = 8, WAYS = 8 };
+enum { FEW_SETS = 8, WAYS = 8, CACHED = 4 * CACHE_SHARE };
 enum { SMALL_WINDOW = 3, LARGEST_IN_STRIPS = 5 }; /* in rows */
 
 static bool has_room_for_patches(const Isa *isa) { return isa->registers >= 32; }
@@ -22,7 +22,7 @@ static int64_t window_height(const Contraction *contraction, const Factor *image
 /* Whether a layer would wait for what lies beyond the second-level cache. A large window has more
  * arithmetic to hide that behind. */
 static bool is_streamed(const Pricing *pricing, const Node *image) {
-    enum { CACHED = 4 * CACHE_SHARE, HIDING = 8 /* multiply-adds for each element that moves */ };
+    enum { HIDING = 8 /* multiply-adds for each element that moves */ };
     const Contraction *contraction = pricing->problem->contraction;
     const double moved = (double)count_of(image->shape) +
                          (double)count_over(contraction->shape, ~contraction->summed);
@@ -30,8 +30,13 @@ static bool is_streamed(const Pricing *pricing, const Node *image) {
     return moved * pricing->element_size > CACHED * fmax(intensity / HIDING, 1);
 }
 
-static bool wants_columns(const Pricing *pricing, const Factor *factor) {
+/* Narrow vectors that straddle lines come back to each several times, and will not find it if the
+ * rows of a column share a set. */
+static bool wants_columns(const Pricing *pricing, const Factor *factor, int64_t pixel) {
     const Shape image = factor->node->shape;
+    if (has_half_lines(pricing->isa) && pixel % CACHE_LINE &&
+        share_set(pixel * image.size[image.rank - 1]))
+        return false;
     return image.rank >= 4 && is_streamed(pricing, factor->node) &&
            image.size[image.rank - 2] > 2 * window_height(pricing->problem->contraction, factor);
 }
@@ -53,7 +58,7 @@ static int best_form(const Pricing *pricing, const Factor *factor, int64_t pixel
     enum { WIDE_PIXEL = 1024 };
     const Shape image = factor->node->shape;
     const int64_t taps = window_height(pricing->problem->contraction, factor);
-    const int form = wants_columns(pricing, factor)
+    const int form = wants_columns(pricing, factor, pixel)
                          ? FORM_COLUMNS
                          : form_in_cache(pixel, image.size[image.rank - 1], taps);
     const bool reloads = taps > SMALL_WINDOW || pixel >= WIDE_PIXEL;
@@ -61,10 +66,17 @@ static int best_form(const Pricing *pricing, const Factor *factor, int64_t pixel
                                                                                : form;
 }
 
-/* Where the pixels crowd, a line is gone before the next panel, so a panel takes all of it. The
- * forms are then also offered on a copy in which the pixels are spread out, which pays if the step
- * before writes it. The factors only put the forms in order, and the least of them does not depend
- * on the batch size, so that changes no other choice. */
+/* Whether a copy of a crowded image, with its pixels spread out, saves more than it costs. Patches
+ * save the same loads more cheaply. */
+static bool copy_pays(const Isa *isa, int64_t sets, int64_t taps, int64_t bytes, bool is_strided) {
+    return !has_room_for_patches(isa) && (taps > SMALL_WINDOW ? sets < FEW_SETS : sets == 1) &&
+           bytes <= (is_strided ? BEYOND_CACHES : LAST_LEVEL);
+}
+
+/* Where the pixels crowd, or a window strides over a large image, a line is gone before the next
+ * panel, so a panel takes all of it. Crowded forms are also offered on a spread copy, which is free
+ * if the step before writes it. The factors only put the forms in order. Neither the least of them
+ * nor the panel depends on the batch size, so that changes no other choice. */
 void price_forms(Context *context, const Pricing *pricing, Schedule plain, Schedules *schedules) {
     static const char *const names[] = {NULL, "strips", "columns", "patches"};
     const double other_form = 1.1, spread_better = 0.7, spread_worse = 1.3;
@@ -82,8 +94,13 @@ void price_forms(Context *context, const Pricing *pricing, Schedule plain, Sched
     const bool is_free = image->primitive != ARGUMENT ||
                          pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
     const bool crowds = taps * width > sets * WAYS && sets <= FEW_SETS;
-    const bool spreading_pays = is_free && crowds && (sets < FEW_SETS || taps > SMALL_WINDOW);
-    const bool has_half_lines = 2 * pricing->isa->vector_bytes == CACHE_LINE;
+    const int64_t elements = count_over(image->shape, ~axis_bit(0)),
+                  bytes = saturating_multiply(elements, pricing->element_size);
+    const bool is_strided =
+        elements / 2 >= count_over(contraction->shape, ~contraction->summed & ~contraction->batch);
+    const bool spreading_pays =
+        crowds && (is_free ? sets < FEW_SETS || taps > SMALL_WINDOW
+                           : copy_pays(pricing->isa, sets, taps, bytes, is_strided));
     const int last_form = has_room_for_patches(pricing->isa) ? FORM_PATCHES : FORM_COLUMNS;
     for (int spread = 0; spread <= (sets <= FEW_SETS); spread++) {
         const int best = best_form(pricing, factor, pixel + spread * CACHE_LINE);
@@ -92,7 +109,8 @@ void price_forms(Context *context, const Pricing *pricing, Schedule plain, Sched
             other.form = form;
             other.form_name = names[form];
             other.left_copied = spread;
-            if (crowds && !spread && has_half_lines) other.panel *= 2;
+            const bool loses_lines = (crowds && !spread) || (is_strided && bytes > CACHED);
+            if (loses_lines && has_half_lines(pricing->isa)) other.panel *= 2;
             if (form != best) other.cycles *= other_form;
             if (spread) other.cycles *= spreading_pays ? spread_better : spread_worse;
             PUSH(context, *schedules, other);
@@ -123,7 +141,8 @@ void price_joined_groups(Context *context, const Pricing *pricing, Schedules *sc
     if (problem->address[0].step[last_axis(contraction->summed)] != 1)
         cycles +=
             copy_cycles(pricing, USUAL_BATCH * (double)count_over(image, ~axis_bit(0)), false);
-    const bool in_columns = stride > 1 && wants_columns(pricing, x);
+    const bool in_columns =
+        stride > 1 && wants_columns(pricing, x, image.size[1] * pricing->element_size);
     PUSH(context, *schedules,
          (Schedule){SCHEDULE_TILES, "direct", .right = 1, filter_axis, pricing->lanes,
                     .packed = true, .cycles = cycles,

@@ -52,7 +52,7 @@ static bool try_row_axis(const Nest *nest, int axis, Tiling *tiling) {
 
 /* On AVX2, the mask of a partial load takes a register. */
 static bool needs_mask(const Isa *isa, const Nest *nest, const Tiling *tiling) {
-    return tiling->form.paired && 2 * isa->vector_bytes == CACHE_LINE &&
+    return tiling->form.paired && has_half_lines(isa) &&
            nest->shape.size[nest->product->vector_axis] % tiling->lanes;
 }
 
@@ -226,17 +226,16 @@ static void choose_bands(const Nest *nest, Tiling *tiling) {
 }
 
 /* Each row of a column is a stream for the prefetcher, of which there can be only so many. If the
- * rows share a set of the cache, or nearly, the next column finds them there only if they fit in
- * its ways. */
-static int column_height(const Nest *nest, int row_axis) {
+ * rows share a set of the cache, the next column finds them there only if they fit in its ways. A
+ * column is two vectors wide where lines are soon lost, so that one is short too. */
+static int column_height(const Nest *nest, TileForm form, int row_axis) {
     enum { MOST_STREAMS = 9, FEW_WAYS = 6, FEW_WAYS_STRIDED = 4, FEW_SETS = 4 };
     const Access *image = &nest->product->left;
     const int size = dtypes[image->buffer->dtype].size;
     const int64_t pixel = nest->shape.size[nest->product->vector_axis] * size;
-    const int64_t pitch = magnitude(image->address.step[row_axis]) * size % CACHE_WAY;
-    if (smaller(pitch, CACHE_WAY - pitch) * MOST_STREAMS > 2 * CACHE_LINE ||
-        sets_reached(pixel) <= FEW_SETS)
-        return MOST_STREAMS;
+    const bool collides = share_set(magnitude(image->address.step[row_axis]) * size) &&
+                          sets_reached(pixel) > FEW_SETS;
+    if (!collides && form.vectors == 1) return MOST_STREAMS;
     bool is_strided = false;
     for (int axis = 0; axis < nest->shape.rank; axis++)
         is_strided |= has_axis(nest->inner, axis) && lag_between(nest, row_axis, 1, axis) > 1;
@@ -273,7 +272,7 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
         if (!try_row_axis(nest, axis, &tiling)) continue;
         if (product->form == FORM_COLUMNS) {
             if (axis == last_axis(untiled_axes(nest, &blank))) continue;
-            tiling.form.most_rows = column_height(nest, axis);
+            tiling.form.most_rows = column_height(nest, form, axis);
         }
         tiling.form.grain = choose_grain(nest, axis);
         tiling.split = split_rows(isa, tiling.form, nest->shape.size[axis]);

@@ -25,6 +25,8 @@ convolution("padded_scratch", { 1, 256, 5, 6 }, { 40, 256, 3, 3 },
 convolution("strips", { 1, 256, 15, 19 }, { 256, 1, 3, 3 }, { pad = 1, groups = 256 }, nhwc)
 -- Large enough to be prefetched.
 convolution("columns", { 1, 130, 91, 90 }, { 130, 1, 3, 3 }, { pad = 1, groups = 130 }, nhwc)
+convolution("colliding_rows", { 1, 63, 65, 65 }, { 63, 1, 3, 3 }, { pad = 1, groups = 63 }, nhwc)
+convolution("crowded_window", { 1, 512, 9, 10 }, { 512, 1, 5, 5 }, { pad = 2, groups = 512 }, nhwc)
 nn.kernel("crowded_inside", function()
   local x = nn.input("x", "f32", { 1, 8, 6, 14 }, nhwc)
   x = x:conv(nn.weight("w", "f32", { 512, 8, 1, 1 }))
@@ -85,3 +87,8 @@ end)
 
 convolution("large_rows", { 1, 70, 63, 61 }, { 53, 70, 1, 1 }, {}, nhwc)
 convolution("large_planes", { 1, 33, 90, 91 }, { 3, 33, 3, 3 }, { pad = 1, stride = 2 })
+
+-- The innermost loops have a prime length, so a term is left over when they are unrolled.
+convolution("odd_terms", { 2, 37, 9, 13 }, { 40, 37, 3, 3 },
+  { pad = 1, algorithm = "direct" }, nhwc)
+convolution("odd_planes", { 1, 19, 7, 9 }, { 24, 19, 1, 1 }, {})

@@ -29,6 +29,9 @@ contains "takes whole lines" "$(chosen strips)" "panel 16"
 contains "and two rows at once, given the registers" "$(chosen strips avx512)" "patches"
 contains "and one that is too large for the caches" "$(chosen columns)" "columns"
 contains "crowded lines are spread, where that is free" "$(chosen crowded_inside)" "copied"
+contains "and under a large window" "$(chosen crowded_window)" "copied"
+is "unless there are patches" "$(chosen crowded_window avx512 | grep -c copied)" 0
+contains "rows that share a set are not a column" "$(chosen colliding_rows)" "strips"
 contains "groups that are narrower than a vector" "$(chosen narrow_groups)" "joined groups"
 contains "an NCHW image that many filters read" "$(chosen reused_planes)" "copied"
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
@@ -49,7 +52,7 @@ packed_ids() {
         --emit source --no-validate --name ids -D batch="$1" && grep '\.packed_id' ids.c)
 }
 alone=$(packed_ids 1)
-is "each layer has its own packed_id" "$(echo "$alone" | sort -u | grep -c 0x)" 6
+is "each layer has its own packed_id" "$(echo "$alone" | sort -u | grep -c 0x)" 7
 is "and the same for a larger batch" "$(packed_ids 33)" "$alone"
 
 done_testing
