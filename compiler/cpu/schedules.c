@@ -73,6 +73,12 @@ static double row_cycles(const Pricing *pricing, TileForm form, int64_t rows, in
     return cycles / (double)rows;
 }
 
+/* Short tiles read their panel again so often that they wait for the second-level cache. */
+static double hurry_factor(RowSplit split) {
+    if (split.tiles == 1 || split.rows >= FEWEST_ROWS) return 1;
+    return split.rows + (split.taller > 0) > 2 ? 1.1 : 1.5;
+}
+
 static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileForm form) {
     enum { MANY_ROWS = 96 /* a copy pays once they read it */ };
     const Problem *problem = pricing->problem;
@@ -96,7 +102,7 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
          * the next should fit in the second-level cache. */
         const double panel_bytes = depth * (double)schedule.panel * pricing->element_size;
         const RowSplit split = split_rows(pricing->isa, form, image_rows);
-        const double hurry = split.tiles > 1 && split.rows < FEWEST_ROWS ? 1.1 : 1;
+        const double hurry = hurry_factor(split);
         cycles = (cycles + hurry * row_cycles(pricing, form, image_rows, width)) / 2;
         cycles *= overflow_factor(panel_bytes, 1.25 * CACHE_SHARE);
     }

@@ -5,8 +5,7 @@
 
 #include "base/text.h"
 
-/* The innermost loop is unrolled, by at most four, until it has this many multiply-adds. A larger
- * tile gains nothing by it, and has too few registers to spare for a compiler to do it well. */
+/* The innermost loop is unrolled, by at most four, until it has this many multiply-adds. */
 enum { BODY_SIZE = 12, MOST_UNROLLED = 4 };
 
 typedef struct {
@@ -157,6 +156,25 @@ static void describe_term(const Tile *tile, Touches touches, int64_t left, int64
     }
 }
 
+/* Whether a tile on AVX2 broadcasts each element for one term alone. Its sums may leave it only one
+ * register for those, and one for each vector of the panel. */
+static bool is_tight(const Tile *tile) {
+    return has_half_lines(tile->isa) && !tile->tiling->form.paired && tile->tiling->form.taps == 1;
+}
+
+/* Whether to unroll the innermost loop whatever the size of its body. A tight tile has so few
+ * multiply-adds that counting and branching take a share of the decoder, which a core's other
+ * thread may want too. If rows had elements in common, a compiler would keep those, and spill. */
+static bool unrolls_fully(const Tile *tile, SumLoop loop) {
+    enum { LONG_LOOP = 16 };
+    const Tiling *tiling = tile->tiling;
+    const Access *left = &tile->printer->nest->product->left;
+    const int64_t slide = magnitude(step_along(left, tiling->row_axis)),
+                  step = magnitude(loop.left_step);
+    return is_tight(tile) && !loop.bounded && loop.count >= LONG_LOOP &&
+           (slide >= MOST_UNROLLED * step || step >= tile->variant->rows * slide);
+}
+
 /* Returns the number of banks of accumulators that it uses. */
 static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
                             const char *const *outer, Record *record) {
@@ -168,6 +186,7 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
     const bool permutes = tile->printer->nest->product->group_size;
     int64_t unroll =
         last.bounded || permutes ? 1 : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);
+    if (unrolls_fully(tile, last)) unroll = MOST_UNROLLED;
     if (unroll > 1 && last.count <= MOST_UNROLLED) unroll = last.count;
     while (last.count % unroll) unroll--;
     /* So would the terms of a short loop, where the window slides along the rows. */
@@ -196,6 +215,23 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
         if (permutes) set_text(term, "member", format(context, "k%d", last.axis));
     }
     return banks;
+}
+
+/* The same, for any length: the last term of an odd loop goes apart, so that the rest unrolls. */
+static int describe_segments(const Tile *tile, SumLoops loops, Touches touches,
+                             const char *const *outer, Record *parent) {
+    SumLoop *last = loops.count ? &loops.items[loops.count - 1] : NULL;
+    const bool peels = last && unrolls_fully(tile, *last) && last->count % 2 && last->count % 3;
+    if (peels) last->count--;
+    const int banks = describe_segment(tile, loops, touches, outer, add_record(parent, "segments"));
+    if (!peels) return banks;
+    EACH (touch, touches) {
+        touch->left += last->count * last->left_step;
+        touch->right += last->count * last->right_step;
+    }
+    loops.count--;
+    return (int)larger(
+        banks, describe_segment(tile, loops, touches, outer, add_record(parent, "segments")));
 }
 
 /* The loops of one segment, over the inner axes from `first_axis` on. */
@@ -241,10 +277,11 @@ void describe_tile(const Tile *tile, Record *record) {
     for (const Phase *phase = phases; phase < phases + (lag ? COUNT_OF(phases) : 1); phase++)
         for (int index = 0; index < variant->segments.count; index += together) {
             const Segment *segment = &variant->segments.items[index];
-            const int used = describe_segment(tile, own_loops(tile, first_own, *phase, segment),
-                                              list_touches(tile, *phase, segment, together), outer,
-                                              add_record(record, "segments"));
+            const int used =
+                describe_segments(tile, own_loops(tile, first_own, *phase, segment),
+                                  list_touches(tile, *phase, segment, together), outer, record);
             banks = (int)larger(banks, used);
         }
     set_integer(record, "banks", banks);
+    set_flag(record, "reuses_registers", variant->segments.count && is_tight(tile));
 }

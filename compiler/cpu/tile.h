@@ -8,14 +8,16 @@
 #include "emit/record.h"
 
 typedef struct {
+    const Isa *isa;
     Printer *printer;
     const Tiling *tiling;
     const Variant *variant;
     int vectors, last_lanes;
 } Tile;
 
-/* Gives `record` its `banks`, `loops` and `segments`. The loops' bounds at run time are the
- * variables `startN` and `stopN`, and the tile's offsets in the factors are `left` and `right`. */
+/* Gives `record` its `banks`, `loops`, `segments` and `reuses_registers`. The loops' bounds at run
+ * time are the variables `startN` and `stopN`, and the tile's offsets in the factors are `left` and
+ * `right`. */
 void describe_tile(const Tile *tile, Record *record);
 /* Whether a guard bounds the loop over `axis` at run time. */
 bool is_bounded(const Nest *nest, const Tiling *tiling, int axis);

@@ -55,7 +55,8 @@ static void describe_factor(Printer *printer, const Access *access, bool in_pane
     set_text(record, format(context, "%s_offset", side), print_affine(printer, address));
 }
 
-static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width, Record *panel) {
+static void describe_panel(const Isa *isa, Printer *printer, const Tiling *tiling, int64_t width,
+                           Record *panel) {
     const int vectors = (int)divide_up(width, tiling->lanes),
               last_lanes = (int)((width - 1) % tiling->lanes) + 1;
     set_integer(panel, "vectors", vectors);
@@ -65,7 +66,7 @@ static void describe_panel(Printer *printer, const Tiling *tiling, int64_t width
         set_integer(record, "end_tile", variant->first_tile + variant->tiles);
         set_integer(record, "rows", variant->rows);
         set_integer(record, "row_base", variant->first_row - variant->first_tile * variant->rows);
-        describe_tile(&(Tile){printer, tiling, variant, vectors, last_lanes}, record);
+        describe_tile(&(Tile){isa, printer, tiling, variant, vectors, last_lanes}, record);
     }
 }
 
@@ -204,9 +205,9 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_integer(record, "tile_count", tiling.split.tiles);
     set_integer(record, "unit_tiles", tiling.unit_tiles);
     if (width >= product->panel)
-        describe_panel(printer, &tiling, product->panel, add_record(record, "panels"));
+        describe_panel(isa, printer, &tiling, product->panel, add_record(record, "panels"));
     if (width % product->panel)
-        describe_panel(printer, &tiling, width % product->panel, add_record(record, "panels"));
+        describe_panel(isa, printer, &tiling, width % product->panel, add_record(record, "panels"));
     Digits digits = order_units(printer, &tiling);
     const int64_t together = add_places(printer, &tiling, &digits);
     finish_routine(&routine, digits);
