@@ -11,8 +11,9 @@ enum {
     ENOUGH_SUMS = 8,         /* independent accumulators, to hide a multiply-add's latency */
     FEWEST_ROWS = 4,         /* in a tile; with fewer, its loads are too dense to prefetch beside */
     CACHE_SHARE = 256 << 10, /* bytes of the second-level cache that one operand may count on */
-    LAST_LEVEL = 8 << 20,    /* bytes of weights that can stay in some cache between calls */
-    BEYOND_CACHES = 4 << 20, /* bytes of a tensor that may have to come from memory */
+    LARGE_IMAGE = 4 * CACHE_SHARE, /* bytes, past which it does not stay in that cache */
+    LAST_LEVEL = 8 << 20,          /* bytes of weights that can stay in some cache between calls */
+    BEYOND_CACHES = 4 << 20,       /* bytes of a tensor that may have to come from memory */
 };
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
 } RowSplit;
 
 RowSplit split_rows(const Isa *isa, TileForm form, int64_t rows);
+static inline int64_t tallest_tile(RowSplit split) { return split.rows + (split.taller > 0); }
 
 static inline bool has_half_lines(const Isa *isa) { return 2 * isa->vector_bytes == CACHE_LINE; }
 

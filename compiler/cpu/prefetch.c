@@ -7,10 +7,9 @@
 enum {
     /* Fewer bytes than this are not worth an instruction in each term. */
     LEAST_STEP = 4,
-    LARGE_IMAGE = 4 * CACHE_SHARE,
     MANY_RUNS = 32,        /* more than a processor follows by itself */
-    LEAD = 2 * CACHE_LINE, /* the same, along the channels of a depthwise layer */
     NEAR = 4096,           /* how far a tile that has a panel to itself keeps ahead */
+    LEAD = 2 * CACHE_LINE, /* the same, along the channels of a depthwise layer */
 };
 
 static void describe_stream(const char *side, const char *start, int64_t step, int locality,
@@ -67,7 +66,7 @@ static void stream_rows(const Printer *printer, const Tiling *tiling, Record *re
     const Access *left = &nest->product->left;
     const Axes summed = nest->inner & long_axes(nest->shape);
     const int64_t depth = count_over(nest->shape, summed);
-    const int64_t rows = tiling->split.rows + (tiling->split.taller > 0);
+    const int64_t rows = tallest_tile(tiling->split);
     const int64_t row_bytes = rows * dtypes[left->buffer->dtype].size; /* in each term */
     const int64_t step = divide_up(row_bytes, tiling->panels);
     if (bytes_of(left->buffer) <= LARGE_IMAGE || __builtin_popcount(summed) != 1 ||
@@ -169,5 +168,5 @@ Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
     if (tiling->form.paired || tiling->row_axis < 0 || results <= CACHE_SHARE ||
         results < bytes_of(nest->product->left.buffer))
         return (Lookahead){0};
-    return (Lookahead){tiling->row_axis, tiling->split.rows + (tiling->split.taller > 0)};
+    return (Lookahead){tiling->row_axis, tallest_tile(tiling->split)};
 }

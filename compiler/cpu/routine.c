@@ -16,7 +16,7 @@ Routine plan_routine(Context *context, const Isa *isa, Nest *nest) {
 /* A tile pays a little more for each result, which only a large image repays; and much more if it
  * must read back part of a vector. A depthwise layer's units do not keep windows together. */
 bool cpu_folds_pooling(const Target *target, const Nest *nest) {
-    enum { LARGE = 4 * CACHE_SHARE / sizeof(float) };
+    enum { LARGE = LARGE_IMAGE / sizeof(float) };
     const Isa *isa = isa_of(target);
     const NestProduct *product = nest->product;
     const int axis = product->vector_axis;

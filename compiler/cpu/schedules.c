@@ -76,7 +76,7 @@ static double row_cycles(const Pricing *pricing, TileForm form, int64_t rows, in
 /* Short tiles read their panel again so often that they wait for the second-level cache. */
 static double hurry_factor(RowSplit split) {
     if (split.tiles == 1 || split.rows >= FEWEST_ROWS) return 1;
-    return split.rows + (split.taller > 0) > 2 ? 1.1 : 1.5;
+    return tallest_tile(split) > 2 ? 1.1 : 1.5;
 }
 
 static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileForm form) {

@@ -4,7 +4,7 @@
 #include "cpu/pricing.h"
 #include "cpu/schedules.h"
 
-enum { FEW_SETS = 8, WAYS = 8, CACHED = 4 * CACHE_SHARE };
+enum { FEW_SETS = 8, WAYS = 8 };
 enum { SMALL_WINDOW = 3, LARGEST_IN_STRIPS = 5 }; /* in rows */
 
 static bool has_room_for_patches(const Isa *isa) { return isa->registers >= 32; }
@@ -27,7 +27,7 @@ static bool is_streamed(const Pricing *pricing, const Node *image) {
     const double moved = (double)count_of(image->shape) +
                          (double)count_over(contraction->shape, ~contraction->summed);
     const double intensity = (double)count_of(contraction->shape) / moved;
-    return moved * pricing->element_size > CACHED * fmax(intensity / HIDING, 1);
+    return moved * pricing->element_size > LARGE_IMAGE * fmax(intensity / HIDING, 1);
 }
 
 /* Narrow vectors that straddle lines come back to each several times, and will not find it if the
@@ -109,7 +109,7 @@ void price_forms(Context *context, const Pricing *pricing, Schedule plain, Sched
             other.form = form;
             other.form_name = names[form];
             other.left_copied = spread;
-            const bool loses_lines = (crowds && !spread) || (is_strided && bytes > CACHED);
+            const bool loses_lines = (crowds && !spread) || (is_strided && bytes > LARGE_IMAGE);
             if (loses_lines && has_half_lines(pricing->isa)) other.panel *= 2;
             if (form != best) other.cycles *= other_form;
             if (spread) other.cycles *= spreading_pays ? spread_better : spread_worse;

@@ -165,7 +165,7 @@ static bool is_tight(const Tile *tile) {
 /* Whether to unroll the innermost loop whatever the size of its body. A tight tile has so few
  * multiply-adds that counting and branching take a share of the decoder, which a core's other
  * thread may want too. If rows had elements in common, a compiler would keep those, and spill. */
-static bool unrolls_fully(const Tile *tile, SumLoop loop) {
+static bool always_unrolls(const Tile *tile, SumLoop loop) {
     enum { LONG_LOOP = 16 };
     const Tiling *tiling = tile->tiling;
     const Access *left = &tile->printer->nest->product->left;
@@ -186,10 +186,10 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
     const bool permutes = tile->printer->nest->product->group_size;
     int64_t unroll =
         last.bounded || permutes ? 1 : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);
-    if (unrolls_fully(tile, last)) unroll = MOST_UNROLLED;
+    if (always_unrolls(tile, last)) unroll = MOST_UNROLLED;
     if (unroll > 1 && last.count <= MOST_UNROLLED) unroll = last.count;
     while (last.count % unroll) unroll--;
-    /* So would the terms of a short loop, where the window slides along the rows. */
+    /* In a short loop too, a compiler would keep loads that a sliding window repeats. */
     const bool afresh = permutes || (tile->tiling->form.taps == 1 && last.count <= MOST_UNROLLED &&
                                      tile->variant->rows > 1);
     /* With too few accumulators to hide the latency, terms take turns among several sets. */
@@ -221,7 +221,7 @@ static int describe_segment(const Tile *tile, SumLoops loops, Touches touches,
 static int describe_segments(const Tile *tile, SumLoops loops, Touches touches,
                              const char *const *outer, Record *parent) {
     SumLoop *last = loops.count ? &loops.items[loops.count - 1] : NULL;
-    const bool peels = last && unrolls_fully(tile, *last) && last->count % 2 && last->count % 3;
+    const bool peels = last && always_unrolls(tile, *last) && last->count % 2 && last->count % 3;
     if (peels) last->count--;
     const int banks = describe_segment(tile, loops, touches, outer, add_record(parent, "segments"));
     if (!peels) return banks;
