@@ -5,6 +5,9 @@ local windows = {
   { size = { 4, 9 }, window = { 2, 7 }, pad = { 0, { 6, 5 } } },
   { size = { 5, 64 }, window = { 3, 3 }, pad = 1, stride = 2 },
   { size = { 3, 141 }, window = { 1, 4 }, pad = { 0, { 3, 2 } }, stride = { 1, 2 } },
+  { size = { 7, 28 }, window = { 3, 3 }, pad = 0, stride = 2 },
+  { size = { 3, 23 }, window = { 3, 3 }, pad = 0, stride = 2 },
+  { size = { 3, 25 }, window = { 3, 3 }, pad = 0, stride = 2 },
   { size = { 150 }, window = { 3 }, pad = 19, dilation = 20 },
   { size = { 70 }, window = { 17 }, pad = { { 16, 0 } } },
 }
