@@ -33,7 +33,7 @@ int64_t sets_reached(int64_t bytes) {
 }
 
 bool share_set(int64_t bytes) {
-    enum { NEAR = CACHE_LINE / 4 };
+    enum { NEAR = CACHE_LINE / 2 };
     return smaller(bytes % CACHE_WAY, CACHE_WAY - bytes % CACHE_WAY) < NEAR;
 }
 

@@ -2,8 +2,7 @@
 
 #include <inttypes.h>
 
-int epilogue_cost(const Nest *nest, int lanes) {
-    const int axis = nest->product->vector_axis;
+int epilogue_cost(const Nest *nest, int axis, int lanes) {
     int cost = 0;
     EACH (term, nest->terms) {
         cost += functions[term->function].cost;
@@ -63,6 +62,11 @@ static void describe_epilogue(Printer *printer, Lookahead ahead, int lanes, Reco
         set_text(parameter, "declaration", format(context, "int64_t %s", index_name(printer, i)));
     }
     printer->variables |= earlier;
+}
+
+void describe_whole_epilogue(Printer *printer, Lookahead ahead, Record *record) {
+    describe_epilogue(printer, ahead, printer->lanes, record);
+    set_text(record, "value", vector_type(printer, printer->nest->product->left.buffer->dtype));
 }
 
 void describe_epilogues(Printer *printer, Lookahead ahead, Record *record) {

@@ -8,8 +8,8 @@
 /* An epilogue dearer than this is printed once in a loop, and not once for each accumulator. */
 enum { LIGHT_EPILOGUE = 14 };
 
-/* In instructions, for each vector. */
-int epilogue_cost(const Nest *nest, int lanes);
+/* In instructions, for each vector along `axis`. */
+int epilogue_cost(const Nest *nest, int axis, int lanes);
 
 /* A statement that fetches what lies `bytes` past an element. */
 const char *print_prefetch(Printer *printer, const Access *access, Copy copy, int64_t bytes);
@@ -23,5 +23,7 @@ typedef struct {
 /* Fills what the section `cpu.epilogues` takes: a function for whole vectors, and one for the last
  * if that is partial. Their parameters are the operands and the indices that they use. */
 void describe_epilogues(Printer *printer, Lookahead ahead, Record *record);
+/* The same, where no vector is partial. */
+void describe_whole_epilogue(Printer *printer, Lookahead ahead, Record *record);
 
 #endif

@@ -58,23 +58,29 @@ static void stream_panels(Printer *printer, const Tiling *tiling, Axes others, R
                outer, record);
 }
 
-/* The rows of a large matrix lie end to end, but a tile reads them side by side. So the panels take
- * equal shares of fetching the next unit's, in the order in which they lie. */
-static void stream_rows(const Printer *printer, const Tiling *tiling, Record *record) {
-    enum { FEW_PANELS = 4 /* with more, the wait is small beside the arithmetic */ };
+/* The rows of a large matrix lie end to end, but a tile reads them side by side. So the groups and
+ * panels take equal shares of fetching the next unit's, in the order in which they lie. */
+static void stream_rows(const Printer *printer, const Tiling *tiling, Axes others, Record *record) {
+    enum { FEW_COLUMNS = 256 /* with more, the wait is small beside the arithmetic */ };
     const Nest *nest = printer->nest;
     const Access *left = &nest->product->left;
-    const Axes summed = nest->inner & long_axes(nest->shape);
-    const int64_t depth = count_over(nest->shape, summed);
-    const int64_t rows = tallest_tile(tiling->split);
-    const int64_t row_bytes = rows * dtypes[left->buffer->dtype].size; /* in each term */
-    const int64_t step = divide_up(row_bytes, tiling->panels);
+    const Axes summed = nest->inner & long_axes(nest->shape),
+               groups = groups_of_pixel(nest, others & variables_of(&nest->product->right.address));
+    const int64_t depth = count_over(nest->shape, summed), rows = tallest_tile(tiling->split),
+                  size = dtypes[left->buffer->dtype].size;
     if (bytes_of(left->buffer) <= LARGE_IMAGE || __builtin_popcount(summed) != 1 ||
-        left->address.step[tiling->row_axis] != depth || tiling->unit_panels < tiling->panels ||
-        tiling->panels > FEW_PANELS)
+        left->address.step[tiling->row_axis] != count_over(nest->shape, groups) * depth ||
+        tiling->unit_panels < tiling->panels ||
+        nest->shape.size[nest->product->vector_axis] > FEW_COLUMNS)
         return;
+    const int64_t step = divide_up(rows * size, tiling->panels);
     Text start = {.context = printer->context};
-    append(&start, "%" PRId64, tiling->unit_tiles * row_bytes * depth);
+    append(&start, "%" PRId64,
+           tiling->unit_tiles * rows * left->address.step[tiling->row_axis] * size);
+    /* A tile starts one row's worth further for each group, and its share is all its rows' worth.
+     */
+    if (groups)
+        append_signed(&start, (rows - 1) * depth * size, index_name(printer, last_axis(groups)));
     if (tiling->panels > 1) append_signed(&start, step * depth, "panel");
     describe_stream("left", start.bytes, step, 2, record);
 }
@@ -133,6 +139,13 @@ static int64_t column_lead(const Nest *nest) {
     return pays ? LEAD : 0;
 }
 
+int64_t block_lead(const Nest *nest, const Tiling *tiling) {
+    const Buffer *image = nest->product->left.buffer;
+    return tiling->copies && bytes_of(image) > BEYOND_CACHES / 2
+               ? tiling->unit_panels * nest->product->panel * dtypes[image->dtype].size
+               : 0;
+}
+
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Nest *nest = printer->nest;
     const NestProduct *product = nest->product;
@@ -143,7 +156,7 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Axes batch = others & axis_range(0, last_axis(nest->inner));
     if (product->padded) {
         stream_panels(printer, tiling, others, record);
-        stream_rows(printer, tiling, record);
+        stream_rows(printer, tiling, others, record);
         fetch_next_row(nest, tiling, others, record);
     } else if (batch) {
         const int64_t *size = nest->shape.size;
@@ -165,6 +178,8 @@ Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
         return (Lookahead){product->vector_axis, LEAD / size};
     /* Where the input is the larger stream, fetching the results would only hold it up. */
     const int64_t results = bytes_of(nest->writes.items[0].access.buffer);
+    if (block_lead(nest, tiling))
+        return (Lookahead){product->vector_axis, block_lead(nest, tiling) / size};
     if (tiling->form.paired || tiling->row_axis < 0 || results <= CACHE_SHARE ||
         results < bytes_of(nest->product->left.buffer))
         return (Lookahead){0};

@@ -1,5 +1,6 @@
 #include "cpu/routine.h"
 
+#include "base/text.h"
 #include "cpu/cost.h"
 #include "cpu/winograd.h"
 
@@ -28,6 +29,10 @@ bool cpu_folds_pooling(const Target *target, const Nest *nest) {
         return false;
     return product->winograd ? has_whole_windows(nest)
                              : count_over(nest->shape, ~nest->inner) > LARGE;
+}
+
+const char *block_name(Context *context, const char *index, int64_t length) {
+    return length == 1 ? index : format(context, "%s_block", index);
 }
 
 void finish_routine(Routine *routine, Digits digits) {

@@ -30,6 +30,9 @@ typedef struct {
 } Digit;
 typedef LIST(Digit) Digits;
 
+/* The digit that counts blocks of `length` values of `index`. For blocks of one, that is itself. */
+const char *block_name(Context *context, const char *index, int64_t length);
+
 /* Numbers the units by `digits`, the last changing fastest, and declares the printer's operands. */
 void finish_routine(Routine *routine, Digits digits);
 

@@ -107,6 +107,8 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
         cycles *= overflow_factor(panel_bytes, 1.25 * CACHE_SHARE);
     }
     schedule.cycles = cycles * outer * depth;
+    schedule.turns =
+        !form.paired && !is_portable(pricing->isa) && pricing->element_size == sizeof(float);
 
     const double weights = (double)count_of(factor->node->shape) * pricing->element_size;
     schedule.streams = weights > CACHE_SHARE && problem->all_weights > LAST_LEVEL;
@@ -130,23 +132,31 @@ static Schedule price_tiles(const Pricing *pricing, int axis, int right, TileFor
 }
 
 /* Where each term finds the left factor on another line, as in an NCHW image, a copy that has the
- * terms side by side pays if its elements are used often, or if those lines crowd the cache. It
- * takes workspace, so the schedule without it is offered too. */
-static void offer_tiles(Context *context, const Pricing *pricing, Schedule tiles,
-                        Schedules *schedules) {
-    enum { MANY_TERMS = 32, MANY_COLUMNS = 64, MANY_USES = 96 };
-    const double uncopied = 1.15;
+ * terms side by side pays if its elements are used often. Fewer uses will do if those lines crowd
+ * the cache, or are so many that it cannot keep them, nor their pages. */
+static bool copy_pays(const Pricing *pricing, const Schedule *tiles) {
+    enum { MANY_TERMS = 32, MANY_COLUMNS = 64, MANY_USES = 96, DEEP = 160, SOME_USES = 50 };
     const Contraction *contraction = pricing->problem->contraction;
     const int last = last_axis(contraction->summed);
-    const int64_t step = pricing->problem->address[1 - tiles.right].step[last];
-    const double uses = (double)count_of(contraction->shape) /
-                        (double)count_of(contraction->factor[1 - tiles.right].node->shape);
-    const bool is_reused = uses >= MANY_USES && step * pricing->element_size >= CACHE_LINE &&
-                           !is_portable(pricing->isa);
-    if (contraction->factor[tiles.right].node->stage < STAGE_CALL &&
-        pricing->shape.size[last] >= MANY_TERMS &&
-        pricing->shape.size[tiles.vector_axis] >= MANY_COLUMNS &&
-        (is_reused || crowds_cache(step, pricing->element_size))) {
+    const int64_t step = pricing->problem->address[1 - tiles->right].step[last],
+                  terms = pricing->shape.size[last];
+    const double elements = (double)count_of(contraction->factor[1 - tiles->right].node->shape),
+                 uses = (double)count_of(contraction->shape) / elements;
+    const bool is_scattered =
+        step * pricing->element_size >= CACHE_LINE && !is_portable(pricing->isa);
+    if (is_scattered && terms >= DEEP && uses >= SOME_USES &&
+        elements * pricing->element_size > CACHE_SHARE)
+        return true;
+    return terms >= MANY_TERMS && pricing->shape.size[tiles->vector_axis] >= MANY_COLUMNS &&
+           ((is_scattered && uses >= MANY_USES) || crowds_cache(step, pricing->element_size));
+}
+
+/* A copy takes workspace, so the schedule without it is offered too. */
+static void offer_tiles(Context *context, const Pricing *pricing, Schedule tiles,
+                        Schedules *schedules) {
+    const double uncopied = 1.15;
+    if (pricing->problem->contraction->factor[tiles.right].node->stage < STAGE_CALL &&
+        copy_pays(pricing, &tiles)) {
         Schedule copied = tiles;
         copied.left_copied = true;
         PUSH(context, *schedules, copied);

@@ -1,121 +1,52 @@
 /* The schedules of a depthwise layer, which is bound by memory and not by arithmetic. */
 #include <math.h>
 
-#include "cpu/pricing.h"
+#include "cpu/depthwise_forms.h"
 #include "cpu/schedules.h"
 
-enum { FEW_SETS = 8, WAYS = 8 };
-enum { SMALL_WINDOW = 3, LARGEST_IN_STRIPS = 5 }; /* in rows */
-
-static bool has_room_for_patches(const Isa *isa) { return isa->registers >= 32; }
-
-/* How many rows of an image a window spans, with those that dilation skips. */
-static int64_t window_height(const Contraction *contraction, const Factor *image) {
-    const Affine *row = &image->at.of[image->node->shape.rank - 2];
-    int64_t height = 1;
-    for (int axis = 0; axis < contraction->shape.rank; axis++)
-        if (has_axis(contraction->summed, axis))
-            height += magnitude(row->step[axis]) * (contraction->shape.size[axis] - 1);
-    return height;
+/* Offers each form, with the chosen one first. Which that is may depend on the batch size, but the
+ * least cost does not, so that changes no other choice. */
+static void offer_forms(Context *context, const Pricing *pricing, const Image *image,
+                        Schedule plain, Schedules *schedules) {
+    static const char *const names[] = {NULL, "strips", "columns", "patches", "blocks"};
+    const double other_form = 1.1;
+    const FormChoice best = choose_form(pricing->isa, image);
+    const bool has_patches = has_room_for_patches(pricing->isa),
+               has_blocks = !has_patches && !plain.left_copied && image->is_plane;
+    for (int form = 0; form < COUNT_OF(names); form++) {
+        if ((form == FORM_PATCHES && !has_patches) || (form == FORM_BLOCKS && !has_blocks))
+            continue;
+        Schedule other = plain;
+        other.form = form;
+        other.form_name = names[form];
+        other.panel *= best.vectors;
+        if (form != best.form) other.cycles *= other_form;
+        PUSH(context, *schedules, other);
+    }
 }
 
-/* Whether a layer would wait for what lies beyond the second-level cache. A large window has more
- * arithmetic to hide that behind. */
-static bool is_streamed(const Pricing *pricing, const Node *image) {
-    enum { HIDING = 8 /* multiply-adds for each element that moves */ };
-    const Contraction *contraction = pricing->problem->contraction;
-    const double moved = (double)count_of(image->shape) +
-                         (double)count_over(contraction->shape, ~contraction->summed);
-    const double intensity = (double)count_of(contraction->shape) / moved;
-    return moved * pricing->element_size > LARGE_IMAGE * fmax(intensity / HIDING, 1);
-}
-
-/* Narrow vectors that straddle lines come back to each several times, and will not find it if the
- * rows of a column share a set. */
-static bool wants_columns(const Pricing *pricing, const Factor *factor, int64_t pixel) {
-    const Shape image = factor->node->shape;
-    if (has_half_lines(pricing->isa) && pixel % CACHE_LINE &&
-        share_set(pixel * image.size[image.rank - 1]))
-        return false;
-    return image.rank >= 4 && is_streamed(pricing, factor->node) &&
-           image.size[image.rank - 2] > 2 * window_height(pricing->problem->contraction, factor);
-}
-
-/* Whole rows are best while those under the window stay in the first-level cache. A strip loads
- * each line once for a tile, so it does not mind if a channel's pixels crowd into a few sets. */
-static int form_in_cache(int64_t pixel, int64_t width, int64_t taps) {
-    enum { MISALIGNED = 4 /* the penalty where vectors straddle lines */ };
-    const int64_t sets = sets_reached(pixel);
-    const int64_t lines = (taps + 1) * width * (pixel % CACHE_LINE ? MISALIGNED : 1);
-    const bool overflows = lines > sets * WAYS && (taps <= LARGEST_IN_STRIPS || sets < FEW_SETS);
-    return overflows ? FORM_STRIPS : FORM_PLAIN;
-}
-
-/* Only columns read and write each row in order, which is what a processor's prefetcher follows.
- * But what the first-level cache cannot keep they load again for each tap. Patches load least,
- * which matters more under a large window, and where pixels are wide. */
-static int best_form(const Pricing *pricing, const Factor *factor, int64_t pixel) {
-    enum { WIDE_PIXEL = 1024 };
-    const Shape image = factor->node->shape;
-    const int64_t taps = window_height(pricing->problem->contraction, factor);
-    const int form = wants_columns(pricing, factor, pixel)
-                         ? FORM_COLUMNS
-                         : form_in_cache(pixel, image.size[image.rank - 1], taps);
-    const bool reloads = taps > SMALL_WINDOW || pixel >= WIDE_PIXEL;
-    return form != FORM_PLAIN && reloads && has_room_for_patches(pricing->isa) ? FORM_PATCHES
-                                                                               : form;
-}
-
-/* Whether a copy of a crowded image, with its pixels spread out, saves more than it costs. Patches
- * save the same loads more cheaply. */
-static bool copy_pays(const Isa *isa, int64_t sets, int64_t taps, int64_t bytes, bool is_strided) {
-    return !has_room_for_patches(isa) && (taps > SMALL_WINDOW ? sets < FEW_SETS : sets == 1) &&
-           bytes <= (is_strided ? BEYOND_CACHES : LAST_LEVEL);
-}
-
-/* Where the pixels crowd, or a window strides over a large image, a line is gone before the next
- * panel, so a panel takes all of it. Crowded forms are also offered on a spread copy, which is free
- * if the step before writes it. The factors only put the forms in order. Neither the least of them
- * nor the panel depends on the batch size, so that changes no other choice. */
+/* Where pixels fall in few sets, the forms are also offered on a copy that spreads them out. That
+ * pays only if it is free, because the step before writes it. */
 void price_forms(Context *context, const Pricing *pricing, Schedule plain, Schedules *schedules) {
-    static const char *const names[] = {NULL, "strips", "columns", "patches"};
-    const double other_form = 1.1, spread_better = 0.7, spread_worse = 1.3;
+    const double spread_better = 0.7, spread_worse = 1.3;
     const Contraction *contraction = pricing->problem->contraction;
     const Factor *factor = &contraction->factor[1 - plain.right];
-    const Node *image = factor->node;
-    if (contraction->factor[plain.right].node->stage == STAGE_CALL || image->stage < STAGE_CALL ||
-        image->shape.rank < 4) {
+    if (contraction->factor[plain.right].node->stage == STAGE_CALL ||
+        factor->node->stage < STAGE_CALL || factor->node->shape.rank < 4) {
         PUSH(context, *schedules, plain);
         return;
     }
-    const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size,
-                  width = image->shape.size[image->shape.rank - 1],
-                  taps = window_height(contraction, factor), sets = sets_reached(pixel);
-    const bool is_free = image->primitive != ARGUMENT ||
+    const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size;
+    const Image image = describe_image(pricing, factor, pixel);
+    offer_forms(context, pricing, &image, plain, schedules);
+    if (image.sets > FEW_SETS) return;
+
+    const bool is_free = factor->node->primitive != ARGUMENT ||
                          pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
-    const bool crowds = taps * width > sets * WAYS && sets <= FEW_SETS;
-    const int64_t elements = count_over(image->shape, ~axis_bit(0)),
-                  bytes = saturating_multiply(elements, pricing->element_size);
-    const bool is_strided =
-        elements / 2 >= count_over(contraction->shape, ~contraction->summed & ~contraction->batch);
-    const bool spreading_pays =
-        crowds && (is_free ? sets < FEW_SETS || taps > SMALL_WINDOW
-                           : copy_pays(pricing->isa, sets, taps, bytes, is_strided));
-    const int last_form = has_room_for_patches(pricing->isa) ? FORM_PATCHES : FORM_COLUMNS;
-    for (int spread = 0; spread <= (sets <= FEW_SETS); spread++) {
-        const int best = best_form(pricing, factor, pixel + spread * CACHE_LINE);
-        for (int form = 0; form <= last_form; form++) {
-            Schedule other = plain;
-            other.form = form;
-            other.form_name = names[form];
-            other.left_copied = spread;
-            const bool loses_lines = (crowds && !spread) || (is_strided && bytes > LARGE_IMAGE);
-            if (loses_lines && has_half_lines(pricing->isa)) other.panel *= 2;
-            if (form != best) other.cycles *= other_form;
-            if (spread) other.cycles *= spreading_pays ? spread_better : spread_worse;
-            PUSH(context, *schedules, other);
-        }
-    }
+    const Image spread = describe_image(pricing, factor, pixel + CACHE_LINE);
+    plain.left_copied = true;
+    plain.cycles *= is_free && spreading_pays(&image) ? spread_better : spread_worse;
+    offer_forms(context, pricing, &spread, plain, schedules);
 }
 
 /* Such a layer is a depthwise one that has a term for each channel of a group, and permutes what it
@@ -142,7 +73,7 @@ void price_joined_groups(Context *context, const Pricing *pricing, Schedules *sc
         cycles +=
             copy_cycles(pricing, USUAL_BATCH * (double)count_over(image, ~axis_bit(0)), false);
     const bool in_columns =
-        stride > 1 && wants_columns(pricing, x, image.size[1] * pricing->element_size);
+        stride > 1 && describe_image(pricing, x, image.size[1] * pricing->element_size).is_streamed;
     PUSH(context, *schedules,
          (Schedule){SCHEDULE_TILES, "direct", .right = 1, filter_axis, pricing->lanes,
                     .packed = true, .cycles = cycles,

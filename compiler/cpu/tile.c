@@ -85,18 +85,27 @@ static int64_t step_along(const Access *factor, int axis) {
     return axis < 0 ? 0 : factor->address.step[axis];
 }
 
+/* Under a stride of two, even and odd taps have no load in common, so they make the best runs. */
+static int run_of(const Tile *tile, int64_t tap) {
+    const Tiling *tiling = tile->tiling;
+    const Nest *nest = tile->printer->nest;
+    if (tiling->form.taps == 1 || tiling->form.taps == nest->shape.size[tiling->tap_axis]) return 0;
+    const int64_t *step = nest->product->left.address.step;
+    const bool alternates = step[tiling->row_axis] == 2 * step[tiling->tap_axis];
+    return (int)(alternates ? tap % 2 : tap / tiling->form.taps);
+}
+
 static Touch touch_at(const Tile *tile, Phase phase, int level, int64_t tap, int64_t row) {
     const Tiling *tiling = tile->tiling;
     const NestProduct *product = tile->printer->nest->product;
     const Access *left = &product->left, *right = &product->right;
-    return (Touch){row * step_along(left, tiling->row_axis) +
-                       tap * step_along(left, tiling->tap_axis) +
-                       phase.first * step_along(left, tiling->lag_axis),
-                   tap * step_along(right, tiling->tap_axis) +
-                       (phase.first - level * tiling->lag) * step_along(right, tiling->lag_axis),
-                   level * tile->variant->rows + row,
-                   tiling->form.taps > 1 ? level * tiling->form.taps + (int)tap : 0,
-                   tiling->form.taps > 1 ? (int)tap / tiling->form.taps : 0};
+    return (Touch){
+        row * step_along(left, tiling->row_axis) + tap * step_along(left, tiling->tap_axis) +
+            phase.first * step_along(left, tiling->lag_axis),
+        tap * step_along(right, tiling->tap_axis) +
+            (phase.first - level * tiling->lag) * step_along(right, tiling->lag_axis),
+        level * tile->variant->rows + row,
+        tiling->form.taps > 1 ? level * tiling->form.taps + (int)tap : 0, run_of(tile, tap)};
 }
 
 /* By offset, so that each element of the left factor is loaded once in a run. */

@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cpu/block_copy.h"
 #include "cpu/epilogue.h"
 #include "cpu/prefetch.h"
 #include "cpu/routine.h"
 #include "cpu/tile.h"
+#include "cpu/turning.h"
 
 /* How many steps it takes to cover a distance; none or fewer if that is not positive. */
 static const char *steps_over(Printer *printer, Affine distance, int64_t step) {
@@ -87,13 +89,11 @@ static void add_digits(const Printer *printer, Axes axes, Digits *digits) {
     }
 }
 
-/* A block of one is numbered by the index itself. */
 static void add_blocks(Context *context, const char *index, int64_t count, int64_t length,
                        Digits *digits) {
     if (length < count)
         PUSH(context, *digits,
-             (Digit){length == 1 ? index : format(context, "%s_block", index),
-                     divide_up(count, length), NULL});
+             (Digit){block_name(context, index, length), divide_up(count, length), NULL});
 }
 
 /* Units that share panels are consecutive, so that those stay in the cache. A paired product's
@@ -109,6 +109,12 @@ static Digits order_units(const Printer *printer, const Tiling *tiling) {
         add_digits(printer, axes & ~axis_bit(tiling->band_axis), &digits);
         PUSH(context, digits,
              (Digit){"pair", size / (2 * gap) * gap + smaller(size % (2 * gap), gap), NULL});
+        add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
+        add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
+    } else if (tiling->copies) {
+        add_digits(printer, axes & ~axis_bit(tiling->band_axis), &digits);
+        add_blocks(context, index_name(printer, tiling->band_axis),
+                   nest->shape.size[tiling->band_axis], tiling->band, &digits);
         add_blocks(context, "tile", tiling->split.tiles, tiling->unit_tiles, &digits);
         add_blocks(context, "panel", tiling->panels, tiling->unit_panels, &digits);
     } else if (tiling->band_axis >= 0) {
@@ -153,11 +159,33 @@ static void describe_levels(const Printer *printer, const Tiling *tiling, Record
     if (size % (2 * tiling->gap)) set_integer(record, "unpaired", size - tiling->gap);
 }
 
+/* Returns the name of the way in which a tile's sums reach the epilogue. */
+static const char *describe_ending(const Isa *isa, const Tiling *tiling, int cost,
+                                   Routine *routine) {
+    Printer *printer = &routine->printer;
+    if (tiling->turns) {
+        describe_turning(routine, tiling);
+        return "turned";
+    }
+    if (!is_portable(isa)) {
+        describe_epilogues(printer, epilogue_lookahead(printer->nest, tiling), routine->record);
+        return cost <= LIGHT_EPILOGUE ? "unrolled" : "by_vector";
+    }
+    printer->lanes = 1;
+    printer->vector_axis = -1;
+    describe_epilogues(printer, (Lookahead){0}, routine->record);
+    printer->lanes = tiling->lanes;
+    printer->vector_axis = printer->nest->product->vector_axis;
+    return "by_lane";
+}
+
 Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     const NestProduct *product = nest->product;
-    const Tiling tiling = choose_tiling(context, isa, nest);
+    Tiling tiling = choose_tiling(context, isa, nest);
+    consider_turning(isa, nest, &tiling);
     const int64_t width = nest->shape.size[product->vector_axis];
-    const int cost = epilogue_cost(nest, tiling.lanes);
+    const int cost =
+        epilogue_cost(nest, tiling.turns ? tiling.row_axis : product->vector_axis, tiling.lanes);
     Routine routine = {"cpu.tiles",
                        new_record(context),
                        {context, nest, tiling.lanes, .vector_axis = product->vector_axis},
@@ -166,19 +194,8 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
                                                      tiling.lanes};
     Printer *printer = &routine.printer;
     Record *record = routine.record;
-    if (is_portable(isa)) {
-        printer->lanes = 1;
-        printer->vector_axis = -1;
-    }
-    describe_epilogues(
-        printer, is_portable(isa) ? (Lookahead){0} : epilogue_lookahead(nest, &tiling), record);
     set_text(record, "suffix", "");
-    set_text(record, "ending",
-             is_portable(isa)         ? "by_lane"
-             : cost <= LIGHT_EPILOGUE ? "unrolled"
-                                      : "by_vector");
-    printer->lanes = tiling.lanes;
-    printer->vector_axis = product->vector_axis;
+    set_text(record, "ending", describe_ending(isa, &tiling, cost, &routine));
 
     const Dtype dtype = product->left.buffer->dtype;
     set_text(record, "vec", vector_type(printer, dtype));
@@ -190,11 +207,12 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_text(record, "row", tiling.row_axis < 0 ? NULL : index_name(printer, tiling.row_axis));
     set_text(record, "column", width > 1 ? index_name(printer, product->vector_axis) : NULL);
     if (tiling.form.doubled) describe_levels(printer, &tiling, record);
+    if (tiling.copies) describe_block_copy(&routine, &tiling);
     bool reads = false; /* It does not, if every window is all padding. */
     EACH (variant, tiling.variants) reads |= variant->segments.count > 0;
     if (reads) {
         describe_bounds(printer, &tiling, record);
-        describe_factor(printer, &product->left, false, record, "left");
+        if (!tiling.copies) describe_factor(printer, &product->left, false, record, "left");
         describe_factor(printer, &product->right, true, record, "right");
         if (!is_portable(isa)) describe_prefetch(printer, &tiling, record);
     }
@@ -203,6 +221,8 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     set_integer(record, "panel_count", tiling.panels);
     set_integer(record, "unit_panels", tiling.unit_panels);
     set_integer(record, "tile_count", tiling.split.tiles);
+    set_integer(record, "tile_rows", tiling.split.rows);
+    set_integer(record, "taller_tiles", tiling.split.taller);
     set_integer(record, "unit_tiles", tiling.unit_tiles);
     if (width >= product->panel)
         describe_panel(isa, printer, &tiling, product->panel, add_record(record, "panels"));

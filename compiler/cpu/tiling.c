@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "cpu/block_copy.h"
 #include "cpu/schedules.h"
 
 /* Past so many segments in all, the code for an axis's edges would be too large. */
 enum { MOST_SEGMENTS = 64, MOST_UNROLLED_TAPS = 7, LONGEST_WHOLE_RUN = 3 };
 /* Registers to leave free. Over a long unrolled body, gcc spills a sum if it has fewer. */
 enum { FOR_UNROLLING = 2, FOR_PERMUTING = 4 };
+enum { FIRST_LEVEL_SHARE = 16 << 10 /* bytes of that cache that one operand may count on */ };
 
 int guarded_axis(const Nest *nest, const Guard *guard) {
     return __builtin_ctz(variables_of(&guard->position) & nest->inner);
@@ -19,14 +21,14 @@ Axes untiled_axes(const Nest *nest, const Tiling *tiling) {
 }
 
 Axes groups_of_pixel(const Nest *nest, Axes axes) {
+    enum { WIDEST_GROUP = 8 * CACHE_LINE };
     const NestProduct *product = nest->product;
     const int size = dtypes[product->left.buffer->dtype].size;
     if (!product->padded || bytes_of(product->right.buffer) > 2 * (int64_t)CACHE_SHARE) return 0;
     Axes groups = 0;
     for (int axis = 0; axis < nest->shape.rank; axis++) {
         const int64_t step = product->left.address.step[axis] * size;
-        if (has_axis(axes, axis) && step > 0 && step <= 2 * (int64_t)CACHE_LINE)
-            groups |= axis_bit(axis);
+        if (has_axis(axes, axis) && step > 0 && step <= WIDEST_GROUP) groups |= axis_bit(axis);
     }
     return groups;
 }
@@ -76,8 +78,10 @@ static void consider_unrolling(const Isa *isa, const Nest *nest, Tiling *tiling)
         if (isa->registers - form.reserved - taps <= ENOUGH_SUMS && taps > LONGEST_WHOLE_RUN)
             form.taps = (int)divide_up(taps, 2);
         const RowSplit split = split_rows(isa, form, nest->shape.size[tiling->row_axis]);
-        if (bounded || split.cycles >= tiling->split.cycles || (form.vectors > 1 && !form.paired))
-            continue;
+        /* A paired tile's loads cost more than the model says, as they may miss or straddle. */
+        const bool pays =
+            form.paired ? split.rows > 1 : form.vectors == 1 && split.cycles < tiling->split.cycles;
+        if (bounded || !pays) continue;
         tiling->form = form;
         tiling->split = split;
         tiling->tap_axis = axis;
@@ -178,13 +182,25 @@ static bool find_variants(Context *context, const Nest *nest, Tiling *tiling) {
     return true;
 }
 
+/* Whether each tile should take all the channels before the next starts, and so pass over memory in
+ * order. That suits groups with no window, which use their inputs so few times that they wait for
+ * them; and large results of weights that all stay in the first-level cache. */
+static bool goes_in_order(const Nest *nest, const Tiling *tiling) {
+    const Access *result = &nest->writes.items[0].access;
+    if (result->address.step[nest->product->vector_axis] != 1) return false;
+    if (groups_of_pixel(nest, untiled_axes(nest, tiling)))
+        return __builtin_popcount(nest->inner & long_axes(nest->shape)) <= 1;
+    return bytes_of(result->buffer) >= BEYOND_CACHES &&
+           bytes_of(nest->product->right.buffer) <= FIRST_LEVEL_SHARE;
+}
+
 /* A unit's panels stay in the second-level cache while all the rows pass under them, and its rows
  * stay in the first while those panels pass over. A paired product reuses its left factor only as
  * the window slides down, so there a unit has whole rows, and as many panels as let the few rows
  * under the window stay in the first-level cache; in its other forms it has one tile and all the
  * panels. Threads need a fair number of units. */
 static void choose_units(const Nest *nest, Tiling *tiling) {
-    enum { FIRST_LEVEL_SHARE = 16 << 10, ROWS_IN_USE = 4, ENOUGH_UNITS = 16 };
+    enum { ROWS_IN_USE = 4, ENOUGH_UNITS = 16 };
     const NestProduct *product = nest->product;
     const int size = dtypes[product->left.buffer->dtype].size;
     const int64_t tiles = tiling->split.tiles, rows = tiling->split.rows;
@@ -196,6 +212,7 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
         const int64_t lines = FIRST_LEVEL_SHARE / CACHE_LINE / (ROWS_IN_USE * unit_tiles * rows);
         unit_panels = larger(lines, 1) * CACHE_LINE / (product->panel * size);
     }
+    if (!tiling->form.paired && goes_in_order(nest, tiling)) unit_tiles = 1;
     if (product->form != FORM_PLAIN) {
         unit_tiles = 1;
         unit_panels = tiling->panels;
@@ -225,17 +242,30 @@ static void choose_bands(const Nest *nest, Tiling *tiling) {
     while (size % tiling->band) tiling->band++;
 }
 
+/* A block is as large as the first-level cache holds, so that little of it is copied twice. */
+static void choose_blocks(const Nest *nest, Tiling *tiling) {
+    enum { HEIGHT = 14, WIDTH = 10, VECTORS = 4 };
+    const NestProduct *product = nest->product;
+    if (product->form != FORM_BLOCKS || !can_copy_blocks(nest, tiling)) return;
+    const int64_t size = nest->shape.size[tiling->band_axis];
+    tiling->copies = true;
+    tiling->band = divide_up(size, divide_up(size, HEIGHT));
+    tiling->unit_tiles =
+        smaller(divide_up(WIDTH, tallest_tile(tiling->split)), tiling->split.tiles);
+    tiling->unit_panels = smaller(larger(VECTORS / tiling->form.vectors, 1),
+                                  nest->shape.size[product->vector_axis] / product->panel);
+}
+
 /* Each row of a column is a stream for the prefetcher, of which there can be only so many. If the
- * rows share a set of the cache, the next column finds them there only if they fit in its ways. A
- * column is two vectors wide where lines are soon lost, so that one is short too. */
+ * rows share a set of the cache, the next column finds them there only if they fit in its ways. */
 static int column_height(const Nest *nest, TileForm form, int row_axis) {
     enum { MOST_STREAMS = 9, FEW_WAYS = 6, FEW_WAYS_STRIDED = 4, FEW_SETS = 4 };
     const Access *image = &nest->product->left;
     const int size = dtypes[image->buffer->dtype].size;
     const int64_t pixel = nest->shape.size[nest->product->vector_axis] * size;
-    const bool collides = share_set(magnitude(image->address.step[row_axis]) * size) &&
-                          sets_reached(pixel) > FEW_SETS;
-    if (!collides && form.vectors == 1) return MOST_STREAMS;
+    if (!share_set(magnitude(image->address.step[row_axis]) * size)) return MOST_STREAMS;
+    if (form.vectors > 1) return FEW_WAYS / 2;
+    if (sets_reached(pixel) <= FEW_SETS) return MOST_STREAMS;
     bool is_strided = false;
     for (int axis = 0; axis < nest->shape.rank; axis++)
         is_strided |= has_axis(nest->inner, axis) && lag_between(nest, row_axis, 1, axis) > 1;
@@ -289,5 +319,6 @@ Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest) {
         (double)best.panels * (double)count_over(nest->shape, ~axis_bit(product->vector_axis));
     choose_units(nest, &best);
     choose_bands(nest, &best);
+    choose_blocks(nest, &best);
     return best;
 }

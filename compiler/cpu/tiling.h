@@ -31,6 +31,8 @@ typedef struct {
     int64_t unit_tiles, unit_panels; /* in a unit of work */
     int band_axis;                   /* a paired product goes down this one in bands; or -1 */
     int64_t band;
+    bool copies; /* whether a unit has a whole band, and reads it from a copy */
+    bool turns;  /* whether its epilogue runs along the rows */
     /* A doubled tile's second level is `gap` positions further down the band axis. It reads what
      * the first does, `lag` steps sooner along the inner axis `lag_axis`. */
     int lag_axis;

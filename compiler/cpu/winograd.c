@@ -138,7 +138,8 @@ Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
     set_flag(record, "unrolled", blocking.points <= FEW_POINTS && blocking.is_narrow);
     /* A tile that is one line has so few outputs that it can afford a dearer epilogue for each. */
     const int light = blocking.along[DOWN].outputs == 1 ? 3 * LIGHT_EPILOGUE : LIGHT_EPILOGUE;
-    set_flag(record, "light", epilogue_cost(nest, printer->lanes) <= light);
+    set_flag(record, "light",
+             epilogue_cost(nest, nest->product->vector_axis, printer->lanes) <= light);
     finish_routine(&routine, order_units(printer, &blocking));
     return routine;
 }

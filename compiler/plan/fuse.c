@@ -121,15 +121,26 @@ static bool suits(const Group *group, const Node *node, const Facts *facts) {
            (!facts->wide || group->anchor->dtype == F64);
 }
 
-/* A tile writes an output that lies across its vectors one element at a time. For a large one that
- * is dearer than a transposing step, unless a long direct sum hides it and the lanes' lines do not
- * all fall in a few sets of the cache. */
+/* Whether an output lies along the rows of a product's tiles, which turn their results round. */
+static bool is_turned(const Product *product, const Node *output, const Facts *facts) {
+    enum { LONG_ROW = 16 };
+    const Schedule *schedule = &product->schedules.items[0];
+    const int last = output->shape.rank - 1, axis = facts->axis_of[last];
+    return schedule->turns && product->parts.count == 1 && axis >= 0 &&
+           output->argument->strides.of[last] == 1 && output->shape.size[last] >= LONG_ROW &&
+           !product->parts.items[0].result.of[axis].step[schedule->vector_axis];
+}
+
+/* Any other tile writes an output that lies across its vectors one element at a time. For a large
+ * one that is dearer than a transposing step, unless a long direct sum hides it and the lanes'
+ * lines do not all fall in a few sets of the cache. */
 static bool is_better_transposed(const Group *group, const Node *output, const Facts *facts) {
     enum { LARGE = 1 << 13, LONG_SUM = 1024, CONFLICT = 512 };
     if (!group->anchor || group->anchor->primitive != PRODUCT || count_of(output->shape) < LARGE)
         return false;
     const Part *part = &group->anchor->product->parts.items[0];
     const Schedule *schedule = &group->anchor->product->schedules.items[0];
+    if (is_turned(group->anchor->product, output, facts)) return false;
     const bool is_long = count_over(part->shape, part->summed) >= LONG_SUM && !schedule->outputs;
     for (int axis = 0; axis < output->shape.rank; axis++) {
         const int64_t stride = output->argument->strides.of[axis];

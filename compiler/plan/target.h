@@ -38,6 +38,7 @@ typedef struct {
     int run_axis;
     int64_t run_length;
     bool plain_filters, by_filter;
+    bool turns;     /* whether it can write vectors along long rows of the result too */
     bool streams;   /* as in a NestProduct */
     int group_size; /* likewise */
 } Schedule;

@@ -13,12 +13,14 @@ for number, layer in ipairs {
   { 256, 256, 30, 3, 256 }, { 256, 256, 40, 5, 256 }, { 512, 512, 32, 7, 512 },
   { 96, 96, 40, 5, 96 }, { 96, 96, 16, 7, 96 }, { 215, 215, 12, 3, 215 }, { 300, 300, 40, 5, 300 },
   { 157, 192, 14, 1, 1 }, { 37, 48, 12, 3, 1 }, { 16, 49, 20, 3, 1 },
+  { 64, 64, 48, 3, 64, 2 }, { 63, 63, 65, 3, 63, 2 }, { 105, 105, 40, 7, 105, 2 },
 } do
-  local channels, filters, size, window, groups = table.unpack(layer)
+  local channels, filters, size, window, groups, stride = table.unpack(layer)
   nn.kernel("layer" .. number, function()
     local x = nn.input("x", "f32", { 1, channels, size, size }, nhwc)
     local w = nn.weight("w", "f32", { filters, channels // groups, window, window })
     local options = { bias = nn.weight("b", "f32", { filters }), pad = "same", groups = groups }
+    options.stride = stride
     options.algorithm = "direct" -- Winograd has these same tiles, unless its filters are plain
     nn.output("y", x:conv(w, options):relu(), nhwc)
   end)
@@ -27,6 +29,10 @@ nn.kernel("gray", function()
   local x = nn.input("x", "f32", { 3, 1, 75, 63 }, nhwc)
   local options = { bias = nn.weight("b", "f32", { 32 }), pad = 1, stride = 2 }
   nn.output("y", x:conv(nn.weight("w", "f32", { 32, 1, 3, 3 }), options):relu(), nhwc)
+end)
+nn.kernel("turned", function()
+  local x = nn.input("x", "f32", { 1, 24, 30, 30 })
+  nn.output("y", x:conv(nn.weight("w", "f32", { 64, 24, 3, 3 }), { pad = 1, stride = 2 }):relu())
 end)
 nn.kernel("pooled", function()
   local x = nn.input("x", "f32", { 1, 32, 80, 80 }, nhwc)

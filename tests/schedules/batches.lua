@@ -7,6 +7,7 @@ for number, layer in ipairs {
   { channels = 32, filters = 48, window = 5, size = 9 },
   { channels = 256, filters = 256, window = 5, size = 20, groups = 256 },
   { channels = 96, filters = 96, window = 3, size = 20, groups = 96, stride = 2 },
+  { channels = 512, filters = 512, window = 3, size = 14, groups = 512 },
   { channels = 70, filters = 1, window = 1, size = 9 },
   { channels = 512, filters = 512, window = 1, size = 1 },
 } do

@@ -66,6 +66,7 @@ convolution("odd_groups", { 2, 15, 9, 11 }, { 35, 3, 3, 3 },
   { pad = 1, stride = 2, groups = 5 }, nhwc)
 -- Large enough that both transpositions prefetch.
 convolution("reused_planes", { 1, 70, 45, 47 }, { 99, 70, 1, 1 }, {})
+convolution("many_planes", { 1, 170, 21, 20 }, { 29, 170, 3, 3 }, { pad = 1, stride = 2 })
 convolution("few_filters", { 2, 70, 9, 11 }, { 1, 70, 1, 1 }, { stride = 2 }, nhwc)
 
 for _, algorithm in ipairs { "auto", "direct" } do
@@ -86,6 +87,8 @@ nn.kernel("broadcast_images", function()
 end)
 
 convolution("large_rows", { 1, 70, 63, 61 }, { 53, 70, 1, 1 }, {}, nhwc)
+convolution("large_groups", { 1, 57, 70, 67 }, { 81, 19, 1, 1 }, { groups = 3 }, nhwc)
+convolution("large_results", { 1, 2, 150, 141 }, { 51, 2, 3, 3 }, { pad = 1 }, nhwc)
 convolution("large_planes", { 1, 33, 90, 91 }, { 3, 33, 3, 3 }, { pad = 1, stride = 2 })
 
 -- The innermost loops have a prime length, so a term is left over when they are unrolled.

@@ -17,27 +17,31 @@ for target in $(compiled_targets); do
     ok "and filter gradients" strictly filter_gradients.lua --threads 3
     [ "$target" = neon ] ||
         ok "and joined groups" strictly groups.lua --algorithm 'joined groups' --threads 3
-    for form in strips columns patches; do
-        [ $form != patches ] || [ "$target" != avx2 ] || continue
-        ok "and depthwise $form" strictly depthwise.lua --algorithm $form --threads 3
+    ok "and results that are turned round" strictly turned.lua --algorithm direct --threads 3
+    for form in strips columns "$([ "$target" = avx2 ] && echo blocks || echo patches)"; do
+        ok "and depthwise $form" strictly depthwise.lua --algorithm "$form" --threads 3
     done
 done
 
 chosen() { "$NNCC" inspect $spec --target "${2:-avx2}" --kernel "$1" | grep '^ *chosen'; }
+steps() {
+    "$NNCC" inspect "tests/schedules/$1" --target avx2 --kernel "$2" |
+        sed -n '/steps of a call/,$p' | grep -cE '^    [0-9]+ '
+}
 contains "a depthwise layer with crowded lines" "$(chosen strips)" "strips"
 contains "takes whole lines" "$(chosen strips)" "panel 16"
 contains "and two rows at once, given the registers" "$(chosen strips avx512)" "patches"
 contains "and one that is too large for the caches" "$(chosen columns)" "columns"
 contains "crowded lines are spread, where that is free" "$(chosen crowded_inside)" "copied"
-contains "and under a large window" "$(chosen crowded_window)" "copied"
-is "unless there are patches" "$(chosen crowded_window avx512 | grep -c copied)" 0
-contains "rows that share a set are not a column" "$(chosen colliding_rows)" "strips"
+contains "or copied in blocks, under a large window" "$(chosen crowded_window)" "blocks"
+contains "unless there are patches" "$(chosen crowded_window avx512)" "patches"
+contains "rows that share a set take short, wide columns" "$(chosen colliding_rows)" "panel 16"
 contains "groups that are narrower than a vector" "$(chosen narrow_groups)" "joined groups"
 contains "an NCHW image that many filters read" "$(chosen reused_planes)" "copied"
+contains "or that has very many planes" "$(chosen many_planes)" "copied"
+is "a large NCHW result needs no step of its own" "$(steps turned.lua large)" 1
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
-is "a depthwise layer in NCHW, and a pooling, are a step each" \
-    "$("$NNCC" inspect tests/schedules/rows.lua --target avx2 --kernel rows1 |
-        sed -n '/steps of a call/,$p' | grep -cE '^    [0-9]+ ')" 2
+is "a depthwise layer in NCHW, and a pooling, are a step each" "$(steps rows.lua rows1)" 2
 is "and that pooling reads its image once" \
     "$("$NNCC" inspect tests/schedules/rows.lua --kernel rows1 |
         sed -n '/reduce: max_pool/,$p' | grep -c reads)" 1
@@ -52,7 +56,7 @@ packed_ids() {
         --emit source --no-validate --name ids -D batch="$1" && grep '\.packed_id' ids.c)
 }
 alone=$(packed_ids 1)
-is "each layer has its own packed_id" "$(echo "$alone" | sort -u | grep -c 0x)" 7
+is "each layer has its own packed_id" "$(echo "$alone" | sort -u | grep -c 0x)" 8
 is "and the same for a larger batch" "$(packed_ids 33)" "$alone"
 
 done_testing

@@ -12,6 +12,10 @@ for number, layer in ipairs {
   { x = { 1, 32, 11, 13 }, window = { 3, 3 }, pad = 2, dilation = 2 },
   { x = { 1, 16, 16, 9 }, window = { 3, 3 }, dilation = { 3, 1 } },
   { x = { 1, 16, 30, 9 }, window = { 5, 3 }, pad = 1, dilation = { 3, 1 }, stride = { 2, 1 } },
+  { x = { 2, 75, 31, 47 }, window = { 5, 5 }, pad = { { 1, 2 }, { 6, 0 } } },
+  { x = { 1, 40, 28, 28 }, window = { 7, 7 }, stride = 2 },
+  { x = { 1, 16, 3, 2 }, window = { 3, 3 }, pad = 9, stride = { 1, 6 } },
+  { x = { 1, 512, 33, 34 }, window = { 3, 3 }, pad = 1 },
   { x = { 1, 24, 3, 5, 11 }, window = { 3, 3, 3 }, pad = 1 },
 } do
   nn.kernel("depthwise" .. number, function()
