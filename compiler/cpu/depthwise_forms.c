@@ -57,12 +57,21 @@ static int usual_form(const Image *image) {
     return overflows ? FORM_STRIPS : FORM_PLAIN;
 }
 
-/* Patches load least, which matters more under a large window, and where pixels are wide. */
+/* Patches load least, which matters more under a large window, and where pixels are wide; but less
+ * than reading in order does, if the image comes from memory. A patch has far more lines than a set
+ * has ways, so where the sets are very few, a small window takes shorter patches of two vectors. A
+ * large one is faster in blocks on some processors and slower on others, so that is for tuning. */
 static FormChoice choose_with_patches(const Image *image) {
     enum { WIDE_PIXEL = 1024 };
+    const bool is_small = image->taps <= SMALL_WINDOW;
+    const int64_t very_few = image->is_strided ? 2 * FEWEST_SETS : FEWEST_SETS;
+    const bool thrashes = is_crowded(image) && image->sets <= very_few && image->is_plane,
+               reloads = !is_small || image->pixel >= WIDE_PIXEL,
+               waits = image->is_distant && !thrashes && !image->is_strided &&
+                       image->taps <= LARGEST_IN_STRIPS;
     const int form = usual_form(image);
-    const bool reloads = image->taps > SMALL_WINDOW || image->pixel >= WIDE_PIXEL;
-    return (FormChoice){form != FORM_PLAIN && reloads ? FORM_PATCHES : form, 1};
+    const bool keeps_form = form == FORM_PLAIN || !reloads || (form == FORM_COLUMNS && waits);
+    return (FormChoice){keeps_form ? form : FORM_PATCHES, thrashes && is_small ? 2 : 1};
 }
 
 /* A large window has the arithmetic to pay for a block's copy, and for a strip's scattered reads.

@@ -126,16 +126,21 @@ static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, 
     if (distance >= NEAREST) fetch_beside_loads(record, distance, 2);
 }
 
-/* How many bytes ahead a column fetches along its rows, or 0. That pays only where vectors straddle
- * the lines of an image that comes from memory, under a window that has few loads for each. */
-static int64_t column_lead(const Nest *nest) {
+/* How many bytes ahead a column or a patch fetches along its rows, or 0. That pays for an image
+ * that comes from memory, if there are few loads for each line: a vector is a whole one, or the
+ * window is small. In the second case it pays only where vectors straddle lines, but for smaller
+ * images. */
+static int64_t row_lead(const Nest *nest, const Tiling *tiling) {
     enum { MOST_TAPS = 9 };
     const NestProduct *product = nest->product;
+    if (product->form != FORM_COLUMNS && product->form != FORM_PATCHES) return 0;
     const int size = dtypes[product->left.buffer->dtype].size;
-    const bool pays = product->form == FORM_COLUMNS &&
-                      nest->shape.size[product->vector_axis] * size % CACHE_LINE &&
+    const int64_t bytes = bytes_of(product->left.buffer);
+    if (tiling->lanes * size == CACHE_LINE && bytes > BEYOND_CACHES)
+        return LEAD * tiling->form.vectors;
+    const bool pays = nest->shape.size[product->vector_axis] * size % CACHE_LINE &&
                       count_over(nest->shape, nest->inner) <= MOST_TAPS &&
-                      bytes_of(product->left.buffer) > BEYOND_CACHES / 2;
+                      bytes > BEYOND_CACHES / 2;
     return pays ? LEAD : 0;
 }
 
@@ -149,7 +154,8 @@ int64_t block_lead(const Nest *nest, const Tiling *tiling) {
 void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const Nest *nest = printer->nest;
     const NestProduct *product = nest->product;
-    if (column_lead(nest)) fetch_beside_loads(record, column_lead(nest), 3);
+    const int64_t lead = row_lead(nest, tiling);
+    if (lead) fetch_beside_loads(record, lead, 3);
     const bool is_shared_stream = product->streams && tiling->split.tiles > 1;
     if (tiling->form.paired || (tiling->split.rows < FEWEST_ROWS && !is_shared_stream)) return;
     const Axes others = untiled_axes(nest, tiling);
@@ -174,8 +180,9 @@ Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
     const int size = dtypes[product->left.buffer->dtype].size;
     const bool straddles = tiling->lanes * size == CACHE_LINE &&
                            nest->shape.size[product->vector_axis] % tiling->lanes;
-    if (column_lead(nest) || (product->form != FORM_PLAIN && straddles))
-        return (Lookahead){product->vector_axis, LEAD / size};
+    const int64_t lead = row_lead(nest, tiling);
+    if (lead || (product->form != FORM_PLAIN && straddles))
+        return (Lookahead){product->vector_axis, larger(lead, LEAD) / size};
     /* Where the input is the larger stream, fetching the results would only hold it up. */
     const int64_t results = bytes_of(nest->writes.items[0].access.buffer);
     if (block_lead(nest, tiling))

@@ -12,7 +12,7 @@ static void offer_forms(Context *context, const Pricing *pricing, const Image *i
     const double other_form = 1.1;
     const FormChoice best = choose_form(pricing->isa, image);
     const bool has_patches = has_room_for_patches(pricing->isa),
-               has_blocks = !has_patches && !plain.left_copied && image->is_plane;
+               has_blocks = !plain.left_copied && image->is_plane;
     for (int form = 0; form < COUNT_OF(names); form++) {
         if ((form == FORM_PATCHES && !has_patches) || (form == FORM_BLOCKS && !has_blocks))
             continue;

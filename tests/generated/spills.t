@@ -14,6 +14,7 @@ for number, layer in ipairs {
   { 96, 96, 40, 5, 96 }, { 96, 96, 16, 7, 96 }, { 215, 215, 12, 3, 215 }, { 300, 300, 40, 5, 300 },
   { 157, 192, 14, 1, 1 }, { 37, 48, 12, 3, 1 }, { 16, 49, 20, 3, 1 },
   { 64, 64, 48, 3, 64, 2 }, { 63, 63, 65, 3, 63, 2 }, { 105, 105, 40, 7, 105, 2 },
+  { 512, 512, 20, 3, 512 }, { 256, 256, 40, 3, 256, 2 },
 } do
   local channels, filters, size, window, groups, stride = table.unpack(layer)
   nn.kernel("layer" .. number, function()

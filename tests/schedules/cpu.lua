@@ -27,6 +27,8 @@ convolution("strips", { 1, 256, 15, 19 }, { 256, 1, 3, 3 }, { pad = 1, groups = 
 convolution("columns", { 1, 130, 91, 90 }, { 130, 1, 3, 3 }, { pad = 1, groups = 130 }, nhwc)
 convolution("colliding_rows", { 1, 63, 65, 65 }, { 63, 1, 3, 3 }, { pad = 1, groups = 63 }, nhwc)
 convolution("crowded_window", { 1, 512, 9, 10 }, { 512, 1, 5, 5 }, { pad = 2, groups = 512 }, nhwc)
+convolution("crowded_lines", { 1, 512, 11, 13 }, { 512, 1, 3, 3 }, { pad = 1, groups = 512 }, nhwc)
+convolution("distant", { 1, 320, 59, 58 }, { 320, 1, 3, 3 }, { pad = 1, groups = 320 }, nhwc)
 nn.kernel("crowded_inside", function()
   local x = nn.input("x", "f32", { 1, 8, 6, 14 }, nhwc)
   x = x:conv(nn.weight("w", "f32", { 512, 8, 1, 1 }))

@@ -18,7 +18,8 @@ for target in $(compiled_targets); do
     [ "$target" = neon ] ||
         ok "and joined groups" strictly groups.lua --algorithm 'joined groups' --threads 3
     ok "and results that are turned round" strictly turned.lua --algorithm direct --threads 3
-    for form in strips columns "$([ "$target" = avx2 ] && echo blocks || echo patches)"; do
+    for form in strips columns blocks patches; do
+        [ "$target $form" != "avx2 patches" ] || continue
         ok "and depthwise $form" strictly depthwise.lua --algorithm "$form" --threads 3
     done
 done
@@ -35,6 +36,9 @@ contains "and one that is too large for the caches" "$(chosen columns)" "columns
 contains "crowded lines are spread, where that is free" "$(chosen crowded_inside)" "copied"
 contains "or copied in blocks, under a large window" "$(chosen crowded_window)" "blocks"
 contains "unless there are patches" "$(chosen crowded_window avx512)" "patches"
+contains "which are short and wide where lines are crowded" "$(chosen crowded_lines avx512)" \
+    "patches, axis 1, panel 32"
+contains "and give way to columns for an image in memory" "$(chosen distant avx512)" "columns"
 contains "rows that share a set take short, wide columns" "$(chosen colliding_rows)" "panel 16"
 contains "groups that are narrower than a vector" "$(chosen narrow_groups)" "joined groups"
 contains "an NCHW image that many filters read" "$(chosen reused_planes)" "copied"
