@@ -135,6 +135,13 @@ static Touches list_touches(const Tile *tile, Phase phase, const Segment *segmen
     return touches;
 }
 
+/* On AVX-512 a multiply-add can load and broadcast an element itself, which halves the instructions
+ * of a tile that is one vector wide. */
+static bool can_broadcast_in_place(const Tile *tile) {
+    return tile->isa->vector_bytes == CACHE_LINE && tile->vectors == 1 &&
+           !tile->tiling->form.paired && !tile->printer->nest->product->group_size;
+}
+
 /* One term of the sum, at these offsets from the pointers `a` and `b`. A load that is `afresh`
  * hides from the compiler which earlier ones it and those after it repeat. */
 static void describe_term(const Tile *tile, Touches touches, int64_t left, int64_t right,
@@ -150,6 +157,9 @@ static void describe_term(const Tile *tile, Touches touches, int64_t left, int64
             const bool starts_line = touch == touches.items || touch->left - line_start >= line;
             if (starts_line) line_start = touch->left;
             set_flag(load, "starts_line", starts_line);
+            const bool is_shared =
+                touch + 1 < touches.items + touches.count && touch[1].left == touch->left;
+            set_flag(load, "in_place", !is_shared && can_broadcast_in_place(tile));
         }
         if (touch == touches.items ? afresh : touch[-1].run != touch->run)
             set_flag(load, "afresh", true);

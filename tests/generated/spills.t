@@ -87,6 +87,9 @@ for target in avx2 avx512 neon; do
         counts=$(count_spills "$scratch/tiles.s")
         ok "the loops of $target tiles are found under $compiler" test "${counts% *}" -ge 8
         is "and none spills" "${counts#* }" 0
+        [ $target != avx512 ] ||
+            ok "a tile one vector wide broadcasts within its multiply-adds" \
+                test "$(grep -c 'vfmadd231ps.*{1to16}' "$scratch/tiles.s")" -ge 100
     done
 done
 
