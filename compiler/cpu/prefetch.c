@@ -126,17 +126,21 @@ static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, 
     if (distance >= NEAREST) fetch_beside_loads(record, distance, 2);
 }
 
+static bool loads_whole_lines(const Nest *nest, const Tiling *tiling) {
+    return tiling->lanes * dtypes[nest->product->left.buffer->dtype].size == CACHE_LINE;
+}
+
 /* How many bytes ahead a column or a patch fetches along its rows, or 0. That pays for an image
  * that comes from memory, if there are few loads for each line: a vector is a whole one, or the
- * window is small. In the second case it pays only where vectors straddle lines, but for smaller
- * images. */
+ * window is small. In the second case it pays only where vectors straddle lines, though then an
+ * image of half the size is enough. */
 static int64_t row_lead(const Nest *nest, const Tiling *tiling) {
     enum { MOST_TAPS = 9 };
     const NestProduct *product = nest->product;
     if (product->form != FORM_COLUMNS && product->form != FORM_PATCHES) return 0;
     const int size = dtypes[product->left.buffer->dtype].size;
     const int64_t bytes = bytes_of(product->left.buffer);
-    if (tiling->lanes * size == CACHE_LINE && bytes > BEYOND_CACHES)
+    if (loads_whole_lines(nest, tiling) && bytes > BEYOND_CACHES)
         return LEAD * tiling->form.vectors;
     const bool pays = nest->shape.size[product->vector_axis] * size % CACHE_LINE &&
                       count_over(nest->shape, nest->inner) <= MOST_TAPS &&
@@ -178,8 +182,8 @@ Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
      * narrower than a line, too few do for a prefetch to pay. */
     const NestProduct *product = nest->product;
     const int size = dtypes[product->left.buffer->dtype].size;
-    const bool straddles = tiling->lanes * size == CACHE_LINE &&
-                           nest->shape.size[product->vector_axis] % tiling->lanes;
+    const bool straddles =
+        loads_whole_lines(nest, tiling) && nest->shape.size[product->vector_axis] % tiling->lanes;
     const int64_t lead = row_lead(nest, tiling);
     if (lead || (product->form != FORM_PLAIN && straddles))
         return (Lookahead){product->vector_axis, larger(lead, LEAD) / size};
