@@ -71,6 +71,9 @@ void push_value(lua_State *lua, Value value);
 /* bindings.c: the global `nn`, and the methods and operators of tensors. */
 void open_nn(lua_State *lua);
 
+/* load.c */
+Value build_load(Call *call);
+
 /* declarations.c; `host` is the Interpreter. */
 extern const Operator declaration_operators[];
 
