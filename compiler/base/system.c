@@ -27,6 +27,16 @@ const Safetensors *load_tensors(Context *context, Location location, const char 
     return file;
 }
 
+StoredTensors supported_tensors(Context *context, const Safetensors *file) {
+    StoredTensors tensors = {0};
+    for (size_t i = 0; i < safetensors_count(file); i++) {
+        StoredTensor stored;
+        if (safetensors_get(file, safetensors_name(file, i), &stored) == NNCC_OK)
+            PUSH(context, tensors, stored);
+    }
+    return tensors;
+}
+
 static void discard(void *staging) { staging_discard(staging); }
 
 Staging *start_staging(Context *context) {

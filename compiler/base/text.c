@@ -150,6 +150,11 @@ Strings split_words(Context *context, const char *words) {
     return list;
 }
 
+const char *without_byte_order_mark(const char *text) {
+    static const char mark[] = "\xEF\xBB\xBF";
+    return starts_with(text, mark) ? text + strlen(mark) : text;
+}
+
 const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

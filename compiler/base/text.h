@@ -41,6 +41,7 @@ bool has_word(const char *words, const char *word);
 Strings split_words(Context *context, const char *words);
 /* Keeps empty items and spaces, for the caller to refuse or drop. */
 Strings split_at_commas(Context *context, const char *list);
+const char *without_byte_order_mark(const char *text);
 /* What follows the last slash. */
 const char *base_name(const char *path);
 

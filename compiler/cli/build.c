@@ -1,6 +1,7 @@
 /* nncc build */
 #include <string.h>
 
+#include "cli/built_files.h"
 #include "cli/commands.h"
 #include "cli/depfile.h"
 #include "driver/outputs.h"
@@ -37,40 +38,68 @@ typedef struct {
     const Options *options;
     Generated generated;
     Strings files_read;
+    SourceFiles sources;
+    const char *library; /* its path; null for --emit source */
 } Build;
+
+static void protect_file(Context *context, const Build *build, const char *path,
+                         BuiltFileTest *is_built, const char *remedy) {
+    protect_sources(context, build->files_read, path, remedy);
+    if (build->options->force || !holds_data(path)) return;
+    const Text content = load_file(context, NOWHERE, path);
+    const OldFile file = {
+        context,
+        {content.bytes, content.length},
+        path_in(context, build->options->output_folder, build->generated.library.name),
+        &build->generated.source};
+    if (!is_built(&file)) refuse_to_replace(context, path, "which nncc did not write", remedy);
+}
+
+static void protect_files(Context *context, const Build *build) {
+    const char *remedy = "-o or --name", *depfile = build->options->depfile;
+    EACH (source, build->sources)
+        protect_file(context, build, source->path,
+                     ends_with(source->path, ".bin") ? is_built_constants : is_built_source,
+                     remedy);
+    if (build->library) protect_file(context, build, build->library, is_built_library, remedy);
+    if (depfile) protect_file(context, build, depfile, is_built_depfile, "--depfile");
+}
+
+/* Ninja refuses a depfile with an output that it was not told of, so those that a build may or may
+ * not write are left out. */
+static Strings depfile_targets(Context *context, const Build *build) {
+    Strings targets = {0};
+    EACH (source, build->sources)
+        if (ends_with(source->path, ".h") || ends_with(source->path, ".c"))
+            PUSH(context, targets, source->path);
+    if (build->library) PUSH(context, targets, build->library);
+    return targets;
+}
 
 static void write_outputs(Context *context, void *argument) {
     const Build *build = argument;
     const Options *options = build->options;
-    const char *library =
-        same_text(options->emit, "source")
-            ? NULL
-            : compile_sources(context, &build->generated, same_text(options->emit, "shared"));
+    const char *compiled = build->library ? compile_sources(context, &build->generated,
+                                                            same_text(options->emit, "shared"))
+                                          : NULL;
 
     make_output_folder(context, options->output_folder);
     Staging *staging = start_staging(context);
-    const Strings sources =
-        stage_sources(context, staging, &build->generated, options->output_folder);
-    /* Ninja refuses a depfile with an output that it was not told of, so those that a build may or
-     * may not write are left out. */
-    Strings outputs = {0};
-    EACH (source, sources) {
-        protect_sources(context, build->files_read, *source, "-o or --name");
-        if (ends_with(*source, ".h") || ends_with(*source, ".c")) PUSH(context, outputs, *source);
-    }
-    if (library) {
-        const char *path = path_in(context, options->output_folder, base_name(library));
-        protect_sources(context, build->files_read, path, "-o or --name");
-        check_status(context, NOWHERE, stage_copy(staging, path, library));
-        PUSH(context, outputs, path);
-    }
+    stage_sources(context, staging, build->sources);
+    if (compiled) check_status(context, NOWHERE, stage_copy(staging, build->library, compiled));
     if (options->depfile) {
-        protect_sources(context, build->files_read, options->depfile, "--depfile");
-        const Text rules = format_depfile(context, outputs, build->files_read);
+        const Text rules =
+            format_depfile(context, depfile_targets(context, build), build->files_read);
         check_status(context, NOWHERE,
                      stage_bytes(staging, options->depfile, rules.bytes, rules.length));
     }
     check_status(context, NOWHERE, staging_commit(staging));
+}
+
+static const char *library_path(Context *context, const Options *options, const char *name) {
+    if (same_text(options->emit, "source")) return NULL;
+    const char *suffix = same_text(options->emit, "shared") ? "so" : "a";
+    return path_in(context, options->output_folder, format(context, "lib%s.%s", name, suffix));
 }
 
 void command_build(Context *context, const Options *options) {
@@ -84,7 +113,11 @@ void command_build(Context *context, const Options *options) {
     const Target *target = choose_target(context, options->target);
 
     const Model model = read_model(context, options);
-    Build build = {options, generate(model.graph, options, target, name, false), model.files};
+    const Generated generated = generate(model.graph, options, target, name, false);
+    Build build = {options, generated, model.files,
+                   list_sources(context, &generated, options->output_folder),
+                   library_path(context, options, name)};
+    protect_files(context, &build);
     validate(context, options, &build.generated);
     with_temporary_files(context, write_outputs, &build);
 }

@@ -9,10 +9,10 @@
 #define SPEC_OPTIONS TUNE_OPTIONS " --tuned-for"
 
 const Command commands[] = {
-    {"build", command_build, "SPEC...", "-o --name --emit --depfile" SPEC_OPTIONS,
+    {"build", command_build, "SPEC...", "-o --name --emit --depfile --force" SPEC_OPTIONS,
      "Compile specs to a header, C source and a library",
      "nncc build block.lua -D batch=8 -o generated"},
-    {"run", command_run, "SPEC", "--in --out" SPEC_OPTIONS,
+    {"run", command_run, "SPEC", "--in --out --force" SPEC_OPTIONS,
      "Compile one kernel and call it on safetensors files",
      "nncc run block.lua --in weights.safetensors --in x.safetensors --out y.safetensors"},
     {"verify", command_verify, "SPEC", "--in --seed --tolerance --json" SPEC_OPTIONS,
@@ -26,7 +26,7 @@ const Command commands[] = {
     {"tune", command_tune, "SPEC", "--in --seed --tolerance --budget --json" TUNE_OPTIONS,
      "Time each step's schedules, and keep the fastest in a tuning file",
      "nncc tune block.lua -D batch=8 --tuning block.tuning"},
-    {"import", command_import, "MODEL", "-o --weight-arguments",
+    {"import", command_import, "MODEL", "-o --force --weight-arguments",
      "Write an ONNX model as a Lua spec, beside its weights",
      "nncc import resnet18.onnx -o imported"},
     {"cache", command_cache, "show | clear | fill SPEC...", "--cache --json" SPEC_OPTIONS,

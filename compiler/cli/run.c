@@ -59,8 +59,25 @@ static Tensors run_compiled(Graph *graph, const Options *options, const Target *
                              (int)options->threads, AGAINST_END, loaded.device});
 }
 
+static const char signature[] = "nncc run";
+
+/* The --in file that --out names too, and that is then updated and not replaced; or null. */
+static const Safetensors *find_updated(const Model *model, const char *output) {
+    EACH (file, model->samples)
+        if (is_same_file(output, safetensors_path(*file))) return *file;
+    return NULL;
+}
+
+static void protect_other_data(Context *context, const char *output) {
+    if (!holds_data(output)) return;
+    const Safetensors *file = find_tensor_file(context, output);
+    if (!file || !same_text(safetensors_signature(file), signature))
+        refuse_to_replace(context, output, "which `nncc run` has not marked as its own", "--out");
+}
+
 typedef struct {
     const char *path;
+    const Safetensors *updated;
     const Kernel *kernel;
     Tensors results;
 } Output;
@@ -75,8 +92,12 @@ static void write_results(Context *context, void *argument) {
         PUSH(context, tensors, tensor);
     }
     Staging *staging = start_staging(context);
+    const size_t count = (size_t)tensors.count;
     check_status(context, NOWHERE,
-                 stage_safetensors(staging, output->path, tensors.items, (size_t)tensors.count));
+                 output->updated ? stage_updated_safetensors(staging, output->path, output->updated,
+                                                             tensors.items, count)
+                                 : stage_signed_safetensors(staging, output->path, signature,
+                                                            tensors.items, count));
     check_status(context, NOWHERE, staging_commit(staging));
 }
 
@@ -88,9 +109,12 @@ void command_run(Context *context, const Options *options) {
 
     const Model model = read_model(context, options);
     protect_sources(context, model.files, options->output_file, "--out");
+    const Safetensors *updated = find_updated(&model, options->output_file);
+    if (!updated && !options->force) protect_other_data(context, options->output_file);
     const Kernel *kernel = only_kernel(context, model.graph);
     Tensors given = read_given(context, &model, kernel);
     Tensors results = target ? run_compiled(model.graph, options, target, given)
                              : run_reference(model.graph, options, kernel, given);
-    with_temporary_files(context, write_results, &(Output){options->output_file, kernel, results});
+    with_temporary_files(context, write_results,
+                         &(Output){options->output_file, updated, kernel, results});
 }

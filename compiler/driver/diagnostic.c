@@ -22,8 +22,7 @@ static void quote_source(Text *text, Location location) {
         !S_ISREG(facts.st_mode))
         return;
     const Text source = load_file(text->context, NOWHERE, location.file);
-    const char *line = source.bytes, *end = source.bytes + source.length;
-    if (starts_with(line, "\xEF\xBB\xBF")) line += 3;
+    const char *line = without_byte_order_mark(source.bytes), *end = source.bytes + source.length;
     for (int number = 1; number < location.line && line < end; line++)
         number += *line == '\n' || (*line == '\r' && line[1] != '\n');
     line += strspn(line, " \t");

@@ -95,6 +95,8 @@ const Option option_table[] = {
     {"--depfile", "FILE", read_name, AT(depfile), "list every file that was read, for Make"},
     {"--in", "FILE", read_names, AT(input_files), "a safetensors file to read; may repeat"},
     {"--out", "FILE", read_name, AT(output_file), "the safetensors file to write"},
+    {"--force", NULL, read_switch, AT(force),
+     "replace files that nncc did not write, or that have been changed"},
     {"--cache", "DIR", read_name, AT(cache_folder), "the JIT's cache, if not the usual one"},
     {"--seed", "N", read_whole, AT(seed), "for the random data", "0", 0, INT64_MAX},
     {"--tolerance", "SHARE", read_share, AT(tolerance), "the error to allow in every float output"},

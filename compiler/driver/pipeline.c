@@ -82,8 +82,7 @@ void validate(Context *context, const Options *options, const Generated *generat
                                            generated->source.device_source});
 }
 
-Strings stage_sources(Context *context, Staging *staging, const Generated *generated,
-                      const char *folder) {
+SourceFiles list_sources(Context *context, const Generated *generated, const char *folder) {
     const LibrarySource *source = &generated->source;
     const char *device_source = source->device_source;
     const struct {
@@ -93,21 +92,24 @@ Strings stage_sources(Context *context, Staging *staging, const Generated *gener
                  {"c", {source->source, strlen(source->source)}},
                  {"cu", {device_source, device_source ? strlen(device_source) : 0}},
                  {"bin", {source->constants, source->constants_size}}};
-    Strings paths = {0};
+    SourceFiles sources = {0};
     for (int i = 0; i < COUNT_OF(files); i++) {
         if (!files[i].content.data) continue;
         const char *name = format(context, "%s.%s", generated->library.name, files[i].suffix);
-        const char *path = path_in(context, folder, name);
-        check_status(context, NOWHERE, stage_spans(staging, path, &files[i].content, 1));
-        PUSH(context, paths, path);
+        PUSH(context, sources, (SourceFile){path_in(context, folder, name), files[i].content});
     }
-    return paths;
+    return sources;
+}
+
+void stage_sources(Context *context, Staging *staging, SourceFiles sources) {
+    EACH (source, sources)
+        check_status(context, NOWHERE, stage_spans(staging, source->path, &source->content, 1));
 }
 
 const char *compile_sources(Context *context, const Generated *generated, bool shared) {
     const char *folder = scratch_folder(context);
     Staging *staging = start_staging(context);
-    stage_sources(context, staging, generated, folder);
+    stage_sources(context, staging, list_sources(context, generated, folder));
     check_status(context, NOWHERE, staging_commit(staging));
     const Strings device_flags = generated->source.device_flags;
     if (device_flags.count)

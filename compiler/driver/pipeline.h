@@ -31,9 +31,16 @@ Generated generate_alone(Context *context, const Options *options, Plan *plan, b
 /* Unless the options say not to. */
 void validate(Context *context, const Options *options, const Generated *generated);
 
-/* Stages LIB.h, LIB.c and perhaps LIB.cu and LIB.bin in `folder`, and returns their paths. */
-Strings stage_sources(Context *context, Staging *staging, const Generated *generated,
-                      const char *folder);
+typedef struct {
+    const char *path;
+    Span content;
+} SourceFile;
+
+typedef LIST(SourceFile) SourceFiles;
+
+/* LIB.h, LIB.c and perhaps LIB.cu and LIB.bin, as they belong in `folder`. */
+SourceFiles list_sources(Context *context, const Generated *generated, const char *folder);
+void stage_sources(Context *context, Staging *staging, SourceFiles sources);
 /* Returns the path of a library that lasts as long as the context. */
 const char *compile_sources(Context *context, const Generated *generated, bool shared);
 

@@ -5,8 +5,6 @@
 
 #include "base/system.h"
 
-typedef LIST(StoredTensor) StoredTensors;
-
 typedef struct {
     const char *stem; /* the spec belongs in STEM.lua, and loads STEM.safetensors */
     const char *spec;

@@ -51,7 +51,7 @@ void load_chunk(lua_State *lua, const char *path, Location asked_at) {
     const char *text = file.bytes, *end = text + file.length;
     if (is_utf16((Span){text, file.length}))
         fail(context, (Location){path, 0}, "the file is UTF-16; save it as UTF-8");
-    if (starts_with(text, "\xEF\xBB\xBF")) text += 3;
+    text = without_byte_order_mark(text);
     if (*text == '#') text += strcspn(text, "\r\n");
     load_text(lua, path, text, (size_t)(end - text));
 }

@@ -8,13 +8,7 @@ static StoredTensors read_tensor_file(const Call *call) {
     const char *path = beside_spec(call->host, read_string(call, "path"));
     const Safetensors *file = load_tensors(call->context, call->graph->layer->location, path);
     note_file(call->host, path);
-    StoredTensors tensors = {0};
-    for (size_t i = 0; i < safetensors_count(file); i++) {
-        StoredTensor stored;
-        if (safetensors_get(file, safetensors_name(file, i), &stored) == NNCC_OK)
-            PUSH(call->context, tensors, stored);
-    }
-    return tensors;
+    return supported_tensors(call->context, file);
 }
 
 /* The one file that an imported spec loads is still in memory. */

@@ -15,7 +15,7 @@
 enum { LENGTH_SIZE = sizeof(uint64_t), HEADER_LIMIT = 100000000 /* the format's own */ };
 enum { UNKNOWN_DTYPE = -1 };
 
-static const char metadata_key[] = "__metadata__";
+static const char metadata_key[] = "__metadata__", signature_key[] = "written_by";
 
 /* The strings and `shape` belong to the file's header. */
 typedef struct {
@@ -207,6 +207,16 @@ static const Entry *find_entry(const Safetensors *file, const char *name) {
 
 bool safetensors_has(const Safetensors *file, const char *name) { return find_entry(file, name); }
 
+static json_t *metadata_of(const Safetensors *file) {
+    return json_object_get(file->header, metadata_key);
+}
+
+bool safetensors_has_metadata(const Safetensors *file) { return metadata_of(file); }
+
+const char *safetensors_signature(const Safetensors *file) {
+    return json_string_value(json_object_get(metadata_of(file), signature_key));
+}
+
 nncc_status safetensors_get(const Safetensors *file, const char *name, StoredTensor *tensor) {
     *tensor = (StoredTensor){0};
     const Entry *entry = find_entry(file, name);
@@ -235,45 +245,94 @@ nncc_status safetensors_load(const Safetensors *file, const nncc_argument *argum
     return status;
 }
 
-static nncc_status add_entry(json_t *header, const StoredTensor *tensor, json_int_t offset) {
-    if (!strcmp(tensor->name, metadata_key) || json_object_get(header, tensor->name))
+/* A file that is being laid out. */
+typedef struct {
+    json_t *header;
+    Span *next_span;
+    json_int_t offset;
+} Layout;
+
+/* Takes over `shape`. */
+static nncc_status add_entry(Layout *layout, const char *name, const char *dtype, json_t *shape,
+                             Span data) {
+    if (!strcmp(name, metadata_key) || json_object_get(layout->header, name)) {
+        json_decref(shape);
         return set_error(NNCC_ERROR_ARGUMENT,
-                         "the name '%s' is already taken in a safetensors file", tensor->name);
-    json_t *shape = json_array();
-    int failed = 0;
-    for (int axis = 0; axis < tensor->rank; axis++)
-        failed |= json_array_append_new(shape, json_integer(tensor->shape[axis]));
-    json_t *fields =
-        json_pack("{s:s, s:o, s:[I, I]}", "dtype", stored_dtypes[tensor->dtype].file_name, "shape",
-                  shape, "data_offsets", offset, offset + (json_int_t)tensor->size);
-    failed |= json_object_set_new(header, tensor->name, fields);
-    return failed
-               ? set_error(NNCC_ERROR_SYSTEM, "cannot describe tensor '%s' in JSON", tensor->name)
+                         "the name '%s' is already taken in a safetensors file", name);
+    }
+    const json_int_t begin = layout->offset;
+    layout->offset += (json_int_t)data.size;
+    *layout->next_span++ = data;
+    json_t *fields = json_pack("{s:s, s:o, s:[I, I]}", "dtype", dtype, "shape", shape,
+                               "data_offsets", begin, layout->offset);
+    return json_object_set_new(layout->header, name, fields)
+               ? set_error(NNCC_ERROR_SYSTEM, "cannot describe tensor '%s' in JSON", name)
                : NNCC_OK;
 }
 
-/* The format allows no padding between tensors, so the widest elements go first. */
-static nncc_status lay_out(const StoredTensor *tensors, size_t count, json_t *header, Span *spans) {
-    json_int_t offset = 0;
-    for (size_t width = sizeof(uint64_t); width; width /= 2) {
-        for (const StoredTensor *tensor = tensors; count && tensor < tensors + count; tensor++) {
-            if (stored_dtypes[tensor->dtype].size != width) continue;
-            const nncc_status status = add_entry(header, tensor, offset);
-            if (status) return status;
-            *spans++ = (Span){tensor->data, tensor->size};
-            offset += (json_int_t)tensor->size;
-        }
+static nncc_status add_tensor(Layout *layout, const StoredTensor *tensor) {
+    json_t *shape = json_array();
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        if (!json_array_append_new(shape, json_integer(tensor->shape[axis]))) continue;
+        json_decref(shape);
+        return set_memory_error();
     }
-    return NNCC_OK;
+    return add_entry(layout, tensor->name, stored_dtypes[tensor->dtype].file_name, shape,
+                     (Span){tensor->data, tensor->size});
 }
 
-nncc_status stage_safetensors(Staging *staging, const char *path, const StoredTensor *tensors,
-                              size_t count) {
+static nncc_status copy_entry(Layout *layout, const Safetensors *file, const Entry *entry) {
+    return add_entry(layout, entry->name, entry->dtype_name, json_deep_copy(entry->shape),
+                     (Span){file->data + entry->begin, (size_t)(entry->end - entry->begin)});
+}
+
+/* The elements of an unknown type are taken to be as wide as the tensor's size allows. */
+static size_t width_of(const Entry *entry) {
+    if (entry->dtype != UNKNOWN_DTYPE) return stored_dtypes[entry->dtype].size;
+    size_t width = sizeof(uint64_t);
+    while ((size_t)(entry->end - entry->begin) % width) width /= 2;
+    return width;
+}
+
+typedef struct {
+    json_t *metadata; /* or null */
+    const StoredTensor *tensors;
+    size_t count;
+    const Safetensors *base; /* whose other tensors are kept; or null */
+} Contents;
+
+static bool is_replaced(const Contents *contents, const Entry *entry) {
+    for (size_t i = 0; i < contents->count; i++)
+        if (!strcmp(contents->tensors[i].name, entry->name)) return true;
+    return false;
+}
+
+/* The format allows no padding between tensors, so the widest elements go first. */
+static nncc_status lay_out(const Contents *contents, Layout layout) {
+    if (contents->metadata && json_object_set(layout.header, metadata_key, contents->metadata))
+        return set_memory_error();
+    const Safetensors *base = contents->base;
+    nncc_status status = NNCC_OK;
+    for (size_t width = sizeof(uint64_t); width; width /= 2) {
+        for (size_t i = 0; i < contents->count && !status; i++)
+            if (stored_dtypes[contents->tensors[i].dtype].size == width)
+                status = add_tensor(&layout, &contents->tensors[i]);
+        for (size_t i = 0; base && i < base->count && !status; i++)
+            if (width_of(&base->entries[i]) == width && !is_replaced(contents, &base->entries[i]))
+                status = copy_entry(&layout, base, &base->entries[i]);
+    }
+    return status;
+}
+
+static nncc_status stage_contents(Staging *staging, const char *path, Contents contents) {
     enum { LENGTH, HEADER, PADDING, FIRST_TENSOR };
+    /* The spans that replaced tensors leave over stay empty. */
+    const size_t count = FIRST_TENSOR + contents.count + (contents.base ? contents.base->count : 0);
     json_t *header = json_object();
-    Span *spans = calloc(FIRST_TENSOR + count, sizeof *spans);
-    nncc_status status = header && spans ? lay_out(tensors, count, header, spans + FIRST_TENSOR)
-                                         : set_memory_error();
+    Span *spans = calloc(count, sizeof *spans);
+    nncc_status status = header && spans
+                             ? lay_out(&contents, (Layout){header, spans + FIRST_TENSOR, 0})
+                             : set_memory_error();
     char *text = status ? NULL : json_dumps(header, JSON_COMPACT);
     if (!status && !text) status = set_memory_error();
     if (!status) {
@@ -282,10 +341,30 @@ nncc_status stage_safetensors(Staging *staging, const char *path, const StoredTe
         const uint64_t length = spans[HEADER].size + spans[PADDING].size;
         spans[LENGTH] = (Span){&length, LENGTH_SIZE};
         status = check_header_size(path, length);
-        if (!status) status = stage_spans(staging, path, spans, FIRST_TENSOR + count);
+        if (!status) status = stage_spans(staging, path, spans, count);
     }
     free(text);
     free(spans);
     json_decref(header);
     return status;
+}
+
+nncc_status stage_safetensors(Staging *staging, const char *path, const StoredTensor *tensors,
+                              size_t count) {
+    return stage_contents(staging, path, (Contents){NULL, tensors, count, NULL});
+}
+
+nncc_status stage_signed_safetensors(Staging *staging, const char *path, const char *signature,
+                                     const StoredTensor *tensors, size_t count) {
+    json_t *metadata = json_pack("{s:s}", signature_key, signature);
+    if (!metadata) return set_memory_error();
+    const nncc_status status =
+        stage_contents(staging, path, (Contents){metadata, tensors, count, NULL});
+    json_decref(metadata);
+    return status;
+}
+
+nncc_status stage_updated_safetensors(Staging *staging, const char *path, const Safetensors *file,
+                                      const StoredTensor *tensors, size_t count) {
+    return stage_contents(staging, path, (Contents){metadata_of(file), tensors, count, file});
 }

@@ -18,6 +18,9 @@ size_t safetensors_count(const Safetensors *file);
 /* The names are sorted. */
 const char *safetensors_name(const Safetensors *file, size_t index);
 bool safetensors_has(const Safetensors *file, const char *name);
+bool safetensors_has_metadata(const Safetensors *file);
+/* What `stage_signed_safetensors` recorded, or null. */
+const char *safetensors_signature(const Safetensors *file);
 
 /* Fails if the tensor is missing, or has a dtype or a rank that nncc lacks. */
 nncc_status safetensors_get(const Safetensors *file, const char *name, StoredTensor *tensor);
@@ -27,5 +30,12 @@ nncc_status safetensors_load(const Safetensors *file, const nncc_argument *argum
 /* Stages a file that holds `tensors`, each aligned to its element. */
 nncc_status stage_safetensors(Staging *staging, const char *path, const StoredTensor *tensors,
                               size_t count);
+/* The same, with `signature` in its metadata, to show later what wrote it. */
+nncc_status stage_signed_safetensors(Staging *staging, const char *path, const char *signature,
+                                     const StoredTensor *tensors, size_t count);
+/* Stages `file` with `tensors` added, or in place of those of their names. Its metadata and its
+ * other tensors stay, whatever their types. */
+nncc_status stage_updated_safetensors(Staging *staging, const char *path, const Safetensors *file,
+                                      const StoredTensor *tensors, size_t count);
 
 #endif
