@@ -41,6 +41,20 @@ static const char *without_links(Context *context, const char *path) {
     return resolved;
 }
 
+/* Whether `target`, which has no links, is in or below the folder that holds `file`. */
+static bool is_beside(Context *context, const char *target, const char *file) {
+    const char *folder =
+        without_links(context, format(context, "%.*s.", (int)(base_name(file) - file), file));
+    return folder && (!folder[1] || starts_with(target, format(context, "%s/", folder)));
+}
+
+/* A model that is a link has two folders. In Hugging Face's cache, the model and its data are both
+ * links into a folder of blobs. */
+static bool is_in_model_folder(Context *context, const char *target, const char *model) {
+    const char *resolved = without_links(context, model);
+    return is_beside(context, target, model) || (resolved && is_beside(context, target, resolved));
+}
+
 /* A model is often a stranger's, and must not carry some other file into a library. */
 static const Text *read_external_file(OnnxReader *reader, const char *name, const char *place) {
     OnnxModel *model = reader->model;
@@ -48,13 +62,12 @@ static const Text *read_external_file(OnnxReader *reader, const char *name, cons
     const char *file = model->location.file;
     const int length = (int)(base_name(file) - file);
     const char *path = format(context, "%.*s%s", length, file, place);
-    const char *folder = without_links(context, format(context, "%.*s.", length, file));
     const char *target = without_links(context, path), *cause = NULL;
     struct stat facts;
     if (*place == '/' || strstr(format(context, "/%s/", place), "/../") ||
-        (folder && target && folder[1] && !starts_with(target, format(context, "%s/", folder))))
+        (target && !is_in_model_folder(context, target, file)))
         cause = "is outside the model's folder";
-    else if (!folder || !target)
+    else if (!target)
         cause = "is missing; it belongs beside the model";
     else if (stat(target, &facts) || !S_ISREG(facts.st_mode))
         cause = "is not a regular file";

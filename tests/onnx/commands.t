@@ -113,6 +113,18 @@ ln -sf "$scratch/elsewhere" model/data/weights
 refuses model/far.onnx "the tensor 'w' has its data in 'data/weights', which is outside"
 rm model/data/weights && mkfifo model/data/weights
 refuses model/far.onnx "the tensor 'w' has its data in 'data/weights', which is not a regular file"
+
+# Hugging Face's cache.
+mkdir -p hub/blobs hub/snapshots/main/data
+cp model/far.onnx hub/blobs/1a && cp elsewhere hub/blobs/2b && cp elsewhere hub/other
+ln -s ../../blobs/1a hub/snapshots/main/far.onnx
+ln -s ../../../blobs/2b hub/snapshots/main/data/weights
+ok "a model and its data may be links into one folder" \
+    "$NNCC" run hub/snapshots/main/far.onnx --out linked --target reference
+is "and have their values" "$(values linked w)" "65 66 67"
+ln -sf ../other hub/blobs/2b
+refuses hub/snapshots/main/far.onnx "the tensor 'w' has its data in 'data/weights', which is outside"
+
 head -c 100 small.onnx >cut.onnx
 refuses cut.onnx "the model is truncated: it has 100 bytes, but needs at least"
 echo 'version https://git-lfs.github.com/spec/v1' >pointer.onnx
