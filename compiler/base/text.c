@@ -155,6 +155,12 @@ const char *without_byte_order_mark(const char *text) {
     return starts_with(text, mark) ? text + strlen(mark) : text;
 }
 
+const char *find_line(const char *text, long number) {
+    for (; number > 1 && *text; text++)
+        number -= *text == '\n' || (*text == '\r' && text[1] != '\n');
+    return text;
+}
+
 const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

@@ -42,6 +42,8 @@ Strings split_words(Context *context, const char *words);
 /* Keeps empty items and spaces, for the caller to refuse or drop. */
 Strings split_at_commas(Context *context, const char *list);
 const char *without_byte_order_mark(const char *text);
+/* The start of a line, counted from 1, or else the end of `text`. Lines end in LF, CRLF or CR. */
+const char *find_line(const char *text, long number);
 /* What follows the last slash. */
 const char *base_name(const char *path);
 

@@ -22,9 +22,7 @@ static void quote_source(Text *text, Location location) {
         !S_ISREG(facts.st_mode))
         return;
     const Text source = load_file(text->context, NOWHERE, location.file);
-    const char *line = without_byte_order_mark(source.bytes), *end = source.bytes + source.length;
-    for (int number = 1; number < location.line && line < end; line++)
-        number += *line == '\n' || (*line == '\r' && line[1] != '\n');
+    const char *line = find_line(without_byte_order_mark(source.bytes), location.line);
     line += strspn(line, " \t");
     const size_t length = strcspn(line, "\r\n");
     if (!length) return;

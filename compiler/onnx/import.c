@@ -131,6 +131,24 @@ static void assemble(Importer *importer, const char *path) {
     import->spec = spec.bytes;
 }
 
+static const char *stored_name(const Import *import, const OnnxTensor *data) {
+    EACH (stored, import->tensors)
+        if (stored->data == data->bytes) return stored->name;
+    return NULL;
+}
+
+static void list_initializers(Importer *importer) {
+    EACH (entry, importer->model->initializers) {
+        const OnnxTensor *data = *entry;
+        if (data->flaw || !find_name(&importer->read, data->name)) continue;
+        const Symbol *symbol = find_name(&importer->symbols, data->name);
+        Initializer initializer = {stored_tensor(data->name, data), symbol->is_weight, NULL};
+        if (symbol->is_weight && importer->weight_arguments)
+            initializer.argument = stored_name(&importer->import, data);
+        PUSH(importer->context, importer->import.initializers, initializer);
+    }
+}
+
 Import import_onnx(Context *context, const char *path, Span bytes, bool weight_arguments) {
     const OnnxModel *model = read_onnx(context, path, bytes);
     if (!model->outputs.count) fail(context, model->location, "the model has no output");
@@ -148,6 +166,7 @@ Import import_onnx(Context *context, const char *path, Span bytes, bool weight_a
     declare_inputs(&importer);
     write_body(&importer, nodes);
     assemble(&importer, path);
+    list_initializers(&importer);
     return importer.import;
 }
 

@@ -6,9 +6,16 @@
 #include "base/system.h"
 
 typedef struct {
+    StoredTensor tensor;  /* under its name in the model */
+    bool is_weight;       /* and so an argument, with `weight_arguments` */
+    const char *argument; /* that argument's name, if it is one */
+} Initializer;
+
+typedef struct {
     const char *stem; /* the spec belongs in STEM.lua, and loads STEM.safetensors */
     const char *spec;
     StoredTensors tensors;
+    LIST(Initializer) initializers; /* those that an output depends on */
     Strings origins;    /* for each line of the spec, the node that it stands for, or null */
     Strings data_files; /* that the model referred to, and were read */
 } Import;

@@ -64,13 +64,17 @@ const char *new_variable(Importer *importer, const char *name) {
     return format(context, "t.%s", unique_name(context, &importer->field_names, field));
 }
 
+StoredTensor stored_tensor(const char *name, const OnnxTensor *data) {
+    StoredTensor stored = {name, (int32_t)data->dtype, data->shape.rank, .data = data->bytes,
+                           .size = (size_t)(count_of(data->shape) * dtypes[data->dtype].size)};
+    memcpy(stored.shape, data->shape.size, sizeof stored.shape);
+    return stored;
+}
+
 static const char *store(Importer *importer, const Symbol *symbol) {
     Context *context = importer->context;
     const OnnxTensor *data = symbol->data;
-    StoredTensor stored = {claim_tensor(importer, symbol->name), (int32_t)data->dtype,
-                           data->shape.rank, .data = data->bytes,
-                           .size = (size_t)(count_of(data->shape) * dtypes[data->dtype].size)};
-    memcpy(stored.shape, data->shape.size, sizeof stored.shape);
+    const StoredTensor stored = stored_tensor(claim_tensor(importer, symbol->name), data);
     PUSH(context, importer->import.tensors, stored);
     const char *lua = format(context, "w[\"%s\"]", stored.name);
     if (symbol->is_weight && importer->weight_arguments)

@@ -58,6 +58,7 @@ Symbol *constant_symbol(Context *context, const char *name, const OnnxTensor *da
 const char *claim_tensor(Importer *importer, const char *name);
 /* A new field of the table `t`, which stands in for locals: Lua allows only 200 of those. */
 const char *new_variable(Importer *importer, const char *name);
+StoredTensor stored_tensor(const char *name, const OnnxTensor *data);
 /* The expression for the symbol as a tensor. */
 const char *tensor_of(Importer *importer, Symbol *symbol);
 

@@ -94,6 +94,21 @@ static void append_origin(Text *text, lua_State *lua, Strings origins) {
     }
 }
 
+/* A name that was pasted with an invisible character in it seems right in the message too. So such
+ * a character is named if the message quotes it, unless it is in the name of a file that was found.
+ */
+static void append_cause(Text *text, const Interpreter *interpreter, const char *message) {
+    Context *context = interpreter->context;
+    const int length = (int)strcspn(message, "\n");
+    char *cause = format(context, "%.*s", length, message);
+    EACH (file, interpreter->program->files)
+        for (char *path; **file && (path = strstr(cause, *file));)
+            memmove(path, path + strlen(*file), strlen(path + strlen(*file)) + 1);
+    const bool may_be_pasted = !interpreter->import && strchr(cause, '\'');
+    append(text, "%.*s%s%s", length, message,
+           may_be_pasted ? lookalike_hint(context, "the text", cause) : "", message + length);
+}
+
 int record_error(lua_State *lua) {
     Interpreter *interpreter = interpreter_of(lua);
     Context *context = interpreter->context;
@@ -102,7 +117,7 @@ int record_error(lua_State *lua) {
     Diagnostic diagnostic = diagnose(lua);
     Text text = {.context = context};
     if (interpreter->import) append_origin(&text, lua, interpreter->import->origins);
-    append(&text, "%s", diagnostic.message);
+    append_cause(&text, interpreter, diagnostic.message);
     if (!interpreter->import) append_callers(&text, lua);
     diagnostic.message = text_string(&text);
     interpreter->uncaught = diagnostic;

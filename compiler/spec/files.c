@@ -23,6 +23,33 @@ void note_file(const Interpreter *interpreter, const char *path) {
         PUSH(interpreter->context, interpreter->program->files, path);
 }
 
+/* Lua names the byte that it stopped at, but not its column. That byte ends the shortest part of
+ * the text that fails in the same way. */
+static const char *find_failing_byte(lua_State *lua, Span text, const char *name,
+                                     const char *message) {
+    size_t passing = 0, failing = text.size;
+    while (passing + 1 < failing) {
+        const size_t middle = passing + (failing - passing) / 2;
+        const int status = luaL_loadbufferx(lua, text.data, middle, name, "t");
+        if (status == LUA_ERRMEM) lua_error(lua);
+        if (status != LUA_OK && same_text(lua_tostring(lua, -1), message))
+            failing = middle;
+        else
+            passing = middle;
+        lua_pop(lua, 1);
+    }
+    return (const char *)text.data + passing;
+}
+
+/* The line with that number, up to any comment. */
+static const char *code_on_line(Context *context, const char *text, long number) {
+    const char *line = find_line(text, number);
+    char *code = format(context, "%.*s", (int)strcspn(line, "\r\n"), line);
+    char *comment = strstr(code, "--");
+    if (comment) *comment = 0;
+    return code;
+}
+
 void load_text(lua_State *lua, const char *path, const char *text, size_t length) {
     Context *context = interpreter_of(lua)->context;
     const char *name = format(context, "@%s", path);
@@ -37,8 +64,16 @@ void load_text(lua_State *lua, const char *path, const char *text, size_t length
     for (const char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
         char *after = NULL;
         const long line = strtol(colon + 1, &after, 10);
-        if (isdigit((unsigned char)colon[1]) && starts_with(after, ": "))
-            fail(context, (Location){path, (int)line}, "%s", printable(context, after + 2));
+        if (!isdigit((unsigned char)colon[1]) || !starts_with(after, ": ")) continue;
+        const Location location = {path, (int)line};
+        if (strstr(after, " near '<\\")) {
+            const char *byte = find_failing_byte(lua, (Span){text, length}, name, message);
+            if ((unsigned char)*byte > 0x7F)
+                fail(context, location, "%s", describe_stray_character(context, byte));
+        }
+        /* A curly quote that was meant to close a string is inside it. */
+        fail(context, location, "%s%s", printable(context, after + 2),
+             lookalike_hint(context, "the line", code_on_line(context, text, line)));
     }
     fail(context, (Location){path, 0}, "%s", message);
 }

@@ -7,6 +7,14 @@
 #include "onnx/import.h"
 #include "spec/spec.h"
 
+/* What one call of `nn.load` made. */
+typedef struct {
+    const char *path;
+    const Safetensors *file; /* null for an ONNX model's own weights */
+    StoredTensors tensors;
+    Nodes constants; /* one for each of those */
+} LoadedFile;
+
 typedef struct {
     Context *context;
     SpecOptions *options;
@@ -25,6 +33,7 @@ typedef struct {
     Diagnostic uncaught;      /* the last that `record_error` saw */
 
     Table parameters;
+    LIST(const LoadedFile *) loaded_files;
     Kernel *kernel; /* whose body is running */
     int first_node; /* of that kernel */
 } Interpreter;
@@ -57,6 +66,12 @@ void load_chunk(lua_State *lua, const char *path, Location asked_at);
 void load_text(lua_State *lua, const char *path, const char *text, size_t length);
 void open_require(lua_State *lua);
 
+/* lookalikes.c */
+/* What to say of the character at `text`, which is not ASCII and stands where Lua expects code. */
+const char *describe_stray_character(Context *context, const char *text);
+/* "; HOLDER holds a no-break space...", for the first such character in `text`; or else "". */
+const char *lookalike_hint(Context *context, const char *holder, const char *text);
+
 /* library.c */
 #define LIBRARY_CHUNK "<sandbox>" /* as Lua's messages call library.lua */
 void open_safe_libraries(lua_State *lua);
@@ -73,6 +88,11 @@ void open_nn(lua_State *lua);
 
 /* load.c */
 Value build_load(Call *call);
+/* Makes it an error to read a key that a table from `nn.load` lacks. */
+void guard_loaded_tables(lua_State *lua);
+
+/* samples.c: fails if a sample has a tensor that seems meant for one of the spec's constants. */
+void check_ignored_samples(const Interpreter *interpreter);
 
 /* declarations.c; `host` is the Interpreter. */
 extern const Operator declaration_operators[];

@@ -72,6 +72,7 @@ static int run_protected(lua_State *lua) {
     open_safe_libraries(lua);
     open_require(lua);
     open_nn(lua);
+    guard_loaded_tables(lua);
     const Import *import = interpreter->import;
     if (import)
         load_text(lua, interpreter->path, import->spec, strlen(import->spec));

@@ -50,6 +50,7 @@ Program run_specs(Context *context, Strings paths, SpecOptions *options) {
                  printable(context, interpreter->kernel->name));
         if (kernel_names.count == earlier)
             fail(context, (Location){*path, 0}, "the spec defines no kernel; see nn.kernel");
+        check_ignored_samples(interpreter);
     }
     program.graph->node_limit = 0;
 
