@@ -31,8 +31,8 @@ bool has_whole_windows(const Nest *nest) {
     return window_along(nest, AXIS_IMAGE) * window_along(nest, AXIS_GROUP) == 1;
 }
 
-static void describe_axis(const Printer *printer, const WinogradLayer *layer,
-                          const Blocking *blocking, int axis, Record *parent) {
+static Record *describe_axis(const Printer *printer, const WinogradLayer *layer,
+                             const Blocking *blocking, int axis, Record *parent) {
     const Nest *nest = printer->nest;
     const Winograd *winograd = &blocking->along[axis];
     const Guard guard = guard_along(nest, axis);
@@ -41,6 +41,7 @@ static void describe_axis(const Printer *printer, const WinogradLayer *layer,
     set_integer(record, "outputs", winograd->outputs);
     set_integer(record, "points", winograd->points);
     set_integer(record, "pixels", winograd->points);
+    set_integer(record, "taps", winograd->taps);
     set_integer(record, "dilation", layer->dilation[axis]);
     set_integer(record, "size", size);
     /* An epilogue does not name the index of an axis of size 1, which would be left unused. */
@@ -50,10 +51,11 @@ static void describe_axis(const Printer *printer, const WinogradLayer *layer,
     set_integer(record, "before", -guard.position.offset);
     set_integer(record, "x_size", guard.size);
     set_integer(record, "x_step", nest->product->left.address.step[AXIS_ROW + axis]);
-    if (axis == ACROSS && winograd->taps == blocking->along[DOWN].taps) return;
+    if (axis == ACROSS && winograd->taps == blocking->along[DOWN].taps) return record;
     const Printer spreader = {printer->context, .lanes = blocking->input_lanes};
     set_strings(record, "input_transform", print_input_transform(&spreader, winograd));
     set_strings(record, "output_transform", print_output_transform(printer, winograd));
+    return record;
 }
 
 /* Where a tile's inputs are: x's address at the first tap of the first output. */
@@ -66,6 +68,8 @@ static void describe_input(Printer *printer, const Blocking *blocking, int64_t n
                           {[AXIS_IMAGE] = step[AXIS_IMAGE], [AXIS_GROUP] = step[AXIS_GROUP]}};
     set_text(record, "x", operand.name);
     set_text(record, "x_start", print_affine(printer, start));
+    set_text(record, "group_start",
+             print_affine(printer, (Affine){start.offset, {[AXIS_GROUP] = step[AXIS_GROUP]}}));
     set_flag(record, "x_is_broadcast", !step[AXIS_IMAGE]);
     if (bytes_of(x->buffer) > CACHE_SHARE)
         set_integer(record, "next_tile", next_tile * step[AXIS_COLUMN] * (int64_t)sizeof(float));
@@ -80,6 +84,29 @@ static void describe_filters(Printer *printer, Record *record) {
     set_integer(record, "panel_width", product->panel);
     set_integer(record, "panel_step", product->right.address.step[AXIS_FILTER]);
     set_integer(record, "group_step", product->right.address.step[AXIS_GROUP]);
+
+    const Access *taps = product->taps.buffer ? &product->taps : &product->right;
+    const int64_t *step = taps->address.step;
+    Text start = {.context = printer->context};
+    append_signed(&start, step[AXIS_FILTER], "panel");
+    if (printer->nest->shape.size[AXIS_GROUP] > 1)
+        append_signed(&start, step[AXIS_GROUP], index_name(printer, AXIS_GROUP));
+    set_text(record, "taps", operand_for(printer, taps->buffer)->name);
+    set_text(record, "taps_start", start.bytes);
+    set_integer(record, "panel_taps",
+                count_over(printer->nest->shape, printer->nest->inner) * product->panel);
+}
+
+/* The image, as the guard's sections take it. */
+static Record *describe_image(const Printer *printer, const Blocking *blocking, Record *parent) {
+    Record *image = add_record(parent, "image");
+    set_text(image, "name", "x");
+    set_text(image, "vec",
+             vector_type(&(Printer){printer->context, .lanes = blocking->input_lanes}, F32));
+    set_integer(image, "lanes", blocking->input_lanes);
+    set_integer(image, "tail", printer->nest->shape.size[AXIS_CHANNEL] % blocking->input_lanes);
+    set_integer(image, "input_plane", blocking->input_plane);
+    return image;
 }
 
 static void describe_sizes(const Printer *printer, const Blocking *blocking, Record *record) {
@@ -91,6 +118,7 @@ static void describe_sizes(const Printer *printer, const Blocking *blocking, Rec
     set_integer(record, "filters", size[AXIS_FILTER]);
     set_integer(record, "channels", size[AXIS_CHANNEL]);
     set_integer(record, "points", blocking->points);
+    set_integer(record, "energies", round_up(blocking->points, blocking->input_lanes));
     set_integer(record, "tiles", blocking->tiles);
     set_integer(record, "block_tiles", blocking->block);
     set_integer(record, "padded_channels", blocking->channels);
@@ -131,8 +159,11 @@ Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
     describe_epilogues(printer, (Lookahead){AXIS_COLUMN, is_large ? next_tile : 0}, record);
     describe_input(printer, &blocking, next_tile, record);
     describe_filters(printer, record);
+    Record *image = describe_image(printer, &blocking, record);
     for (int axis = DOWN; axis <= ACROSS; axis++)
-        describe_axis(printer, &layer, &blocking, axis, record);
+        attach_record(image, "axes", describe_axis(printer, &layer, &blocking, axis, record));
+    routine.scratch_size +=
+        describe_guard(printer, isa, &layer, &blocking, record) * (int64_t)sizeof(float);
     describe_products(printer, isa, &layer, &blocking, record);
     describe_sizes(printer, &blocking, record);
     set_flag(record, "unrolled", blocking.points <= FEW_POINTS && blocking.is_narrow);

@@ -62,6 +62,7 @@ typedef struct {
     Affine inputs, filters, sums;
     int64_t panel;
     bool streams, accumulates;
+    const char *suffix; /* of the routine's name */
 } PlaneProduct;
 void describe_plane_product(const Isa *isa, const PlaneProduct *product, Record *record);
 /* Gives `record` the products of one unit, from its inputs to its sums. */
@@ -74,6 +75,16 @@ void describe_products(const Printer *printer, const Isa *isa, const WinogradLay
 double plain_cycles(const Isa *isa, const WinogradLayer *layer, const Blocking *blocking);
 void describe_plain(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
                     const Blocking *blocking, Record *record);
+
+/* winograd_guard.c */
+
+/* Gives `record` its `guard` and `direct`. Returns the floats of scratch that they need. */
+int64_t describe_guard(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
+                       const Blocking *blocking, Record *record);
+/* Gives a filter gradient's `record` its `noise_weights`, for sums that take `roundings` additions.
+ */
+void describe_gradient_guard(const Printer *printer, const Winograd *winograd, int64_t roundings,
+                             Record *record);
 
 /* winograd.c */
 

@@ -94,6 +94,9 @@ static void describe_image(Printer *printer, const GradientBlocking *blocking, b
     const Operand operand = *operand_for(printer, image->buffer);
     Record *record = add_record(parent, "images");
     set_text(record, "name", is_x ? "x" : "dy");
+    set_text(record, "vec", vector_type(printer, F32));
+    set_integer(record, "lanes", printer->lanes);
+    set_integer(record, "tail", share->all % printer->lanes);
     set_text(record, "pointer", operand.name);
     set_integer(record, "offset", image->address.offset - operand.start);
     set_integer(record, "image_step", image->address.step[GRADIENT_IMAGE]);
@@ -130,8 +133,31 @@ static void describe_sums(const Isa *isa, const Nest *nest, const GradientBlocki
         .filters.step = {filters->plane, 0, panel, filters->pitch},
         .sums.step = {blocking->sum_plane, filters->pitch, 1},
         .panel = panel,
-        .accumulates = true};
+        .accumulates = true,
+        .suffix = "_products"};
     describe_plane_product(isa, &product, record);
+}
+
+/* A tile that the guard refuses is a matrix product for each tap, whose terms are its pixels.
+ * Returns the floats of scratch for those sums and their factors. */
+static int64_t describe_direct(const Isa *isa, const Nest *nest, const GradientBlocking *blocking,
+                               Record *record) {
+    const Share *channels = &blocking->channels, *filters = &blocking->filters;
+    const Winograd *winograd = &blocking->winograd;
+    const int64_t panel = nest->product->panel,
+                  pixels = (int64_t)winograd->outputs * winograd->outputs;
+    const PlaneProduct product = {{PLANE_RANK, {1, channels->each, filters->pitch, pixels}},
+                                  .inputs.step = {0, 1, 0, channels->pitch},
+                                  .filters.step = {0, 0, panel, filters->pitch},
+                                  .sums.step = {0, filters->pitch, 1},
+                                  .panel = panel,
+                                  .accumulates = true,
+                                  .suffix = "_tap"};
+    describe_plane_product(isa, &product, add_record(record, "direct"));
+    const int64_t size = (int64_t)winograd->taps * winograd->taps * blocking->sum_plane +
+                         pixels * (channels->pitch + filters->pitch);
+    set_integer(record, "exact_size", size);
+    return size;
 }
 
 static void describe_sizes(const Printer *printer, const GradientBlocking *blocking,
@@ -168,6 +194,11 @@ Routine plan_winograd_gradient(Context *context, const Isa *isa, Nest *nest) {
     describe_image(printer, &blocking, true, record);
     describe_image(printer, &blocking, false, record);
     describe_sums(isa, nest, &blocking, record);
+    /* A sum is rounded for each tile of a block, and then for each block. */
+    const int64_t blocks =
+        divide_up(blocking.tiles, nest->shape.size[GRADIENT_PIECE] * blocking.block);
+    describe_gradient_guard(printer, &blocking.winograd, blocking.block + blocks, record);
+    routine.scratch_size += describe_direct(isa, nest, &blocking, record) * (int64_t)sizeof(float);
     set_strings(record, "transform", print_filter_transposed(printer, &blocking.winograd));
     describe_sizes(printer, &blocking, record);
     Digits digits = {0};

@@ -27,7 +27,7 @@ void describe_plane_product(const Isa *isa, const PlaneProduct *product, Record 
         PUSH(context, operands, names[operand->buffer - buffers]);
     set_strings(record, "product_operands", operands);
     set_integer(record, "product_units", products.units);
-    set_text(products.record, "suffix", "_products");
+    set_text(products.record, "suffix", product->suffix);
     attach_record(record, "products", products.record);
 }
 
@@ -42,6 +42,7 @@ static void describe_tiled(const Isa *isa, const WinogradLayer *layer, const Blo
         .filters.step = {channels * panel, [PLANE_TERM] = panel},
         .sums.step = {blocking->sum_plane, panel, 1},
         .panel = panel,
+        .suffix = "_products",
         .streams = weights * (int64_t)sizeof(float) > 2 * (int64_t)CACHE_SHARE};
     describe_plane_product(isa, &product, record);
 }

@@ -13,6 +13,7 @@ typedef struct {
     Coordinates result;
     Affine left, right; /* addresses, as in NestProduct */
     int right_input;    /* the left factor is input 0 */
+    Affine taps;        /* likewise, in the input after the right factor's, if there is one */
     LIST(Guard) guards;
 } Part;
 

@@ -112,6 +112,7 @@ Accesses reads_of(Context *context, Nest *nest) {
     if (nest->product) {
         PUSH(context, reads, &nest->product->left);
         PUSH(context, reads, &nest->product->right);
+        if (nest->product->taps.buffer) PUSH(context, reads, &nest->product->taps);
     }
     EACH (term, nest->terms)
         if (term->kind == TERM_LOAD) PUSH(context, reads, &term->access);

@@ -92,6 +92,8 @@ typedef struct {
      * with `plain_filters` [channel, tap, filter]. With `by_filter` it is dy, in elements. */
     int winograd;
     bool plain_filters, by_filter;
+    /* If `right` is transformed, the filters as they were, in panels of [tap, channel, filter]. */
+    Access taps;
     /* If not 0, the vector axis runs through groups of this many channels, and each term takes from
      * `left` one channel of each group: the one that the last inner axis counts. */
     int group_size;
@@ -118,7 +120,9 @@ int add_apply(Context *context, Nest *nest, Function function, Dtype dtype, int 
 void add_write(Context *context, Nest *nest, Access access, int term);
 
 static inline bool is_factor(const Nest *nest, const Access *access) {
-    return nest->product && (access == &nest->product->left || access == &nest->product->right);
+    const NestProduct *product = nest->product;
+    return product &&
+           (access == &product->left || access == &product->right || access == &product->taps);
 }
 
 /* The guards of a nest's product, without those of its epilogue. */

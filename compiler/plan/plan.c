@@ -60,6 +60,7 @@ double step_bytes(Context *context, Step *step) {
         const int64_t touched =
             count_over(step->nest.shape, axes_in(&step->nest, &(*access)->address));
         const NestProduct *product = step->nest.product;
+        if (product && *access == &product->taps) continue; /* only unusual data needs those */
         const bool is_packed = product && product->padded && *access == &product->right;
         bytes += (double)(is_packed ? buffer->count : smaller(touched, buffer->count)) *
                  dtypes[buffer->dtype].size;

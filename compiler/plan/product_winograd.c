@@ -14,9 +14,9 @@ static Node *filter_transform(Graph *graph, Winograd down, Winograd across) {
     return constant(graph, F32, (Shape){2, {points, taps}}, weights);
 }
 
-/* The filters are packed as for tiles, and then each panel's taps are combined into points. */
+/* Combines into points the `taps` of each panel, which are packed as for register tiles. */
 static Memory transformed_panels(Layouts *layouts, const Contraction *part,
-                                 const Schedule *schedule) {
+                                 const Schedule *schedule, Node *taps) {
     Graph *graph = layouts->graph;
     const Winograd down = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_ROW]),
                    across = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_COLUMN]);
@@ -25,7 +25,6 @@ static Memory transformed_panels(Layouts *layouts, const Contraction *part,
                   panels = part->shape.size[AXIS_GROUP] * in_group;
     const Shape shape = {
         3, {panels, transform->shape.size[1], part->shape.size[AXIS_CHANNEL] * schedule->panel}};
-    Node *taps = in_panels(layouts, part, &part->factor[1], schedule, F32, 0).base;
     taps = taps->stage == STAGE_BUILD
                ? reshape(graph, taps, shape)
                : alias(graph, (Memory){taps, address_with(row_major(shape))}, shape);
@@ -62,18 +61,19 @@ static Memory plain_panels(Layouts *layouts, const Contraction *part, const Sche
 
 /* The first factor is the image, which has a guard on each space axis, padded or not. */
 static Node *winograd_product(Layouts *layouts, const Node *node, Shape shape,
-                              const Contraction *layer, Memory left, Memory right,
+                              const Contraction *layer, Memory left, Memory right, Memory taps,
                               Schedules schedules) {
     Context *context = layouts->graph->context;
     const Factor *x = &layer->factor[0];
-    Part part = {layer->shape, layer->summed, layer->result,
-                 left.address, right.address, .right_input = 1};
+    Part part = {layer->shape,  layer->summed,    layer->result,       left.address,
+                 right.address, .right_input = 1, .taps = taps.address};
     for (int axis = 2; axis < x->node->shape.rank; axis++)
         PUSH(context, part.guards, (Guard){x->at.of[axis], x->node->shape.size[axis]});
     Product *product = NEW(context, Product);
     product->schedules = schedules;
     PUSH(context, product->parts, part);
-    return add_node(layouts->graph, (Node){PRODUCT, F32, shape, INPUTS(left.base, right.base),
+    Node *inputs[] = {left.base, right.base, taps.base};
+    return add_node(layouts->graph, (Node){PRODUCT, F32, shape, inputs, taps.base ? 3 : 2,
                                            .product = product, .stage = node->stage});
 }
 
@@ -82,9 +82,12 @@ Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *contrac
     const Schedule *schedule = &schedules.items[0];
     const Contraction layer = planar(contraction);
     const Memory left = contiguous_along(layouts, &layer.factor[0], AXIS_CHANNEL, schedule, F32);
-    const Memory right =
-        (schedule->plain_filters ? plain_panels : transformed_panels)(layouts, &layer, schedule);
-    return winograd_product(layouts, node, node->shape, &layer, left, right, schedules);
+    Memory taps = {0};
+    if (!schedule->plain_filters)
+        taps = in_panels(layouts, &layer, &layer.factor[1], schedule, F32, 0);
+    const Memory right = taps.base ? transformed_panels(layouts, &layer, schedule, taps.base)
+                                   : plain_panels(layouts, &layer, schedule);
+    return winograd_product(layouts, node, node->shape, &layer, left, right, taps, schedules);
 }
 
 Node *as_winograd_gradient(Layouts *layouts, const Node *node, const Contraction *contraction,
@@ -95,7 +98,7 @@ Node *as_winograd_gradient(Layouts *layouts, const Node *node, const Contraction
            dy = contiguous_along(layouts, &layer.factor[1], GRADIENT_FILTER, schedule, F32);
     x.address.step[GRADIENT_PIECE] = dy.address.step[GRADIENT_PIECE] = 0;
     if (!schedule->terms)
-        return winograd_product(layouts, node, node->shape, &layer, x, dy, schedules);
+        return winograd_product(layouts, node, node->shape, &layer, x, dy, (Memory){0}, schedules);
 
     const int64_t pieces = divide_up(count_over(layer.shape, layer.summed), schedule->terms);
     Shape partial = {1, {pieces}};
@@ -106,6 +109,6 @@ Node *as_winograd_gradient(Layouts *layouts, const Node *node, const Contraction
         *at = contraction->result.of[axis];
         at->step[GRADIENT_PIECE] = 0;
     }
-    Node *sums = winograd_product(layouts, node, partial, &layer, x, dy, schedules);
+    Node *sums = winograd_product(layouts, node, partial, &layer, x, dy, (Memory){0}, schedules);
     return reshape(layouts->graph, sum(layouts->graph, sums, axis_bit(0)), node->shape);
 }

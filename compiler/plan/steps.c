@@ -242,6 +242,9 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 .by_filter = schedule->by_filter,
                 .group_size = schedule->group_size,
                 .form = schedule->form};
+            if (schedule->outputs && node->input_count > 2)
+                product->taps =
+                    raw_access(&builder, node->input[2], &part->taps, same.of, shape.rank);
             EACH (guard, part->guards)
                 product->guards |= (Guards)1
                                    << add_guard(builder.context, &builder.step.nest, *guard);

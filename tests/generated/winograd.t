@@ -9,6 +9,8 @@ for target in $(compiled_targets); do
         "$NNCC" verify tests/generated/winograd.lua --target "$target" --threads 3
     ok "and so are other windows, and plain filters" "$NNCC" verify --target "$target" --threads 3 \
         tests/generated/winograd_windows.lua --algorithm 'plain filters'
+    ok "outliers reach no output whose window does not hold them" "$NNCC" verify --threads 3 \
+        tests/generated/winograd_guard.lua --target "$target" --algorithm winograd
 done
 
 inspect() { "$NNCC" inspect specs/convolution.lua --target avx2 -D size=28x28 "$@"; }
