@@ -82,6 +82,10 @@ static void accumulate(const Node *node, Function function, const Affine *coordi
 }
 
 static void evaluate_reduce(const Node *node, const Number *x, Number *y) {
+    if (!node->axes) { /* Each element is its own result, a -0 included. */
+        copy_numbers(y, x, count_of(node->shape));
+        return;
+    }
     Affine coordinates[MAX_RANK] = {0};
     for (int axis = 0; axis < node->shape.rank; axis++)
         if (!has_axis(node->axes, axis)) coordinates[axis] = variable(axis);

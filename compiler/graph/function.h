@@ -19,7 +19,7 @@
     ROW(SMALLER,    smaller,    2, 1,   NULL, a < b ? a : b)                                       \
     ROW(LARGER,     larger,     2, 1,   NULL, a > b ? a : b)                                       \
     /* The chain rule's product: an incoming gradient of 0 stays 0 at any slope. */                \
-    ROW(CHAIN,      chain,      2, 2,   NULL, a == 0 ? 0 : a * b)                                  \
+    ROW(CHAIN,      chain,      2, 2,   NULL, a == 0 ? a : a * b)                                  \
     ROW(LESS,       less,       2, 1,   NULL, a < b)                                               \
     ROW(LESS_EQUAL, less_equal, 2, 1,   NULL, a <= b)                                              \
     ROW(EQUAL,      equal,      2, 1,   NULL, a == b)                                              \

@@ -166,7 +166,7 @@ static Value build_layer_norm(Call *call) {
     const Axes axes = read_axes(call, x->shape.rank, axis_bit(x->shape.rank - 1));
     const Moments moments = moments_of(call, x, x, axes);
     Node *one = like(graph, moments.mean, 1);
-    Node *y = normalize(graph, x, moments, one, like(graph, one, 0), axes);
+    Node *y = normalize(graph, x, moments, one, like(graph, one, -0.0), axes);
     if (has(call, "scale"))
         y = multiply(graph, y, read_broadcast(call, "scale", x->dtype, x->shape));
     if (has(call, "bias")) y = add(graph, y, read_broadcast(call, "bias", x->dtype, x->shape));

@@ -1,5 +1,4 @@
-/* Pointwise identities. None changes a value, NaN and infinities included, but that x + 0 keeps
- * the sign of a zero x. */
+/* Pointwise identities. They hold for NaN, the infinities and both zeros too. */
 #include <math.h>
 
 #include "graph/build.h"
@@ -8,6 +7,15 @@
 
 static bool is_finite_literal(const Node *node) {
     return node->primitive == LITERAL && isfinite(real_of(node->number, node->dtype));
+}
+
+/* Whether x + `node` is x for every x. Of floats only -0 will do, since -0 + 0 is 0. */
+static bool adds_nothing(const Node *node) {
+    return is_literal(node, 0) && (!is_float(node->dtype) || signbit(node->number.real));
+}
+
+static bool has_plus_sign(const Node *literal) {
+    return !signbit(real_of(literal->number, literal->dtype));
 }
 
 static Node *fold_literals(Graph *graph, const Node *model) {
@@ -43,8 +51,11 @@ static Node *simplify_power(Graph *graph, const Node *model) {
     return is_literal(exponent, -1) ? value_by(graph, F_DIV, 1, x) : NULL;
 }
 
+/* A tie goes to the second operand, which shows between 0 and -0. So a zero does not change sides.
+ */
 static Node *simplify_extreme(Graph *graph, const Node *model) {
-    for (int i = 0; i < 2; i++)
+    const int sides = is_literal(model->input[1], 0) ? 1 : 2;
+    for (int i = 0; i < sides; i++)
         if (is_float(model->dtype) && is_finite_literal(model->input[i]))
             return binary(graph, model->function == F_MAX ? F_LARGER : F_SMALLER, model->input[i],
                           model->input[1 - i]);
@@ -57,21 +68,23 @@ static Node *apply_identity(Graph *graph, const Node *model) {
     switch (model->function) {
     case F_RETYPE: return a;
     case F_CAST: return working_type(a->dtype) == model->dtype ? a : NULL;
-    case F_ADD:
+    case F_ADD: return adds_nothing(b) ? a : adds_nothing(a) ? b : NULL;
     case F_OR: return is_literal(b, 0) ? a : is_literal(a, 0) ? b : NULL;
-    case F_SUB: return is_literal(b, 0) ? a : NULL;
+    case F_SUB: return is_literal(b, 0) && has_plus_sign(b) ? a : NULL;
     case F_AND:
         if (model->dtype != BOOL) return NULL;
         return is_literal(b, 1) ? a : is_literal(a, 1) ? b : NULL;
     case F_MUL: return is_literal(b, 1) ? a : is_literal(a, 1) ? b : NULL;
     case F_DIV:
-        if (!is_finite_literal(b) || frexp(b->number.real, &exponent) != 0.5 ||
-            magnitude(exponent) > 100)
+        if (!is_float(b->dtype) || !is_finite_literal(b) ||
+            frexp(b->number.real, &exponent) != 0.5 || magnitude(exponent) > 100)
             return NULL;
         return by_value(graph, F_MUL, a, 1 / b->number.real);
     case F_CHAIN:
         if (is_literal(a, 0)) return a;
-        return a->primitive == LITERAL || is_finite_literal(b) ? multiply(graph, a, b) : NULL;
+        return a->primitive == LITERAL || (is_finite_literal(b) && has_plus_sign(b))
+                   ? multiply(graph, a, b)
+                   : NULL;
     case F_SELECT: return a->primitive != LITERAL ? NULL : a->number.whole ? b : model->input[2];
     case F_POW: return simplify_power(graph, model);
     case F_MIN:

@@ -31,6 +31,14 @@ cases.add(function()
     { NAN, NAN, 2 })
   check("where leaks no NaN", nn.where(nn.gt(x, 0), x, 7), { 7, 7, 2 })
   check("0 times NaN is NaN", x * 0, { NAN, -0.0, 0 })
+  local zeros = f32(0, -0.0)
+  check("adding 0 makes a -0 positive", nn.concat({ zeros + 0, 0 + zeros, zeros - -0.0 }),
+    { 0, 0, 0, 0, 0, 0 })
+  check("adding -0 does not", nn.concat({ zeros + -0.0, zeros - 0 }), { 0, -0.0, 0, -0.0 })
+  check("a sum of one element is that element", nn.sum(zeros, { axes = {} }), { 0, -0.0 })
+  check("blend adds the 0 that stands for its prior",
+    nn.concat({ nn.blend(zeros, 3, 1, 0), nn.blend(zeros, -3, 1, scalar("f32", 0)) }),
+    { 0, 0, 0, 0 })
   check("blend ignores its prior at a beta of 0", nn.blend(f32(1, 2, 3), x, 2, scalar("f32", 0)),
     { 2, 4, 6 })
   check("blend uses it otherwise", nn.blend(f32(1, 2, 3), x, 2, scalar("f32", 1)), { NAN, 2, 8 })
