@@ -75,6 +75,14 @@ Node *retype(Graph *graph, Node *x, Dtype dtype) {
     return add_node(graph, (Node){POINTWISE, dtype, x->shape, INPUTS(x), .function = F_RETYPE});
 }
 
+Node *to_f64(Graph *graph, Node *x) {
+    return cast(graph, retype(graph, x, working_type(x->dtype)), F64);
+}
+
+Node *from_f64(Graph *graph, Node *x, Dtype dtype) {
+    return retype(graph, cast(graph, x, working_type(dtype)), dtype);
+}
+
 Node *reduce(Graph *graph, Function function, Node *x, Axes axes) {
     return add_node(graph, (Node){REDUCE, x->dtype, collapse_axes(x->shape, axes), INPUTS(x),
                                   .function = function, .axes = axes & long_axes(x->shape)});

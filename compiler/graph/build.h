@@ -30,6 +30,10 @@ Node *where(Graph *graph, Node *condition, Node *a, Node *b);
 Node *where_else_zero(Graph *graph, Node *condition, Node *x);
 Node *cast(Graph *graph, Node *x, Dtype dtype);
 Node *retype(Graph *graph, Node *x, Dtype dtype);
+/* Around a part of a float operator that needs f64. Neither they nor their gradients round to a
+ * half type. */
+Node *to_f64(Graph *graph, Node *x);
+Node *from_f64(Graph *graph, Node *x, Dtype dtype);
 
 Node *reduce(Graph *graph, Function function, Node *x, Axes axes);
 Node *sum(Graph *graph, Node *x, Axes axes);

@@ -1,4 +1,7 @@
 /* The gradient rule of each primitive but the pointwise ones and the loop. */
+#include <float.h>
+#include <math.h>
+
 #include "graph/build.h"
 #include "graph/gradient.h"
 #include "graph/view.h"
@@ -7,19 +10,53 @@ static Node *count_true(Graph *graph, Node *condition, const Node *model, Axes a
     return sum(graph, where_else_zero(graph, condition, like(graph, model, 1)), axes);
 }
 
-/* The product of the others, without dividing by zero. Zeros are set apart and summed, not
+/* For each element of `model`, of how many others `condition` holds. */
+static Node *count_others(Graph *graph, Node *condition, const Node *model, Axes axes) {
+    return subtract(graph, count_true(graph, condition, model, axes),
+                    where_else_zero(graph, condition, like(graph, model, 1)));
+}
+
+/* 1 or -1 for each element: the sign of the product of the others. */
+static Node *sign_of_others(Graph *graph, Node *x, Axes axes) {
+    Node *sign = where(graph, by_value(graph, F_LESS, x, 0), like(graph, x, -1), like(graph, x, 1));
+    return multiply(graph, reduce(graph, F_MUL, sign, axes), sign);
+}
+
+/* The whole product over each factor, none of which is 0 or infinite. The whole product may be out
+ * of range where that quotient is not. So narrower types take it in f64, and f64 falls back on
+ * logarithms. */
+static Node *product_over_each(Graph *graph, Node *factors, Axes axes) {
+    Node *wide = to_f64(graph, factors), *whole = reduce(graph, F_MUL, wide, axes);
+    Node *quotient = divide(graph, whole, wide);
+    if (factors->dtype != F64) return from_f64(graph, quotient, factors->dtype);
+    Node *size = unary(graph, F_ABS, whole), *logs = unary(graph, F_LOG, unary(graph, F_ABS, wide));
+    Node *in_range = binary(graph, F_AND, value_by(graph, F_LESS_EQUAL, DBL_MIN, size),
+                            by_value(graph, F_LESS_EQUAL, size, DBL_MAX));
+    Node *by_logs = unary(graph, F_EXP, subtract(graph, sum(graph, logs, axes), logs));
+    return where(graph, in_range, quotient,
+                 multiply(graph, sign_of_others(graph, wide, axes), by_logs));
+}
+
+/* The product of the other zeros, or 1 if there are none. A lone one is found by a sum, not
  * replaced by a constant, so that the gradient of this gradient is right at a zero too. */
+static Node *product_of_other_zeros(Graph *graph, Node *x, Node *is_zero, Axes axes) {
+    Node *zeros = where_else_zero(graph, is_zero, x),
+         *count = count_others(graph, is_zero, x, axes);
+    Node *lone_zero = where_else_zero(graph, by_value(graph, F_EQUAL, count, 1),
+                                      subtract(graph, sum(graph, zeros, axes), zeros));
+    return where(graph, by_value(graph, F_EQUAL, count, 0), like(graph, x, 1), lone_zero);
+}
+
+/* Zeros and infinities cannot be divided out of the whole product, so they are set apart. */
 static Node *product_of_others(Graph *graph, Node *x, Axes axes) {
     Node *is_zero = by_value(graph, F_EQUAL, x, 0);
-    Node *factors = where(graph, is_zero, like(graph, x, 1), x);
-    Node *zeros = where_else_zero(graph, is_zero, x);
-    Node *other_zeros = subtract(graph, count_true(graph, is_zero, x, axes),
-                                 where_else_zero(graph, is_zero, like(graph, x, 1)));
-    Node *lone_zero = where_else_zero(graph, by_value(graph, F_EQUAL, other_zeros, 1),
-                                      subtract(graph, sum(graph, zeros, axes), zeros));
-    Node *zero_part =
-        where(graph, by_value(graph, F_EQUAL, other_zeros, 0), like(graph, x, 1), lone_zero);
-    return multiply(graph, zero_part, divide(graph, reduce(graph, F_MUL, factors, axes), factors));
+    Node *is_infinite = by_value(graph, F_EQUAL, unary(graph, F_ABS, x), INFINITY);
+    Node *factors = where(graph, binary(graph, F_OR, is_zero, is_infinite), like(graph, x, 1), x);
+    Node *zeros = product_of_other_zeros(graph, x, is_zero, axes);
+    Node *infinity = by_value(graph, F_MUL, sign_of_others(graph, x, axes), INFINITY);
+    return where(graph, by_value(graph, F_EQUAL, count_others(graph, is_infinite, x, axes), 0),
+                 binary(graph, F_CHAIN, zeros, product_over_each(graph, factors, axes)),
+                 multiply(graph, zeros, infinity));
 }
 
 static Node *reduce_gradient(Graph *graph, Node *y, Node *dy) {

@@ -158,4 +158,19 @@ cases.add(function()
     { { r = f32(1):reshape({ 1, 1 }) } }, { cell = "tanh", h0 = row(4) }).h, { 4 })
 end)
 
+cases.add(function()
+  local function slopes(x)
+    return slope(function(factors) return nn.reduce(factors, "prod") end, x)
+  end
+  check("prod has slopes where it overflows", slopes(f32(2 ^ 100, -2 ^ 90, 2)),
+    { -2 ^ 91, 2 ^ 101, -INFINITY })
+  check("and where it vanishes", slopes(f32(2 ^ -100, 2 ^ -90, 2)), { 2 ^ -89, 2 ^ -99, 0 })
+  cases.check("in f64 too", nn.concat({
+    slopes(f64(1e200, -1e250)) / f64(1e250, 1e200), slopes(f64(1e-200, 1e-250)) / f64(1e-250, 1e-200),
+  }), { -1, 1, 1, 1 }, 1e-11)
+  check("a zero outweighs an overflow", slopes(f64(1e200, 1e200, 1e200, 0)), { 0, 0, 0, INFINITY })
+  check("an infinite factor has a finite slope", slopes(f32(-INFINITY, 2, -3)),
+    { -6, INFINITY, -INFINITY })
+end)
+
 cases.define_kernels()
