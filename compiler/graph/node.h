@@ -129,12 +129,19 @@ struct Node {
     unsigned visit;          /* for `reachable` */
 };
 
+/* A dropout's use of a random state. */
+typedef struct {
+    Node *state;
+    const Layer *layer;
+} Draw;
+
 /* One C function. */
 typedef struct {
     const char *name;
     Location location;
     LIST(Argument *) arguments;
     LIST(Layer *) layers;
+    LIST(Draw) draws;
     Nodes outputs;                                  /* OUTPUT nodes, updates included */
     Names tensor_names, layer_names, updated_names; /* each to the Layer that used it */
 } Kernel;

@@ -1,13 +1,17 @@
 #ifndef NNCC_OPS_DROPOUT_H
 #define NNCC_OPS_DROPOUT_H
 
-#include "graph/node.h"
+#include "ops/call.h"
 
 typedef struct {
     Node *y, *mask, *state;
 } Dropout;
 
-/* `state` is the i64 pair of seed and offset. */
-Dropout dropout(Graph *graph, Node *x, Node *state, double probability);
+/* `state` is the i64 pair of seed and offset. It is refused if the kernel has drawn from it before.
+ */
+Dropout dropout(const Call *call, Node *x, Node *state, double probability);
+
+/* Refuses a finished kernel whose next call would draw a mask that this one drew. */
+void check_states_advance(Graph *graph, const Kernel *kernel);
 
 #endif

@@ -212,7 +212,7 @@ static Value build_rnn(Call *call) {
         }
         x = concat(graph, outputs, 2);
         if (stream && has(call, "dropout") && first + directions < entries) {
-            const Dropout dropped = dropout(graph, x, stream, probability);
+            const Dropout dropped = dropout(call, x, stream, probability);
             x = dropped.y;
             stream = dropped.state;
         }

@@ -2,6 +2,7 @@
 #include "graph/build.h"
 #include "graph/evaluate.h"
 #include "ops/argument.h"
+#include "ops/dropout.h"
 #include "ops/weak.h"
 #include "spec/interpreter.h"
 
@@ -163,6 +164,7 @@ static Value build_kernel(Call *call) {
     body.callback->call(body.callback, NULL);
     if (!kernel->outputs.count)
         refuse(call->graph, "'%s' has no nn.output and no nn.update", shown);
+    check_states_advance(call->graph, kernel);
     interpreter->kernel = NULL;
     PUSH(call->context, call->graph->kernels, kernel);
     return (Value){.kind = NIL};

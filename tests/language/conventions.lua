@@ -96,10 +96,10 @@ end)
 
 -- An element is kept from p = word / 2^32 down, which shows the word exactly.
 cases.add(function()
-  local x, state = f32(1, 1, 1, 1, 1), i64(0, 0)
+  local x = f32(1, 1, 1, 1, 1)
   for position, word in ipairs({ 0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8 }) do
     local function kept(threshold)
-      local mask = nn.dropout(x, state, { p = threshold / 2 ^ 32 }).mask
+      local mask = nn.dropout(x, i64(0, 0), { p = threshold / 2 ^ 32 }).mask
       return nn.slice(mask, { start = position - 1, stop = position })
     end
     check(("word %d of Philox4x32-10 for a zero key and counter"):format(position - 1),
@@ -108,8 +108,10 @@ cases.add(function()
   local dropped = nn.dropout(x, i64(0, -1))
   check("the offset moves by a block for every four, and wraps", dropped.state, { 0, 1 })
   check("the fifth element takes the next block", nn.slice(dropped.y, { start = 4 }), { 0 })
-  check("what is kept is scaled", nn.slice(nn.dropout(x, state).y, { stop = 4 }), { 0, 2, 2, 2 })
-  check("p = 1 keeps nothing", nn.dropout(x, state, { p = 1 }).y, { 0, 0, 0, 0, 0 })
+  check("a second dropout goes on from the first", nn.dropout(x, dropped.state).state, { 0, 3 })
+  check("what is kept is scaled", nn.slice(nn.dropout(x, i64(0, 0)).y, { stop = 4 }),
+    { 0, 2, 2, 2 })
+  check("p = 1 keeps nothing", nn.dropout(x, i64(0, 0), { p = 1 }).y, { 0, 0, 0, 0, 0 })
 end)
 
 cases.add(function()

@@ -197,7 +197,7 @@ function recipes.rnn()
   options.reset = cell == "gru" and choose.one({ "after", "before" }) or nil
   options.lengths = choose.chance(0.4) and pool.integers({ x:dim(1) }, 0, x:dim(0)) or nil
   if choose.chance(0.3) then
-    options.dropout, options.state = 0.25, pool.declare("i64", { 2 })
+    options.dropout, options.state = 0.25, pool.declare("i64", { 2 }, "input")
   end
   local results = nn.rnn(x, layers, options)
   return { results.h, results.y, results.c }, { growth = 2, rough = cell == "relu", frail = true }
