@@ -112,11 +112,13 @@ static Value build_pad(Call *call) {
     return tensor_value(where(graph, inside, padded, value));
 }
 
+/* The positions are worked out in f32 as PyTorch does it, since one that should be whole can fall
+ * just short there, and a network is trained on the element that it then takes. */
 static Node *resize_nearest(Graph *graph, Node *x, int axis, int64_t size) {
     const int64_t old_size = x->shape.size[axis];
     int64_t *table = new_table(graph, size);
-    for (int64_t i = 0; i < size; i++)
-        table[i] = i * (old_size / size) + i * (old_size % size) / size;
+    const float step = (float)old_size / (float)size;
+    for (int64_t i = 0; i < size; i++) table[i] = smaller((int64_t)((float)i * step), old_size - 1);
     return take(graph, x, axis, table, size);
 }
 

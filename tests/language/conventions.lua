@@ -48,6 +48,9 @@ cases.add(function()
   check("a slice runs backward", nn.slice(x, { stop = 0, step = -1 }), { 3, 2 })
   check("negative indices count from the end", nn.gather(x, i64(-1, -3, 1)), { 3, 1, 2 })
   check("nearest resizing rounds down", nn.resize(row(1, 2, 3), { size = 5 }), { 1, 1, 2, 2, 3 })
+  -- 41 times the f32 2 / 82 is just short of 1.
+  check("nearest resizing takes the element that PyTorch does",
+    nn.resize(row(1, 2), { size = 82 }):slice({ axis = 2, start = 40, stop = 43 }), { 1, 1, 2 })
   check("linear resizing samples centres", nn.resize(row(0, 4), { size = 4, mode = "linear" }),
     { 0, 1, 3, 4 })
   near("or aligns the corners",
