@@ -11,6 +11,8 @@ nn = {}
 ---@operator sub(nn.Operand): nn.Tensor
 ---@operator mul(nn.Operand): nn.Tensor
 ---@operator div(nn.Operand): nn.Tensor
+---@operator idiv(nn.Operand): nn.Tensor
+---@operator mod(nn.Operand): nn.Tensor
 ---@operator pow(nn.Operand): nn.Tensor
 ---@operator band(nn.Tensor): nn.Tensor
 ---@operator bor(nn.Tensor): nn.Tensor
@@ -162,6 +164,34 @@ function nn.mul(a, b, options) end
 ---@param options? nn.LayerOptions
 ---@return nn.Tensor
 function nn.div(a, b, options) end
+
+---`a // b`: the quotient, rounded down.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.floor_div(a, b, options) end
+
+---`a % b`: what `floor_div` leaves over, which has the sign of `b`.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.mod(a, b, options) end
+
+---The quotient, rounded toward zero.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.trunc_div(a, b, options) end
+
+---What `trunc_div` leaves over, which has the sign of `a`.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.fmod(a, b, options) end
 
 ---`a ^ b`.
 ---@param a nn.Operand

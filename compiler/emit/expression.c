@@ -240,7 +240,7 @@ const char *print_function(const Printer *printer, Function function, Dtype dtyp
         append_item(&text, ", ", "%s", operands[i]);
     const char *call =
         format(context, "%s_%s(%s)", vector_type(printer, dtype), info->name, text.bytes);
-    return info->symbol ? wrap_narrow(printer, dtype, call) : call;
+    return info->symbol || function == F_POW ? wrap_narrow(printer, dtype, call) : call;
 }
 
 static const char *print_apply(const Printer *printer, const Term *term, Copy copy) {

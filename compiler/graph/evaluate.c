@@ -155,7 +155,15 @@ static void evaluate_convolution(Context *context, const Node *node, Operand x, 
     }
 }
 
+static void add_product(Number *total, Number a, Number b, Dtype dtype) {
+    if (is_float(dtype))
+        total->real += a.real * b.real;
+    else
+        *total = combine(F_ADD, dtype, *total, combine(F_MUL, dtype, a, b));
+}
+
 static void evaluate_matmul(const Node *node, const Number *a, const Number *b, Number *y) {
+    const Dtype dtype = node->dtype;
     const Shape left = node->input[0]->shape;
     const int64_t rows = left.size[left.rank - 2], depth = left.size[left.rank - 1];
     const int64_t columns = node->shape.size[left.rank - 1];
@@ -163,9 +171,8 @@ static void evaluate_matmul(const Node *node, const Number *a, const Number *b, 
     for (int64_t row = 0; row < count_over(left, axis_range(0, left.rank - 1)); row++)
         for (int64_t k = 0; k < depth; k++)
             for (int64_t column = 0; column < columns; column++)
-                y[row * columns + column].real +=
-                    a[row * depth + k].real *
-                    b[row / rows * batch_stride + k * columns + column].real;
+                add_product(&y[row * columns + column], a[row * depth + k],
+                            b[row / rows * batch_stride + k * columns + column], dtype);
 }
 
 /* A shape as seen from one of its axes. */

@@ -47,11 +47,22 @@ static int64_t philox(uint64_t seed, uint64_t counter, int64_t least) {
     return bits;
 }
 
+static int64_t whole_power(int64_t base, int64_t exponent) {
+    if (exponent < 0 && base != 1 && base != -1) return 0;
+    uint64_t result = 1, square = (uint64_t)base;
+    for (uint64_t bits = (uint64_t)exponent; bits; bits >>= 1, square *= square)
+        if (bits & 1) result *= square;
+    return (int64_t)result;
+}
+
 static int64_t apply_whole(Function function, int64_t a, int64_t b, int64_t c) {
     switch (function) {
     case F_ADD: return (int64_t)((uint64_t)a + (uint64_t)b);
     case F_SUB: return (int64_t)((uint64_t)a - (uint64_t)b);
     case F_MUL: return (int64_t)((uint64_t)a * (uint64_t)b);
+    case F_DIV: return b == 0 ? 0 : b == -1 ? (int64_t)(0 - (uint64_t)a) : a / b;
+    case F_FMOD: return b == 0 || b == -1 ? 0 : a % b;
+    case F_POW: return whole_power(a, b);
     case F_MIN: return smaller(a, b);
     case F_MAX: return larger(a, b);
     case F_LESS: return a < b;

@@ -1,6 +1,8 @@
 /* The scalar functions that pointwise nodes apply. A row gives the name, which is also that of the
  * generated helper; the number of operands; a rough cost in instructions; the C operator, where one
- * serves for floats; and the exact value for float operands a and b. */
+ * serves for floats; and the exact value for float operands a and b.
+ *
+ * Integers wrap and never trap. Their DIV and POW round toward zero, and a divisor of 0 gives 0. */
 #ifndef NNCC_GRAPH_FUNCTION_H
 #define NNCC_GRAPH_FUNCTION_H
 
@@ -12,6 +14,7 @@
     ROW(SUB,        sub,        2, 1,   "-",  a - b)                                               \
     ROW(MUL,        mul,        2, 1,   "*",  a * b)                                               \
     ROW(DIV,        div,        2, 8,   "/",  a / b)                                               \
+    ROW(FMOD,       fmod,       2, 40,  NULL, fmod(a, b))                                          \
     ROW(NEG,        neg,        1, 1,   "-",  -a)                                                  \
     ROW(MIN,        min,        2, 3,   NULL, a < b || isnan(a) ? a : b)                           \
     ROW(MAX,        max,        2, 3,   NULL, a > b || isnan(a) ? a : b)                           \

@@ -65,6 +65,9 @@ static Node *slope(Graph *graph, Node *y, int input) {
     case F_MUL:
     case F_CHAIN: return y->input[1 - input];
     case F_DIV: return input ? unary(graph, F_NEG, divide(graph, y, b)) : inverse(graph, b);
+    case F_FMOD: /* y is a - n b for a whole number n. */
+        return input ? unary(graph, F_ROUND, divide(graph, subtract(graph, y, a), b))
+                     : like(graph, y, 1);
     case F_POW: return power_slope(graph, y, a, b, input);
     case F_SQRT: return value_by(graph, F_DIV, 0.5, y);
     case F_EXP: return y;

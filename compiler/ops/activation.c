@@ -26,6 +26,13 @@ static Value build_plain(Call *call) {
     return tensor_value(unary(call->graph, call->operation->function, read_x(call)));
 }
 
+static Value build_abs(Call *call) {
+    Node *x = read_x(call);
+    if (is_float(x->dtype)) return build_plain(call);
+    if (x->dtype == U8) return tensor_value(x);
+    return tensor_value(binary(call->graph, F_MAX, x, value_by(call->graph, F_SUB, 0, x)));
+}
+
 static Value build_neg(Call *call) {
     Node *x = read_x(call);
     return tensor_value(is_float(x->dtype) ? unary(call->graph, F_NEG, x)
@@ -143,7 +150,7 @@ static Value build_backward(Call *call) {
     { name, build, "x", options, ACTIVATION, F_NONE }
 
 const Operator activation_operators[] = {
-    PLAIN("abs", F_ABS),
+    {"abs", build_abs, "x", "", ACTIVATION | ON_INTEGERS, F_ABS},
     {"neg", build_neg, "x", "", ACTIVATION | ON_INTEGERS, F_NONE},
     WITH("reciprocal", build_reciprocal, ""),
     PLAIN("sqrt", F_SQRT),

@@ -82,14 +82,14 @@ static Value build_iota(Call *call) {
         cast(call->graph, iota(call->graph, index_type(shape.size[0]), shape), dtype));
 }
 
-enum { NUMERIC = ELEMENTWISE | ON_INTEGERS, ANY_TYPE = NUMERIC | ON_BOOLS };
+enum { ANY_TYPE = NUMERIC | ON_BOOLS };
 
 const Operator arithmetic_operators[] = {
     {"add", build_binary, "a b", "", NUMERIC, F_ADD},
     {"sub", build_binary, "a b", "", NUMERIC, F_SUB},
     {"mul", build_binary, "a b", "", NUMERIC, F_MUL},
     {"div", build_binary, "a b", "", ELEMENTWISE, F_DIV},
-    {"power", build_binary, "a b", "", ELEMENTWISE, F_POW},
+    {"power", build_binary, "a b", "", NUMERIC | GIVES_FRACTIONS, F_POW},
     {"minimum", build_binary, "a b", "", NUMERIC, F_MIN},
     {"maximum", build_binary, "a b", "", NUMERIC, F_MAX},
     {"lt", build_binary, "a b", "", NUMERIC, F_LESS},

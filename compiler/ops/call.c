@@ -63,6 +63,17 @@ Node *read_floats(const Call *call, const char *name) {
     return is_float(node->dtype) ? node : read_typed(call, name, F32);
 }
 
+Node *read_summable(const Call *call, const char *name) {
+    Node *node = read_tensor(call, name);
+    if (!is_integer(node->dtype)) return read_floats(call, name);
+    if (dtypes[node->dtype].size == 1)
+        refuse(call->graph,
+               "%s is %s, in which a total would wrap past %" PRId64
+               "; widen it first with nn.cast(%s, \"i32\")",
+               name, describe(call->context, tensor_value(node)), dtypes[node->dtype].high, name);
+    return node;
+}
+
 Node *read_indices(const Call *call, const char *name) {
     Node *node = read_tensor(call, name), *whole = adapt(call->graph, node, I64);
     if (whole) return whole;

@@ -36,6 +36,8 @@ int to_axis(const Call *call, const char *name, Value value, int rank);
 
 Node *read_tensor(const Call *call, const char *name);
 Node *read_floats(const Call *call, const char *name);
+/* Floats, or integers that are wide enough to hold a sum or a product of many. */
+Node *read_summable(const Call *call, const char *name);
 /* An integer tensor of any width, as i64. */
 Node *read_indices(const Call *call, const char *name);
 Node *read_typed(const Call *call, const char *name, Dtype dtype);

@@ -35,7 +35,7 @@ static int64_t size_from_end(const Node *node, int back) {
 }
 
 static Value build_matmul(Call *call) {
-    Node *a = read_floats(call, "a"), *b = read_typed(call, "b", a->dtype);
+    Node *a = read_summable(call, "a"), *b = read_typed(call, "b", a->dtype);
     require_rank(call, "a", a, 1, MAX_DECLARED_RANK);
     require_rank(call, "b", b, 1, MAX_DECLARED_RANK);
     if (size_from_end(a, 1) != size_from_end(b, 2))
@@ -47,7 +47,7 @@ static Value build_matmul(Call *call) {
 
 static Value build_linear(Call *call) {
     Graph *graph = call->graph;
-    Node *x = read_floats(call, "x"), *w = read_typed(call, "w", x->dtype);
+    Node *x = read_summable(call, "x"), *w = read_typed(call, "w", x->dtype);
     require_rank(call, "x", x, 1, MAX_DECLARED_RANK);
     require_rank(call, "w", w, 2, 2);
     if (size_from_end(x, 1) != w->shape.size[1])

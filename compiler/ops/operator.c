@@ -5,13 +5,12 @@
 #include "ops/argument.h"
 #include "ops/weak.h"
 
-const Operator *const operator_families[] = {arithmetic_operators,  activation_operators,
-                                             convolution_operators, matmul_operators,
-                                             pooling_operators,     normalization_operators,
-                                             reduction_operators,   dropout_operators,
-                                             recurrent_operators,   shape_operators,
-                                             index_operators,       gradient_operators,
-                                             softmax_operators,     NULL};
+const Operator *const operator_families[] = {
+    arithmetic_operators, activation_operators, convolution_operators,
+    matmul_operators,     pooling_operators,    normalization_operators,
+    reduction_operators,  dropout_operators,    recurrent_operators,
+    shape_operators,      index_operators,      gradient_operators,
+    softmax_operators,    division_operators,   NULL};
 
 const Operator *find_operator(const char *name) {
     for (const Operator *const *family = operator_families; *family; family++)
@@ -103,8 +102,11 @@ static void collect_tensors(Context *context, Value value, Nodes *tensors) {
 static Value build_in(Call *call, Dtype dtype) {
     const unsigned traits = call->operation->traits;
     if (!is_float(dtype) && !(traits & (dtype == BOOL ? ON_BOOLS : ON_INTEGERS)))
-        refuse(call->graph, "it does not apply to %s tensors; convert with nn.cast",
-               dtypes[dtype].name);
+        refuse(call->graph, "it does not apply to %s tensors; convert with nn.cast%s",
+               dtypes[dtype].name,
+               call->operation->function == F_DIV && dtype != BOOL
+                   ? ", or use // or nn.trunc_div for a whole quotient"
+                   : "");
     call->dtype = dtype;
     return call->operation->build(call);
 }
@@ -117,7 +119,7 @@ static bool all_whole(const Call *call) {
         if (value.kind == TENSOR && value.tensor->dtype != BOOL && !value.tensor->weak->i64)
             return false;
     }
-    return call->operation->traits & ON_INTEGERS;
+    return (call->operation->traits & (ON_INTEGERS | GIVES_FRACTIONS)) == ON_INTEGERS;
 }
 
 /* The operands meet in the type of the first one that has a type of its own. With none, the result
@@ -135,6 +137,8 @@ static Value build_elementwise(Call *call, Nodes tensors) {
     const bool on_bools = last.kind == TENSOR && last.tensor->dtype == BOOL;
     const Value usual = build_in(call, on_bools ? BOOL : any_f64 ? F64 : F32);
     if (!all_weak) return usual;
+    if (call->operation->traits & STAYS_WHOLE && all_whole(call))
+        return tensor_value(weak_whole(call->graph, build_in(call, I64).tensor));
 
     Weak forms = {usual.tensor, usual.tensor, NULL};
     if (!on_bools) {

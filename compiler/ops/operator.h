@@ -13,6 +13,10 @@ enum {
     IS_ACTIVATION = 8,
     NAMES_ACTIVATION = 16, /* the operand `activation` says whose options it takes */
     NOT_A_LAYER = 32,      /* takes no `name`, and is not listed by `nncc inspect` */
+    /* Of whole numbers and integer scalars alone, with no tensor to give them a type: */
+    GIVES_FRACTIONS = 64, /* the result is a float, as that of Lua's `^` is */
+    STAYS_WHOLE = 128,    /* the result is worked out in i64, even if it then meets floats */
+    NUMERIC = ELEMENTWISE | ON_INTEGERS,
     ACTIVATION = ELEMENTWISE | IS_ACTIVATION,
 };
 
@@ -26,9 +30,9 @@ struct Operator {
 
 /* Each ends with a null name. */
 extern const Operator activation_operators[], arithmetic_operators[], convolution_operators[],
-    dropout_operators[], gradient_operators[], index_operators[], matmul_operators[],
-    normalization_operators[], pooling_operators[], recurrent_operators[], reduction_operators[],
-    shape_operators[], softmax_operators[];
+    division_operators[], dropout_operators[], gradient_operators[], index_operators[],
+    matmul_operators[], normalization_operators[], pooling_operators[], recurrent_operators[],
+    reduction_operators[], shape_operators[], softmax_operators[];
 /* All of those, ending in null. */
 extern const Operator *const operator_families[];
 

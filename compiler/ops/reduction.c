@@ -53,7 +53,10 @@ static Node *reduce_by(Graph *graph, Reduction reduction, Node *x, Axes axes) {
 static Value build_reduction(const Call *call, Reduction reduction, bool position) {
     Graph *graph = call->graph;
     Node *x = read_tensor(call, "x");
-    if (x->dtype == BOOL || (reduction != SUM && reduction > MAX)) x = read_floats(call, "x");
+    if (reduction == SUM || reduction == PROD)
+        x = read_summable(call, "x");
+    else if (x->dtype == BOOL || reduction > MAX)
+        x = read_floats(call, "x");
     const Axes axes = read_axes(call, x->shape.rank, axis_range(0, x->shape.rank));
     if (reduction <= AMAX && count_over(x->shape, axes) == 0)
         refuse(graph, "there is no extreme of no elements, and x has shape %s",

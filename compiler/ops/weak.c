@@ -29,6 +29,11 @@ Node *weak_scalar(Graph *graph, Node *argument) {
     return make_weak(graph, argument, forms);
 }
 
+Node *weak_whole(Graph *graph, Node *whole) {
+    Node *usual = cast(graph, whole, F32);
+    return make_weak(graph, usual, (Weak){usual, cast(graph, whole, F64), whole});
+}
+
 Node *adapt(Graph *graph, Node *node, Dtype dtype) {
     const Weak *forms = node->weak;
     if (node->dtype == dtype) return node;

@@ -15,6 +15,8 @@ typedef struct Weak {
 Node *make_weak(Graph *graph, Node *node, Weak forms);
 Node *weak_number(Graph *graph, Value number);
 Node *weak_scalar(Graph *graph, Node *argument);
+/* From the i64 form alone, which the float forms are rounded from. */
+Node *weak_whole(Graph *graph, Node *whole);
 
 /* `node` as a `dtype`, or null if it is neither that nor able to become it. */
 Node *adapt(Graph *graph, Node *node, Dtype dtype);

@@ -106,6 +106,15 @@ static Node *fold_padding(Graph *graph, const Node *model) {
     return with_inputs(graph, &folded, (Node *[]){x, model->input[1]});
 }
 
+/* The targets' kernels for products take floats, so one of integers is spelt out as a sum. */
+static Node *expand_integer_matmul(Graph *graph, const Node *model) {
+    Node *a = model->input[0], *b = model->input[1];
+    const int depth = a->shape.rank - 1;
+    Node *terms =
+        multiply(graph, insert_axis(graph, a, depth + 1), insert_axis(graph, b, b->shape.rank - 2));
+    return reshape(graph, sum(graph, terms, axis_bit(depth)), model->shape);
+}
+
 static Node *simplify_by_kind(Graph *graph, const Node *model) {
     if (!model->input_count) return NULL;
     const bool from_nothing = count_of(model->input[0]->shape) == 0 ||
@@ -124,7 +133,9 @@ static Node *simplify_by_kind(Graph *graph, const Node *model) {
     case CONV:
     case CONV_FILTER: return from_nothing ? like(graph, model, 0) : fold_padding(graph, model);
     case CONV_DATA:
-    case MATMUL: return from_nothing ? like(graph, model, 0) : NULL;
+    case MATMUL:
+        if (from_nothing) return like(graph, model, 0);
+        return is_float(model->dtype) ? NULL : expand_integer_matmul(graph, model);
     default: return NULL;
     }
 }

@@ -74,6 +74,7 @@ static void push_operators(lua_State *lua) {
 void open_nn(lua_State *lua) {
     static const char *const infix[][2] = {{"__add", "add"},        {"__sub", "sub"},
                                            {"__mul", "mul"},        {"__div", "div"},
+                                           {"__idiv", "floor_div"}, {"__mod", "mod"},
                                            {"__pow", "power"},      {"__band", "logical_and"},
                                            {"__bor", "logical_or"}, {"__bxor", "logical_xor"}};
     static const luaL_Reg others[] = {{"__lt", refuse_comparison},

@@ -76,7 +76,7 @@ cases.add(function()
   check("i64 negation wraps", -i64(math.mininteger), { -2 ^ 63 })
   check("a wrapped value is what is compared", nn.lt(i8(127) + 1, 0), { 1 })
   check("u8 compares without a sign", nn.maximum(u8(200, 3), 100), { 200, 100 })
-  check("sums of integers wrap", nn.sum(i8(100, 100, 100)), { 44 })
+  check("sums of integers wrap", nn.sum(i32(1 << 30, 1 << 30, 5)), { 5 - 2 ^ 31 })
   check("extremes of integers", nn.reduce(i8(-128, -5), "max") - nn.reduce(i8(127, 9), "min"),
     { -14 })
   local a, b = bool(0, 0, 1, 1), bool(0, 1, 0, 1)

@@ -69,6 +69,9 @@ for _, name in ipairs({ "add", "sub", "mul", "minimum", "maximum" }) do
   check(name, { { 3, 1, 4 }, { 2, 1 } }, nn[name])
 end
 check_twice("div", { MATRIX, { 4 } }, function(a, b) return nn.div(a, b + 2) end)
+for _, name in ipairs({ "floor_div", "mod", "trunc_div", "fmod" }) do
+  check(name, { MATRIX, { 4 } }, function(a, b) return nn[name](9 * a, b + 2) end)
+end
 check_twice("power", { MATRIX, { 4 } }, function(a, b) return nn.power(a + 2, b) end)
 check("where", { MATRIX, { 4 } }, function(a, b) return nn.where(nn.gt(a, 0), a * a, b) end)
 check("blend", { MATRIX, MATRIX, {}, {} }, nn.blend)

@@ -37,7 +37,7 @@ end
 
 function recipes.sum()
   local x, options, count = draw_reduction({ types = "number" })
-  return nn.sum(x, options), { growth = math.sqrt(count) }
+  return nn.sum(x:dtype():find("8") and x:cast("i32") or x, options), { growth = math.sqrt(count) }
 end
 
 function recipes.mean()

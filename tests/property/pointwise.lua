@@ -32,6 +32,18 @@ function recipes.div()
   return nn.div(pool.partner(x), positive(x)), { growth = 2 }
 end
 
+-- These jump, so their operands are exact. A float divisor is kept from 0, and an integer is not.
+for _, name in ipairs({ "floor_div", "mod", "trunc_div", "fmod" }) do
+  recipes[name] = function()
+    local x = pool.take({ types = "number", exact = true })
+    local divisor = pool.partner(x, true)
+    if pool.is_float(x) then
+      divisor = nn.where(nn.lt(nn.abs(divisor), 0.25), -0.25, divisor)
+    end
+    return nn[name](x, divisor), { growth = 4, rough = true }
+  end
+end
+
 function recipes.power()
   local x = pool.take()
   return nn.power(positive(x), nn.tanh(pool.partner(x))), { growth = 2 }
