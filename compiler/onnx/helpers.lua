@@ -14,12 +14,20 @@ local function product(list, first, last)
   return result
 end
 
----Division that rounds toward zero.
+---Division that rounds toward zero. A divisor of 0 gives 0.
 ---@param a integer
 ---@param b integer
 ---@return integer
 local function quotient(a, b)
-  return (a - math.fmod(a, b)) // b
+  return b == 0 and 0 or (a - math.fmod(a, b)) // b
+end
+
+---`a % b`, or 0 for a divisor of 0.
+---@param a integer
+---@param b integer
+---@return integer
+local function modulo(a, b)
+  return b == 0 and 0 or a % b
 end
 
 ---The nearest f32.
@@ -67,30 +75,44 @@ local function truncated(x, dtype)
   return nn.where(nn.le((x - nearest):abs(), x:abs() * 1e-14), nearest, x):cast(dtype)
 end
 
----What is left of a / b: with the sign of b, or `toward_zero`, with that of a.
----@param a nn.Tensor
----@param b nn.Tensor
----@param options? { toward_zero: boolean?, name: string? }
+---Integers to a power of another type. Only a power that is not whole goes through f64.
+---@param x nn.Tensor
+---@param exponent nn.Tensor
+---@param options? { name: string? }
 ---@return nn.Tensor
-local function remainder(a, b, options)
-  options = options or {}
-  local x, y = a:cast("f64"), b:cast("f64")
-  local ratio = x / y
-  local times = nn.where(nn.lt(ratio, 0), ratio:ceil(), ratio:floor())
-  local rest = nn.where(nn.eq(times, 0), x, x - times * y)
-  local zero = x * 0
-  if not options.toward_zero then
-    rest = nn.where(nn.ne(rest, 0) & nn.ne(nn.lt(rest, 0), nn.lt(y, 0)), rest + y, rest)
-    zero = 0 / y
-  end
-  if a:dtype():find("f") then rest = nn.where(nn.eq(rest, 0), zero, rest) end
-  return rest:cast(a:dtype(), { name = options.name })
+local function integer_power(x, exponent, options)
+  local whole = exponent:cast("i64")
+  local exact = nn.power(x:cast("i64"), whole, options):cast(x:dtype())
+  if not exponent:dtype():find("f") then return exact end
+  local real = exponent:cast("f64")
+  return nn.where(nn.eq(whole:cast("f64"), real), exact, truncated(x:cast("f64") ^ real, x:dtype()))
+end
+
+---`alpha * a + beta * b` for integers and f32 factors, rounded toward zero.
+---@param a nn.Tensor
+---@param b nn.Tensor|integer
+---@param alpha number
+---@param beta number
+---@return nn.Tensor
+local function blend_integers(a, b, alpha, beta)
+  return nn.blend(a:cast("f64"), nn.cast(b, "f64"), single(alpha), single(beta)):cast(a:dtype())
+end
+
+---As `a % b`, but a remainder of 0 has the sign of b too.
+---@param a nn.Tensor|number
+---@param b nn.Tensor|number
+---@param options? { name: string? }
+---@return nn.Tensor
+local function float_mod(a, b, options)
+  local rest = nn.mod(a, b, options)
+  return nn.where(nn.eq(rest, 0), nn.div(0, b), rest)
 end
 
 ---@param x nn.Tensor
 ---@param options? { name: string? }
 ---@return nn.Tensor
 local function sign(x, options)
+  if x:dtype() == "u8" then return nn.minimum(x, 1, options) end
   return nn.where(nn.gt(x, 0), 1, nn.where(nn.lt(x, 0), -1, x), options)
 end
 
@@ -112,11 +134,18 @@ end
 local function range(dtype, start, limit, delta, options)
   if delta == 0 then error("a range cannot step by 0") end
   if dtype:find("^[iu]") then
-    local count = math.max(-((start - limit) // delta), 0)
+    -- The ends are divided one by one, since the distance between them may not fit in i64.
+    local count = limit // delta - start // delta
+    if math.abs(limit % delta) > math.abs(start % delta) then count = count + 1 end
+    if (limit > start) ~= (delta > 0) then count = 0 end
     return nn.cast(nn.iota("i64", count) * delta + start, dtype, options)
   end
-  if dtype ~= "f64" then start, limit, delta = single(start), single(limit), single(delta) end
-  local count = math.max(math.ceil((limit - start) / delta), 0)
+  -- As in ONNX's shape inference, the distance is rounded to the tensor's type and the quotient is not.
+  local distance = limit - start
+  if dtype ~= "f64" then
+    start, delta, distance = single(start), single(delta), single(single(limit) - single(start))
+  end
+  local count = math.max(math.ceil(distance / delta), 0)
   return nn.cast(nn.iota("f64", count) * delta + start, dtype, options)
 end
 
@@ -352,6 +381,52 @@ local function log_sum_exp(x, options)
   return total:log() + top:reshape(total:shape())
 end
 
+---The mean, rounded toward zero. Each element is divided first, so that no sum overflows.
+---@param x nn.Tensor
+---@param options? { axes: integer[]?, keep_dims: boolean?, name: string? }
+---@return nn.Tensor
+local function integer_mean(x, options)
+  options = options or {}
+  local wide, count = x:cast("i64"), 1
+  for _, axis in ipairs(options.axes or axes_from(x, 0)) do count = count * x:dim(axis) end
+  local rests = nn.sum(wide % count, { axes = options.axes, keep_dims = options.keep_dims })
+  local below = nn.sum(wide // count, options) + rests // count
+  return nn.where(nn.lt(below, 0) & nn.ne(rests % count, 0), below + 1, below):cast(x:dtype())
+end
+
+---@param x nn.Tensor
+---@param options? { axes: integer[]?, keep_dims: boolean?, name: string? }
+---@return nn.Tensor
+local function integer_norm1(x, options)
+  return x:abs():sum(options)
+end
+
+---The root of the sum of squares, rounded down. An estimate in f64 is corrected by how far its
+---square is from that sum, which is small enough to be known although both of those may wrap.
+---@param x nn.Tensor
+---@param options? { axes: integer[]?, keep_dims: boolean?, name: string? }
+---@return nn.Tensor
+local function integer_norm2(x, options)
+  options = options or {}
+  local wide = x:cast("i64")
+  local squares = nn.sum(wide * wide, { axes = options.axes, keep_dims = options.keep_dims })
+  local root = x:cast("f64"):reduce("norm2", options):round():cast("i64")
+  root = root + (squares - root * root) // root // 2
+  return nn.where(nn.lt(squares - root * root, 0), root - 1, root):cast(x:dtype())
+end
+
+---As log_sum_exp, rounded toward zero. Only the distances from the largest element go through f64.
+---@param x nn.Tensor
+---@param options? { axes: integer[]?, keep_dims: boolean?, name: string? }
+---@return nn.Tensor
+local function integer_log_sum_exp(x, options)
+  local top = extreme(x, "max", { axes = options and options.axes, keep_dims = true }):cast("i64")
+  local gap = nn.cast(top - x:cast("i64"), "f64") -- negative where it is so large that it wraps
+  local extra = nn.where(nn.lt(gap, 0), 0, nn.exp(-gap)):sum(options):maximum(1):log()
+  local below = top:reshape(extra:shape()) + extra:cast("i64")
+  return nn.where(nn.lt(below, 0) & nn.gt(extra, 0), below + 1, below):cast(x:dtype())
+end
+
 ---@param x nn.Tensor
 ---@param axes integer|integer[]
 ---@param epsilon number
@@ -505,6 +580,27 @@ local function source_position(i, a, coordinates)
   return (i + 0.5) * a.over / a.times - 0.5
 end
 
+---The same in f32, step by step as ONNX Runtime has it. That decides which element is nearest: by
+---the f32 scale 1/3, element 1 stands for 3 there and in PyTorch, but for 2.9999999 in f64.
+---@param i integer
+---@param a ResizedAxis
+---@param coordinates string
+---@return number
+local function single_position(i, a, coordinates)
+  local scale = single(a.times / a.over)
+  if coordinates:find("half_pixel$") and (a.new > 1 or coordinates == "half_pixel") then
+    return single(single((i + 0.5) / scale) - 0.5)
+  elseif coordinates == "half_pixel_symmetric" then
+    local offset = single(a.old / 2 * single(1 - single(a.new / single(scale * a.old))))
+    return single(offset + (i + 0.5) / scale - 0.5)
+  elseif a.new > 1 and (coordinates == "align_corners" or coordinates == "tf_crop_and_resize") then
+    local moved = single(single(i * single(a.to - a.from)) * (a.old - 1))
+    return single(single(a.from * (a.old - 1)) + single(moved / (a.new - 1)))
+  end
+  local rounded = { old = a.old, new = a.new, times = scale, over = 1, from = a.from, to = a.to }
+  return single(source_position(i, rounded, coordinates))
+end
+
 ---Takes the nearest element by `options.rounding`, or with none, blends the two that are nearest.
 ---@param x nn.Tensor
 ---@param a ResizedAxis
@@ -513,13 +609,15 @@ end
 local function resize_axis(x, a, options)
   local rounding, below, above, shares, inside = options.rounding, {}, {}, {}, {}
   if rounding == "simple" then rounding = a.times < a.over and "ceil" or "floor" end
+  local tie = 1e-6 -- So near to halfway counts as halfway.
   for i = 1, a.new do
-    local position = source_position(i - 1, a, options.coordinates)
+    local position = single_position(i - 1, a, options.coordinates)
     inside[i] = position >= 0 and position <= a.old - 1
+    if not rounding then position = source_position(i - 1, a, options.coordinates) end
     position = math.max(math.min(position, a.old - 1), 0)
     below[i], above[i], shares[i] = math.floor(position), math.ceil(position), position % 1
-    if rounding == "ceil" or rounding == "round_prefer_ceil" and shares[i] >= 0.5
-      or rounding == "round_prefer_floor" and shares[i] > 0.5 then
+    if rounding == "ceil" or rounding == "round_prefer_ceil" and shares[i] >= 0.5 - tie
+      or rounding == "round_prefer_floor" and shares[i] > 0.5 + tie then
       below[i] = above[i]
     end
   end
@@ -551,13 +649,13 @@ local function leading_axis(x, axes, sizes, aspect)
   return leader
 end
 
----The axes that a resizing changes.
+---The axes that a resizing changes: none, if its scales are too near to 1 to change any size.
 ---@param x nn.Tensor
 ---@param options table
 ---@return ResizedAxis[]
 local function resized_axes(x, options)
   local axes, sizes, roi = options.axes or axes_from(x, 0), unless_empty(options.sizes), options.roi
-  local given, changed = sizes or options.scales or {}, {}
+  local given, changed, is_copy = sizes or options.scales or {}, {}, true
   if #given ~= #axes then error(("%d scales or sizes, for %d axes"):format(#given, #axes)) end
   if sizes and unless_empty(options.scales) then error("there are both scales and sizes") end
   if roi and #roi ~= 2 * #axes then error(("a roi of %d, for %d axes"):format(#roi, #axes)) end
@@ -574,9 +672,11 @@ local function resized_axes(x, options)
       a.new = math.floor(single(old * a.times))
     end
     a.from, a.to = roi and single(roi[i]) or 0, roi and single(roi[#axes + i]) or 1
-    if a.times ~= a.over or a.from ~= 0 or a.to ~= 1 then changed[#changed + 1] = a end
+    local cropped = a.from ~= 0 or a.to ~= 1
+    if a.times ~= a.over or cropped then changed[#changed + 1] = a end
+    is_copy = is_copy and a.new == old and not cropped
   end
-  return changed
+  return is_copy and {} or changed
 end
 
 ---To `sizes` or by `scales`, along `axes`. It is nn.resize wherever that does the same.
@@ -592,6 +692,7 @@ local function resize(x, options)
   for _, a in ipairs(changed) do
     usual = usual and a.axis >= 2 and a.new > 1
       and (corners or a.new * a.over == a.old * a.times)
+      and (not rounding or math.log(a.times / a.over, 2) % 1 == 0) -- where f32 is exact
     size[a.axis - 1] = a.new
   end
   if usual and #changed > 0 then

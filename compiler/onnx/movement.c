@@ -70,13 +70,15 @@ static const char *translate_reshape(Site *site) {
     site->result->rank = listed_count(shape);
     if (integer_attribute(site, "allowzero", 0))
         return layer_call(site, "nn.reshape", "%s, %s", x, sizes);
-    if (!shape->is_listed)
-        return layer_call(site, "nn.reshape", "%s, copy_zeros(%s, %s)", x, x, sizes);
+    /* A size of 0 stands for the input's, and one that is computed may come to 0. */
+    bool is_settled = shape->is_listed;
     Strings copied = {0};
-    EACH (size, shape->elements)
-        PUSH(context, copied,
-             same_text(size->lua, "0") ? format(context, "%s:dim(%d)", x, copied.count)
-                                       : size->lua);
+    EACH (size, shape->elements) {
+        const char *own = format(context, "%s:dim(%d)", x, copied.count);
+        is_settled &= size->is_literal || same_text(size->lua, own);
+        PUSH(context, copied, same_text(size->lua, "0") ? own : size->lua);
+    }
+    if (!is_settled) return layer_call(site, "nn.reshape", "%s, copy_zeros(%s, %s)", x, x, sizes);
     return layer_call(site, "nn.reshape", "%s, %s", x, lua_list(context, copied));
 }
 

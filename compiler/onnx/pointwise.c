@@ -69,10 +69,19 @@ static const char *translate_mean(Site *site) {
     return layer_call(site, "nn.div", "%s, %d", chain(site, count), count);
 }
 
+static const char *translate_div(Site *site) {
+    return layer_call(site, is_float(site->result->dtype) ? "nn.div" : "nn.trunc_div", "%s",
+                      operand_pair(site, 0));
+}
+
 /* The exponent may have another type, and would lose too much as an f16 or a bf16. */
 static const char *translate_power(Site *site) {
     const Symbol *exponent = input_symbol(site, 1);
     const Dtype dtype = site->result->dtype;
+    if (!is_float(dtype) && exponent->dtype != dtype) {
+        const char *integers = input_tensor(site, 0);
+        return layer_call(site, "integer_power", "%s, %s", integers, input_tensor(site, 1));
+    }
     const bool is_number = exponent->is_listed && exponent->rank == 0;
     const Dtype common = is_number || exponent->dtype == dtype ? dtype : working_type(dtype);
     const char *base = input_as(site, 0, common);
@@ -82,16 +91,10 @@ static const char *translate_power(Site *site) {
 }
 
 static const char *translate_mod(Site *site) {
-    if (integer_attribute(site, "fmod", 0)) add_option(site, "toward_zero = true");
-    const char *dividend = input_tensor(site, 0);
-    return layer_call(site, "remainder", "%s, %s", dividend, input_tensor(site, 1));
-}
-
-static const char *translate_abs(Site *site) {
-    const char *x = input_tensor(site, 0);
-    if (site->result->dtype == U8) return pass_through(site);
-    if (is_float(site->result->dtype)) return translate_unary(site);
-    return layer_call(site, "nn.maximum", "%s, -%s", x, x);
+    if (integer_attribute(site, "fmod", 0))
+        return layer_call(site, "nn.fmod", "%s", operand_pair(site, 0));
+    return layer_call(site, is_float(site->result->dtype) ? "float_mod" : "nn.mod", "%s",
+                      operand_pair(site, 0));
 }
 
 static const char *translate_is_nan(Site *site) {
@@ -195,17 +198,16 @@ static const char *translate_dropout(Site *site) {
     { name, translate_unary, function, "alpha" others, .limits = "`alpha` is not negative." }
 #define BINARY(name, function, traits, folder)                                                     \
     { name, translate_binary, function, "", BROADCASTS | (traits), 1, .fold = (folder) }
-#define ARITHMETIC(name, function, traits) BINARY(name, function, traits, fold_arithmetic)
+#define ARITHMETIC(name, function) BINARY(name, function, 0, fold_arithmetic)
 #define TEST(name, function, folder) BINARY(name, function, GIVES_BOOLS, folder)
 
 const OnnxOperator onnx_pointwise[] = {
-    ARITHMETIC("Add", "nn.add", 0),
-    ARITHMETIC("Sub", "nn.sub", 0),
-    ARITHMETIC("Mul", "nn.mul", 0),
-    ARITHMETIC("Div", "nn.div", IN_FLOATS),
-    {"Mod", translate_mod, NULL, "fmod", BROADCASTS | IN_FLOATS, .more_inputs = 1,
-     .fold = fold_arithmetic},
-    {"Pow", translate_power, NULL, "", BROADCASTS | IN_FLOATS, .more_inputs = 1},
+    ARITHMETIC("Add", "nn.add"),
+    ARITHMETIC("Sub", "nn.sub"),
+    ARITHMETIC("Mul", "nn.mul"),
+    {"Div", translate_div, NULL, "", BROADCASTS, .more_inputs = 1, .fold = fold_arithmetic},
+    {"Mod", translate_mod, NULL, "fmod", BROADCASTS, .more_inputs = 1, .fold = fold_arithmetic},
+    {"Pow", translate_power, NULL, "", BROADCASTS, .more_inputs = 1},
     {"Sum", translate_variadic, "add", "", BROADCASTS, .more_inputs = ANY_NUMBER},
     {"Min", translate_variadic, "minimum", "", BROADCASTS, .more_inputs = ANY_NUMBER},
     {"Max", translate_variadic, "maximum", "", BROADCASTS, .more_inputs = ANY_NUMBER},
@@ -222,9 +224,9 @@ const OnnxOperator onnx_pointwise[] = {
     {"IsNaN", translate_is_nan, NULL, "", .traits = GIVES_BOOLS},
     {"Where", translate_where, NULL, "", BROADCASTS | SELECTS, .more_inputs = 2,
      .fold = fold_where},
-    {"Abs", translate_abs, "nn.abs", .attributes = ""},
+    UNARY("Abs", "nn.abs"),
     {"Erf", translate_unary, "nn.erf", "", .traits = IN_FLOATS},
-    {"Sign", translate_unary, "sign", "", .traits = IN_FLOATS},
+    UNARY("Sign", "sign"),
     UNARY("Neg", "nn.neg"),
     UNARY("Reciprocal", "nn.reciprocal"),
     UNARY("Sqrt", "nn.sqrt"),

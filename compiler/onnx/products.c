@@ -1,4 +1,6 @@
 /* Matrix products. */
+#include <math.h>
+
 #include "onnx/site.h"
 
 static const char *translate_matmul(Site *site) {
@@ -28,24 +30,33 @@ static bool has_plain_bias(const Site *site) {
     return b && c && c->shape.rank == 1 && c->shape.size[0] == b->shape.size[0];
 }
 
+/* Whether a factor can multiply integers as they are, and is written without rounding. */
+static bool is_small_whole(double factor) {
+    return factor == trunc(factor) && fabs(factor) <= 0x1p24;
+}
+
 static const char *translate_gemm(Site *site) {
     const double alpha = real_attribute(site, "alpha", 1), beta = real_attribute(site, "beta", 1);
     const bool by_rows = integer_attribute(site, "transB", 0);
     const char *a = left_operand(site);
     const char *b = input_tensor(site, 1);
-    const char *c =
-        has_input(site, 2) && beta != 0 ? scaled(site, input_tensor(site, 2), beta) : NULL;
+    const char *function = by_rows ? "nn.linear" : "nn.matmul";
+    const char *c = has_input(site, 2) && beta != 0 ? input_tensor(site, 2) : NULL;
+    if (!is_float(site->result->dtype) && !(is_small_whole(alpha) && is_small_whole(beta)))
+        return format(site->context, "blend_integers(%s, %s, %s, %s)",
+                      layer_call(site, function, "%s, %s", a, b), c ? c : "0",
+                      lua_single(site->context, alpha), lua_single(site->context, beta));
+    if (c) c = scaled(site, c, beta);
     if (c && by_rows && alpha == 1 && has_plain_bias(site)) {
         add_option(site, "bias = %s", c);
         c = NULL;
     }
-    const char *y =
-        scaled(site, layer_call(site, by_rows ? "nn.linear" : "nn.matmul", "%s, %s", a, b), alpha);
+    const char *y = scaled(site, layer_call(site, function, "%s, %s", a, b), alpha);
     return c ? format(site->context, "%s + %s", y, c) : y;
 }
 
 const OnnxOperator onnx_products[] = {
-    {"MatMul", translate_matmul, NULL, "", BROADCASTS | IN_FLOATS, .more_inputs = 1},
-    {"Gemm", translate_gemm, NULL, "alpha beta transA transB", IN_FLOATS, .more_inputs = 2},
+    {"MatMul", translate_matmul, NULL, "", BROADCASTS | TOTALS, .more_inputs = 1},
+    {"Gemm", translate_gemm, NULL, "alpha beta transA transB", TOTALS, .more_inputs = 2},
     {0},
 };

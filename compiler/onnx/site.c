@@ -73,10 +73,15 @@ Symbol *input_symbol(const Site *site, int index) {
     return symbol;
 }
 
+Dtype computed_type(const Site *site, Dtype dtype) {
+    if (site->row->traits & IN_FLOATS && !is_float(dtype)) return F64;
+    return site->row->traits & TOTALS && (dtype == I8 || dtype == U8) ? I32 : dtype;
+}
+
 const char *input_as(const Site *site, int index, Dtype dtype) {
     Symbol *symbol = input_symbol(site, index);
     const char *tensor = tensor_of(site->importer, symbol);
-    if (site->row->traits & IN_FLOATS && !is_float(dtype)) dtype = F64;
+    dtype = computed_type(site, dtype);
     return symbol->dtype == dtype ? tensor : lua_cast(site->context, tensor, dtype);
 }
 

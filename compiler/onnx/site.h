@@ -26,10 +26,11 @@ typedef struct {
 enum {
     BROADCASTS = 1, /* the result has the highest rank among the inputs */
     GIVES_BOOLS = 2,
-    IN_FLOATS = 4,    /* integers are computed as f64, since the language has it for floats only */
-    ANY_OPSET = 8,    /* it was the same before opset 7 */
+    IN_FLOATS = 4, /* integers are computed as f64, which is exact enough for all that it gives */
+    ANY_OPSET = 8, /* it was the same before opset 7 */
     READS_SHAPE = 16, /* it gives i64 from its input's sizes, and needs no elements */
     SELECTS = 32,     /* the first input is a condition, and the second has the result's type */
+    TOTALS = 64, /* i8 and u8 are computed as i32, since the language totals no narrower type */
 };
 
 enum { ANY_NUMBER = INT_MAX };
@@ -69,8 +70,10 @@ const char *choice_attribute(const Site *site, const char *name, const char *cho
 /* Inputs. */
 bool has_input(const Site *site, int index);
 Symbol *input_symbol(const Site *site, int index);
+/* The type in which the node works on tensors of `dtype`, by its traits. */
+Dtype computed_type(const Site *site, Dtype dtype);
 const char *input_tensor(const Site *site, int index);
-/* The same, converted if it has another type. */
+/* The input as a `dtype`, or as what that is computed in. */
 const char *input_as(const Site *site, int index, Dtype dtype);
 /* A Lua number where that will do, and otherwise the tensor. */
 const char *input_number(const Site *site, int index);

@@ -197,9 +197,13 @@ static Element combine_numbers(const Site *site, const Element *operands) {
         return integer_element(context, whole);
     if (b.is_literal && b.number.whole == 1 && strchr("*/", *symbol)) return a;
     const bool negative = a.may_be_negative || b.may_be_negative;
-    /* Lua rounds a quotient down, and ONNX toward zero. */
-    if (negative && *symbol == '/')
-        return compound(site, format(context, "quotient(%s, %s)", a.lua, b.lua), true);
+    /* Lua rounds a quotient down, and ONNX toward zero. Lua also refuses a divisor of 0. */
+    const bool may_be_zero = !b.is_literal || b.number.whole == 0;
+    if (*symbol == '/' ? negative || may_be_zero : *symbol == '%' && may_be_zero)
+        return compound(
+            site,
+            format(context, "%s(%s, %s)", *symbol == '/' ? "quotient" : "modulo", a.lua, b.lua),
+            negative);
     return compound(
         site, format(context, "%s %s %s", bracketed(context, a), symbol, bracketed(context, b)),
         negative || *symbol == '-');

@@ -37,6 +37,30 @@ static const char *translate_named_reduce(Site *site) {
                       input_tensor(site, 0), reduction);
 }
 
+/* For a reduction that the language has for floats only. */
+static const char *reduce_by_type(Site *site, const char *(*of_floats)(Site *site),
+                                  const char *integer_helper) {
+    if (is_float(site->result->dtype)) return of_floats(site);
+    add_reduced_axes(site);
+    return layer_call(site, integer_helper, "%s", input_tensor(site, 0));
+}
+
+static const char *translate_reduce_mean(Site *site) {
+    return reduce_by_type(site, translate_reduce, "integer_mean");
+}
+
+static const char *translate_norm1(Site *site) {
+    return reduce_by_type(site, translate_named_reduce, "integer_norm1");
+}
+
+static const char *translate_norm2(Site *site) {
+    return reduce_by_type(site, translate_named_reduce, "integer_norm2");
+}
+
+static const char *translate_log_sum_exp(Site *site) {
+    return reduce_by_type(site, translate_reduce, "integer_log_sum_exp");
+}
+
 static const char *translate_sum_square(Site *site) {
     add_reduced_axes(site);
     const char *x = input_tensor(site, 0);
@@ -151,16 +175,16 @@ static const char *translate_local_norm(Site *site) {
     { name, translate, function, "axes keepdims noop_with_empty_axes", traits, .more_inputs = 1 }
 
 const OnnxOperator onnx_statistics[] = {
-    REDUCTION("ReduceSum", translate_reduce, "nn.sum", 0),
-    REDUCTION("ReduceMean", translate_reduce, "nn.mean", IN_FLOATS),
+    REDUCTION("ReduceSum", translate_reduce, "nn.sum", TOTALS),
+    REDUCTION("ReduceMean", translate_reduce_mean, "nn.mean", 0),
     REDUCTION("ReduceMin", translate_named_reduce, "min", 0),
     REDUCTION("ReduceMax", translate_named_reduce, "max", 0),
-    REDUCTION("ReduceProd", translate_named_reduce, "prod", IN_FLOATS),
-    REDUCTION("ReduceL1", translate_named_reduce, "norm1", IN_FLOATS),
-    REDUCTION("ReduceL2", translate_named_reduce, "norm2", IN_FLOATS),
-    REDUCTION("ReduceSumSquare", translate_sum_square, NULL, 0),
+    REDUCTION("ReduceProd", translate_named_reduce, "prod", TOTALS),
+    REDUCTION("ReduceL1", translate_norm1, "norm1", TOTALS),
+    REDUCTION("ReduceL2", translate_norm2, "norm2", 0),
+    REDUCTION("ReduceSumSquare", translate_sum_square, NULL, TOTALS),
     REDUCTION("ReduceLogSum", translate_log_sum, "nn.sum", IN_FLOATS),
-    REDUCTION("ReduceLogSumExp", translate_reduce, "log_sum_exp", IN_FLOATS),
+    REDUCTION("ReduceLogSumExp", translate_log_sum_exp, "log_sum_exp", 0),
     {"ArgMin", translate_position, "min", .attributes = "axis keepdims select_last_index"},
     {"ArgMax", translate_position, "max", .attributes = "axis keepdims select_last_index"},
     {"Softmax", translate_softmax, "nn.softmax", .attributes = "axis"},

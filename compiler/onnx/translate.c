@@ -118,9 +118,9 @@ void translate_node(Importer *importer, const OnnxNode *node) {
     if (!site.row->fold || !site.row->fold(&site)) {
         const char *expression = site.row->translate(&site);
         if (!expression) return;
-        if (site.row->traits & IN_FLOATS && !is_float(result->dtype))
+        if (computed_type(&site, result->dtype) != result->dtype)
             expression =
-                format(context, "truncated(%s, \"%s\")", expression, dtypes[result->dtype].name);
+                format(context, "nn.cast(%s, \"%s\")", expression, dtypes[result->dtype].name);
         result->lua = assign(&site, result->name, expression);
     }
     bind_output(&site, 0, result);
