@@ -7,8 +7,7 @@ typedef struct {
     Node *y, *mask, *state;
 } Dropout;
 
-/* `state` is the i64 pair of seed and offset. It is refused if the kernel has drawn from it before.
- */
+/* `state` is the i64 pair of seed and offset. The kernel must not have drawn from it yet. */
 Dropout dropout(const Call *call, Node *x, Node *state, double probability);
 
 /* Refuses a finished kernel whose next call would draw a mask that this one drew. */

@@ -51,8 +51,7 @@ static Node *simplify_power(Graph *graph, const Node *model) {
     return is_literal(exponent, -1) ? value_by(graph, F_DIV, 1, x) : NULL;
 }
 
-/* A tie goes to the second operand, which shows between 0 and -0. So a zero does not change sides.
- */
+/* A tie goes to the second operand, which shows between 0 and -0, so a zero keeps its side. */
 static Node *simplify_extreme(Graph *graph, const Node *model) {
     const int sides = is_literal(model->input[1], 0) ? 1 : 2;
     for (int i = 0; i < sides; i++)
