@@ -12,8 +12,12 @@ local function columns_for(x)
   return choose.size(2 * pool.theme.limit // math.max(rows, depth // 8))
 end
 
+local function summable(x)
+  return x:dtype():find("8") and x:cast("i32") or x
+end
+
 function recipes.matmul()
-  local a = pool.take({ ranks = { 1, 5 } })
+  local a = summable(pool.take({ types = "number", ranks = { 1, 5 } }))
   local batch = choose.chance(0.5) and choose.narrower({ table.unpack(a:shape(), 1, a:rank() - 2) })
   local shape = batch or {}
   shape[#shape + 1] = a:dim(-1)
@@ -37,7 +41,7 @@ end
 
 function recipes.sum()
   local x, options, count = draw_reduction({ types = "number" })
-  return nn.sum(x:dtype():find("8") and x:cast("i32") or x, options), { growth = math.sqrt(count) }
+  return nn.sum(summable(x), options), { growth = math.sqrt(count) }
 end
 
 function recipes.mean()

@@ -45,7 +45,10 @@ for _, name in ipairs({ "floor_div", "mod", "trunc_div", "fmod" }) do
 end
 
 function recipes.power()
-  local x = pool.take()
+  local x = pool.take({ types = "number" })
+  if not pool.is_float(x) then
+    return nn.power(nn.abs(x), pool.shaped(x:dtype(), x:shape()))
+  end
   return nn.power(positive(x), nn.tanh(pool.partner(x))), { growth = 2 }
 end
 
