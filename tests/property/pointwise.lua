@@ -65,8 +65,12 @@ end
 for _, name in ipairs({ "logical_and", "logical_or", "logical_xor" }) do
   recipes[name] = function()
     local x = pool.take({ types = "bool" })
-    return nn[name](choose.chance(0.5) and nn.logical_not(x) or x, pool.partner(x))
+    return nn[name](x, pool.partner(x))
   end
+end
+
+function recipes.logical_not()
+  return nn.logical_not(pool.take({ types = "bool" }))
 end
 
 function recipes.where()
