@@ -140,7 +140,7 @@ local function range(dtype, start, limit, delta, options)
     if (limit > start) ~= (delta > 0) then count = 0 end
     return nn.cast(nn.iota("i64", count) * delta + start, dtype, options)
   end
-  -- As in ONNX's shape inference, the distance is rounded to the tensor's type and the quotient is not.
+  -- As in ONNX's shape inference, the distance is in the tensor's type and the quotient in f64.
   local distance = limit - start
   if dtype ~= "f64" then
     start, delta, distance = single(start), single(delta), single(single(limit) - single(start))

@@ -23,7 +23,8 @@ local function check_pairs(name, dtype, values, f, expected_of)
       -- The cast rounds, which the evaluator would not do otherwise.
       check(description, actual:cast("f64"):cast(dtype), nn.constant(dtype, shape, expected))
     else -- Results are compared as f64, which would hide the low bits of an i64.
-      check(description, nn.ne(actual, nn.constant(dtype, shape, expected)), nn.fill("f64", shape, 0))
+      check(description, nn.ne(actual, nn.constant(dtype, shape, expected)),
+        nn.fill("f64", shape, 0))
     end
   end
 end
@@ -76,11 +77,13 @@ cases.add(function()
   check("a literal divisor of 0 or -1 does not trap",
     nn.concat({ i32(5) // 0, i32(5) % 0, i32(-1 << 31) // -1, i32(-1 << 31) % -1 }),
     { 0, 0, -2 ^ 31, 0 })
-  check("halves are divided", nn.concat({ written.f16(7.5) // 2, written.f16(-7.5) % 2 }), { 3, 0.5 })
+  check("halves are divided",
+    nn.concat({ written.f16(7.5) // 2, written.f16(-7.5) % 2 }), { 3, 0.5 })
   check("an integer scalar is divided exactly before it meets floats",
     f32(1) * nn.mod(scalar("i64", (1 << 60) + 3), 10), { 9 })
   check("a power of scalars is a float", nn.gt(nn.power(2, scalar("i32", -1)), 0), { 1 })
-  check("a quotient has no slope", slope(function(x) return x // 2 + x:trunc_div(2) end, f32(3)), { 0 })
+  check("a quotient has no slope",
+    slope(function(x) return x // 2 + x:trunc_div(2) end, f32(3)), { 0 })
   check("the slopes of % are 1 and -(a // b)", nn.concat({
     slope(function(a) return a % 2 end, f32(-7.5)), slope(function(b) return -7.5 % b end, f32(2)),
   }), { 1, 4 })

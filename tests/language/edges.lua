@@ -166,7 +166,8 @@ cases.add(function()
     { -2 ^ 91, 2 ^ 101, -INFINITY })
   check("and where it vanishes", slopes(f32(2 ^ -100, 2 ^ -90, 2)), { 2 ^ -89, 2 ^ -99, 0 })
   cases.check("in f64 too", nn.concat({
-    slopes(f64(1e200, -1e250)) / f64(1e250, 1e200), slopes(f64(1e-200, 1e-250)) / f64(1e-250, 1e-200),
+    slopes(f64(1e200, -1e250)) / f64(1e250, 1e200),
+    slopes(f64(1e-200, 1e-250)) / f64(1e-250, 1e-200),
   }), { -1, 1, 1, 1 }, 1e-11)
   check("a zero outweighs an overflow", slopes(f64(1e200, 1e200, 1e200, 0)), { 0, 0, 0, INFINITY })
   check("an infinite factor has a finite slope", slopes(f32(-INFINITY, 2, -3)),
