@@ -153,11 +153,11 @@ end
 
 -- A Lua number or an nn.scalar that can meet `x`.
 function pool.scalar(x)
-  if choose.chance(0.5) then
+  if choose.chance(0.5) or x:dtype():find("8") then
     return pool.is_float(x) and choose.one({ 0, 1, -1, 2, 0.5, -0.75 }) or math.random(0, 100)
   end
   local dtype = pool.is_float(x) and (x:dtype() == "f64" and "f64" or "f32")
-  return nn.scalar(pool.name("scalar"), dtype or choose.one({ "i32", "i64" }))
+  return nn.scalar(pool.name("scalar"), dtype or choose.one({ "i32", x:dtype() }))
 end
 
 -- An operand that broadcasts to `x`.
