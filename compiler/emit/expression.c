@@ -121,10 +121,12 @@ static const char *print_row_load(Printer *printer, const Term *term, const Guar
                                   Copy copy) {
     Context *context = printer->context;
     Access row = term->access;
-    add_scaled(&row.address, &guard->position, -1);
-    return format(context, "%s_load_row_%d(&%s, %" PRId64 ", %s, %" PRId64 ", %s)",
-                  vector_type(printer, term->dtype), copy.lanes, print_element(printer, &row, copy),
-                  guard->size, print_affine(printer, at_copy(printer, guard->position, copy)),
+    const bool is_uniform = !lane_step(printer, &row.address);
+    if (!is_uniform) add_scaled(&row.address, &guard->position, -1);
+    return format(context, "%s_%s_row_%d(&%s, %" PRId64 ", %s, %" PRId64 ", %s)",
+                  vector_type(printer, term->dtype), is_uniform ? "splat" : "load", copy.lanes,
+                  print_element(printer, &row, copy), guard->size,
+                  print_affine(printer, at_copy(printer, guard->position, copy)),
                   lane_step(printer, &guard->position),
                   c_number(context, term->number, term->dtype));
 }

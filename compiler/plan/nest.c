@@ -99,9 +99,10 @@ bool is_maskable(const Nest *nest, int axis) {
         if (dtypes[term->dtype].size > 4) return false;
         const Guards along = guards_along(nest, term->guards, axis);
         if (!along) continue;
-        const int64_t step = nest->guards.items[__builtin_ctzll(along)].position.step[axis];
+        const int64_t step = nest->guards.items[__builtin_ctzll(along)].position.step[axis],
+                      stride = term->access.address.step[axis];
         if (term->kind != TERM_LOAD || dtypes[term->access.buffer->dtype].size != 4 ||
-            along & (along - 1) || step != term->access.address.step[axis] || step < 1 || step > 2)
+            along & (along - 1) || (stride && stride != step) || step < 1 || step > 2)
             return false;
     }
     return !nest->lookup_count;

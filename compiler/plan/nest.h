@@ -141,7 +141,8 @@ Axes axes_in_guards(const Nest *nest, Guards guards);
 /* Those of `guards` that depend on `axis`. */
 Guards guards_along(const Nest *nest, Guards guards, int axis);
 /* Whether guards bear on `axis` only as the ends of rows: each load has at most one that does, and
- * reads every element of its row, or every other. Those have four bytes, and no value has more. */
+ * reads every element of its row, or every other, or one for all of it. Those have four bytes, and
+ * no value has more. */
 bool is_maskable(const Nest *nest, int axis);
 
 typedef LIST(Access *) Accesses;

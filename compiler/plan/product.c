@@ -132,6 +132,22 @@ static Node *for_reduction(Layouts *layouts, const Contraction *contraction, con
     return alias(layouts->graph, memory, node->shape);
 }
 
+/* The second factor over the contraction's index space, and 0 wherever the first is padding.
+ * Padding that was merely 0 would make a NaN of an infinite weight. */
+static Node *padded_like_first(Graph *graph, const Contraction *contraction, Node *second) {
+    const Factor *first = &contraction->factor[0];
+    Shape shape = second->shape;
+    Coordinates at = contraction->factor[1].at;
+    for (int own = 0; own < first->node->shape.rank; own++) {
+        const Range range =
+            range_of(&first->at.of[own], contraction->shape.size, contraction->shape.rank);
+        if (range.low < 0 || range.high >= first->node->shape.size[own])
+            at.of[add_axis(&shape, first->node->shape.size[own])] = first->at.of[own];
+    }
+    return view(graph, view(graph, second, shape, same_coordinates().of), contraction->shape,
+                at.of);
+}
+
 Node *as_reduction(Layouts *layouts, const Node *node, const Contraction *contraction) {
     Graph *graph = layouts->graph;
     Node *factors[2];
@@ -139,7 +155,8 @@ Node *as_reduction(Layouts *layouts, const Node *node, const Contraction *contra
         const Factor *factor = &contraction->factor[i];
         Node *whole =
             node->stage == STAGE_CALL ? for_reduction(layouts, contraction, factor) : factor->node;
-        factors[i] = view(graph, whole, contraction->shape, factor->at.of);
+        factors[i] = i ? padded_like_first(graph, contraction, whole)
+                       : view(graph, whole, contraction->shape, factor->at.of);
     }
     Node *total = sum(graph, multiply(graph, factors[0], factors[1]), contraction->summed);
     Coordinates at = {0};
