@@ -1,21 +1,43 @@
-# make emulated   $(BUILD)/emulated/nncc, whose `run` and `verify` call AArch64 kernels under qemu
+# make emulated          $(BUILD)/emulated/nncc, whose `run` and `verify` call neon kernels under qemu
+# make emulated-avx512   $(BUILD)/emulated/nncc-avx512, which calls avx512 kernels under Bochs
+# make test-avx512       test the avx512 target with that, on any processor
 #
-# `tools/setup.sh cross` installs what it needs.
+# `tools/setup.sh cross` installs what they need.
 
 EMULATED := $(BUILD)/emulated/nncc
-EMULATED_PROXY := $(call objects_of,tests/emulated/proxy.c)
+EMULATED_AVX512 := $(EMULATED)-avx512
+EMULATED_COMMANDS := $(EMULATED) $(EMULATED_AVX512)
 EMULATED_FUNCTIONS := main processor_target run_trial \
 	nncc_module_open nncc_module_kernel nncc_module_close
 
-.PHONY: emulated
+.PHONY: emulated emulated-avx512 test-avx512
 emulated: $(EMULATED) $(EMULATED)-server
+emulated-avx512: $(EMULATED_AVX512) $(EMULATED_AVX512)-server
 
-$(EMULATED): $(EMULATED_PROXY) $(MAIN_OBJECT) $(COMMON_OBJECTS)
+test-avx512:
+	@$(SETUP) test cross
+	@$(MAKE) $(PARALLEL) emulated-avx512
+	@$(MAKE) $(PARALLEL) run-tests TESTS='$(wildcard tests/emulated/avx512_*.sh)'
+
+$(EMULATED).o $(EMULATED)-server: ARCHITECTURE := aarch64
+$(EMULATED).o: PROXY_FLAGS := -DTARGET='"neon"' -DQEMU_CPU='"cortex-a53"'
+
+# Its server's own processor has no AVX, so that no kernel can run anywhere but in Bochs, and the C
+# library picks the same routines on every host.
+$(EMULATED_AVX512).o $(EMULATED_AVX512)-server: ARCHITECTURE := x86_64
+$(EMULATED_AVX512).o: PROXY_FLAGS := -DTARGET='"avx512"' -DQEMU_CPU='"Nehalem"'
+$(EMULATED_AVX512)-server: tests/emulated/bochs.c tests/emulated/bochs_rom.S
+
+$(EMULATED_COMMANDS:=.o): tests/emulated/proxy.c tests/emulated/emulated.mk | $(BUILD)/packages-found
+	$(call step,cc) $(COMPILE) -DARCHITECTURE='"$(ARCHITECTURE)"' $(PROXY_FLAGS) -c $< -o $@
+
+$(EMULATED_COMMANDS): %: %.o $(MAIN_OBJECT) $(COMMON_OBJECTS)
 	$(call step,link) $(LINK) $(EMULATED_FUNCTIONS:%=-Wl,--wrap=%) $^ $(COMPILER_LIBS) -o $@
 
-$(EMULATED)-server: tests/emulated/server.c tests/emulated/protocol.h include/nncc/abi.h
-	$(call step,cc) aarch64-linux-gnu-gcc -std=c11 -O2 $(WARNINGS) -Iinclude $< -ldl -o $@
+$(EMULATED_COMMANDS:=-server): tests/emulated/server.c $(wildcard tests/emulated/*.h) include/nncc/abi.h
+	$(call step,cc) $(ARCHITECTURE)-linux-gnu-gcc -std=c11 -O2 $(WARNINGS) -fPIE -pie -Iinclude \
+		$(filter-out %.h,$^) -ldl -o $@
 
 run-tests: $(if $(shell command -v aarch64-linux-gnu-gcc),emulated)
 
--include $(EMULATED_PROXY:.o=.d)
+-include $(EMULATED_COMMANDS:=.d)

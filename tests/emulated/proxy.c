@@ -1,6 +1,7 @@
-/* Makes an nncc whose `run` and `verify` take this machine for an AArch64. The linker puts these
- * functions in the place of nncc's own: kernels are built by the cross compiler, which EMULATED_CC
- * may name, and called by server.c under qemu. All else, the harness's checks too, is nncc's. */
+/* Makes an nncc whose `run` and `verify` take this machine for one that runs TARGET. The linker
+ * puts these functions in the place of nncc's own: kernels are built by the compiler for
+ * ARCHITECTURE, which EMULATED_CC may name, and called by server.c, which runs on qemu's QEMU_CPU.
+ * All else, the harness's checks too, is nncc's. emulated.mk defines those three macros. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -108,8 +109,8 @@ nncc_status __wrap_nncc_module_open(const char *path, nncc_module **module) {
     if (!server.process) {
         dup2(ends[1], STDIN_FILENO);
         dup2(ends[1], STDOUT_FILENO);
-        execlp("qemu-aarch64", "qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu",
-               server.path, path, (char *)NULL);
+        execlp("qemu-" ARCHITECTURE, "qemu-" ARCHITECTURE, "-cpu", QEMU_CPU, "-E", "LD_BIND_NOW=1",
+               "-L", "/usr/" ARCHITECTURE "-linux-gnu", server.path, path, (char *)NULL);
         _exit(1);
     }
     close(ends[1]);
@@ -134,7 +135,7 @@ const nncc_kernel *__wrap_nncc_module_kernel(const nncc_module *module, const ch
     /* The pointers in what was received are the server's. */
     for (size_t i = 0; i < remote.argument_count; i++) proxy->arguments[i].name = "";
     remote.name = name;
-    remote.target = "neon";
+    remote.target = TARGET;
     remote.arguments = proxy->arguments;
     remote.pack = pack;
     remote.call = call;
@@ -155,11 +156,11 @@ Tensors __wrap_run_trial(Context *context, Trial trial) {
     return __real_run_trial(context, trial);
 }
 
-const char *__wrap_processor_target(void) { return "neon"; }
+const char *__wrap_processor_target(void) { return TARGET; }
 
 int __wrap_main(int argc, char **argv) {
     snprintf(server.path, sizeof server.path, "%s-server", argv[0]);
     const char *compiler = getenv("EMULATED_CC");
-    setenv("CC", compiler ? compiler : "aarch64-linux-gnu-gcc", true);
+    setenv("CC", compiler ? compiler : ARCHITECTURE "-linux-gnu-gcc", true);
     return __real_main(argc, argv);
 }

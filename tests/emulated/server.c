@@ -1,19 +1,24 @@
 /* Usage: server LIBRARY
- * Runs on the emulated processor, and calls the library's kernels for proxy.c. */
+ * Runs under qemu, and calls the library's kernels for proxy.c. On x86-64 it calls them in Bochs. */
 #define _DEFAULT_SOURCE /* MAP_ANONYMOUS */
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "bochs.h"
 #include "protocol.h"
 
 enum { GUARD_SIZE = 1 << 20 };
 
+/* All that a call reads and writes, but for its buffers. */
 typedef struct {
-    Extent extent;
-    char *pages;
-} Buffer;
+    const nncc_kernel *kernel;
+    Request request;
+    Result result;
+    size_t workspace_size;
+    void *data[]; /* the workspace, `packed` and the arguments */
+} Call;
 
 static void insist(bool condition, const char *cause) {
     if (condition) return;
@@ -25,23 +30,18 @@ static void answer(const void *bytes, size_t size) {
     insist(send_bytes(stdout, bytes, size), "cannot answer");
 }
 
-/* Returns its data, which is null if it is empty. */
-static void *receive_buffer(Buffer *buffer) {
-    insist(receive_bytes(stdin, &buffer->extent, sizeof buffer->extent), "a request is cut short");
-    const size_t size = paged_size(buffer->extent);
+static Pages map_guarded(Extent extent) {
+    const size_t size = paged_size(extent);
     char *mapping =
         mmap(NULL, size + 2 * (size_t)GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     insist(mapping != MAP_FAILED, "out of memory");
-    buffer->pages = mapping + GUARD_SIZE;
-    insist(!size || !mprotect(buffer->pages, size, PROT_READ | PROT_WRITE), "out of memory");
-    insist(receive_bytes(stdin, buffer->pages, size), "a buffer is cut short");
-    return size ? buffer->pages + buffer->extent.offset : NULL;
+    const Pages pages = {mapping + GUARD_SIZE, size};
+    insist(!size || !mprotect(pages.start, size, PROT_READ | PROT_WRITE), "out of memory");
+    return pages;
 }
 
-static void return_buffer(const Buffer *buffer) {
-    const size_t size = paged_size(buffer->extent);
-    answer(buffer->pages, size);
-    munmap(buffer->pages - GUARD_SIZE, size + 2 * (size_t)GUARD_SIZE);
+static void unmap_guarded(Pages pages) {
+    munmap(pages.start - GUARD_SIZE, pages.size + 2 * (size_t)GUARD_SIZE);
 }
 
 static void backwards(void *pool, void (*task)(void *arg, size_t index), void *arg, size_t count) {
@@ -51,33 +51,53 @@ static void backwards(void *pool, void (*task)(void *arg, size_t index), void *a
 
 static void note_step(void *result, size_t step) { ((Result *)result)->last_step = step; }
 
-static void enter(const nncc_kernel *kernel, const Request *request) {
-    const size_t count = 2 + kernel->argument_count;
-    Buffer *buffers = calloc(count, sizeof *buffers);
-    void **data = calloc(count, sizeof *data);
-    insist(buffers && data, "out of memory");
-    for (size_t i = 0; i < count; i++) data[i] = receive_buffer(&buffers[i]);
-
-    Result result = {.last_step = SIZE_MAX};
+static void call_kernel(void *argument) {
+    Call *call = argument;
+    const nncc_kernel *kernel = call->kernel;
+    void **data = call->data;
     struct {
         void (*before_step)(void *data, size_t step);
         void *data;
-    } observer = {note_step, &result};
-    const nncc_context context = {data[0], buffers[0].extent.size, request->threads, backwards,
+    } observer = {note_step, &call->result};
+    const nncc_context context = {data[0], call->workspace_size, call->request.threads, backwards,
                                   .reserved = {&observer}};
-    result.status = request->action == PACK
-                        ? kernel->pack(&context, data[1], kernel->packed_size, data + 2)
-                        : kernel->call(&context, data[1], data + 2);
-    answer(&result, sizeof result);
-    for (size_t i = 0; i < count; i++) return_buffer(&buffers[i]);
-    free(buffers);
-    free(data);
+    call->result.status = call->request.action == PACK
+                              ? kernel->pack(&context, data[1], kernel->packed_size, data + 2)
+                              : kernel->call(&context, data[1], data + 2);
+}
+
+static void enter(const nncc_kernel *kernel, const Request *request) {
+    const size_t count = 2 + kernel->argument_count;
+    Pages pages[count + 1]; /* the buffers', and then the call's own */
+    pages[count] = map_guarded((Extent){0, sizeof(Call) + count * sizeof(void *)});
+    Call *call = (Call *)pages[count].start;
+    *call = (Call){kernel, *request, .result.last_step = SIZE_MAX};
+    for (size_t i = 0; i < count; i++) {
+        Extent extent;
+        insist(receive_bytes(stdin, &extent, sizeof extent), "a request is cut short");
+        pages[i] = map_guarded(extent);
+        insist(receive_bytes(stdin, pages[i].start, pages[i].size), "a buffer is cut short");
+        call->data[i] = extent.size ? pages[i].start + extent.offset : NULL;
+        if (i == 0) call->workspace_size = extent.size;
+    }
+
+#ifdef __x86_64__
+    call_in_bochs(call_kernel, call, pages, count + 1);
+#else
+    call_kernel(call);
+#endif
+    answer(&call->result, sizeof call->result);
+    for (size_t i = 0; i < count; i++) answer(pages[i].start, pages[i].size);
+    for (size_t i = 0; i <= count; i++) unmap_guarded(pages[i]);
 }
 
 int main(int argc, char **argv) {
     insist(argc == 2, "give a library");
     void *library = dlopen(argv[1], RTLD_NOW);
     insist(library, dlerror());
+#ifdef __x86_64__
+    start_bochs();
+#endif
     answer("", 1); /* the file may go now */
 
     Request request;
