@@ -1,5 +1,6 @@
 /* nncc build */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/built_files.h"
 #include "cli/commands.h"
@@ -76,6 +77,21 @@ static Strings depfile_targets(Context *context, const Build *build) {
     return targets;
 }
 
+/* The files may not exist yet, but their folders do. */
+static bool is_same_place(Context *context, const char *path, const char *other) {
+    struct stat a, b;
+    return same_text(base_name(path), base_name(other)) &&
+           !stat(format(context, "%.*s.", (int)(base_name(path) - path), path), &a) &&
+           !stat(format(context, "%.*s.", (int)(base_name(other) - other), other), &b) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static void keep_depfile_apart(Context *context, const char *depfile, const char *output) {
+    if (output && is_same_place(context, depfile, output))
+        fail_usage(context, "--depfile names '%s', which is another output",
+                   printable(context, output));
+}
+
 static void write_outputs(Context *context, void *argument) {
     const Build *build = argument;
     const Options *options = build->options;
@@ -88,6 +104,8 @@ static void write_outputs(Context *context, void *argument) {
     stage_sources(context, staging, build->sources);
     if (compiled) check_status(context, NOWHERE, stage_copy(staging, build->library, compiled));
     if (options->depfile) {
+        EACH (source, build->sources) keep_depfile_apart(context, options->depfile, source->path);
+        keep_depfile_apart(context, options->depfile, build->library);
         const Text rules =
             format_depfile(context, depfile_targets(context, build), build->files_read);
         check_status(context, NOWHERE,

@@ -23,7 +23,7 @@ const Command commands[] = {
     {"inspect", command_inspect, "SPEC", "--in --json --dot" SPEC_OPTIONS,
      "Show the layers, and the steps that they became",
      "nncc inspect block.lua --dot | dot -Tsvg -o block.svg"},
-    {"tune", command_tune, "SPEC", "--in --seed --tolerance --budget --json" TUNE_OPTIONS,
+    {"tune", command_tune, "SPEC", "--in --seed --tolerance --budget --json --force" TUNE_OPTIONS,
      "Time each step's schedules, and keep the fastest in a tuning file",
      "nncc tune block.lua -D batch=8 --tuning block.tuning"},
     {"import", command_import, "MODEL", "-o --force --weight-arguments",

@@ -2,10 +2,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/commands.h"
 #include "driver/diagnostic.h"
 #include "driver/machine.h"
+#include "driver/outputs.h"
 #include "driver/terminal.h"
 #include "report/json.h"
 #include "trial/harness.h"
@@ -131,11 +133,29 @@ static void fail_if_wrong(const Tuner *tuner) {
                      candidate->name, candidate->fault);
 }
 
+static void check_target(Context *context, void *entry) {
+    choose_target(context, ((const TuningEntry *)entry)->target);
+}
+
+/* Other text can pass for a tuning file, if it is all comments or a table. Writing it again would
+ * reorder its lines and drop some. */
+static void protect_other_text(Context *context, const char *path, const Tuning *tuning) {
+    if (!holds_data(path)) return;
+    const Text text = load_file(context, NOWHERE, path), empty = format_tuning(context, &(Tuning){0});
+    if (strstr(text.bytes, format(context, "%.*s", (int)strcspn(empty.bytes, "\n"), empty.bytes)))
+        return;
+    EACH (entry, tuning->entries)
+        if (attempt(context, check_target, entry) == SUCCESS) return;
+    refuse_to_replace(context, path, "which has no tuning file's header and no entry for a target",
+                      "--tuning");
+}
+
 void command_tune(Context *context, const Options *options) {
     if (!options->tuning) fail_usage(context, "tune needs --tuning FILE");
     const Target *target = choose_target(context, options->target);
     Tuner tuner = {context, options, .deadline = read_clock() + (double)options->budget};
     tuner.tuning = read_tuning_file(context, options->tuning);
+    if (!options->force) protect_other_text(context, options->tuning, &tuner.tuning);
     tuner.model = read_model(context, options);
     const Targets members = find_members(&tuner, target);
 

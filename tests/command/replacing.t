@@ -9,8 +9,8 @@ keeps() {
     shift
     keeps_before=$(cksum "$(dirname "$keeps_file")"/*)
     refuses 1 "$keeps_file: error: an output would replace this file" "$@"
-    contains "  and offers --force" "$stderr" "or pass --force"
-    is "  with nothing changed" "$(cksum "$(dirname "$keeps_file")"/*)" "$keeps_before"
+    is "  and offers --force, with nothing changed" \
+        "${stderr##*, } $(cksum "$(dirname "$keeps_file")"/*)" "or pass --force $keeps_before"
 }
 
 # build
@@ -68,6 +68,7 @@ keeps out/model.cu "$@"
 "$NNCC" "$@" --force
 ok "generated CUDA is replaced" "$NNCC" "$@" -D scale=2
 refuses 1 "the file was read" "$@" --depfile model.lua --force
+refuses 2 "--depfile names 'out/model.h', which is another output" "$@" --depfile ./out/model.h --force
 
 # import
 
@@ -98,7 +99,7 @@ keeps imported/net.safetensors "$@"
 
 cp fresh/* imported && sed -i '/^-- Checksums/d' imported/net.lua
 ok "an import with no checksums is replaced by the same" "$NNCC" "$@"
-ok "and gains them" diff -r fresh imported
+contains "and gains them" "$(diff -r fresh imported && cat imported/net.lua)" "-- Checksums"
 rm imported/net.lua
 model '5 6' Mul
 keeps imported/net.safetensors "$@"
@@ -139,5 +140,18 @@ ok "--force replaces it" "$NNCC" "$@" --in later --out state/notes --force
 ok "and any later run replaces a result" "$NNCC" run trained.lua --target reference --out state/notes
 lacks "whole" "$(contents state/notes)" step
 ok "an empty file is no loss" "$NNCC" "$@" --in later --out "$(mktemp)"
+
+# tune
+
+kernel plain 'nn.output("y", nn.input("x", "f32", { 2 }))'
+set -- tune plain.lua --target generic --tuning state/notes
+for notes in '#pragma once\n\n#define SIZE 2' 'name | age | city | job\nAda | 36 | London | none'; do
+    printf '%b\n' "$notes" >state/notes
+    keeps state/notes "$@"
+done
+ok "--force makes a tuning file of it" "$NNCC" "$@" --force
+ok "which is then known by its header" "$NNCC" "$@"
+echo 'sm_80 | A | step | direct' >state/notes
+ok "or by an entry for a target" "$NNCC" "$@"
 
 done_testing
