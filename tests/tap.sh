@@ -67,6 +67,22 @@ is() {
     if [ "$2" = "$3" ]; then pass "$1"; else fail "$1" "got: $2" "expected: $3"; fi
 }
 
+# agree DESCRIPTION ACTUAL EXPECTED: for two results of the program, which must not both be missing.
+agree() {
+    if [ -n "$3" ]; then is "$@"; else fail "$1" "got: $2" "and nothing to compare it with"; fi
+}
+
+# rejects DESCRIPTION MESSAGE COMMAND...: the command exits with 1, and its errors hold MESSAGE.
+rejects() {
+    tap_description=$1 tap_expected=$2
+    shift 2
+    run "$@"
+    case $status:$stderr in
+    1:*"$tap_expected"*) pass "$tap_description" ;;
+    *) fail "$tap_description" "$*" "exited with $status: $stderr" "expected 1: $tap_expected" ;;
+    esac
+}
+
 # contains DESCRIPTION TEXT PART
 contains() {
     case $2 in
@@ -75,9 +91,10 @@ contains() {
     esac
 }
 
-# lacks DESCRIPTION TEXT PART
+# lacks DESCRIPTION TEXT PART: an empty text fails, since what made it may not have run.
 lacks() {
     case $2 in
+    "") fail "$1" "got nothing to look for '$3' in" ;;
     *"$3"*) fail "$1" "got: $2" "which holds: $3" ;;
     *) pass "$1" ;;
     esac

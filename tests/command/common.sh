@@ -28,8 +28,10 @@ refuses() {
     refuses_status=$1 refuses_part=$2
     shift 2
     run "$NNCC" "$@"
-    contains "$refuses_part" "$(echo "$stderr" | head -n 1)" "$refuses_part"
-    is "  with status $refuses_status" "$status" "$refuses_status"
+    case $status:$(echo "$stderr" | head -n 1) in
+    "$refuses_status":*"$refuses_part"*) pass "$refuses_part" ;;
+    *) fail "$refuses_part" "$*" "exited with $status: $stderr" "expected status $refuses_status" ;;
+    esac
 }
 
 # field PATH: the value in the JSON of $stdout at a path such as kernels.0.name. `*` maps over a

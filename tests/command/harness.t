@@ -37,22 +37,21 @@ is "or left a temporary file" "$(listing temporary)" ""
 verify() { "$NNCC" verify faulty.lua --in inputs --no-validate "$@"; }
 
 FAULT=reads_before_input
-exits "verify guards the start too" 1 verify
-contains "and says so" "$stderr" "byte 4 before the start of 'x'"
+rejects "verify guards the start too" "byte 4 before the start of 'x'" verify
 for FAULT in skips_element reads_workspace; do
-    exits "verify fails a kernel that $FAULT" 1 verify
+    rejects "verify fails a kernel that $FAULT" "checks failed" verify
     contains "by its poison" "$stdout" "# element [0] is nan, and the reference has 2"
 done
 
 FAULT=is_inexact
-exits "an inexact result fails" 1 verify
+rejects "an inexact result fails" "checks failed" verify
 contains "in TAP" "$stdout" "not ok 1 - faulty: y: largest error 0.0015, of 0.0001 allowed"
-exits "and with --json" 1 verify --json
+rejects "and with --json" "checks failed" verify --json
 is "names the element" "$(field ok) $(field checks.0.element)" "false [1]"
 ok "--tolerance allows it" verify --tolerance 0.002
 
 FAULT=depends_on_threads
-exits "a last bit that depends on the threads fails" 1 verify --threads 2
+rejects "a last bit that depends on the threads fails" "checks failed" verify --threads 2
 contains "though it is accurate" "$stdout" "
 ok 1 "
 contains "in a check of its own" "$stdout" "not ok 2 - faulty: y: the same bits on 2 threads"

@@ -50,7 +50,7 @@ is "--set takes a layer's name with dots" "$(field kernels.0.layers.0.options)" 
 
 kernel wrong 'local x = nn.input("x", "f32", { 2 })
 	nn.output("y", nn.relu(x, { alfa = 1 }))'
-exits "a wrong spec" 1 "$NNCC" build wrong.lua
+rejects "a wrong spec" "error: " "$NNCC" build wrong.lua
 line() { echo "$stderr" | sed -n "$1p"; }
 contains "gives the place and the cause" "$(line 1)" "wrong.lua:3: error: relu: "
 is "then the line" "$(line 2)" '    3 | nn.output("y", nn.relu(x, { alfa = 1 }))'

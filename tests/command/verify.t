@@ -18,7 +18,7 @@ ok 4 - dense: positive: the same bits on 2 threads as on one"
 
 error_with() { run "$NNCC" verify dense.lua --json --no-validate "$@" && field checks.0.error; }
 first=$(error_with --seed 1)
-is "a seed gives the same data again" "$(error_with --seed 1)" "$first"
+agree "a seed gives the same data again" "$(error_with --seed 1)" "$first"
 ok "and another gives other data" test "$(error_with --seed 2)" != "$first"
 refuses 1 "dense.lua: error: 1 of 2 checks failed" verify dense.lua --tolerance 0
 

@@ -25,8 +25,8 @@ lookup="run kernels.lua --kernel lookup --target $gpu_target --in given --out go
     for image in "$NNCC_CACHE"/*.image; do echo damage >>"$image"; done
     exits "unless it is damaged" 3 env NNCC_NVRTC=./absent "$NNCC" $lookup --in valid --nvrtc
     ok "which means compiling again" "$NNCC" $lookup --in valid --nvrtc
-    "$NNCC" cache clear
-    is "clearing the cache takes device code too" "$(listing "$NNCC_CACHE")" ""
+    run "$NNCC" cache clear
+    is "clearing the cache takes device code too" "$status$(listing "$NNCC_CACHE")" 0
 }
 
 kernel spoiled 'local y = nn.softmax(nn.input("y", "f32", { 4 }))
@@ -51,10 +51,9 @@ END
 chmod +x spoiling_nvcc
 tensors input x f32 4 "1, 2, 3, 4"
 while read -r statement cause; do
-    exits "a kernel with $statement fails" 1 \
+    rejects "a kernel with $statement fails" "the kernel wrote to $cause" \
         env NVCC=./spoiling_nvcc STATEMENT="if (!threadIdx.x) $statement" \
         "$NNCC" run kernels.lua --kernel twice --target "$gpu_target" --in input --out got
-    contains "  and is told why" "$stderr" "the kernel wrote to $cause"
 done <<'END'
 out0[4]=0 byte 1 past the end of 'y'
 out0[-1]=0 byte 4 before the start of 'y'

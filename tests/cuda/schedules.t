@@ -25,9 +25,9 @@ for dtype in ${DTYPES:-f32}; do
     schedules "$NNCC" all -D dtype="$dtype" >offered
     counts=$(cut -d ' ' -f 1 offered | uniq -c | awk '{ print $1 }' | sort -n)
     ok "each kind has several schedules in $dtype" test "$(echo "$counts" | head -n 1)" -ge 3
-    is "  with different names" "$(uniq -d offered)" ""
+    agree "  with different names" "$(uniq offered)" "$(cat offered)"
     set -- -D dtype="$dtype" -D copies="$(echo "$counts" | tail -n 1)"
-    is "  which the copies all use" "$(schedules "$rotating" first "$@" | uniq)" "$(cat offered)"
+    agree "  which the copies all use" "$(schedules "$rotating" first "$@" | uniq)" "$(cat offered)"
     ok "  and which are right" "$rotating" verify "$spec" --target "$gpu_target" --nvrtc "$@"
 done
 

@@ -9,7 +9,7 @@ ok "it runs" jit_images 4x6 9x5
 is "each thread gets 3 + 7.5 from each image" "$(echo "$stdout" | grep -c ' 10.500$')" 8
 run "$NNCC" cache show
 contains "from a kernel for each size" "$stdout" ": 2 entries"
-exits "a size that the spec refuses" 1 jit_images -4x6
-contains "is reported with its line" "$stderr" "features.lua:3: error: "
+rejects "a size that the spec refuses is reported with its line" "features.lua:3: error: " \
+    jit_images -4x6
 
 done_testing

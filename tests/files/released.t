@@ -9,7 +9,7 @@ kernel ramp 'nn.output("x", nn.iota("f32", 18):reshape { 1, 2, 3, 3 })'
 
 set -- "$released/net.lua" --target generic --tuning "$released/net.tuning" --in x
 ok "an imported spec runs, with its weights and its tuning file" "$NNCC" run "$@" --out y
-is "with no warning" "$stderr" ""
+is "with no warning" "$status$stderr" 0
 is "and gives what ONNX Runtime gave for the model" \
     "$(tail -c 12 y | od -An -tf4 | awk '{ printf "%.4f %.4f %.4f", $1, $2, $3 }')" \
     "1.8681 0.8403 14.0972"

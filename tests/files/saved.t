@@ -24,7 +24,7 @@ expected=$(source_in clean)
 mkdir saved
 while IFS='~' read -r description change; do
     for file in net.lua size.lua; do perl -0777 -pe "$change" clean/$file >saved/$file; done
-    is "$description" "$(source_in saved 2>&1)" "$expected"
+    agree "$description" "$(source_in saved 2>&1)" "$expected"
 done <<'END'
 a byte-order mark~s/^/\xEF\xBB\xBF/
 a shebang~s/^/#!\/usr\/bin\/env nncc\n/
@@ -39,7 +39,7 @@ other libraries' names~s/f32/FP32/; s/f16/Float16/; s/nhwc/NHWC/; s/row_major/ch
 END
 
 if localedef -i de_DE -f ISO-8859-1 ./german 2>/dev/null; then
-    is "a locale with a decimal comma" \
+    agree "a locale with a decimal comma" \
         "$(export LOCPATH="$scratch" LC_ALL=german && source_in clean 2>/dev/null)" "$expected"
 else
     skip "a locale with a decimal comma" "the locales' sources are not installed"

@@ -55,7 +55,7 @@ nn.output("y", x:linear(nn.weight("w", "f32", { 4, 4 })))'
 run "$NNCC" build absent.lua
 lacks "no colour in a file" "$stderr" "$escape"
 run "$NNCC" tune product.lua --target generic --budget 1 --tuning plain.tuning
-lacks "nor progress" "$status$stdout$stderr" "$escape"
+lacks "nor progress" "$stdout$stderr" "$escape"
 if command -v script >/dev/null; then
     on_terminal() { NNCC=$NNCC script -qc "$1 \"\$NNCC\" $2" /dev/null </dev/null; }
     contains "colour on a terminal" "$(on_terminal "" "build absent.lua")" "${escape}[1;31merror:"

@@ -45,9 +45,9 @@ refuses 1 "spec.lua:1: error: the body of the kernel 'k' failed, and the spec ca
     inspect spec.lua
 
 kernel spec '("a"):rep(99):find(("a*"):rep(99) .. "b")'
-exits "a spec is stopped inside a library call, even if nncc's parent blocked the alarm" 1 \
+rejects "a spec is stopped inside a library call, even if nncc's parent blocked the alarm" \
+    "--max-seconds raises it" \
     perl -MPOSIX -e 'sigprocmask(SIG_BLOCK, POSIX::SigSet->new(SIGALRM)); exec @ARGV' \
     "$NNCC" inspect spec.lua --max-seconds 1
-contains "by the limit on time" "$stderr" "--max-seconds raises it"
 
 done_testing

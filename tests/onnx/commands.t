@@ -31,14 +31,14 @@ is "as the spec in the manual" "$(sed -n '/^nn.kernel/,$p' out/small.lua)" \
     "$(sed -n '/^nn.kernel/,/^end)/p' "$root/docs/onnx.md")"
 ok "which builds" "$NNCC" build out/small.lua -D batch=3 --emit source -o from_lua
 ok "as the model does" "$NNCC" build small.onnx -D batch=3 --emit source -o direct
-is "to the same code" "$(grep -v 'small\.\(lua\|onnx\)' direct/small.c)" \
+agree "to the same code" "$(grep -v 'small\.\(lua\|onnx\)' direct/small.c)" \
     "$(grep -v 'small\.\(lua\|onnx\)' from_lua/small.c)"
 ok "verify takes a model" "$NNCC" verify small.onnx -D batch=2
 ok "so does inspect, and --set finds its layers" "$NNCC" inspect small.onnx -D batch=2 \
     --set /Relu.activation=tanh
 contains "by their names" "$stdout" tanh
-exits "a size must be set" 1 "$NNCC" inspect small.onnx
-contains "and the message says how" "$stderr" "small.onnx: error: input: the size 'batch' has no"
+rejects "a size must be set" "small.onnx: error: input: the size 'batch' has no" \
+    "$NNCC" inspect small.onnx
 
 ok "weights can be arguments" "$NNCC" build small.onnx -D batch=1 --weight-arguments --emit source
 contains "of pack" "$(sed -n '/ small_pack(/,/;/p' small.h)" "const float *conv_weight"
@@ -46,7 +46,8 @@ ok "in an imported spec too" "$NNCC" import small.onnx --weight-arguments -o out
 ok "which takes the file" "$NNCC" verify out/small.lua -D batch=1 --in out/small.safetensors
 
 echo checkpoint >small.safetensors
-exits "weights that no import wrote are not replaced" 1 "$NNCC" import small.onnx
+rejects "weights that no import wrote are not replaced" "small.safetensors: error: an output would" \
+    "$NNCC" import small.onnx
 is "but kept" "$(cat small.safetensors)" checkpoint
 
 for pair in exp:exp_model 3d:model_3d 'my "net" v1.5:my_net_v1_5' nncc_x:model_nncc_x; do
@@ -101,10 +102,7 @@ ok "and compiles again when its data changes" \
     test "$(find cache -name '*.so' -exec cksum {} +)" != "$before"
 
 # refuses FILE MESSAGE
-refuses() {
-    exits "refused: $2" 1 "$NNCC" import "$1" -o refused
-    contains "and says so" "$stderr" "$1: error: $2"
-}
+refuses() { rejects "refused: $2" "$1: error: $2" "$NNCC" import "$1" -o refused; }
 
 printf '..A' >model/data/weights
 refuses model/far.onnx "the data file 'data/weights' is truncated: it has 3 bytes, but the tensor"

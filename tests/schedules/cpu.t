@@ -2,25 +2,29 @@
 # The CPU's less common schedules: that they are right, and chosen where they should be.
 . tests/tap.sh
 . tests/targets.sh
+. tests/schedules/printed.sh
 
+# strictly SCHEDULE FILE OPTION...: the schedule is printed, compiles with no warning, and is right.
 strictly() {
-    file=$1
-    shift
-    CFLAGS='-Wall -Wextra -Wshadow -Werror' "$NNCC" verify "tests/schedules/$file" --target "$target" "$@"
+    schedule=$1 file=tests/schedules/$2
+    shift 2
+    is_printed "$schedule" "$file" --target "$target" "$@" &&
+        CFLAGS='-Wall -Wextra -Wshadow -Werror' "$NNCC" verify "$file" --target "$target" "$@"
 }
 
 spec=tests/schedules/cpu.lua
 for target in $(compiled_targets); do
     [ "$target" != generic ] || continue
     ok "all are right on $target" "$NNCC" verify $spec --target "$target" --threads 3
-    ok "so are masked rows, with no warning" strictly rows.lua --algorithm reduction
-    ok "and filter gradients" strictly filter_gradients.lua --threads 3
+    ok "so are masked rows, with no warning" strictly reduction rows.lua --algorithm reduction
+    ok "and filter gradients" strictly winograd filter_gradients.lua --threads 3
     [ "$target" = neon ] ||
-        ok "and joined groups" strictly groups.lua --algorithm 'joined groups' --threads 3
-    ok "and results that are turned round" strictly turned.lua --algorithm direct --threads 3
+        ok "and joined groups" \
+            strictly 'joined groups' groups.lua --algorithm 'joined groups' --threads 3
+    ok "and results that are turned round" strictly direct turned.lua --algorithm direct --threads 3
     for form in strips columns blocks patches; do
         [ "$target $form" != "avx2 patches" ] || continue
-        ok "and depthwise $form" strictly depthwise.lua --algorithm "$form" --threads 3
+        ok "and depthwise $form" strictly "$form" depthwise.lua --algorithm "$form" --threads 3
     done
 done
 
@@ -51,7 +55,7 @@ is "and that pooling reads its image once" \
         sed -n '/reduce: max_pool/,$p' | grep -c reads)" 1
 
 contains "a wide filter gradient" "$(chosen gradient_auto)" "winograd"
-is "unless its convolution asks for direct" "$(chosen gradient_direct | grep -c winograd)" 0
+lacks "unless its convolution asks for direct" "$(chosen gradient_direct)" "winograd"
 
 ok "a deep pile of pads is folded" "$NNCC" inspect tests/schedules/pads.lua --target avx2
 
@@ -61,6 +65,6 @@ packed_ids() {
 }
 alone=$(packed_ids 1)
 is "each layer has its own packed_id" "$(echo "$alone" | sort -u | grep -c 0x)" 8
-is "and the same for a larger batch" "$(packed_ids 33)" "$alone"
+agree "and the same for a larger batch" "$(packed_ids 33)" "$alone"
 
 done_testing

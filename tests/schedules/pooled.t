@@ -3,6 +3,7 @@
 . tests/tap.sh
 . tests/targets.sh
 . tests/programs.sh
+. tests/schedules/printed.sh
 
 spec=tests/schedules/pooled.lua
 folded() {
@@ -21,9 +22,11 @@ for target in $(compiled_targets); do
         "$NNCC" verify "$own" --target "$target" --threads 5
 done
 
+ok "in Winograd's tiles too" is_printed winograd4 $spec --target avx2 --kernel folded_odd_sizes
 is "those are folded that should be" "$(folded --target avx2)" \
     "$(grep -o 'folded_[a-z_]*' $spec)"
-is "but none under --check-finite" "$(folded --target avx2 --check-finite)" ""
+lacks "but none under --check-finite" \
+    "$("$NNCC" inspect $spec --target avx2 --check-finite | grep -E '^ +[0-9]+ product: ')" _pool
 contains "the unpooled image takes no workspace" \
     "$("$NNCC" inspect $spec --target avx2 --kernel folded_large)" "workspace: 0 bytes"
 for kernel in folded_long folded_tall; do

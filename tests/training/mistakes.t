@@ -12,8 +12,7 @@ nn.kernel("mistake", function()
   nn.output("y", x)
 end)
 END
-    exits "$1 is refused" 1 "$NNCC" inspect "$scratch/mistake.lua" -I specs
-    contains "with its line and its cause" "$stderr" "mistake.lua:4: error: $3"
+    rejects "$1 is refused" "mistake.lua:4: error: $3" "$NNCC" inspect "$scratch/mistake.lua" -I specs
 }
 
 refuses "an unknown mode" 'training.model("test")' "the mode 'test' is not"

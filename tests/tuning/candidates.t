@@ -15,6 +15,8 @@ contains "as reductions too" "$(field 'steps.*.candidates.*.name')" "direct, red
         "direct winograd2 winograd3 winograd4 winograd5 winograd6"
 
 ok "the winners are right together" "$NNCC" verify "$spec" --tuning found --no-validate
-is "and leave no step without an entry" "$stderr" ""
+is "and leave no step without an entry" "$status$stderr" 0
+ok "and are printed" is_printed "$(sed -n 's/.*| \(.*\) | ns=.*/\1/p' found | head -n 1)" \
+    "$spec" --tuning found
 
 done_testing

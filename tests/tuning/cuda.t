@@ -11,13 +11,15 @@ is "checks and times each candidate" "$(distinct 'steps.*.candidates.*.verdict')
 contains "a sum in pieces among them" "$(field 'steps.0.candidates.*.name')" split
 winner=$(field steps.0.candidates.0.name | tr -d '"')
 run taken deep.lua --target "sm_90,$gpu_target" --algorithm untiled --tuning found
-is "a list of GPUs takes the oldest's winner" "$(echo "$stdout" | head -n 1)$stderr" "$winner"
+agree "a list of GPUs takes the oldest's winner" "$(echo "$stdout" | head -n 1)$stderr" "$winner"
 
 run "$NNCC" inspect deep.lua --target sm_80 --algorithm split --json
 ok "partial sums take workspace" test "$(field kernels.0.workspace_size)" -gt 200
+ok "  and are printed" is_printed split deep.lua --target sm_80 --algorithm split
 echo 'sm_80 | A | matmul f32 4x512/01 * 512x8/01 = 4x8 | direct, untiled, split 128' >pieces
 run taken deep.lua --target sm_80 --tuning pieces
 contains "so an entry that asks for them" "$stdout" "split 128"
+ok "  and is printed" is_printed "split 128" deep.lua --target sm_80 --tuning pieces
 ok "gives way to a limit" taken deep.lua --target sm_80 --tuning pieces --workspace-limit 200
 lacks "and the sum is whole" "$stdout" split
 

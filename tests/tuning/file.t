@@ -22,6 +22,7 @@ estimated=$(taken layer.lua --target avx2)
 { header && entry A "$narrow"; } >one
 cp one tuning
 gives "an entry decides its step" "$narrow"
+ok "and is printed" is_printed "$narrow" layer.lua --target avx2 --tuning tuning
 run "$NNCC" inspect layer.lua --target avx2 --tuning tuning --json
 is "and inspect says so" "$(field kernels.0.steps.0.tuned_for)" '"A"'
 
@@ -53,11 +54,11 @@ contains "with a warning" "$stderr" "tuning:1: warning: a merge left conflict ma
 
 { header && entry A 'fourier, panel 8'; } >tuning
 run taken layer.lua --target avx2 --tuning tuning
-is "a stale entry leaves the choice to the estimate" "$stdout" "$estimated"
+agree "a stale entry leaves the choice to the estimate" "$stdout" "$estimated"
 contains "and is a warning" "$stderr" "tuning:2: warning: this entry is stale"
 entry A "$narrow" ns=1 avx512 >tuning
 run taken layer.lua --target avx2 --tuning tuning
-is "so does another target's" "$stdout" "$estimated"
+agree "so does another target's" "$stdout" "$estimated"
 contains "since the step has none" "$stderr" "tuning: warning: there is no entry for 1 of 1 steps"
 run taken layer.lua --target avx2 --tuning one -D algorithm=winograd3
 contains "the spec's algorithm outweighs an entry" "$stdout" winograd3
@@ -69,10 +70,10 @@ both=$(source_of both --target avx2,generic --tuning tuning --depfile list)
 contains "the depfile lists the tuning file" "$(cat list)" "
 tuning:"
 ok "a list's later member may be untuned" source_of first --target avx2,generic --tuning one
-is "with no warning" "$stderr" ""
+is "with no warning" "$status$stderr" 0
 ok "but takes its own entries" test "$stdout" != "$both"
 sort -r tuning >reversed
-is "whatever the lines' order" "$(source_of other --target avx2,generic --tuning reversed)" "$both"
+agree "whatever the lines' order" "$(source_of other --target avx2,generic --tuning reversed)" "$both"
 
 fill() { "$NNCC" cache fill layer.lua --target generic --tuning tuning --cache cache; }
 fill >/dev/null

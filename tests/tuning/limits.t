@@ -19,7 +19,7 @@ needs() {
 algorithms() { taken net.lua --target avx2 "$@" | sed 's/[0-9]*,.*//' | paste -s -d ' ' -; }
 
 free=$(needs 1 --target avx2)
-is "a limit that the plan meets changes nothing" \
+agree "a limit that the plan meets changes nothing" \
     "$(taken net.lua --target avx2 --workspace-limit "$free")" "$(taken net.lua --target avx2)"
 limit=$((free - 1))
 ok "a lower one is kept" test "$(needs 1 --target avx2 --workspace-limit $limit)" -le $limit
@@ -42,6 +42,10 @@ is "but those that name their own" \
 contains "it takes parts of a name" \
     "$(taken dense.lua --target avx2 --algorithm 'panel 8,direct')" ", panel 8,"
 is "and a plain sum has a ranking too" "$(taken dense.lua --algorithm reduction)" "direct, reduction"
+ok "what is forced is printed" is_printed direct net.lua --target avx2 --algorithm direct
+ok "  for one layer" is_printed winograd2 net.lua --target avx2 --set conv1.algorithm=winograd2
+ok "  by a part" is_printed 'panel 8' dense.lua --target avx2 --algorithm 'panel 8,direct'
+ok "  and as a plain sum" is_printed reduction dense.lua --target avx2 --algorithm reduction
 ok "where it does not apply" "$NNCC" inspect dense.lua --target avx2 --algorithm 'panel 1'
 contains "it is a warning" "$stderr" "nncc: warning: --algorithm 'panel 1' applies to no step"
 refuses 1 'algorithm "winograd" does not apply here, on generic' \

@@ -31,11 +31,11 @@ is "a bad file is left alone" "$(cat bad)" nonsense
 
 printf '%s\r\n' 'sm_80 | B | s | direct | ns=1 later=x # why' '# ours' 'avx2 | A | s | direct' >found
 ok "tune" tune --tuning found --json
-is "shows no progress in a pipe" "$stderr" ""
+is "shows no progress in a pipe" "$status$stderr" 0
 is "times every candidate" "$(distinct 'steps.0.candidates.*.rank')" "1 2 3"
 is "the winner first" "$(field 'steps.0.candidates.*.winner')" '[true,false,false]'
 times=$(field 'steps.0.candidates.*.seconds' | tr -d '[]' | tr , '\n')
-is "and then by time" "$times" "$(echo "$times" | LC_ALL=C sort -g)"
+agree "and then by time" "$times" "$(echo "$times" | LC_ALL=C sort -g)"
 winner=$(field steps.0.candidates.0.name | tr -d '"') model=$(field model | tr -d '"')
 is "the file is sorted, and has lost nothing" "$(sed 's/ ns=[0-9]* threads=1$//' found)" \
     "# nncc tuning 1
@@ -43,7 +43,8 @@ is "the file is sorted, and has lost nothing" "$(sed 's/ ns=[0-9]* threads=1$//'
 avx2 | A | s | direct |
 generic | $model | matmul f32 2x4/01 * 4x8/packed = 2x8 | $winner |
 sm_80 | B | s | direct | ns=1 later=x # why"
-is "a build takes the winner" "$(taken dense.lua --target generic --tuning found)" "$winner"
+agree "a build takes the winner" "$(taken dense.lua --target generic --tuning found)" "$winner"
+ok "and prints it" is_printed "$winner" dense.lua --target generic --tuning found
 ok "with nothing left to tune" tune --tuning found
 contains "all is timed again, as text" "$stdout" "1 step timed on $model"
 is "with one entry for the step" "$(grep -c '^generic' found)" 1
@@ -62,9 +63,8 @@ is "and starts no round past it" "$(field 'steps.0.candidates.*.verdict')" '["ti
 
 # The first round has a candidate for each of two steps. It is spoilt, and so is its first half.
 # shellcheck disable=SC2016 # for the meddler
-exits "a wrong candidate fails the command" 1 \
+rejects "a wrong candidate fails the command, at its layer" "dense.lua:3: error: with the schedule" \
     meddled '2 3' 'set -- -Dfloat=int "$@"' -D twice=true --tuning checked --json
-contains "at its layer" "$stderr" "dense.lua:3: error: with the schedule"
 is "after the rest were timed" "$(field 'steps.*.candidates.*.verdict')" \
     '[["timed","timed","wrong"],["timed","timed","timed"]]'
 lacks "and it is not in the file" "$(grep '= 2x8' checked)" \
