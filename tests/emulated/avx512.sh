@@ -1,0 +1,12 @@
+# shellcheck shell=sh
+# What the tests of avx512 under Bochs share. `make test-avx512` runs them.
+. tests/tap.sh
+. tests/schedules/printed.sh
+
+export CFLAGS='-Wall -Wextra -Wshadow -Werror'
+
+# verify SPEC OPTION...
+verify() { "$BUILD/emulated/nncc-avx512" verify --target avx512 --no-validate "$@"; }
+
+# verify_schedule SCHEDULE SPEC OPTION...
+verify_schedule() { is_printed "$@" --target avx512 && shift && verify "$@"; }
