@@ -131,7 +131,7 @@ static void test_tables(void) {
             PUSH(&scratch, untested, row->name);
     }
     is_text(join(&scratch, untested, " "), "", "every operator has a case");
-    const char *manual = contents_of("docs/onnx.md").data;
+    const char *manual = contents_of("docs/onnx-operators.md").data;
     const Strings paragraphs = split_at(&scratch, strstr(manual, "## Operators"), "\n\n");
     is_text(join(&scratch, split_at(&scratch, paragraphs.items[1], "\n"), " "),
             join(&scratch, names, ", "), "the manual lists the operators");
