@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh [--check] build|test|cross|packaging|fuzz|data|lint...
+# Usage: tools/setup.sh [--check] build|test|cross|libclang|packaging|fuzz|data|lint...
 # Installs what those groups need and this system lacks, on Debian and Ubuntu. Elsewhere, or with
 # --check, it lists what is missing and fails. A need is found by trying it, so a copy from any
 # source will do.
@@ -20,6 +20,10 @@ has_lua() { [ -n "$("$tools/flags.sh" libs)" ]; }
 has_newlib() { test -f "$(arm-none-eabi-gcc -print-file-name=rdimon.specs 2>/dev/null)"; }
 
 has_libfuzzer() { ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer* >/dev/null; } 2>/dev/null
+
+# Version 15 renumbered part of the interface, so the tests try one from each side of it.
+has_libclang() { ls /usr/lib/llvm-"$1"/lib/libclang-"$1".so.1 >/dev/null 2>&1; }
+has_clang_headers() { ls /usr/lib/llvm-"$1"/lib/clang/*/include/stddef.h >/dev/null 2>&1; }
 
 # Usage: need PACKAGE TEST...
 need() {
@@ -72,6 +76,13 @@ needs_of_packaging() {
     need bsdutils has_command script
 }
 
+needs_of_libclang() {
+    for version in 14 19; do
+        need "libclang1-$version" has_libclang "$version"
+        need "libclang-common-$version-dev" has_clang_headers "$version"
+    done
+}
+
 needs_of_fuzz() {
     needs_of_build
     need clang has_command clang
@@ -95,9 +106,9 @@ find_missing() {
     missing=
     for group; do
         case $group in
-        build | test | cross | packaging | fuzz | data | lint) "needs_of_$group" ;;
+        build | test | cross | libclang | packaging | fuzz | data | lint) "needs_of_$group" ;;
         *)
-            echo "$0: error: no group '$group'; choose build, test, cross, packaging, fuzz, data or lint" >&2
+            echo "$0: error: no group '$group'; choose build, test, cross, libclang, packaging, fuzz, data or lint" >&2
             exit 2
             ;;
         esac

@@ -1,4 +1,8 @@
-/* libclang, opened only when it is needed: it is large, and nncc can work without it. */
+/* libclang, opened only when it is needed: it is large, and nncc can work without it.
+ *
+ * The library may be of another version than the header. Of the header's enumerators, the value of
+ * CXCursor_TranslationUnit and of the ends of ranges (CXCursor_Last...) differs between versions,
+ * so ask the library's own predicates about those. */
 #ifndef NNCC_TOOLCHAIN_LIBCLANG_H
 #define NNCC_TOOLCHAIN_LIBCLANG_H
 
@@ -14,7 +18,7 @@
     X(getDiagnosticLocation) X(getDiagnosticSpelling) X(getDiagnosticOption)                       \
     X(visitChildren) X(getCursorSpelling) X(getCursorLocation) X(getCursorLinkage)                 \
     X(getCursorReferenced) X(getCursorDefinition) X(getCanonicalCursor) X(isCursorDefinition)      \
-    X(Cursor_isNull) X(Cursor_getStorageClass)                                                     \
+    X(Cursor_isNull) X(Cursor_getStorageClass) X(isTranslationUnit)                                \
     X(getCursorType) X(getCanonicalType) X(getArrayElementType) X(isConstQualifiedType)            \
     X(getExpansionLocation) X(Location_isInSystemHeader) X(getFileName)                            \
     X(getCString) X(disposeString)

@@ -94,7 +94,7 @@ static bool survey_declaration(Survey *survey, CXCursor cursor) {
 static bool survey_cursor(void *data, CXCursor cursor, CXCursor parent) {
     Survey *survey = data;
     const Libclang *clang = survey->clang;
-    if (parent.kind == CXCursor_TranslationUnit) return survey_declaration(survey, cursor);
+    if (clang->isTranslationUnit(parent.kind)) return survey_declaration(survey, cursor);
     if (cursor.kind == CXCursor_VarDecl && outlives_call(clang, cursor))
         PUSH(survey->context, survey->declarations, cursor);
     if (cursor.kind != CXCursor_DeclRefExpr ||
