@@ -164,23 +164,6 @@ static const char *print_run_place(Printer *printer, const Access *access, int r
                   print_aligned(printer, access->buffer, run));
 }
 
-/* nvcc and ptxas would fuse some uses of a product and not others. Then x * s - max(x * s) is not 0
- * at the largest x, and for a large one its exponential overflows. */
-void print_rounded_term(Printer *printer, int index, Use use, Copy copy, Strings *lines) {
-    const Term *term = &printer->nest->terms.items[index];
-    const bool adds = term->function == F_ADD || term->function == F_SUB;
-    if (term->kind != TERM_APPLY || !adds || !is_float(term->dtype)) {
-        print_term(printer, index, use, copy, lines);
-    } else if (use && (!copy.copy || differs_by_copy(printer, term))) {
-        const char *type = vector_type(printer, term->dtype);
-        PUSH(printer->context, *lines,
-             format(printer->context, "const %s %s = %s_%s(%s, %s);", type,
-                    term_name(printer, index, copy), type, functions[term->function].name,
-                    term_name(printer, term->operand[0], copy),
-                    term_name(printer, term->operand[1], copy)));
-    }
-}
-
 void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines) {
     Context *context = printer->context;
     const Term *term = &printer->nest->terms.items[index];
@@ -193,7 +176,7 @@ void print_run_term(Printer *printer, int index, Use use, int run, Strings *line
                     print_guards(printer, term->guards)));
     for (int copy = 0; copy < run; copy++) {
         printer->staged = staged ? format(context, "run%d.of[%d]", index, copy) : NULL;
-        print_rounded_term(printer, index, use, (Copy){copy, run, 1}, lines);
+        print_term(printer, index, use, (Copy){copy, run, 1}, lines);
     }
     printer->staged = NULL;
 }

@@ -44,9 +44,7 @@ int choose_run(Printer *printer, const Access *guide, int axis);
 /* Whether a run of `access`, along the printer's vector axis, is one load or store. */
 bool moves_at_once(Printer *printer, const Access *access, int run);
 
-/* As `print_term`, but a sum or a difference is never fused with a product under it. */
-void print_rounded_term(Printer *printer, int index, Use use, Copy copy, Strings *lines);
-/* As that and `print_write`, for all of a run. */
+/* As `print_term` and `print_write`, for all of a run. */
 void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines);
 void print_run_write(Printer *printer, const Write *write, int run, Strings *lines);
 /* The terms and writes of a nest with a product, from a run of its values named `sum`. */

@@ -88,7 +88,7 @@ Launch plan_transpose(Context *context, Nest *nest, int form) {
     Strings lines = {0};
     for (int index = 0; index < nest->terms.count; index++) {
         printer->staged = staged[index];
-        print_rounded_term(printer, index, live[index], only, &lines);
+        print_term(printer, index, live[index], only, &lines);
     }
     printer->staged = NULL;
     EACH (write, nest->writes) print_write(printer, write, only, &lines);

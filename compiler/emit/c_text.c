@@ -92,7 +92,7 @@ const char *lay_out(Context *context, const char *code) {
     Text text = {.context = context};
     int depth = 0, parentheses = 0;
     const char *scanned = code; /* which runs ahead through a comment of several lines */
-    bool after_blank = true, unfinished = false;
+    bool after_blank = true, unfinished = false, is_spliced = false;
     for (const char *end = code; *code; code = end + (*end != 0)) {
         end = code + strcspn(code, "\n");
         const char *start = code + strspn(code, " ");
@@ -102,9 +102,11 @@ const char *lay_out(Context *context, const char *code) {
         if (start < end || !after_blank)
             append_line(&text, *start == '#' ? 0 : (int)larger(indent, 0), start, end);
         after_blank = start == end;
+        const bool is_directive = *start == '#' || is_spliced;
+        is_spliced = start < end && end[-1] == '\\';
         char last = ';';
         for (scanned = in_comment ? scanned : start; scanned < end; scanned = skip_token(scanned)) {
-            if (*start == '#') continue;
+            if (is_directive) continue;
             depth += (*scanned == '{') - (*scanned == '}');
             parentheses += (*scanned == '(') - (*scanned == ')');
             if (*scanned != ' ' && !starts_with(scanned, "/*")) last = *scanned;

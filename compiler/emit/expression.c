@@ -252,6 +252,11 @@ static const char *print_apply(const Printer *printer, const Term *term, Copy co
         operands[i] = term_name(printer, term->operand[i], copy);
         from = working_type(printer->nest->terms.items[term->operand[i]].dtype);
     }
+    /* A compiler may fuse some uses of a product and not others. Then x * s - max(x * s) is not 0
+     * at the largest x, and its exponential may overflow. These helpers are never fused. */
+    if (is_float(from) && (term->function == F_ADD || term->function == F_SUB))
+        return format(printer->context, "%s_%s(%s, %s)", vector_type(printer, from),
+                      functions[term->function].name, operands[0], operands[1]);
     return term->function == F_CAST ? print_cast(printer, from, term->dtype, operands[0])
                                     : print_function(printer, term->function, from, operands);
 }

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "system/process.h"
+#include "toolchain/arithmetic.h"
 #include "toolchain/environment.h"
 
 static void remove_folder(void *path) { temporary_folder_close(*(char **)path); }
@@ -23,11 +24,12 @@ const char *scratch_folder(Context *context) {
 
 typedef struct {
     const char *role, *variable, *default_program;
+    Strings (*amend)(Context *context, Strings command); /* may be null */
 } Tool;
 
-static const Tool c_compiler = {"the C compiler", "CC", "cc"};
-static const Tool cuda_compiler = {"the CUDA compiler", "NVCC", "nvcc"};
-static const Tool archiver = {"the archiver", "AR", "ar"};
+static const Tool c_compiler = {"the C compiler", "CC", "cc", exact_c_command};
+static const Tool cuda_compiler = {"the CUDA compiler", "NVCC", "nvcc", exact_cuda_command};
+static const Tool archiver = {"the archiver", "AR", "ar", NULL};
 
 static void add_words(Context *context, Strings *command, Strings words) {
     EACH (word, words) PUSH(context, *command, *word);
@@ -36,6 +38,7 @@ static void add_words(Context *context, Strings *command, Strings words) {
 static void run_tool(Context *context, const Tool *tool, const char *folder, Strings arguments) {
     Strings command = environment_command(context, tool->variable, tool->default_program);
     add_words(context, &command, arguments);
+    if (tool->amend) command = tool->amend(context, command);
     const char *command_line = join(context, command, " ");
     PUSH(context, command, NULL);
 
@@ -77,6 +80,8 @@ const char *compile_library(Context *context, const char *folder, const char *na
 
     Strings flags = split_words(context, "-std=c11 -O2 -fPIC");
     add_words(context, &flags, environment_flags(context, "CFLAGS"));
+    /* Under -flto the assembler would run when the user links, and this folder is gone by then. */
+    PUSH(context, flags, "-fno-lto");
     hide_folder(context, &flags, real_folder);
     PUSH(context, flags, shared ? "-shared" : "-c");
     PUSH(context, flags, format(context, "./%s.c", name));

@@ -11,7 +11,8 @@ const char *scratch_folder(Context *context);
 
 /* Compiles NAME.c in `folder` to libNAME.a or libNAME.so there, and returns that path. It may leave
  * NAME.o too. The source may `.incbin` files beside it. The library holds no date and no absolute
- * path. CC, CFLAGS and AR come from the environment, and CFLAGS follows `-std=c11 -O2 -fPIC`. */
+ * path. CC, CFLAGS and AR come from the environment, and CFLAGS follows `-std=c11 -O2 -fPIC`.
+ * Whatever they hold, the library is machine code, whose arithmetic is the source's. */
 const char *compile_library(Context *context, const char *folder, const char *name,
                             LibraryKind kind);
 
