@@ -31,6 +31,22 @@ static int64_t size_in_bytes(const Argument *argument) {
     return span_of(argument->shape, argument->strides) * dtypes[argument->dtype].size;
 }
 
+/* Whether it has bytes, and no gap among them. Strides may show an element more than once. */
+static bool is_dense(const Argument *argument) {
+    const Shape shape = argument->shape;
+    const int64_t span = span_of(shape, argument->strides);
+    /* The axes whose strides are within the part that has no gaps extend that part. */
+    int64_t covered = 1;
+    for (int64_t before = 0; covered != before;) {
+        before = covered;
+        covered = 1;
+        for (int axis = 0; axis < shape.rank; axis++)
+            if (argument->strides.of[axis] <= before)
+                covered += (larger(shape.size[axis], 1) - 1) * argument->strides.of[axis];
+    }
+    return covered == span;
+}
+
 static void describe_argument(Record *record, const Argument *argument, const char *parameter) {
     Context *context = record->context;
     const DtypeInfo *dtype = &dtypes[argument->dtype];
@@ -44,6 +60,7 @@ static void describe_argument(Record *record, const Argument *argument, const ch
     set_text(record, "strides",
              join_integers(context, shown_strides(argument).of, argument->shape.rank));
     set_integer(record, "size", size_in_bytes(argument));
+    set_flag(record, "is_dense", is_dense(argument));
     set_text(record, "declaration",
              format(context, "%s%s %s%s", role == ROLE_INPUT || role == ROLE_WEIGHT ? "const " : "",
                     dtype->c_type, role == ROLE_SCALAR ? "" : "*", parameter));

@@ -159,6 +159,12 @@ Generator *open_generator(Context *context, const Target *target, const Library 
     return generator;
 }
 
+static int64_t most_arguments(const Library *library) {
+    int64_t most = 1;
+    EACH (plan, library->plans) most = larger(most, (*plan)->kernel->arguments.count);
+    return most;
+}
+
 void describe_tables(Generator *generator, TableRules rules) {
     const Library *library = generator->library;
     const Strings names = kernel_names(generator->context, library);
@@ -169,6 +175,7 @@ void describe_tables(Generator *generator, TableRules rules) {
     generator->result.header = render(generator->templates, "header", record);
 
     set_integer(record, "most_operands", generator->most_operands);
+    set_integer(record, "most_arguments", most_arguments(library));
     set_flag(record, "has_faults", generator->has_faults);
     set_flag(record, "has_loops", generator->has_loops);
     set_flag(record, "observed", library->observed);

@@ -94,6 +94,9 @@ static void test_outcomes(const nncc_context *context, const void *packed, float
     is_integer(lookup(context, NULL, 1, 0, good, y), NNCC_ERROR_PACKED, "null ones at once");
     is_integer(lookup(NULL, packed, 1, 0, good, y), NNCC_ERROR_WORKSPACE, "as is no workspace");
     is_integer(lookup_query(NULL, 1), NNCC_ERROR_WORKSPACE, "by a query too");
+    is_integer(twice(NULL, y, y), NNCC_ERROR_ARGUMENT, "an output may not overlap an input");
+    is_integer(lookup(context, packed, 1, 0, good, (float *)packed), NNCC_ERROR_ARGUMENT,
+               "nor the packed weights");
 }
 
 static void test_capture(const nncc_context *context, const void *packed, float *y) {

@@ -6,7 +6,7 @@ enum { ROWS = 256, WIDTH = 64, THREADS = 3, UNTOUCHED = -7 };
 
 static float x[ROWS * WIDTH], w[WIDTH * WIDTH], y[ROWS * WIDTH];
 /* The macros are constant expressions. */
-static char workspace[LAYERS_WORKSPACE_SIZE(THREADS) + 1];
+static _Alignas(64) char workspace[LAYERS_WORKSPACE_SIZE(THREADS) + 64];
 static _Alignas(64) char packed[LAYERS_PACKED_SIZE + 16], moved[LAYERS_PACKED_SIZE + 32];
 static int32_t count;
 
@@ -65,6 +65,31 @@ static void test_refusals(nncc_context context) {
     ok(count == UNTOUCHED && y[0] == UNTOUCHED, "are all refused before anything is written");
 }
 
+static void test_overlaps(nncc_context context) {
+    const nncc_status refused = NNCC_ERROR_ARGUMENT;
+    void *own = packed + 16;
+    count = UNTOUCHED;
+    y[0] = UNTOUCHED;
+    is_integer(layers(&context, own, y, 1, &count, y), refused, "an output that is an input");
+    is_integer(layers(&context, own, x, 1, (int32_t *)&x[9], y), refused, "an inout in an input");
+    is_integer(layers(&context, own, x, 1, (int32_t *)&y[ROWS * WIDTH - 1], y), refused,
+               "an inout at the end of an output");
+    is_integer(layers(&context, own, x, 1, (int32_t *)(packed + 64), y), refused, "or in packed");
+    is_integer(layers(&context, own, (float *)(workspace + 64), 1, &count, y), refused,
+               "an input in the workspace");
+    is_integer(layers_pack(&context, workspace + 64, LAYERS_PACKED_SIZE, w), refused,
+               "packed in the workspace");
+    is_integer(layers_pack(&context, y, LAYERS_PACKED_SIZE, y + 8), refused, "weights in packed");
+    ok(count == UNTOUCHED && y[0] == UNTOUCHED, "are all refused before anything is written");
+
+    float all[16] = {1, 2, 3, 4}, *woven = all + 8;
+    is_integer(weave(NULL, all + 3, all, woven, woven + 1, all + 4, NULL, NULL), refused,
+               "a broadcast input is dense");
+    is_integer(weave(NULL, all, all, woven, woven + 1, all + 4, all + 5, all + 5), NNCC_OK,
+               "tensors may touch, be interleaved, be empty, or overlap and be only read");
+    ok(woven[6] == 6 && woven[7] == -2 && all[7] == 4, "and give the right values");
+}
+
 static void test_small_kernels(nncc_context context) {
     is_integer(PLAIN_WORKSPACE_SIZE(8), 0, "a pointwise kernel needs no workspace");
     is_integer(plain(NULL, x, NULL, y), NNCC_OK, "nor a context, nor a pointer to what is empty");
@@ -95,6 +120,7 @@ int main(void) {
                                   .workspace_size = sizeof workspace - 1};
     test_calls(context);
     test_refusals(context);
+    test_overlaps(context);
     test_small_kernels(context);
     test_descriptor();
     return done_testing();

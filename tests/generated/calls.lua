@@ -21,3 +21,12 @@ nn.kernel("pick", function()
   for i = 1, 10000 do values[i] = i / 4 end
   nn.output("y", nn.gather(nn.constant("f32", { #values }, values), nn.input("at", "i64", { 1 })))
 end)
+
+nn.kernel("weave", function()
+  local x = nn.input("x", "f32", { 2, 2 }, { strides = { 0, 1 } })
+  local spaced = { strides = { 4, 2 } }
+  nn.output("even", x + nn.input("z", "f32", { 2, 2 }), spaced)
+  nn.output("odd", -x, spaced)
+  nn.output("y", x * 2)
+  nn.output("none", -nn.input("empty", "f32", { 0 }))
+end)

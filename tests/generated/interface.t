@@ -19,7 +19,7 @@ done
 exports=$(nm -g --defined-only "$scratch/libcalls.a" | awk 'NF == 3 { print $3 }' | LC_ALL=C sort)
 is "all that is exported starts with a kernel's name" "$exports" "$(printf '%s\n' \
     layers layers_kernel layers_pack other other_kernel other_pack \
-    pick pick_kernel plain plain_kernel)"
+    pick pick_kernel plain plain_kernel weave weave_kernel)"
 
 prepare build --target generic --emit source
 lacks "generic source has no assembly" "$(cat "$scratch/calls.c")" asm
