@@ -71,6 +71,11 @@ static void describe_member(Generator *generator, const Isa *isa, const char *ro
             set_flag(generator->record, format(context, "uses_%s", *used), true);
 }
 
+static ConstantsSupport constants_support(const Isa *isa) {
+    if (is_portable(isa)) return CONSTANTS_AS_ARRAYS;
+    return same_text(isa->architecture, "x86_64") ? CONSTANTS_OF_ANY_SIZE : CONSTANTS_FROM_FILE;
+}
+
 LibrarySource generate_cpu_library(Context *context, const Target *target, const Library *library) {
     const Isa *best = isa_of(target);
     Generator *generator = open_generator(context, target, library);
@@ -81,9 +86,7 @@ LibrarySource generate_cpu_library(Context *context, const Target *target, const
         target = target->fallback;
     }
     set_text(record, "architecture", best->architecture);
-    /* Portable C has no way to include binary data. */
-    describe_constants(&generator->constants, !is_portable(best), record, &generator->result);
-    generator->result.source =
-        lay_out(context, render(generator->templates, "cpu.library", record));
-    return generator->result;
+    describe_constants(&generator->constants, constants_support(best), record, &generator->result);
+    return finish_library(generator,
+                          lay_out(context, render(generator->templates, "cpu.library", record)));
 }

@@ -130,20 +130,20 @@ LibrarySource generate_cuda_library(Context *context, const Target *target,
     set_text(record, "helpers", helpers_for(context, templates, CUDA_ISA, code));
     set_text(record, "code", code);
     set_integer(record, "packed_error", NNCC_ERROR_PACKED);
-    result->device_source = lay_out(context, render(templates, "cuda.device_library", record));
+    const char *device_code = lay_out(context, render(templates, "cuda.device_library", record));
+    set_text(record, "checksum_of_device_source",
+             checksum_text(context, device_code, strlen(device_code)));
+    result->device_source =
+        format(context, "%s\n%s", device_code, render(templates, "cuda.mark", record));
 
     if (!library->nvrtc) result->device_flags = nvcc_flags(context, gpu_of(target));
     set_text(record, "nvcc_flags",
              library->nvrtc ? NULL : join(context, result->device_flags, " "));
-    set_text(record, "checksum_of_device_source",
-             checksum_text(context, result->device_source, strlen(result->device_source)));
     set_integer(record, "architecture", gpu_of(target)->architectures.items[0]);
-    set_integer(record, "constants_size", generator->constants.size);
-    describe_constants(&generator->constants, true, record, result);
+    describe_constants(&generator->constants, CONSTANTS_OF_ANY_SIZE, record, result);
     /* These two are laid out already, and have macros that `lay_out` cannot read. */
     set_text(record, "device_abi", embedded_text("runtime/system/device_abi.h"));
     set_text(record, "driver", embedded_text("runtime/system/driver.h"));
     set_text(record, "host_code", lay_out(context, render(templates, "cuda.host_code", record)));
-    result->source = render(templates, "cuda.library", record);
-    return *result;
+    return finish_library(generator, render(templates, "cuda.library", record));
 }

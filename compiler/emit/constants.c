@@ -1,12 +1,20 @@
 #include "emit/constants.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "emit/c_text.h"
 
-enum { LARGEST_PRINTED = 16 << 10, LINE_LENGTH = 72 };
+enum {
+    LINE_LENGTH = 72,
+    LARGEST_PRINTED = 16 << 10,
+    /* Code reaches data within 2 GiB, and the rest of the program needs some of that. */
+    LARGEST_IN_REACH = 1920 << 20,
+    /* Far less, since a program may link several libraries. */
+    LARGEST_NEAR_CODE = 64 << 20,
+};
 
 int64_t place_constant(Constants *constants, const Buffer *buffer) {
     Context *context = constants->context;
@@ -49,17 +57,47 @@ const char *checksum_text(Context *context, const void *bytes, size_t size) {
     return format(context, "%016" PRIx64, (uint64_t)XXH3_64bits(bytes, size));
 }
 
-void describe_constants(const Constants *constants, bool may_include_binary, Record *record,
-                        LibrarySource *source) {
-    set_flag(record, "has_constants", constants->size > 0);
-    if (!may_include_binary || constants->size <= LARGEST_PRINTED) {
-        EACH (buffer, constants->buffers) describe_array(*buffer, add_record(record, "arrays"));
-        return;
-    }
-    char *block = allocate(constants->context, (size_t)constants->size, 1);
+/* LIB.bin holds the block, the block's digest, padding and a signature. An assembler takes the
+ * first file of that name that it finds, and can test nothing but its length. So the digest sets
+ * the length of the padding, and is itself compared at run time for the one file in 65,536 that
+ * passes. */
+static void describe_file(const Constants *constants, Record *record, LibrarySource *source) {
+    static const char signature[] = "nncc constants 1";
+    enum { SIGNATURE_LENGTH = sizeof signature - 1 };
+    Context *context = constants->context;
+    const size_t size = (size_t)constants->size;
+    char *file = allocate(context, size + CHECKSUM_LENGTH + UINT16_MAX + SIGNATURE_LENGTH, 1);
     EACH (buffer, constants->buffers)
-        memcpy(block + (*buffer)->offset, (*buffer)->bytes, (size_t)bytes_of(*buffer));
-    source->constants = block;
-    source->constants_size = (size_t)constants->size;
-    set_text(record, "checksum", checksum_text(constants->context, block, source->constants_size));
+        memcpy(file + (*buffer)->offset, (*buffer)->bytes, (size_t)bytes_of(*buffer));
+    const char *digest = checksum_text(context, file, size);
+    const size_t padding = (uint16_t)strtoull(digest, NULL, 16);
+    const size_t file_size = size + CHECKSUM_LENGTH + padding + SIGNATURE_LENGTH;
+    memcpy(file + size, digest, CHECKSUM_LENGTH);
+    memcpy(file + file_size - SIGNATURE_LENGTH, signature, SIGNATURE_LENGTH);
+
+    source->constants = file;
+    source->constants_size = file_size;
+    set_text(record, "constants_digest", digest);
+    set_integer(record, "file_size", (int64_t)file_size);
+    set_text(record, "checksum", checksum_text(context, file, file_size));
+}
+
+void describe_constants(const Constants *constants, ConstantsSupport support, Record *record,
+                        LibrarySource *source) {
+    const int64_t size = constants->size;
+    if (size > LARGEST_IN_REACH && support != CONSTANTS_OF_ANY_SIZE)
+        fail(constants->context, NOWHERE,
+             "the constants take %" PRId64 " bytes, and a program for this target can link at most "
+             "%d; pass them as arguments, with --weight-arguments for a model or nn.weight in a "
+             "spec",
+             size, LARGEST_IN_REACH);
+    set_flag(record, "has_constants", size > 0);
+    set_integer(record, "constants_size", size);
+    set_flag(record, "keeps_constants_apart",
+             size > LARGEST_NEAR_CODE && support == CONSTANTS_OF_ANY_SIZE);
+    set_flag(record, "constants_exceed_reach", size > LARGEST_IN_REACH);
+    if (size > LARGEST_PRINTED && support != CONSTANTS_AS_ARRAYS)
+        describe_file(constants, record, source);
+    else
+        EACH (buffer, constants->buffers) describe_array(*buffer, add_record(record, "arrays"));
 }

@@ -15,12 +15,22 @@ typedef struct {
 /* The offset of the buffer's contents, in bytes. */
 int64_t place_constant(Constants *constants, const Buffer *buffer);
 
+enum { CHECKSUM_LENGTH = 16 };
+
 /* For a source to hold, so that it changes whenever a file that it includes as data does. */
 const char *checksum_text(Context *context, const void *bytes, size_t size);
 
+/* What a target's toolchain can do with constants. Each allows those before it. */
+typedef enum {
+    CONSTANTS_AS_ARRAYS,   /* portable C has no way to include binary data */
+    CONSTANTS_FROM_FILE,   /* which the assembler includes */
+    CONSTANTS_OF_ANY_SIZE, /* x86-64's linkers put a large block after all that code must reach */
+} ConstantsSupport;
+
 /* Fills what the section `constants` takes. A large block goes to `source->constants` if it may,
- * where it costs the C compiler no time; otherwise it is printed as arrays. */
-void describe_constants(const Constants *constants, bool may_include_binary, Record *record,
+ * where it costs the C compiler no time; otherwise it is printed as arrays. Fails if no program
+ * could be linked with it. */
+void describe_constants(const Constants *constants, ConstantsSupport support, Record *record,
                         LibrarySource *source);
 
 #endif

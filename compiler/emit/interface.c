@@ -84,9 +84,7 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name, 
                           parameters.items[i]);
 }
 
-void describe_header(Record *record, const Library *library, Strings kernel_names) {
-    /* By a kernel's name, since two libraries in one program may have the same file name. */
-    set_text(record, "guard", format(record->context, "NNCC_HEADER_%s", kernel_names.items[0]));
+void describe_header(Record *record, const Library *library) {
     set_text(record, "library", library->name);
     set_text(record, "abi", embedded_text("include/nncc/abi.h"));
 }

@@ -15,7 +15,7 @@ KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread);
 /* Fills the record that the sections `header` and `entry_points` take for each of `kernels`. */
 void describe_interface(Record *record, const Kernel *kernel, const char *name, KernelSizes sizes);
 /* Fills what `header` takes besides. */
-void describe_header(Record *record, const Library *library, Strings kernel_names);
+void describe_header(Record *record, const Library *library);
 
 /* "conv 'stem', relu (model.lua:12)", safe for a comment. */
 const char *layers_comment(Context *context, Layers layers);

@@ -8,6 +8,9 @@
 #include "emit/c_text.h"
 #include "emit/interface.h"
 
+/* Stands for the build's digest until that is known. Users' text never holds these characters. */
+static const char digest_placeholder[CHECKSUM_LENGTH + 1] = "\1\1\1\1\1\1\1\1\1\1\1\1\1\1\1\1";
+
 static void mix(StepTable *table, const void *bytes, size_t size) {
     table->hash = XXH3_64bits_withSeed(bytes, size, table->hash);
 }
@@ -171,7 +174,8 @@ void describe_tables(Generator *generator, TableRules rules) {
     Record *record = generator->record;
     set_text(record, "target", listed_name(generator->context, generator->target));
     describe_kernels(generator, rules, names);
-    describe_header(record, library, names);
+    describe_header(record, library);
+    set_text(record, "build", digest_placeholder);
     generator->result.header = render(generator->templates, "header", record);
 
     set_integer(record, "most_operands", generator->most_operands);
@@ -180,4 +184,23 @@ void describe_tables(Generator *generator, TableRules rules) {
     set_flag(record, "has_loops", generator->has_loops);
     set_flag(record, "observed", library->observed);
     set_integer(record, "alignment", BUFFER_ALIGNMENT);
+}
+
+static const char *with_digest(Context *context, const char *text, const char *digest) {
+    char *copy = duplicate(context, text, strlen(text) + 1);
+    for (char *at = copy; (at = strstr(at, digest_placeholder));)
+        memcpy(at, digest, CHECKSUM_LENGTH);
+    return copy;
+}
+
+LibrarySource finish_library(Generator *generator, const char *source) {
+    Context *context = generator->context;
+    LibrarySource result = generator->result;
+    /* The source holds the checksums of the files that it includes as data. */
+    const uint64_t parts[] = {XXH3_64bits(result.header, strlen(result.header)),
+                              XXH3_64bits(source, strlen(source))};
+    const char *digest = checksum_text(context, parts, sizeof parts);
+    result.header = with_digest(context, result.header, digest);
+    result.source = with_digest(context, source, digest);
+    return result;
 }

@@ -109,7 +109,9 @@ static bool survey_cursor(void *data, CXCursor cursor, CXCursor parent) {
 /* The header and the source agree on what is exported. */
 static void check_linkage(const Survey *survey, CXCursor declaration) {
     const Libclang *clang = survey->clang;
-    if (clang->getCursorLinkage(declaration) != CXLinkage_External) return;
+    if (clang->getCursorLinkage(declaration) != CXLinkage_External ||
+        starts_with(name_of(survey, declaration), "nncc_alias_"))
+        return;
     const bool is_tentative = declaration.kind == CXCursor_VarDecl &&
                               clang->Cursor_getStorageClass(declaration) != CX_SC_Extern;
     const bool is_defined = is_tentative || has_definition(clang, declaration);
@@ -210,7 +212,8 @@ static const char *declare_c_library(Context *context) {
     append(&text, "#define INFINITY __builtin_inff()\n"
                   "#define NAN __builtin_nanf(\"\")\n"
                   "void *memcpy(void *, const void *, __SIZE_TYPE__);\n"
-                  "void *memset(void *, int, __SIZE_TYPE__);\n");
+                  "void *memset(void *, int, __SIZE_TYPE__);\n"
+                  "int memcmp(const void *, const void *, __SIZE_TYPE__);\n");
     const Strings unary = split_words(context, UNARY_FUNCTIONS);
     EACH (name, unary) append(&text, "double %s(double); float %sf(float);\n", *name, *name);
     const Strings binary = split_words(context, BINARY_FUNCTIONS);

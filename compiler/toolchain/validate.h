@@ -1,7 +1,8 @@
 /* Checks with libclang that generated code keeps the promises made for it:
  *
  * - it has no warning under -std=c11 -Wall -Wextra -Wpedantic -Wshadow;
- * - it defines all that its header declares, and exports nothing else;
+ * - it defines all that its header declares, and exports nothing else but the aliases of those,
+ *   named nncc_alias_...;
  * - from outside it uses only memcpy and its kin, libm, intrinsics and builtins, and the
  *   `extern const` arrays named nncc_constants..., which its own assembly defines;
  * - its stack is bounded: no recursion, variable-length array or alloca;

@@ -23,7 +23,8 @@ ok "a second build gives the same bytes" diff -r static again
 
 ok "a shared library" "$NNCC" build kernels.lua --target sm_80 --emit shared -o shared
 is "it exports only its kernels' names" \
-    "$(nm -D --defined-only shared/libkernels.so | awk '{ print $3 }' | paste -s -d ' ' -)" \
+    "$(nm -D --defined-only shared/libkernels.so | awk '{ print $3 }' |
+        sed 's/_[0-9a-f]\{16\}$//' | LC_ALL=C sort -u | paste -s -d ' ' -)" \
     "lookup lookup_kernel lookup_pack lookup_query twice twice_kernel twice_query"
 is "and needs only the C library" \
     "$(readelf -d shared/libkernels.so | grep NEEDED | grep -cv 'lib[cm]\.so')" 0

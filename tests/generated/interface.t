@@ -16,13 +16,16 @@ for target in $(compiled_targets); do
         $CC -std=c11 -O2 $strict -I"$scratch" -c "$scratch/calls.c" -o "$scratch/calls.o"
 done
 
-exports=$(nm -g --defined-only "$scratch/libcalls.a" | awk 'NF == 3 { print $3 }' | LC_ALL=C sort)
+exports=$(nm -g --defined-only "$scratch/libcalls.a" | awk 'NF == 3 { print $3 }' |
+    sed 's/_[0-9a-f]\{16\}$//' | grep -vx layers_constants | LC_ALL=C sort -u)
 is "all that is exported starts with a kernel's name" "$exports" "$(printf '%s\n' \
     layers layers_kernel layers_pack other other_kernel other_pack \
     pick pick_kernel plain plain_kernel weave weave_kernel)"
 
 prepare build --target generic --emit source
-lacks "generic source has no assembly" "$(cat "$scratch/calls.c")" asm
+portable=$(cat "$scratch/calls.h" "$scratch/calls.c" | grep -v '^#include' | $CC -E -P -undef -)
+lacks "for another compiler than gcc and clang, generic source has no assembly" "$portable" asm
+lacks "no attribute" "$portable" __attribute__
 lacks "and no vector extension" "$(cat "$scratch/calls.c")" vector_size
 first=$(cat "$scratch/calls.c" "$scratch/calls.h" | cksum)
 prepare build --target generic --emit source
