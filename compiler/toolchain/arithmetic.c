@@ -16,9 +16,9 @@ Strings exact_c_command(Context *context, Strings command) {
         if (!has_word(lasting_flags, *word))
             PUSH(context, exact, same_text(*word, "-Ofast") ? "-O3" : *word);
     /* In the other order, clang warns that it overrides the user's -ffp-contract=fast. */
-    PUSH(context, exact, "-ffp-contract=off");
+    PUSH(context, exact, "-ffp-contract=on");
     PUSH(context, exact, "-fno-fast-math");
-    PUSH(context, exact, "-DNNCC_NO_CONTRACTION");
+    PUSH(context, exact, "-DNNCC_ISO_CONTRACTION");
     return exact;
 }
 

@@ -32,7 +32,7 @@ refuses avx2,generik "did you mean 'generic'?"
 
 for target in avx512 avx2 generic; do source_for $target; done >"$scratch/each"
 for size in workspace_size workspace_per_thread packed_size; do
-    sizes_in() { sed -n "s/^ *\.$size = \([0-9]*\),/\1/p" "$scratch/$1"; }
+    sizes_in() { sed -n "s/^ *\.$size = \([0-9]*\),/\1/p" "$scratch/$1" | uniq; }
     largest=$(sizes_in each | sort -n | tail -n 1)
     is "$size is the largest of the members'" "$(sizes_in all)" "${largest:-none}"
 done
