@@ -65,6 +65,16 @@ const char *rename_prefix(Context *context, const char *code, const char *from, 
     return text_string(&text);
 }
 
+const char *significant_text(Context *context, const char *code) {
+    char *text = allocate(context, strlen(code) + 1, 1), *next = text;
+    for (const char *end; *code; code = end) {
+        end = skip_token(code);
+        if (isspace((unsigned char)*code) || starts_with(code, "/*")) continue;
+        while (code < end) *next++ = *code++;
+    }
+    return text;
+}
+
 enum { INDENT = 4, WIDTH = 100 };
 
 /* Just past the last comma within `room`, or else the first, or else the end. */

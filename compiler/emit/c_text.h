@@ -14,6 +14,8 @@ const char *c_comment(Context *context, const char *text);
 const char *next_identifier(const char *code, size_t *length);
 /* Renames the identifier `from`, and the start of each that is `from`, an underscore and more. */
 const char *rename_prefix(Context *context, const char *code, const char *from, const char *to);
+/* All but the comments and the space between tokens. It is for comparing, and may not compile. */
+const char *significant_text(Context *context, const char *code);
 /* Indents by braces, and breaks lines that are too long after a comma. */
 const char *lay_out(Context *context, const char *code);
 

@@ -196,10 +196,9 @@ static const char *with_digest(Context *context, const char *text, const char *d
 LibrarySource finish_library(Generator *generator, const char *source) {
     Context *context = generator->context;
     LibrarySource result = generator->result;
-    /* The source holds the checksums of the files that it includes as data. */
-    const uint64_t parts[] = {XXH3_64bits(result.header, strlen(result.header)),
-                              XXH3_64bits(source, strlen(source))};
-    const char *digest = checksum_text(context, parts, sizeof parts);
+    /* This holds the digests of the files that it includes as data, and no spec's name or line. */
+    const char *code = significant_text(context, source);
+    const char *digest = checksum_text(context, code, strlen(code));
     result.header = with_digest(context, result.header, digest);
     result.source = with_digest(context, source, digest);
     return result;

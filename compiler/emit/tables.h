@@ -46,7 +46,7 @@ Generator *open_generator(Context *context, const Target *target, const Library 
  * gives the result its header and sizes. */
 void describe_tables(Generator *generator, TableRules rules);
 /* Gives the result its source. Wherever that or the header has printed the record's `build`, this
- * puts a digest of them both, which tells this library's symbols from any other's. */
+ * puts a digest of the source, which tells this library's symbols from any other's. */
 LibrarySource finish_library(Generator *generator, const char *source);
 
 /* Prints the section, unless an equal routine is there already, and returns that routine's name. */

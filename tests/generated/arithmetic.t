@@ -48,6 +48,7 @@ if has_tools clang; then
         -fno-honor-nans -fno-honor-infinities; do
         stops clang -O2 $flag
     done
+    ok "unoptimized, clang undoes them" by_hand clang -O0 $parts
 fi
 
 done_testing

@@ -46,6 +46,9 @@ unset CFLAGS
 is "a library that is built with -flto links" "$(results alone.c a.o a/libmodel.a 2>&1)" "10 10"
 exits "two archives with one kernel's name do not" 1 link main.c a.o b.o a/libmodel.a b/libmodel.a
 exits "nor does another model's archive" 1 link alone.c a.o b/libmodel.a
+{ echo '-- A comment moves the lines.' && cat model.lua; } >moved.lua
+prepare "$NNCC" build moved.lua --name model --no-validate -o moved
+is "but the same model's does, from any file" "$(results alone.c a.o moved/libmodel.a)" "10 10"
 
 build a 1 --emit shared
 mkdir b2 && sed 's/model\.h/second.h/' caller.c >b2/caller.c
@@ -86,7 +89,7 @@ if [ -s a/model.bin ]; then
         run $compiler -Ia -c a/model.c
         contains "and stale ones in the working folder" "$stderr" "$complaint"
         cp a/model.bin .
-        [ $compiler = gcc ] && partition=-flto-partition=max || partition=
+        [ $compiler = gcc ] && partition="-flto=2 -flto-partition=max" || partition=
         is "the source links under its -flto" \
             "$(CC=$compiler results -O2 -flto $partition alone.c -DCALLER=a -Ia caller.c a/model.c)" \
             "10 10"
