@@ -39,7 +39,7 @@ if has_tools gcc; then
         stops gcc -O2 $flag
     done
     if [ "$(uname -m)" = x86_64 ]; then
-        ok "x87 arithmetic is not used" by_nncc gcc -mfpmath=387 generic
+        ok "x87 arithmetic is not used" by_nncc gcc "-std=gnu11 -mfpmath=387" generic
         ok "nor by hand" by_hand gcc -O2 -mfpmath=387
     fi
 fi

@@ -39,11 +39,10 @@ build() {
 link() { $CC "$@" -lm -o program; }
 results() { link "$@" && ./program; }
 
-export CFLAGS=-flto
+(export CFLAGS=-flto && build a 1)
+is "a library that is built with -flto links" "$(results alone.c a.o a/libmodel.a 2>&1)" "10 10"
 build a 1
 build b 2
-unset CFLAGS
-is "a library that is built with -flto links" "$(results alone.c a.o a/libmodel.a 2>&1)" "10 10"
 exits "two archives with one kernel's name do not" 1 link main.c a.o b.o a/libmodel.a b/libmodel.a
 exits "nor does another model's archive" 1 link alone.c a.o b/libmodel.a
 { echo '-- A comment moves the lines.' && cat model.lua; } >moved.lua
