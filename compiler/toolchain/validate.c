@@ -211,6 +211,8 @@ static const char *declare_c_library(Context *context) {
     Text text = {.context = context};
     append(&text, "#define INFINITY __builtin_inff()\n"
                   "#define NAN __builtin_nanf(\"\")\n"
+                  "#define isfinite(x) __builtin_isfinite(x)\n"
+                  "#define isnan(x) __builtin_isnan(x)\n"
                   "void *memcpy(void *, const void *, __SIZE_TYPE__);\n"
                   "void *memset(void *, int, __SIZE_TYPE__);\n"
                   "int memcmp(const void *, const void *, __SIZE_TYPE__);\n");
