@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "driver/diagnostic.h"
+#include "system/staging.h"
 
 typedef void Handler(int signal, siginfo_t *facts, void *machine);
 
@@ -76,6 +77,7 @@ static atomic_int held_signal;
 
 static void on_interruption(int signal, siginfo_t *facts, void *machine) {
     (void)machine;
+    staging_cancel_all();
     /* A program such as `timeout` signals a process and then its group, which is one request. Only
      * the keyboard, which has no process id, can insist. */
     if (!atomic_exchange(&held_signal, signal) || facts->si_pid) return;

@@ -10,8 +10,8 @@ void start_watchdog(Context *context, int seconds, Diagnostic diagnostic);
 void stop_watchdog(void);
 
 /* Runs `work` in a context of its own, and holds back Ctrl-C and its kin until that has closed, so
- * that the temporary files which it owns are always removed. A second Ctrl-C is not held. A failure
- * passes to `context`. */
+ * that the temporary files which it owns are always removed. No output is committed after the
+ * signal has come. A second Ctrl-C is not held. A failure passes to `context`. */
 void with_temporary_files(Context *context, Work *work, void *argument);
 
 /* Says why code crashed. `address` is the one that it could not access, or else null. */

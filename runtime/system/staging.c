@@ -17,6 +17,10 @@ typedef struct StagedFile {
     char destination[PATH_MAX], temporary[PATH_MAX];
 } StagedFile;
 
+static atomic_bool cancelled;
+
+void staging_cancel_all(void) { cancelled = true; }
+
 /* The helpers return an errno value, or 0. */
 
 static int write_span(int descriptor, Span span) {
@@ -80,7 +84,7 @@ static int stage(Staging *staging, const char *path, const Span *spans, size_t c
 }
 
 nncc_status stage_spans(Staging *staging, const char *path, const Span *spans, size_t count) {
-    const int number = stage(staging, path, spans, count);
+    const int number = cancelled ? ECANCELED : stage(staging, path, spans, count);
     return number ? set_system_error(NNCC_ERROR_SYSTEM, number, "write", path) : NNCC_OK;
 }
 
@@ -103,6 +107,8 @@ static void forget_first(Staging *staging) {
 }
 
 nncc_status staging_commit(Staging *staging) {
+    if (cancelled && staging->files)
+        return set_system_error(NNCC_ERROR_SYSTEM, ECANCELED, "write", staging->files->destination);
     for (; staging->files; forget_first(staging)) {
         const StagedFile *file = staging->files;
         if (rename(file->temporary, file->destination))

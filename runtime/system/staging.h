@@ -23,6 +23,10 @@ nncc_status staging_commit(Staging *staging);
 /* Removes whatever has not been committed. */
 void staging_discard(Staging *staging);
 
+/* From now on nothing in this process is staged or committed, though a commit that has begun
+ * finishes. A signal handler may call it. */
+void staging_cancel_all(void);
+
 /* Both stage and commit one file. */
 nncc_status write_spans(const char *path, const Span *spans, size_t count);
 nncc_status write_file(const char *path, const void *data, size_t size);

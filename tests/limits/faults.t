@@ -18,8 +18,9 @@ kernel inputs 'nn.output("w", nn.fill("f32", { 8, 8, 1, 1 }, 1))'
 {
     printf '#!/bin/sh\nfor last; do :; done\necho partial >"$last"\nexit 1\n' >failing
     printf '#!/bin/sh\nkill -INT "$PPID"\nexit 130\n' >interrupting
+    printf '#!/bin/sh\nkill -"$SIGNAL" "$PPID"\nexec %s "$@"\n' "$CC" >signalling
 }
-chmod +x failing interrupting
+chmod +x failing interrupting signalling
 
 # A limit on the size of files stands for a full disk. Messages go through a pipe, which has none.
 full_disk() {
@@ -32,6 +33,11 @@ failing_compiler() { CC=./failing "$@"; }
 # A shell's background jobs ignore the signal, and nncc would respect that.
 ctrl_c() { CC=./interrupting perl -e '$SIG{INT} = "DEFAULT"; exec @ARGV' "$@"; }
 
+# The signal reaches nncc alone, so its compiler goes on and succeeds.
+signalled() {
+    SIGNAL=$signal CC=./signalling perl -e '$SIG{$ENV{SIGNAL}} = "DEFAULT"; exec @ARGV' "$@"
+}
+
 state() { listing out && listing temporary && cat out/* | cksum; }
 
 # survives FAULT STATUS ARGUMENT...
@@ -42,6 +48,7 @@ survives() {
     is "  changes nothing" "$(state)" "$before"
 }
 
+# nncc did not write these, so only --force gets as far as the fault.
 mkdir out
 for file in net.h net.c net.bin libnet.a net.lua net.safetensors results; do
     echo "the old $file" >out/$file
@@ -51,33 +58,40 @@ awk 'BEGIN { for (i = 0; i < 3000; i++) print "generic | model | step " i " | sc
 # The small files of each command fit, and so are written before the large one fails.
 blocks=128
 for place in out out/new/folder; do
-    survives full_disk 3 build net.onnx --emit source --no-validate -o $place
+    survives full_disk 3 build net.onnx --emit source --no-validate -o $place --force
     contains "  and names the file" "$stderr" "cannot write '$place/net."
-    survives full_disk 3 import net.onnx -o $place
+    survives full_disk 3 import net.onnx -o $place --force
     contains "  and names the file" "$stderr" "cannot write '$place/net.safetensors'"
 done
-survives full_disk 3 build net.onnx --no-validate -o out
-survives full_disk 3 run net.onnx --target reference --in inputs --out out/results
+survives full_disk 3 build net.onnx --no-validate -o out --force
+survives full_disk 3 run net.onnx --target reference --in inputs --out out/results --force
 blocks=0
 survives full_disk 3 tune inputs.lua --target generic --tuning out/tuning
 survives full_disk 3 tune inputs.lua --target generic --tuning out/new.tuning
 
 for fault_and_status in failing_compiler:3 ctrl_c:130; do
     set -- "${fault_and_status%:*}" "${fault_and_status#*:}"
-    survives "$@" build net.onnx --no-validate -o out
-    survives "$@" run net.onnx --in inputs --out out/results
+    survives "$@" build net.onnx --no-validate -o out --force
+    survives "$@" run net.onnx --in inputs --out out/results --force
     survives "$@" tune net.onnx --target generic --tuning out/tuning
 done
+
+for signal_and_status in HUP:129 INT:130 TERM:143; do
+    signal=${signal_and_status%:*}
+    survives signalled "${signal_and_status#*:}" build inputs.lua --name net -o out --force
+done
+survives signalled 143 build inputs.lua -o out/new/folder --depfile out/results --force
+survives signalled 143 run inputs.lua --out out/results --force
 
 # An import runs no compiler, so a pipe in place of its weights holds it with the spec staged.
 mkdir held && echo old >held/net.lua && mkfifo held/net.safetensors
 interrupted_import() {
-    perl -e '$SIG{INT} = "DEFAULT"; exec @ARGV' "$NNCC" import net.onnx -o held &
+    perl -e '$SIG{INT} = "DEFAULT"; exec @ARGV' "$NNCC" import net.onnx -o held --force &
     { kill -INT $! && cat >/dev/null; } <held/net.safetensors
     wait $!
 }
 exits "Ctrl-C ends an import" 130 interrupted_import
 is "  with no temporary file" "$(listing held)" "net.lua net.safetensors"
-is "  and a whole spec" "$(tail -n 1 held/net.lua)" "end)"
+is "  and the spec as it was" "$(cat held/net.lua)" old
 
 done_testing
