@@ -4,8 +4,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -50,28 +53,59 @@ static int spawn(const char *const *arguments, const char *folder, int output, p
     return number;
 }
 
-static void await(pid_t child, ProcessResult *result) {
+/* Whether the child has ended. `manner` is WNOHANG, or 0 to wait until it has. */
+static bool reap(pid_t child, int manner, ProcessResult *result) {
     int state = 0;
-    result->exit_status = EXIT_STATUS_LOST;
-    while (waitpid(child, &state, 0) < 0)
-        if (errno != EINTR) return;
-    result->signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
-    result->exit_status = result->signal ? 128 + result->signal : WEXITSTATUS(state);
+    pid_t ended = 0;
+    do ended = waitpid(child, &state, manner);
+    while (ended < 0 && errno == EINTR);
+    if (ended > 0) {
+        result->signal = WIFSIGNALED(state) ? WTERMSIG(state) : 0;
+        result->exit_status = result->signal ? 128 + result->signal : WEXITSTATUS(state);
+    }
+    return ended != 0;
 }
 
-nncc_status run_process(const char *const *arguments, const char *folder, ProcessResult *result) {
-    const char *program = arguments[0];
-    *result = (ProcessResult){0};
-    /* Closed on exec, or another thread's child would hold the pipe open and stall the read. */
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC)) return set_system_error(NNCC_ERROR_SYSTEM, errno, "run", program);
+/* Reads until the child has ended and the pipe is empty. The pipe's own end may never come: a
+ * worker that the host has forked may hold it open, or a server that the child has started. */
+static void collect(pid_t child, int input, FILE *output, ProcessResult *result) {
+    enum { CHECK_MILLISECONDS = 10 };
+    result->exit_status = EXIT_STATUS_LOST;
+    bool ended = false;
+    for (;; ended = ended || reap(child, WNOHANG, result)) {
+        struct pollfd watched = {.fd = input, .events = POLLIN};
+        const int ready = poll(&watched, 1, ended ? 0 : CHECK_MILLISECONDS);
+        if (ready == 0 && ended) break;
+        if (ready <= 0) continue;
+        char piece[PIPE_BUF];
+        const ssize_t size = read(input, piece, sizeof piece);
+        if (size <= 0) break;
+        fwrite(piece, 1, (size_t)size, output);
+    }
+    if (!ended) reap(child, 0, result);
+}
 
+static int run(const char *const *arguments, const char *folder, FILE *output,
+               ProcessResult *result) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC)) return errno;
     pid_t child = 0;
     const int number = spawn(arguments, folder, ends[1], &child);
     close(ends[1]);
-    const nncc_status status = number ? set_system_error(NNCC_ERROR_SYSTEM, number, "run", program)
-                                      : read_descriptor(ends[0], program, &result->output);
+    if (!number) collect(child, ends[0], output, result);
     close(ends[0]);
-    if (!number) await(child, result);
-    return status;
+    return number;
+}
+
+nncc_status run_process(const char *const *arguments, const char *folder, ProcessResult *result) {
+    *result = (ProcessResult){0};
+    FILE *output = open_memstream(&result->output.data, &result->output.size);
+    if (!output) return set_memory_error();
+    int number = run(arguments, folder, output, result);
+    const bool failed = ferror(output);
+    if (fclose(output) || failed) number = ENOMEM;
+    if (!number) return NNCC_OK;
+    free(result->output.data);
+    result->output = (Bytes){0};
+    return set_system_error(NNCC_ERROR_SYSTEM, number, "run", arguments[0]);
 }
