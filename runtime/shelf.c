@@ -1,8 +1,9 @@
 #include "shelf.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "system/forks.h"
 
 typedef struct Slot Slot;
 struct Slot {
@@ -18,8 +19,8 @@ struct Slot {
 /* The system's limit on mappings allows some ten thousand libraries, so chains stay short. */
 enum { BUCKET_COUNT = 1024 };
 
+/* Under the runtime's lock. */
 struct Shelf {
-    pthread_mutex_t lock;
     Slot *buckets[BUCKET_COUNT];
     Slot idle; /* closes the ring: its `newer` is the oldest, and its `older` the newest */
     size_t idle_count, idle_limit;
@@ -27,10 +28,7 @@ struct Shelf {
 
 Shelf *shelf_open(size_t idle_limit) {
     Shelf *shelf = calloc(1, sizeof *shelf);
-    if (!shelf || pthread_mutex_init(&shelf->lock, NULL)) {
-        free(shelf);
-        return NULL;
-    }
+    if (!shelf) return NULL;
     shelf->idle.older = shelf->idle.newer = &shelf->idle;
     shelf->idle_limit = idle_limit;
     return shelf;
@@ -49,7 +47,6 @@ void shelf_close(Shelf *shelf) {
             unload(slot);
         }
     }
-    pthread_mutex_destroy(&shelf->lock);
     free(shelf);
 }
 
@@ -75,14 +72,14 @@ static void leave_idle(Shelf *shelf, Slot *slot) {
 
 /* `fresh`, which may be null, goes in if the request has no slot. */
 static Slot *use_slot(Shelf *shelf, Digest request, Slot *fresh) {
-    pthread_mutex_lock(&shelf->lock);
+    lock_runtime();
     Slot **link = link_to(shelf, request);
     if (!*link)
         *link = fresh;
     else if ((*link)->users++ == 0)
         leave_idle(shelf, *link);
     Slot *slot = *link;
-    pthread_mutex_unlock(&shelf->lock);
+    unlock_runtime();
     return slot;
 }
 
@@ -107,13 +104,13 @@ const nncc_kernel *shelf_add(Shelf *shelf, Digest request, nncc_module *module,
 
 void shelf_return(Shelf *shelf, const nncc_kernel *kernel) {
     Slot *slot = (Slot *)((char *)kernel - offsetof(Slot, kernel)), *evicted = NULL;
-    pthread_mutex_lock(&shelf->lock);
+    lock_runtime();
     if (--slot->users == 0) join_idle(shelf, slot);
     if (shelf->idle_count > shelf->idle_limit) {
         evicted = shelf->idle.newer;
         leave_idle(shelf, evicted);
         *link_to(shelf, evicted->request) = evicted->next;
     }
-    pthread_mutex_unlock(&shelf->lock);
+    unlock_runtime();
     unload(evicted);
 }

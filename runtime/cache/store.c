@@ -81,14 +81,14 @@ nncc_status store_check_private(const Store *store) {
  * lock on a file that nobody else can find, and must start again. */
 static int take_lock(Lock *lock, int manner) {
     for (;;) {
-        lock->descriptor = open(lock->path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-        if (lock->descriptor < 0) return errno;
+        int number = unshared_open(&lock->file, lock->path.text);
+        if (number) return number;
         struct stat held, named;
-        const int number = flock(lock->descriptor, manner) ? errno : 0;
-        if (!number && fstat(lock->descriptor, &held) == 0 && stat(lock->path.text, &named) == 0 &&
-            held.st_ino == named.st_ino)
+        number = flock(lock->file.descriptor, manner) ? errno : 0;
+        if (!number && fstat(lock->file.descriptor, &held) == 0 &&
+            stat(lock->path.text, &named) == 0 && held.st_ino == named.st_ino)
             return 0;
-        close(lock->descriptor);
+        unshared_close(&lock->file);
         if (number && number != EINTR) return number;
     }
 }
@@ -96,8 +96,9 @@ static int take_lock(Lock *lock, int manner) {
 /* False if the file had gone already. */
 static bool drop_lock(Lock *lock) {
     const bool was_there = unlink(lock->path.text) == 0;
-    flock(lock->descriptor, LOCK_UN); /* closing is not enough if the host has forked */
-    close(lock->descriptor);
+    /* Closing is not enough while a new child has yet to close its copy. */
+    flock(lock->file.descriptor, LOCK_UN);
+    unshared_close(&lock->file);
     return was_there;
 }
 

@@ -1,7 +1,6 @@
 /* The cache's folder. Any of its files may be deleted at any time, and others there are left alone.
  *
- *   CHECKSUM.so                 a library. The loader knows libraries by name, so a name must
- *                               never come to mean other code.
+ *   CHECKSUM.so                 a library
  *   PORTABLE-LOCAL.entry        for a key: which library, from which files
  *   PORTABLE-LOCAL.lock         held while that key is compiled
  *   PORTABLE-LOCAL.work-XXXXXX  the folder that nncc writes to meanwhile
@@ -13,6 +12,7 @@
 #include <time.h>
 
 #include "cache/digest.h"
+#include "system/forks.h"
 #include "system/path.h"
 
 typedef struct {
@@ -32,7 +32,7 @@ Path store_path(const Store *store, const char *stem, const char *suffix);
 
 typedef struct {
     Path path;
-    int descriptor;
+    UnsharedFile file; /* or a forked child would keep the lock after this process had died */
     mode_t folder_mode;
 } Lock;
 
