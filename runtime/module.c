@@ -14,12 +14,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cache/digest.h"
 #include "device_code.h"
+#include "system/forks.h"
+#include "system/path.h"
 
 struct nncc_module {
     void *library;
     nncc_device_code *device_code; /* null for the CPU */
-    char path[];                   /* always with a slash, or dlopen would search for it */
+    char path[];
 };
 
 static bool read_at(int descriptor, void *to, size_t size, uint64_t offset) {
@@ -27,12 +30,14 @@ static bool read_at(int descriptor, void *to, size_t size, uint64_t offset) {
 }
 
 /* How far from the library's start its nncc_device_code is loaded; 0 if it has none. */
-static size_t find_device_code(int descriptor, const ElfW(Ehdr) * header) {
+static size_t find_device_code(int descriptor) {
+    ElfW(Ehdr) header;
     ElfW(Shdr) names, section;
-    const uint64_t table = header->e_shoff;
-    if (!read_at(descriptor, &names, sizeof names, table + header->e_shstrndx * sizeof names))
+    if (!read_at(descriptor, &header, sizeof header, 0)) return 0;
+    const uint64_t table = header.e_shoff;
+    if (!read_at(descriptor, &names, sizeof names, table + header.e_shstrndx * sizeof names))
         return 0;
-    for (size_t i = 0; i < header->e_shnum; i++) {
+    for (size_t i = 0; i < header.e_shnum; i++) {
         char name[sizeof NNCC_DEVICE_CODE_SECTION];
         if (read_at(descriptor, &section, sizeof section, table + i * sizeof section) &&
             section.sh_size == sizeof(nncc_device_code) &&
@@ -45,22 +50,17 @@ static size_t find_device_code(int descriptor, const ElfW(Ehdr) * header) {
 
 /* The loader maps a file without checking its length, and a page beyond the end is a SIGBUS.
  * Linkers put the section table last, so a file that holds all of that is whole. */
-static nncc_status examine(const char *path, size_t *device_code) {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return set_system_error(NNCC_ERROR_ARGUMENT, errno, "open", path);
+static nncc_status examine(int descriptor, const char *path, struct stat *facts) {
     ElfW(Ehdr) header;
-    struct stat facts;
-    const bool is_elf = fstat(descriptor, &facts) == 0 &&
-                        read(descriptor, &header, sizeof header) == sizeof header &&
+    const bool is_elf = fstat(descriptor, facts) == 0 &&
+                        read_at(descriptor, &header, sizeof header, 0) &&
                         memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
-    *device_code = is_elf ? find_device_code(descriptor, &header) : 0;
-    close(descriptor);
     if (!is_elf || header.e_type != ET_DYN)
         return set_error(NNCC_ERROR_ARGUMENT,
                          "'%s' is not a shared library; `nncc build --emit shared` makes one",
                          path);
     if (header.e_ehsize == sizeof header &&
-        header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > (uint64_t)facts.st_size)
+        header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > (uint64_t)facts->st_size)
         return set_error(NNCC_ERROR_ARGUMENT, "'%s' is truncated", path);
     return NNCC_OK;
 }
@@ -76,20 +76,69 @@ static nncc_status open_device_code(nncc_module *module, size_t offset, const ch
     return status;
 }
 
-nncc_status module_open(const char *path, const char *cache, nncc_module **module) {
-    size_t device_code = 0;
-    nncc_status status = examine(path, &device_code);
-    if (status) return status;
+/* Given a name that it has loaded before, the loader returns that library without looking at the
+ * file, which may have been rebuilt since. So each build gets its own spelling of the path: the
+ * bits of a digest of its inode and date follow the folder, as "./" for 1 and "/" for 0. */
+static Path name_for_loader(const char *path, const struct stat *facts) {
+    const uint64_t build[] = {facts->st_dev, facts->st_ino, facts->st_ctim.tv_sec,
+                              facts->st_ctim.tv_nsec};
+    char spelling[sizeof "./" * 64] = "", *end = spelling;
+    for (uint64_t bits = digest_bytes((Digest){0}, build, sizeof build).low; bits; bits >>= 1)
+        end = stpcpy(end, bits & 1 ? "./" : "/");
+    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+    return path_printf("%.*s./%s%s", (int)(file - path), path, spelling, file);
+}
 
-    nncc_module *opened = calloc(1, sizeof *opened + sizeof "./" + strlen(path));
+static nncc_status load_library(nncc_module *module, const struct stat *facts) {
+    const Path name = name_for_loader(module->path, facts);
+    if (!*name.text)
+        return set_system_error(NNCC_ERROR_ARGUMENT, ENAMETOOLONG, "load", module->path);
+    postpone_forks(); /* A child would inherit the loader's lists half changed. */
+    module->library = dlopen(name.text, RTLD_NOW | RTLD_LOCAL);
+    allow_forks();
+    if (module->library) return NNCC_OK;
+    const char *cause = dlerror();
+    const Path preamble = path_printf("%s: ", name.text);
+    if (strstr(cause, preamble.text) == cause) cause += strlen(preamble.text);
+    return set_error(NNCC_ERROR_SYSTEM, "cannot load '%s': %s", module->path, cause);
+}
+
+static void unload_library(nncc_module *module) {
+    postpone_forks();
+    if (module->library) dlclose(module->library);
+    allow_forks();
+    module->library = NULL;
+}
+
+static bool is_replaced(const char *path, const struct stat *before) {
+    struct stat now;
+    return stat(path, &now) == 0 && (now.st_dev != before->st_dev || now.st_ino != before->st_ino);
+}
+
+/* Succeeds with no library if a rebuild came between the file's examination and its loading. */
+static nncc_status try_loading(nncc_module *module, const char *cache) {
+    const int descriptor = open(module->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return set_system_error(NNCC_ERROR_ARGUMENT, errno, "open", module->path);
+    struct stat facts;
+    nncc_status status = examine(descriptor, module->path, &facts);
+    if (!status) status = load_library(module, &facts);
+    if (!status && is_replaced(module->path, &facts)) unload_library(module);
+    const size_t device_code = module->library ? find_device_code(descriptor) : 0;
+    close(descriptor);
+    return device_code ? open_device_code(module, device_code, cache) : status;
+}
+
+nncc_status module_open(const char *path, const char *cache, nncc_module **module) {
+    enum { TRY_LIMIT = 8 };
+    const size_t size = strlen(path) + 1;
+    nncc_module *opened = calloc(1, sizeof *opened + size);
     if (!opened) return set_memory_error();
-    sprintf(opened->path, "%s%s", strchr(path, '/') ? "" : "./", path);
-    opened->library = dlopen(opened->path, RTLD_NOW | RTLD_LOCAL);
-    if (!opened->library) {
-        free(opened);
-        return set_error(NNCC_ERROR_SYSTEM, "cannot load '%s': %s", path, dlerror());
-    }
-    if (device_code) status = open_device_code(opened, device_code, cache);
+    memcpy(opened->path, path, size);
+    nncc_status status = NNCC_OK;
+    for (int tries = 0; tries < TRY_LIMIT && !status && !opened->library; tries++)
+        status = try_loading(opened, cache);
+    if (!status && !opened->library)
+        status = set_error(NNCC_ERROR_SYSTEM, "cannot load '%s': it keeps being replaced", path);
     if (status)
         nncc_module_close(opened);
     else
@@ -123,6 +172,6 @@ const nncc_kernel *nncc_module_kernel(const nncc_module *module, const char *nam
 
 void nncc_module_close(nncc_module *module) {
     if (module && module->device_code) device_code_close(module->device_code);
-    if (module) dlclose(module->library);
+    if (module) unload_library(module);
     free(module);
 }

@@ -32,6 +32,41 @@ static void test_modules(const char *library) {
     nncc_module_close(module);
 }
 
+static const char *target_of(const nncc_module *module) {
+    return nncc_module_kernel(module, "echo")->target;
+}
+
+static nncc_module *open_module(const char *path) {
+    nncc_module *module = NULL;
+    must(nncc_module_open(path, &module));
+    return module;
+}
+
+/* The second build differs from the first in its target's name alone. */
+static void test_rebuilt_modules(const char *library) {
+    const Bytes build = contents_of(library);
+    put_folder("elsewhere");
+    put_bytes("rebuilt.so", build.data, build.size);
+    put_bytes("elsewhere/rebuilt.so", build.data, build.size);
+    nncc_module *first = open_module("rebuilt.so"), *twin = open_module("rebuilt.so");
+    ok(target_of(first) == target_of(twin), "two modules of one file share its code");
+
+    for (size_t i = 0; i + sizeof "generic" <= build.size; i++)
+        if (memcmp(build.data + i, "generic", sizeof "generic") == 0) build.data[i] = 'G';
+    put_bytes("rebuilt.so", build.data, build.size);
+    nncc_module *second = open_module("rebuilt.so");
+    is_text(target_of(second), "Generic", "a rebuilt file is loaded though the old one is open");
+    is_text(target_of(first), "generic", "and the old module keeps its code");
+    nncc_module_close(first);
+    nncc_module_close(twin);
+
+    if (chdir("elsewhere")) bail_out("cannot enter the folder");
+    nncc_module *namesake = open_module("rebuilt.so");
+    is_text(target_of(namesake), "generic", "the same path in another folder is another file");
+    nncc_module_close(namesake);
+    nncc_module_close(second);
+}
+
 static const char *put_weights(StoredTensor tensor) {
     Staging staging = {0};
     must(stage_safetensors(&staging, scratch_path("weights"), &tensor, 1));
@@ -136,6 +171,7 @@ static void test_errors_per_thread(void) {
 int main(void) {
     const char *library = build_kernels();
     test_modules(library);
+    test_rebuilt_modules(library);
 
     nncc_module *module = NULL;
     must(nncc_module_open(library, &module));
