@@ -16,6 +16,7 @@ struct nncc_jit {
     Shelf *shelf;
     Cache cache;
     uint64_t cache_limit;
+    Snapshot sources; /* of all the kernels that it has given */
 };
 
 /* The loader would say only that it "failed to map segment", and only after a compile. */
@@ -50,37 +51,40 @@ void nncc_jit_close(nncc_jit *jit) {
     if (!jit) return;
     shelf_close(jit->shelf);
     cache_close(&jit->cache);
+    snapshot_clear(&jit->sources);
     free(jit);
 }
 
 /* Another process may remove the library between its check and its loading, hence the tries. For
  * the same reason this one trims only afterwards. A cache that cannot be trimmed still works. */
-static nncc_status load_module(const nncc_jit *jit, Request request, nncc_module **module) {
+static nncc_status load_module(const nncc_jit *jit, Request request, CachedLibrary *library,
+                               nncc_module **module) {
     enum { TRY_LIMIT = 3 };
     nncc_status status = NNCC_OK;
     bool compiled = false;
     for (int tries = 0; tries < TRY_LIMIT && !*module; tries++) {
-        Path library;
-        status = cache_obtain(&jit->cache, request, &library, &compiled);
+        status = cache_obtain_with_sources(&jit->cache, request, library, &compiled);
         if (status) return status;
-        status = module_open(library.text, jit->cache.store.folder.text, module);
+        status = module_open(library->path.text, jit->cache.store.folder.text, module);
     }
     if (compiled && !status) store_trim(&jit->cache.store, jit->cache_limit);
     return status;
 }
 
-static nncc_status load_kernel(nncc_jit *jit, Request request, const nncc_kernel **kernel) {
+static nncc_status load_kernel(nncc_jit *jit, Request request, CachedLibrary *library,
+                               const nncc_kernel **kernel) {
     /* The steps of a miss leave errors on the way to success, which the caller should not see. */
     char earlier[ERROR_SIZE];
     snprintf(earlier, sizeof earlier, "%s", last_error());
     nncc_module *module = NULL;
-    const nncc_status status = load_module(jit, request, &module);
+    nncc_status status = load_module(jit, request, library, &module);
     if (status) return status;
     const Path name = path_printf("%s%s", jit->cache.recipe.prefix, request.kernel);
     const nncc_kernel *loaded = nncc_module_kernel(module, name.text);
-    if (!loaded) {
+    status = loaded ? snapshot_merge(&jit->sources, &library->sources) : NNCC_ERROR_ARGUMENT;
+    if (status) {
         nncc_module_close(module);
-        return NNCC_ERROR_ARGUMENT;
+        return status;
     }
     *kernel = shelf_add(jit->shelf, request_digest(request), module, loaded);
     return *kernel ? set_error(NNCC_OK, "%s", earlier) : set_memory_error();
@@ -96,7 +100,11 @@ nncc_status nncc_jit_acquire(nncc_jit *jit, const char *name, const nncc_param *
             return set_error(NNCC_ERROR_ARGUMENT, "nncc_jit_acquire: parameter %zu has no name", i);
     const Request request = {name, params, count};
     *kernel = shelf_take(jit->shelf, request_digest(request));
-    return *kernel ? NNCC_OK : load_kernel(jit, request, kernel);
+    if (*kernel) return NNCC_OK;
+    CachedLibrary library = {0};
+    const nncc_status status = load_kernel(jit, request, &library, kernel);
+    snapshot_clear(&library.sources);
+    return status;
 }
 
 void nncc_jit_release(nncc_jit *jit, const nncc_kernel *kernel) {

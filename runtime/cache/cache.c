@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cache/entry.h"
-
 static nncc_status prepare_store(const Cache *cache) {
     const nncc_status status = cache->may_compile ? store_create(&cache->store) : NNCC_OK;
     return status ? status : store_check_private(&cache->store);
@@ -20,7 +18,8 @@ nncc_status cache_open(Cache *cache, const char *spec, const nncc_jit_options *o
 void cache_close(Cache *cache) { recipe_close(&cache->recipe); }
 
 /* Where nothing is compiled, this machine's tools have no say: an entry from any machine serves. */
-static nncc_status find_from_anywhere(const Cache *cache, Request request, Key key, Path *library) {
+static nncc_status find_from_anywhere(const Cache *cache, Request request, Key key,
+                                      CachedLibrary *library) {
     StoredFiles files;
     nncc_status status = store_list(&cache->store, digest_name(key.portable).text, &files);
     if (!status) status = set_error(NNCC_ERROR_COMPILE, "it has no such entry");
@@ -40,7 +39,7 @@ static nncc_status find_from_anywhere(const Cache *cache, Request request, Key k
 
 /* NNCC_PENDING means that something moved under it, and that another try may do better. */
 static nncc_status compile_entry(const Cache *cache, Request request, const char *key,
-                                 Path *library) {
+                                 CachedLibrary *library) {
     Product product;
     const Path pattern = store_path(&cache->store, key, ".work-XXXXXX");
     nncc_status status = product_make(&product, pattern.text, &cache->recipe, request);
@@ -51,7 +50,7 @@ static nncc_status compile_entry(const Cache *cache, Request request, const char
 }
 
 static nncc_status find_or_compile(const Cache *cache, Request request, const char *key,
-                                   Path *library, bool *compiled) {
+                                   CachedLibrary *library, bool *compiled) {
     nncc_status status = prepare_store(cache);
     if (status || !entry_find(&cache->store, key, &cache->recipe, library)) return status;
     Lock lock;
@@ -66,7 +65,8 @@ static nncc_status find_or_compile(const Cache *cache, Request request, const ch
     return status && cache_was_deleted ? NNCC_PENDING : status;
 }
 
-nncc_status cache_obtain(const Cache *cache, Request request, Path *library, bool *compiled) {
+nncc_status cache_obtain_with_sources(const Cache *cache, Request request, CachedLibrary *library,
+                                      bool *compiled) {
     enum { TRY_LIMIT = 3 };
     nncc_status status = request_check(request);
     if (status) return status;
@@ -83,4 +83,12 @@ nncc_status cache_obtain(const Cache *cache, Request request, Path *library, boo
         if (status != NNCC_PENDING) return status;
     }
     return set_error(NNCC_ERROR_COMPILE, "%s, on each of %d tries", last_error(), TRY_LIMIT);
+}
+
+nncc_status cache_obtain(const Cache *cache, Request request, Path *library, bool *compiled) {
+    CachedLibrary found = {0};
+    const nncc_status status = cache_obtain_with_sources(cache, request, &found, compiled);
+    *library = found.path;
+    snapshot_clear(&found.sources);
+    return status;
 }

@@ -2,8 +2,7 @@
 #ifndef NNCC_CACHE_CACHE_H
 #define NNCC_CACHE_CACHE_H
 
-#include "cache/recipe.h"
-#include "cache/store.h"
+#include "cache/entry.h"
 
 /* Constant once open, so threads share one without a lock. */
 typedef struct {
@@ -18,5 +17,8 @@ void cache_close(Cache *cache);
 
 /* Sets `*compiled` if it ran nncc. It loads nothing, so the target may be another machine's. */
 nncc_status cache_obtain(const Cache *cache, Request request, Path *library, bool *compiled);
+/* The same, and also tells which files the library was made from. */
+nncc_status cache_obtain_with_sources(const Cache *cache, Request request, CachedLibrary *library,
+                                      bool *compiled);
 
 #endif

@@ -29,12 +29,21 @@ static Path file_path(const Recipe *recipe, size_t base, const char *rest) {
     return path_printf("%s%s", base < recipe->bases.count ? recipe->bases.items[base] : "", rest);
 }
 
+/* Only the tuning file is a base by itself, with no rest. It changes how fast a kernel is, and not
+ * what it computes, so it is left out of `sources`. */
+static nncc_status read_source(const char *path, const char *rest, Snapshot *sources,
+                               Digest *digest) {
+    const nncc_status status = digest_file(path, digest);
+    return status || !*rest ? status : snapshot_add(sources, path, *digest);
+}
+
 /* Writing */
 
 typedef struct {
     FILE *lines;
     const Recipe *recipe;
     struct timespec started;
+    Snapshot *sources;
 } Writer;
 
 static nncc_status unsettled(const char *path) {
@@ -56,7 +65,7 @@ static nncc_status record_state(const Writer *writer, size_t base, const char *r
                                 bool was_read) {
     const Path path = file_path(writer->recipe, base, rest);
     Digest digest;
-    const nncc_status status = digest_file(path.text, &digest);
+    const nncc_status status = read_source(path.text, rest, writer->sources, &digest);
     if (status) return status;
     if ((was_read && same_digest(digest, (Digest){0})) || changed_since(path.text, writer->started))
         return unsettled(path.text);
@@ -107,8 +116,9 @@ static nncc_status record_file(const Writer *writer, const char *path) {
 }
 
 static nncc_status compose(const Recipe *recipe, Request request, const Product *product,
-                           DigestName library, Bytes *body) {
-    const Writer writer = {open_memstream(&body->data, &body->size), recipe, product->started};
+                           DigestName library, Snapshot *sources, Bytes *body) {
+    const Writer writer = {open_memstream(&body->data, &body->size), recipe, product->started,
+                           sources};
     if (!writer.lines) return set_memory_error();
     fprintf(writer.lines, "%s\n%s\n", library.text, recipe_describe(recipe, request).text);
     nncc_status status = NNCC_OK;
@@ -132,17 +142,18 @@ static nncc_status write_entry(const char *path, const char *key, Bytes body) {
 }
 
 nncc_status entry_publish(const Store *store, const char *key, const Recipe *recipe,
-                          Request request, const Product *product, Path *library) {
+                          Request request, const Product *product, CachedLibrary *library) {
+    snapshot_clear(&library->sources);
     Digest digest;
     nncc_status status = digest_file(product->library.text, &digest);
     const DigestName name = digest_name(digest);
     const Path draft = path_printf("%s/entry", product->folder.text);
-    *library = store_path(store, name.text, ".so");
+    library->path = store_path(store, name.text, ".so");
 
     Bytes body = {0};
-    if (!status) status = compose(recipe, request, product, name, &body);
+    if (!status) status = compose(recipe, request, product, name, &library->sources, &body);
     if (!status) status = write_entry(draft.text, key, body);
-    if (!status) status = install(product->library.text, library->text);
+    if (!status) status = install(product->library.text, library->path.text);
     if (!status) status = install(draft.text, store_path(store, key, ".entry").text);
     free(body.data);
     return status;
@@ -183,15 +194,16 @@ static nncc_status read_entry(const Store *store, const char *key, Entry *entry)
     return is_whole ? NNCC_OK : damaged(path.text);
 }
 
-static nncc_status check_file(const Recipe *recipe, const char *line) {
+static nncc_status check_file(const Recipe *recipe, const char *line, Snapshot *sources) {
     if (strlen(line) <= HEAD_SIZE) return damaged(line);
     char *rest = NULL;
     const size_t base = strtoul(line + HEAD_SIZE, &rest, 10);
     /* A host that only reads the cache has no nncc, and so none of its modules. */
     if (base > recipe->bases.count && !*recipe->nncc.text) return NNCC_OK;
-    const Path path = file_path(recipe, base, rest + (*rest == ' '));
+    rest += *rest == ' ';
+    const Path path = file_path(recipe, base, rest);
     Digest digest;
-    const nncc_status status = digest_file(path.text, &digest);
+    const nncc_status status = read_source(path.text, rest, sources, &digest);
     if (status || strncmp(line, digest_name(digest).text, DIGEST_LENGTH) == 0) return status;
     return set_error(NNCC_ERROR_SYSTEM, "'%s' is not as it was at the compile", path.text);
 }
@@ -203,17 +215,20 @@ static nncc_status check_library(const char *path, const char *expected) {
     return status || strcmp(digest_name(digest).text, expected) == 0 ? status : damaged(path);
 }
 
-nncc_status entry_find(const Store *store, const char *key, const Recipe *recipe, Path *library) {
+nncc_status entry_find(const Store *store, const char *key, const Recipe *recipe,
+                       CachedLibrary *library) {
+    snapshot_clear(&library->sources);
     Entry entry;
     nncc_status status = read_entry(store, key, &entry);
-    while (!status && *entry.files) status = check_file(recipe, take_line(&entry.files));
+    while (!status && *entry.files)
+        status = check_file(recipe, take_line(&entry.files), &library->sources);
     if (!status) {
-        *library = store_path(store, entry.library, ".so");
-        status = check_library(library->text, entry.library);
+        library->path = store_path(store, entry.library, ".so");
+        status = check_library(library->path.text, entry.library);
     }
     if (!status) {
         store_mark_used(store_path(store, key, ".entry").text);
-        store_mark_used(library->text);
+        store_mark_used(library->path.text);
     }
     free(entry.bytes.data);
     return status;

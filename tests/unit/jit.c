@@ -75,6 +75,38 @@ static void test_changes(void) {
     gives(spec, usual, 23, 1, "nncc itself counts");
 }
 
+static void test_edits_while_open(void) {
+    const char *spec = put_project("edited");
+    rename(scratch_path("edited/factor.lua"),
+           format(&scratch, "%s/factor.lua", put_folder("edited/modules")));
+    nncc_jit_options options = usual;
+    options.flags = (const char *[]){"-I", scratch_path("edited/modules"), "--tuning",
+                                     put_text("tuning", "# nncc tuning 1\n"), NULL};
+    options.loaded_limit = 1;
+    nncc_jit *jit = open_jit(spec, options);
+    const nncc_kernel *kernel = NULL;
+    answer(jit, 1);
+
+    put_text("edited/affine.lua", format(&scratch, "-- edited\n%s", affine_spec));
+    fails_with(acquire(jit, 2, &kernel), NNCC_ERROR_COMPILE, "affine.lua' has changed since");
+    is_integer(answer(jit, 1), ANSWER, "the kernel in memory still serves");
+    count_compiles();
+    fails_with(acquire(jit, 2, &kernel), NNCC_ERROR_COMPILE, "open another JIT");
+    is_integer(count_compiles(), 0, "so a hit on disk is refused too");
+    put_text("edited/affine.lua", affine_spec);
+
+    put_text("edited/factor.lua", "return 4");
+    fails_with(acquire(jit, 2, &kernel), NNCC_ERROR_COMPILE, "edited/factor.lua' has changed");
+    unlink(scratch_path("edited/factor.lua"));
+
+    put_text("tuning", "# nncc tuning 1\n\n");
+    is_integer(answer(jit, 2), ANSWER, "the old files work again, even with a new tuning file");
+
+    put_offset("edited", 20); /* with the size 1 evicted */
+    fails_with(acquire(jit, 1, &kernel), NNCC_ERROR_COMPILE, "offset.safetensors' has changed");
+    nncc_jit_close(jit);
+}
+
 static void test_compiler_changes(void) {
     const char *chosen = format(&scratch, "%s", getenv("CC") ? getenv("CC") : "cc");
     const char *wrapper = format(&scratch, "#!/bin/sh\nexec %s \"$@\"\n", chosen);
@@ -248,6 +280,7 @@ int main(void) {
     test_memory();
     test_parameters();
     test_changes();
+    test_edits_while_open();
     test_compiler_changes();
     test_shadows();
     test_changes_during_compile();
