@@ -2,7 +2,7 @@
 # make demo             compile a spec, link a program with it, check it and time it
 # make test             run the tests, or only TESTS="tests/NAME.t tests/unit/NAME.c"
 # make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
-# make test-threads     the tests of the JIT's threads, under ThreadSanitizer
+# make test-threads     the tests of the runtime's threads, under ThreadSanitizer
 # make fuzz             the fuzzers; `make bench` and `make bench-growth` are the benchmarks
 # make install          see packaging/packaging.mk, for uninstall, dist and deb too
 # make lint, format, clean
@@ -30,7 +30,7 @@ SOURCE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -fopenmp $(WARNINGS) \
 	-Icompiler -Iruntime -Iinclude -isystem $(GENERATED) $(DEPENDENCY_CFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT_FLAGS) -MMD -MP
 LINK = $(CC) -fopenmp $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS)
-RUNTIME_LIBS = -ljansson -ldl $(LDLIBS)
+RUNTIME_LIBS = -ljansson -ldl -pthread $(LDLIBS)
 COMPILER_LIBS = $(DEPENDENCY_LIBS) -lprotobuf-c -lxxhash -lm $(RUNTIME_LIBS)
 
 RUNTIME_SOURCES := $(sort $(wildcard runtime/*.c runtime/*/*.c))
@@ -139,7 +139,8 @@ test-sanitized:
 		$(MAKE) test BUILD=$(BUILD)/sanitized VARIANT_FLAGS='$(VARIANT_FLAGS) -O1 $(SANITIZERS)'
 
 test-threads:
-	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) test TESTS=tests/unit/jit_races.c \
+	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) test \
+		TESTS='tests/unit/jit_races.c tests/unit/session_races.c' \
 		BUILD=$(BUILD)/threads VARIANT_FLAGS='$(VARIANT_FLAGS) -O1 -fsanitize=thread'
 
 clean:

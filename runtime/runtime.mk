@@ -8,7 +8,8 @@ SONAME := libnncc.so.0
 all: $(BUILD)/lib/pkgconfig/nncc.pc
 
 $(BUILD)/lib/libnncc.so.$(VERSION): $(BUILD)/objects/nncc.o
-	$(call step,link) $(LINK) -shared -Wl,-soname,$(SONAME) $< $(RUNTIME_LIBS) -o $@
+	$(call step,link) $(filter-out -fopenmp,$(LINK)) -shared -Wl,-soname,$(SONAME) $< \
+		$(RUNTIME_LIBS) -o $@
 
 $(BUILD)/lib/$(SONAME): $(BUILD)/lib/libnncc.so.$(VERSION)
 $(BUILD)/lib/libnncc.so: $(BUILD)/lib/$(SONAME)
@@ -20,7 +21,7 @@ $(BUILD)/lib/pkgconfig/nncc.pc: runtime/runtime.mk compiler/cli/main.c | $(BUILD
 		'includedir=$${prefix}/include' 'libdir=$${prefix}/lib' '' \
 		'Name: nncc' 'Description: The nncc runtime' 'Version: $(VERSION)' \
 		'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lnncc' \
-		'Libs.private: $(strip $(RUNTIME_LIBS)) -fopenmp' >$@
+		'Libs.private: $(strip $(RUNTIME_LIBS))' >$@
 
 $(NNCC): | $(BUILD)/share/nncc/specs
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "nncc/runtime.h"
+#include "pool.h"
 #include "system/device.h"
 #include "system/safetensors.h"
 
@@ -62,7 +63,7 @@ nncc_status nncc_session_open(const nncc_kernel *kernel, int threads, nncc_sessi
     if (status) return status;
 
     nncc_context context = {.threads = threads ? threads : 1};
-    if (threads > 1) context.parallel = nncc_openmp;
+    if (threads > 1 && !device.context) context.parallel = pool_run;
     size_t *size = &context.workspace_size;
     if (__builtin_mul_overflow(kernel->workspace_per_thread, context.threads, size) ||
         __builtin_add_overflow(*size, kernel->workspace_size, size))
@@ -77,6 +78,7 @@ nncc_status nncc_session_open(const nncc_kernel *kernel, int threads, nncc_sessi
         free(opened);
         return status;
     }
+    if (context.parallel) pools_retain();
     *session = opened;
     return NNCC_OK;
 }
@@ -93,6 +95,7 @@ void nncc_session_close(nncc_session *session) {
     if (!session) return;
     release(&session->device, session->context.workspace);
     replace_packed(session, NULL);
+    if (session->context.parallel) pools_release();
     free(session);
 }
 
@@ -108,14 +111,19 @@ static nncc_status check_pointers(const nncc_kernel *kernel, void *const *argume
     return NNCC_OK;
 }
 
-/* A device's kernel runs in the session's context, whichever is current in this thread. */
-static nncc_status enter(const nncc_session *session) {
-    return session->device.context ? device_enter(&session->device) : NNCC_OK;
+/* A device's kernel runs in the session's context, whichever is current in this thread. One for the
+ * CPU gets its threads. */
+static nncc_status enter(nncc_session *session) {
+    if (session->device.context) return device_enter(&session->device);
+    if (!session->context.parallel) return NNCC_OK;
+    session->context.pool = pool_borrow();
+    return session->context.pool ? NNCC_OK : set_memory_error();
 }
 
 /* Follows `enter` and the kernel, whose status it takes. It waits for a device to finish. */
 static nncc_status finish(const nncc_session *session, nncc_status status) {
     const nncc_kernel *kernel = session->kernel;
+    if (session->context.parallel) pool_return(session->context.pool);
     if (session->device.context) {
         if (!status) status = kernel->query(&session->context, true);
         device_leave();

@@ -5,7 +5,7 @@
 host=$scratch/host
 # shellcheck disable=SC2086 # lists of words
 $CC ${VARIANT_FLAGS:-} -Iinclude tests/fixtures/jit_host.c "$BUILD/lib/libnncc.a" \
-    -ljansson -ldl -fopenmp -o "$host" || exit 1
+    -ljansson -ldl -pthread -o "$host" || exit 1
 
 umask 022
 export NNCC_CACHE="$scratch/cache" CFLAGS=-O0 PATH="${NNCC%/*}:$PATH"

@@ -37,12 +37,20 @@ link_and_run() {
         "$@" -o "$scratch/host" && LD_LIBRARY_PATH=$BUILD/lib "$scratch/host"
 }
 
-ok "a host links statically" link_and_run "$BUILD/lib/libnncc.a" -ljansson -ldl -fopenmp
+ok "a host links statically" link_and_run "$BUILD/lib/libnncc.a" -ljansson -ldl -pthread
 contains "and reads the runtime's error" "$stdout" "cannot open 'absent.so'"
+ok "the flags of 0.1.0 still link" link_and_run "$BUILD/lib/libnncc.a" -ljansson -ldl -fopenmp
 ok "a host links dynamically" link_and_run -L"$BUILD/lib" -lnncc
 contains "and reads the runtime's error" "$stdout" "cannot open 'absent.so'"
 # shellcheck disable=SC2046 # a list of words
 ok "pkg-config gives flags that link" link_and_run \
     $(PKG_CONFIG_PATH=$BUILD/lib/pkgconfig pkg-config --cflags --libs nncc)
+
+# shellcheck disable=SC2086 # a list of words
+$CC ${VARIANT_FLAGS:-} -Iinclude tests/fixtures/unloading_host.c -ldl -o "$scratch/unloading" ||
+    exit 1
+ok "a host unloads libnncc.so after a session on two threads" \
+    "$scratch/unloading" "$BUILD/lib/libnncc.so" close
+ok "or with the session still open" "$scratch/unloading" "$BUILD/lib/libnncc.so" leave
 
 done_testing

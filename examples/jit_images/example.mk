@@ -6,7 +6,7 @@ IMAGE_SIZES ?= 64x64 224x224 480x640 33x97
 
 $(JIT_IMAGES): examples/jit_images/main.c $(BUILD)/lib/libnncc.a
 	$(call step,cc) $(CC) -std=c11 -D_POSIX_C_SOURCE=200809L $(WARNINGS) $(CFLAGS) \
-		$(VARIANT_FLAGS) -Iinclude $^ -ljansson -ldl -fopenmp -o $@
+		$(VARIANT_FLAGS) -Iinclude $^ -ljansson -ldl -pthread -o $@
 
 .PHONY: jit-images
 jit-images: $(JIT_IMAGES) $(NNCC)

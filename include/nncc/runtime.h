@@ -1,7 +1,7 @@
 /* The nncc runtime: loads kernels, compiles them on demand, and looks after their memory and
  * threads.
  *
- * Link with -lnncc; libnncc.a also needs -ljansson -ldl -fopenmp. Nothing here prints or exits:
+ * Link with -lnncc; libnncc.a also needs -ljansson -ldl -pthread. Nothing here prints or exits:
  * a failure is a status, and `nncc_last_error` gives its cause. */
 #ifndef NNCC_RUNTIME_H
 #define NNCC_RUNTIME_H
@@ -15,9 +15,9 @@ extern "C" {
 /* A library from `nncc build --emit shared`. Threads may share one. */
 typedef struct nncc_module nncc_module;
 
-/* `path` names a file; no library path is searched. `*module` is null on failure. For a library
- * built with --nvrtc, this compiles the device code for the GPU at hand, or finds it in the cache.
- */
+/* Loads the file that is at `path` now, even if an earlier build of it is open; no library path is
+ * searched. `*module` is null on failure. For a library built with --nvrtc, this compiles the
+ * device code for the GPU at hand, or finds it in the cache. */
 nncc_status nncc_module_open(const char *path, nncc_module **module);
 /* Null if there is no such kernel. It lives until its module is closed. */
 const nncc_kernel *nncc_module_kernel(const nncc_module *module, const char *name);
@@ -48,8 +48,9 @@ typedef struct nncc_jit_options {
 
 /* Copies what it needs, and fixes what relative paths mean. `*jit` is null on failure. */
 nncc_status nncc_jit_open(const char *spec, const nncc_jit_options *options, nncc_jit **jit);
-/* `*kernel` lives until it is released, and is null on failure. A kernel that is in memory is not
- * compared with its files again: to pick up an edit, open another JIT. */
+/* `*kernel` lives until it is released, and is null on failure. All of a JIT's kernels come from
+ * the same contents of the spec and its files: after an edit, a kernel that is not in memory is
+ * NNCC_ERROR_COMPILE. To pick up the edit, open another JIT. */
 nncc_status nncc_jit_acquire(nncc_jit *jit, const char *name, const nncc_param *params,
                              size_t count, const nncc_kernel **kernel);
 /* Once for each time that this JIT gave the kernel, which may be null. */
@@ -57,7 +58,7 @@ void nncc_jit_release(nncc_jit *jit, const nncc_kernel *kernel);
 /* Ends all its kernels, released or not. `jit` may be null, and no other thread may be using it. */
 void nncc_jit_close(nncc_jit *jit);
 
-/* Owns a kernel's workspace, packed weights and OpenMP threads. For one caller at a time.
+/* Owns a kernel's workspace, packed weights and threads. For one caller at a time.
  * `arguments` are as for `nncc_kernel`: a pointer for each declaration, in order.
  *
  * For a CUDA kernel, that memory is in the context that was current at the opening, or else in the
