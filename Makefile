@@ -34,10 +34,10 @@ RUNTIME_LIBS = -ljansson -ldl -pthread $(LDLIBS)
 COMPILER_LIBS = $(DEPENDENCY_LIBS) -lprotobuf-c -lxxhash -lm $(RUNTIME_LIBS)
 
 RUNTIME_SOURCES := $(sort $(wildcard runtime/*.c runtime/*/*.c))
-COMPILER_SOURCES := $(sort $(wildcard compiler/*/*.c))
+COMPILER_SOURCES := $(sort $(wildcard compiler/*/*.c compiler/*/*/*.c))
 UNIT_TEST_SOURCES := $(sort $(wildcard tests/unit/*.c))
-EMBEDDED_FILES := $(sort $(wildcard templates/*.in templates/*/*.in)) include/nncc/abi.h \
-	runtime/system/driver.h runtime/system/device_abi.h
+EMBEDDED_FILES := $(sort $(wildcard templates/*.in templates/*/*.in templates/*/*/*.in)) \
+	include/nncc/abi.h runtime/system/driver.h runtime/system/device_abi.h
 
 objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 RUNTIME_OBJECTS := $(call objects_of,$(RUNTIME_SOURCES))

@@ -10,7 +10,8 @@ layers='nncc system cache runtime base graph ops onnx spec plan emit cpu,cuda to
 find include runtime compiler -name '*.[ch]' -exec awk -v layers="$layers" '
     function folder_of(path,    parts, count) {
         count = split(path, parts, "/")
-        return count > 1 ? parts[count - 1] : ""
+        if (parts[1] == "compiler") return parts[2]
+        return count > 1 ? parts[parts[1] in height && parts[1] != "runtime" ? 1 : count - 1] : ""
     }
     function refuse(cause) {
         print FILENAME ":" FNR ": error: " cause

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "cpu/cpu.h"
+#include "cpu/dense/price.h"
 #include "cpu/routine.h"
-#include "cpu/schedules.h"
 #include "system/processor.h"
 
 #define FMA_AVX_F16C (1U << 12 | 1U << 27 /* XGETBV */ | 1U << 28 | 1U << 29)

@@ -2,7 +2,7 @@
 #ifndef NNCC_CPU_PRICING_H
 #define NNCC_CPU_PRICING_H
 
-#include "cpu/cost.h"
+#include "cpu/tile/shape.h"
 
 enum {
     /* Sizes along batch axes are priced as this, so that all batch sizes pack weights alike. */

@@ -1,8 +1,8 @@
 #include "cpu/routine.h"
 
 #include "base/text.h"
-#include "cpu/cost.h"
-#include "cpu/winograd.h"
+#include "cpu/tile/shape.h"
+#include "cpu/winograd/winograd.h"
 
 Routine plan_routine(Context *context, const Isa *isa, Nest *nest) {
     Routine routine;

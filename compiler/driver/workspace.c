@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "base/apart.h"
-#include "plan/tuning_names.h"
+#include "plan/tuning/names.h"
 
 enum { MOST_PROMOTIONS = 32 }; /* to try, since each plans the whole kernel */
 

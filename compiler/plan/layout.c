@@ -1,7 +1,7 @@
 #include "plan/layout.h"
 
 #include "graph/build.h"
-#include "plan/simplify.h"
+#include "plan/simplify/simplify.h"
 
 typedef struct Order {
     Strides ranking;

@@ -2,7 +2,7 @@
 #ifndef NNCC_PLAN_PASSES_H
 #define NNCC_PLAN_PASSES_H
 
-#include "plan/choose.h"
+#include "plan/lower/choose.h"
 
 /* Graph to graph. The roots are OUTPUT and REPORT nodes. */
 

@@ -1,7 +1,7 @@
 #include "plan/plan.h"
 
-#include "plan/choose.h"
-#include "plan/fusion.h"
+#include "plan/fuse/fusion.h"
+#include "plan/lower/choose.h"
 #include "plan/passes.h"
 
 Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {

@@ -3,7 +3,7 @@
 #define NNCC_PLAN_PLAN_H
 
 #include "plan/nest.h"
-#include "plan/tuning.h"
+#include "plan/tuning/file.h"
 
 enum { BUFFER_ALIGNMENT = 64 };
 
@@ -23,7 +23,7 @@ typedef struct {
 
 /* A product, or a step with none, that a target offered schedules for. */
 typedef struct {
-    const char *target, *step, *key; /* see plan/tuning_names.h, and `step_key` */
+    const char *target, *step, *key; /* see plan/tuning/names.h, and `step_key` */
     Schedules candidates;            /* those that `algorithm` allows, the cheapest first */
     int taken;                       /* which of those */
     const TuningEntry *entry;        /* or null */

@@ -1,5 +1,5 @@
 /* The steps of a plan: what each computes, over what space, and from and to which memory. */
-#include "plan/tuning_names.h"
+#include "plan/tuning/names.h"
 #include "report/description.h"
 
 static const char *const region_names[] = {[IN_ARGUMENT] = "argument",

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "plan/tuning_names.h"
+#include "plan/tuning/names.h"
 
 enum { FEWEST_TURNS = 5, MOST_TURNS = 41, CALLS_TO_WARM = 2 };
 static const double racing_seconds = 2, turn_seconds = 1e-3, clock_tick = 1e-9;

@@ -5,7 +5,7 @@
 #include "base/apart.h"
 #include "driver/terminal.h"
 #include "driver/workspace.h"
-#include "plan/tuning_names.h"
+#include "plan/tuning/names.h"
 #include "tuner/oracle.h"
 #include "tuner/race.h"
 #include "tuner/tuning_file.h"

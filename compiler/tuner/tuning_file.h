@@ -1,7 +1,7 @@
 #ifndef NNCC_TUNER_TUNING_FILE_H
 #define NNCC_TUNER_TUNING_FILE_H
 
-#include "plan/tuning.h"
+#include "plan/tuning/file.h"
 
 /* Empty if there is no such file. */
 Tuning read_tuning_file(Context *context, const char *path);

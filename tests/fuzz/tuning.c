@@ -1,5 +1,5 @@
 /* Any bytes are refused at their file, or give entries that survive being written and read. */
-#include "plan/tuning.h"
+#include "plan/tuning/file.h"
 
 #include <string.h>
 

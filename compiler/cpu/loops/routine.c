@@ -1,0 +1,64 @@
+/* The general kernel: loops over any nest with no product, in any types and with any strides. */
+#include <math.h>
+
+#include "cpu/loops/sweeps.h"
+#include "cpu/routine.h"
+
+/* A unit is long enough to hide the divisions that find where it is. */
+enum { UNIT_CYCLES = 2000 };
+
+static void describe_position(const void *passes, Run run, Record *span) {
+    describe_passes(passes, run, span);
+}
+
+/* A unit is one position of each outer axis before `first`, and `length` positions of `cut`. */
+typedef struct {
+    int first, cut;
+    int64_t length;
+} Units;
+
+/* Whole axes go to the units' numbers while that leaves enough in each; one more is cut up. */
+static Units choose_units(const Nest *nest, const Traversal *traversal) {
+    const int64_t run = (int64_t)traversal->lanes * traversal->copies;
+    if (traversal->transposes)
+        return (Units){traversal->outer.count - 2, traversal->vector_axis, run};
+    double cycles = traversal->cycles;
+    for (int first = 0; first < traversal->outer.count; first++) {
+        const int axis = traversal->outer.axis[first];
+        const int64_t size = nest->shape.size[axis];
+        cycles /= (double)size;
+        const int64_t length = round_up((int64_t)fmin(ceil(UNIT_CYCLES / cycles), (double)size),
+                                        axis == traversal->vector_axis ? run : 1);
+        if (length > 1) return (Units){first, length < size ? axis : -1, length};
+    }
+    return (Units){traversal->outer.count, -1, 0};
+}
+
+Routine plan_loops(Context *context, const Isa *isa, Nest *nest) {
+    const Traversal traversal = choose_traversal(context, isa, nest);
+    Routine routine = {"cpu.loops",
+                       new_record(context),
+                       {context, nest, traversal.lanes, .vector_axis = traversal.vector_axis},
+                       .cycles = traversal.cycles};
+    const Passes passes = plan_passes(&routine.printer, traversal);
+    routine.scratch_size = passes.scratch_size;
+
+    const Units units = choose_units(nest, &traversal);
+    Digits digits = {0};
+    for (int position = 0; position < units.first; position++) {
+        const int axis = traversal.outer.axis[position];
+        PUSH(context, digits,
+             (Digit){index_name(&routine.printer, axis), nest->shape.size[axis], NULL});
+    }
+    if (units.cut >= 0) {
+        PUSH(context, digits,
+             (Digit){"block", divide_up(nest->shape.size[units.cut], units.length), NULL});
+        set_integer(routine.record, "block", units.length);
+        set_integer(routine.record, "size", nest->shape.size[units.cut]);
+    }
+    set_strings(routine.record, "invariants", print_invariants(&passes));
+    describe_loops(&passes, traversal.outer, units.first, units.cut, (Run){1, traversal.lanes},
+                   routine.record, describe_position, &passes);
+    finish_routine(&routine, digits);
+    return routine;
+}

@@ -1,0 +1,153 @@
+/* The guard that keeps Winograd's algorithm as local as the direct one.
+ *
+ * The transforms mix all the pixels of a tile, and only exact arithmetic would part them again. So
+ * a pixel that is far larger than its neighbours leaves its rounding error in outputs whose windows
+ * do not hold it, and a NaN spoils them outright. The kernel therefore measures each pixel's
+ * energy, the sum of the squares of its channels. From those it predicts each output's rounding
+ * noise, and sums an output directly if that is too large beside the energy of its own window. */
+#include <math.h>
+
+#include "cpu/tile/shape.h"
+#include "cpu/winograd/winograd.h"
+#include "emit/c_text.h"
+
+/* The ratio of noise to signal, as energies, below which a sum that is rounded so many times keeps
+ * the language's tolerance. Where that ratio is 1, the worst of many thousand sums is off by about
+ * an ulp times the root of the roundings, which include those of the transforms. */
+static double allowed_noise(int64_t roundings) {
+    enum { IN_TRANSFORMS = 18 };
+    const double tolerance = 1e-4, ulp = 0x1p-24, margin = 2.2;
+    return pow(tolerance / (margin * ulp), 2) / (double)(roundings + IN_TRANSFORMS);
+}
+
+/* Along one axis: the energy of the terms that a pixel, a tap and an output have in common, summed
+ * over the points. Each of those terms is rounded, however they cancel in the end. */
+static double coupling(const Winograd *winograd, int pixel, int tap, int output) {
+    double energy = 0;
+    for (int point = 0; point < winograd->points; point++)
+        energy += pow(winograd->input[point][pixel] * winograd->filter[point][tap] *
+                          winograd->output[point][output],
+                      2);
+    return energy;
+}
+
+/* What a pixel adds to an output's noise, where one in its window adds 1 to its signal. */
+static double noise_of(const Winograd *winograd, int pixel, int output) {
+    double noise = 0;
+    for (int tap = 0; tap < winograd->taps; tap++) noise += coupling(winograd, pixel, tap, output);
+    return noise;
+}
+
+/* A line of an array's initializer. */
+static const char *print_row(Context *context, const double *values, int count, bool in_braces) {
+    Text text = {.context = context};
+    for (int i = 0; i < count; i++)
+        append_item(&text, ", ", "%s", c_number(context, number_of(values[i], F32), F32));
+    return format(context, in_braces ? "{%s}," : "%s,", text_string(&text));
+}
+
+/* The maps from the pixels' energies to the outputs' noise and signal. The outputs of a row are the
+ * lanes of a vector, and lanes past the last repeat it. */
+static void describe_noise(const Printer *printer, const WinogradLayer *layer,
+                           const Blocking *blocking, Record *record) {
+    Context *context = printer->context;
+    /* Those of plain filters scale the same terms in other places. */
+    const Winograd usual[] = {winograd_for(layer->outputs, blocking->along[DOWN].taps),
+                              winograd_for(layer->outputs, blocking->along[ACROSS].taps)};
+    const Winograd *down = &usual[DOWN], *across = &usual[ACROSS];
+    const int lanes = (int)smaller(printer->lanes, across->outputs > 4 ? 8 : 4),
+              width = (int)round_up(across->outputs, lanes);
+    const double allowed = allowed_noise(layer->shape.size[AXIS_CHANNEL]);
+    Strings noise_down = {0}, noise_across = {0}, window_across = {0};
+    double noise[MOST_POINTS], window[MOST_POINTS];
+    for (int output = 0; output < down->outputs; output++) {
+        for (int pixel = 0; pixel < down->points; pixel++)
+            noise[pixel] = noise_of(down, pixel, output) / allowed;
+        PUSH(context, noise_down, print_row(context, noise, down->points, true));
+    }
+    for (int pixel = 0; pixel < across->points; pixel++) {
+        for (int lane = 0; lane < width; lane++) {
+            const int output = (int)smaller(lane, across->outputs - 1);
+            noise[lane] = noise_of(across, pixel, output);
+            window[lane] = pixel >= output && pixel < output + across->taps;
+        }
+        PUSH(context, noise_across, print_row(context, noise, width, true));
+        PUSH(context, window_across, print_row(context, window, width, true));
+    }
+    set_strings(record, "noise_down", noise_down);
+    set_strings(record, "noise_across", noise_across);
+    set_strings(record, "window_across", window_across);
+    set_text(record, "guard_vec", vector_type(&(Printer){context, .lanes = lanes}, F32));
+    set_integer(record, "guard_lanes", lanes);
+    set_integer(record, "width", width);
+    set_integer(record, "channels", layer->shape.size[AXIS_CHANNEL]);
+}
+
+static Strings print_tap_scales(Context *context, const WinogradLayer *layer,
+                                const Blocking *blocking) {
+    const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
+    Strings scales = {0};
+    for (int tap = 0; tap < down->taps * across->taps; tap++) {
+        const double packed =
+            tap_scale(down, tap / across->taps) * tap_scale(across, tap % across->taps);
+        PUSH(context, scales,
+             c_number(context, number_of(layer->plain_filters ? 1 / packed : 1, F32), F32));
+    }
+    return scales;
+}
+
+/* Unsafe outputs are gathered from anywhere in a block, to fill the rows of one register tile. */
+int64_t describe_guard(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
+                       const Blocking *blocking, Record *parent) {
+    enum { MOST_ROWS = 12 };
+    describe_noise(printer, layer, blocking, add_record(parent, "guard"));
+
+    const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
+    const int64_t panel = layer->panel, channels = layer->shape.size[AXIS_CHANNEL];
+    const TileForm form = {(int)panel / printer->lanes, .taps = 1};
+    /* A tile of one vector gains nothing from more rows than hide its latency. */
+    const int64_t batch = split_rows(isa, form, form.vectors > 1 ? MOST_ROWS : ENOUGH_SUMS).rows,
+                  pitch = blocking->channels;
+    const int64_t channel_step = layer->plain_filters ? panel * down->taps * across->taps : panel;
+    const PlaneProduct product = {{PLANE_RANK, {1, batch, panel, channels}},
+                                  .inputs.step = {0, pitch, [PLANE_TERM] = 1},
+                                  .filters.step = {[PLANE_TERM] = channel_step},
+                                  .sums.step = {0, panel, 1},
+                                  .panel = panel,
+                                  .suffix = "_tap"};
+    const int64_t exact_size = blocking->block * down->outputs * across->outputs * panel;
+    Record *record = add_record(parent, "direct");
+    describe_plane_product(isa, &product, record);
+    set_strings(record, "tap_scales", print_tap_scales(printer->context, layer, blocking));
+    set_integer(record, "tap_step", layer->plain_filters ? panel : channels * panel);
+    set_text(record, "vec", vector_type(printer, F32));
+    set_integer(record, "lanes", printer->lanes);
+    set_integer(record, "batch", batch);
+    set_integer(record, "pitch", pitch);
+    set_integer(record, "channels", channels);
+    set_integer(record, "panel_width", panel);
+    set_integer(record, "block_tiles", blocking->block);
+    set_integer(record, "image_step", printer->nest->product->left.address.step[AXIS_IMAGE]);
+    set_integer(record, "exact_size", exact_size);
+    return exact_size + batch * (pitch + panel);
+}
+
+/* A tap of a filter's gradient sums over the whole image, so there the guard keeps running totals,
+ * and refuses whole tiles. It bounds a tile's noise by the worst tap and the worst pixel of dy. */
+void describe_gradient_guard(const Printer *printer, const Winograd *winograd, int64_t roundings,
+                             Record *record) {
+    const int side = winograd->points;
+    double worst[MOST_POINTS] = {0}, weights[MOST_POINTS];
+    for (int pixel = 0; pixel < side; pixel++)
+        for (int tap = 0; tap < winograd->taps; tap++)
+            for (int output = 0; output < winograd->outputs; output++)
+                worst[pixel] = fmax(worst[pixel], coupling(winograd, pixel, tap, output));
+    Strings rows = {0};
+    for (int row = 0; row < side; row++) {
+        for (int column = 0; column < side; column++)
+            weights[column] = worst[row] * worst[column] / allowed_noise(roundings);
+        PUSH(printer->context, rows, print_row(printer->context, weights, side, false));
+    }
+    set_strings(record, "noise_weights", rows);
+    set_integer(record, "energies", round_up((int64_t)side * side, printer->lanes));
+}

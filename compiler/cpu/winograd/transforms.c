@@ -1,0 +1,105 @@
+/* Winograd's transforms along one axis, as statements on vectors. */
+#include <math.h>
+
+#include "cpu/winograd/winograd.h"
+
+static const char *const x[MOST_POINTS] = {"x[0]", "x[1]", "x[2]", "x[3]",
+                                           "x[4]", "x[5]", "x[6]", "x[7]"};
+
+/* The sum of weights[i] * names[i], for every `step`th i from `first`. */
+static const char *combination(const Printer *printer, const double *weights,
+                               const char *const *names, int first, int step, int count) {
+    Context *context = printer->context;
+    const char *sum = NULL;
+    int start = -1;
+    for (int i = first; i < count; i += step)
+        if (weights[i] == 1) sum = names[start = i];
+    for (int i = first; i < count; i += step) {
+        if (weights[i] == 0 || i == start) continue;
+        const char *weight = print_splat(printer, F32, number_of(weights[i], F32));
+        if (!sum)
+            sum = format(context, "%s * %s", weight, names[i]);
+        else if (fabs(weights[i]) == 1)
+            sum = format(context, "%s %c %s", sum, weights[i] < 0 ? '-' : '+', names[i]);
+        else
+            sum = format(context, "%s_fma(%s, %s, %s)", vector_type(printer, F32), weight, names[i],
+                         sum);
+    }
+    return sum;
+}
+
+/* From `count` values to the points, each pair of which shares its even and its odd terms. */
+static Strings print_points(const Printer *printer, const Winograd *winograd,
+                            const double matrix[][MOST_POINTS], int count) {
+    Context *context = printer->context;
+    const char *type = vector_type(printer, F32);
+    Strings lines = {0};
+    for (int i = 0; i < 2 * winograd->pairs; i += 2) {
+        PUSH(context, lines,
+             format(context, "const %s even%d = %s;", type, i,
+                    combination(printer, matrix[i], x, 0, 2, count)));
+        PUSH(context, lines,
+             format(context, "const %s odd%d = %s;", type, i,
+                    combination(printer, matrix[i], x, 1, 2, count)));
+        PUSH(context, lines, format(context, "y[%d] = even%d + odd%d;", i, i, i));
+        PUSH(context, lines, format(context, "y[%d] = even%d - odd%d;", i + 1, i, i));
+    }
+    for (int i = 2 * winograd->pairs; i < winograd->points; i++)
+        PUSH(context, lines,
+             format(context, "y[%d] = %s;", i, combination(printer, matrix[i], x, 0, 1, count)));
+    return lines;
+}
+
+Strings print_input_transform(const Printer *printer, const Winograd *winograd) {
+    return print_points(printer, winograd, winograd->input, winograd->points);
+}
+
+Strings print_filter_transform(const Printer *printer, const Winograd *winograd) {
+    return print_points(printer, winograd, winograd->filter, winograd->taps);
+}
+
+const char *print_filter_point(const Printer *printer, const Winograd *winograd, int point,
+                               const char *const *taps) {
+    return combination(printer, winograd->filter[point], taps, 0, 1, winograd->taps);
+}
+
+/* From the points to `count` values. A pair's sum serves the even ones, and its difference the odd.
+ */
+static Strings print_values(const Printer *printer, const Winograd *winograd,
+                            const double matrix[][MOST_POINTS], int count) {
+    Context *context = printer->context;
+    const char *names[MOST_POINTS];
+    Strings lines = {0};
+    for (int i = 0; i < winograd->points; i++) {
+        names[i] = i >= 2 * winograd->pairs
+                       ? x[i]
+                       : format(context, "%s%d", i % 2 ? "difference" : "sum", i / 2);
+        if (i < 2 * winograd->pairs)
+            PUSH(context, lines,
+                 format(context, "const %s %s = %s %c %s;", vector_type(printer, F32), names[i],
+                        x[i - i % 2], i % 2 ? '-' : '+', x[i - i % 2 + 1]));
+    }
+    for (int j = 0; j < count; j++) {
+        double weights[MOST_POINTS];
+        for (int i = 0; i < winograd->points; i++)
+            weights[i] = i >= 2 * winograd->pairs ? matrix[i][j]
+                         : i % 2 == j % 2         ? matrix[i - i % 2][j]
+                                                  : 0;
+        PUSH(context, lines,
+             format(context, "y[%d] = %s;", j,
+                    combination(printer, weights, names, 0, 1, winograd->points)));
+    }
+    return lines;
+}
+
+Strings print_output_transform(const Printer *printer, const Winograd *winograd) {
+    return print_values(printer, winograd, winograd->output, winograd->outputs);
+}
+
+Strings print_output_transposed(const Printer *printer, const Winograd *winograd) {
+    return print_points(printer, winograd, winograd->output, winograd->outputs);
+}
+
+Strings print_filter_transposed(const Printer *printer, const Winograd *winograd) {
+    return print_values(printer, winograd, winograd->filter, winograd->taps);
+}

@@ -1,0 +1,131 @@
+#include "graph/build.h"
+#include "plan/lower/schedule.h"
+#include "plan/passes.h"
+#include "plan/simplify/rewrite.h"
+
+typedef struct {
+    Layouts layouts;
+    const Chooser *chooser;
+} Lowering;
+
+/* Ranks the axes of `x` so that each run of them that the reshape merges is contiguous, and the
+ * runs keep their natural order. */
+static Strides order_for_reshape(Layouts *layouts, const Node *x, Shape to) {
+    Strides ranking = natural_order(layouts, x);
+    int64_t before = 1, after = 1, least = 0;
+    for (int axis = 0, first = 0, other = 0; axis < x->shape.rank; axis++) {
+        const int64_t rank = x->shape.size[axis] > 1 ? magnitude(ranking.of[axis]) : 0;
+        if (rank && (!least || rank < least)) least = rank;
+        before *= x->shape.size[axis];
+        while (after < before) after *= to.size[other++];
+        if (after != before) continue;
+        while (first <= axis) ranking.of[first++] = least;
+        least = 0;
+    }
+    return ranking;
+}
+
+/* A reshape that merges axes is not affine in the coordinates, but it is in memory. */
+static Node *lower_reshape(Layouts *layouts, Node *x, Shape shape) {
+    Strides strides;
+    Memory memory = in_memory(layouts, x);
+    if (!reshape_strides(x->shape, strides_in(&memory.address), shape, &strides)) {
+        memory = stored_as(layouts, x, dense_like(x->shape, order_for_reshape(layouts, x, shape)));
+        reshape_strides(x->shape, strides_in(&memory.address), shape, &strides);
+    }
+    const int64_t offset = memory.address.offset;
+    memory.address = address_with(strides);
+    memory.address.offset = offset;
+    return alias(layouts->graph, memory, shape);
+}
+
+/* A large reduction with few results, or one that runs down columns, is done in two steps. The
+ * first reduces slabs of the outermost axis, which threads can share and caches can hold; its node
+ * has the number of slabs where a reduction has 1. The split depends on the shape alone. */
+static Node *split_reduction(Layouts *layouts, Node *node) {
+    enum {
+        SLAB = 1 << 14,
+        MOST_SLABS = 64,
+        FEW_RESULTS = 4,
+        LONG_COLUMN = 1024,
+        LONG_ROW = 1 << 20
+    };
+    const Node *x = node->input[0];
+    const Strides strides = natural_strides(layouts, x);
+    int outermost = -1;
+    bool down_columns = false;
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        if (!has_axis(node->axes, axis))
+            down_columns |= strides.of[axis] == 1;
+        else if (outermost < 0 || strides.of[axis] > strides.of[outermost])
+            outermost = axis;
+    }
+    const int64_t length = count_over(x->shape, node->axes);
+    if (down_columns ? length < LONG_COLUMN
+                     : length < LONG_ROW || count_of(node->shape) >= FEW_RESULTS)
+        return node;
+    int64_t slabs = smaller(smaller(count_of(x->shape) / SLAB, length / 64), MOST_SLABS);
+    while (slabs > 1 && x->shape.size[outermost] % slabs) slabs--;
+    if (slabs <= 1) return node;
+    Node partial = *node;
+    partial.shape.size[outermost] = slabs;
+    return reduce(layouts->graph, node->function, add_node(layouts->graph, partial),
+                  axis_bit(outermost));
+}
+
+static Node *piece(Graph *graph, Node *value, Stage stage, const Loop *loop) {
+    return add_node(graph, (Node){PIECE, value->dtype, value->shape, INPUTS(value), .stage = stage,
+                                  .loop = loop});
+}
+
+static Node *loaded(Layouts *layouts, Node *node) {
+    return node->primitive == CONSTANT
+               ? node
+               : alias(layouts->graph, in_memory(layouts, node), node->shape);
+}
+
+static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
+    Layouts *layouts = &lowering->layouts;
+    Graph *graph = layouts->graph;
+    switch (node->primitive) {
+    case CONV:
+    case CONV_DATA:
+    case CONV_FILTER:
+    case MATMUL:
+        return schedule_product(layouts, lowering->chooser, with_inputs(graph, node, inputs));
+    case RESHAPE: return lower_reshape(layouts, inputs[0], node->shape);
+    case GATHER: inputs[1] = loaded(layouts, inputs[1]); break;
+    case SCATTER:
+        /* With its values stored first, a scatter can work in place on what they came from. */
+        inputs[1] = loaded(layouts, inputs[1]);
+        if (inputs[2]->stage > STAGE_BUILD) inputs[2] = loaded(layouts, inputs[2]);
+        break;
+    default: break;
+    }
+
+    Stage stage = node->stage;
+    for (int i = 0; i < node->input_count; i++) stage = (Stage)larger(stage, inputs[i]->stage);
+    for (int i = 0; i < node->input_count; i++) {
+        if (stage == STAGE_CALL) inputs[i] = for_call(layouts, inputs[i]);
+        if (node->primitive == LOOP)
+            inputs[i] = piece(graph, inputs[i], stage, node->iterations);
+        else if (node->primitive == STATE)
+            inputs[i] = piece(graph, inputs[i], stage, NULL);
+        else if (node->primitive == CONCAT || (node->primitive == SCATTER && i == 0))
+            inputs[i] = piece(graph, inputs[i], stage, node->loop);
+    }
+    Node *rebuilt = with_inputs(graph, node, inputs);
+    return node->primitive == REDUCE ? split_reduction(layouts, rebuilt) : rebuilt;
+}
+
+static Node *rule(Rewrite *pass, Node *node, Node **inputs) {
+    Lowering *lowering = pass->state;
+    Node *lowered = lower_node(lowering, node, inputs);
+    natural_order(&lowering->layouts, lowered);
+    return lowered;
+}
+
+Nodes lower(Graph *graph, Nodes roots, const Chooser *chooser) {
+    Lowering lowering = {{graph, .first_id = graph->node_count}, chooser};
+    return rewrite(&(Rewrite){graph, rule, .state = &lowering}, roots);
+}

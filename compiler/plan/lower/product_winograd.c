@@ -1,0 +1,114 @@
+/* Products by Winograd's algorithm. */
+#include "graph/build.h"
+#include "plan/lower/product.h"
+#include "plan/winograd.h"
+
+/* The filters' transform down and across at once: [points, taps]. */
+static Node *filter_transform(Graph *graph, Winograd down, Winograd across) {
+    const int points = down.points * across.points, taps = down.taps * across.taps;
+    float *weights = NEW_ARRAY(graph->context, float, (int64_t)points *taps), *next = weights;
+    for (int point = 0; point < points; point++)
+        for (int tap = 0; tap < taps; tap++)
+            *next++ = (float)(down.filter[point / across.points][tap / across.taps] *
+                              across.filter[point % across.points][tap % across.taps]);
+    return constant(graph, F32, (Shape){2, {points, taps}}, weights);
+}
+
+/* Combines into points the `taps` of each panel, which are packed as for register tiles. */
+static Memory transformed_panels(Layouts *layouts, const Contraction *part,
+                                 const Schedule *schedule, Node *taps) {
+    Graph *graph = layouts->graph;
+    const Winograd down = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_ROW]),
+                   across = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_COLUMN]);
+    Node *transform = filter_transform(graph, down, across);
+    const int64_t in_group = divide_up(part->shape.size[AXIS_FILTER], schedule->panel),
+                  panels = part->shape.size[AXIS_GROUP] * in_group;
+    const Shape shape = {
+        3, {panels, transform->shape.size[1], part->shape.size[AXIS_CHANNEL] * schedule->panel}};
+    taps = taps->stage == STAGE_BUILD
+               ? reshape(graph, taps, shape)
+               : alias(graph, (Memory){taps, address_with(row_major(shape))}, shape);
+    transform =
+        broadcast(graph, transform, (Shape){3, {panels, transform->shape.size[0], shape.size[1]}});
+    Node *result = matmul(graph, transform, taps);
+    if (result->primitive == MATMUL)
+        result = as_reduction(layouts, result, contractions_of(graph->context, result).items);
+    Memory memory = {.base = stored_as(layouts, result, row_major(result->shape)).base};
+    memory.address.step[AXIS_FILTER] = count_over(result->shape, ~axis_bit(0));
+    memory.address.step[AXIS_GROUP] = in_group * memory.address.step[AXIS_FILTER];
+    return memory;
+}
+
+/* The filters for a kernel that transforms them itself: scaled, and with their taps together. */
+static Memory plain_panels(Layouts *layouts, const Contraction *part, const Schedule *schedule) {
+    Graph *graph = layouts->graph;
+    Factor w = part->factor[1];
+    const int rank = w.node->shape.rank;
+    w.node = cast(graph, w.node, F32);
+    for (int own = 2; own < rank; own++) {
+        const int axis = AXIS_CHANNEL - rank + own, taps = (int)part->shape.size[axis];
+        const Winograd winograd = winograd_for(schedule->outputs, taps);
+        float *scales = NEW_ARRAY(graph->context, float, taps);
+        for (int tap = 0; tap < taps; tap++)
+            scales[w.at.of[own].offset + w.at.of[own].step[axis] * tap] =
+                (float)tap_scale(&winograd, tap);
+        const Affine along = variable(own);
+        Node *scale = constant(graph, F32, (Shape){1, {taps}}, scales);
+        w.node = multiply(graph, w.node, view(graph, scale, w.node->shape, &along));
+    }
+    return in_panels(layouts, part, &w, schedule, F32, axis_range(AXIS_TAP_ROW, AXIS_CHANNEL));
+}
+
+/* The first factor is the image, which has a guard on each space axis, padded or not. */
+static Node *winograd_product(Layouts *layouts, const Node *node, Shape shape,
+                              const Contraction *layer, Memory left, Memory right, Memory taps,
+                              Schedules schedules) {
+    Context *context = layouts->graph->context;
+    const Factor *x = &layer->factor[0];
+    Part part = {layer->shape,  layer->summed,    layer->result,       left.address,
+                 right.address, .right_input = 1, .taps = taps.address};
+    for (int axis = 2; axis < x->node->shape.rank; axis++)
+        PUSH(context, part.guards, (Guard){x->at.of[axis], x->node->shape.size[axis]});
+    Product *product = NEW(context, Product);
+    product->schedules = schedules;
+    PUSH(context, product->parts, part);
+    Node *inputs[] = {left.base, right.base, taps.base};
+    return add_node(layouts->graph, (Node){PRODUCT, F32, shape, inputs, taps.base ? 3 : 2,
+                                           .product = product, .stage = node->stage});
+}
+
+Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *contraction,
+                  Schedules schedules) {
+    const Schedule *schedule = &schedules.items[0];
+    const Contraction layer = planar(contraction);
+    const Memory left = contiguous_along(layouts, &layer.factor[0], AXIS_CHANNEL, schedule, F32);
+    Memory taps = {0};
+    if (!schedule->plain_filters)
+        taps = in_panels(layouts, &layer, &layer.factor[1], schedule, F32, 0);
+    const Memory right = taps.base ? transformed_panels(layouts, &layer, schedule, taps.base)
+                                   : plain_panels(layouts, &layer, schedule);
+    return winograd_product(layouts, node, node->shape, &layer, left, right, taps, schedules);
+}
+
+Node *as_winograd_gradient(Layouts *layouts, const Node *node, const Contraction *contraction,
+                           Schedules schedules) {
+    const Schedule *schedule = &schedules.items[0];
+    Contraction layer = *contraction;
+    Memory x = contiguous_along(layouts, &layer.factor[0], GRADIENT_CHANNEL, schedule, F32),
+           dy = contiguous_along(layouts, &layer.factor[1], GRADIENT_FILTER, schedule, F32);
+    x.address.step[GRADIENT_PIECE] = dy.address.step[GRADIENT_PIECE] = 0;
+    if (!schedule->terms)
+        return winograd_product(layouts, node, node->shape, &layer, x, dy, (Memory){0}, schedules);
+
+    const int64_t pieces = divide_up(count_over(layer.shape, layer.summed), schedule->terms);
+    Shape partial = {1, {pieces}};
+    layer.shape.size[GRADIENT_PIECE] = pieces;
+    layer.result.of[0] = variable(GRADIENT_PIECE);
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        Affine *at = &layer.result.of[add_axis(&partial, node->shape.size[axis])];
+        *at = contraction->result.of[axis];
+        at->step[GRADIENT_PIECE] = 0;
+    }
+    Node *sums = winograd_product(layouts, node, partial, &layer, x, dy, (Memory){0}, schedules);
+    return reshape(layouts->graph, sum(layouts->graph, sums, axis_bit(0)), node->shape);
+}

@@ -1,0 +1,365 @@
+/* Builds each group's nest, from the values that it stores down to the loads under them. */
+#include <assert.h>
+
+#include "plan/fuse/fusion.h"
+#include "plan/passes.h"
+
+typedef struct {
+    const Node *node;
+    Guards guards;
+    Affine *at;
+    int term;
+} Visit;
+
+typedef struct {
+    Context *context;
+    const Fusion *fusion;
+    const Group *group;
+    Coordinates domain; /* the group's coordinates, from the nest's axes */
+    Affine slab;
+    Step step;
+    int64_t sizes[MAX_VARIABLES];
+    LIST(Visit) visits;
+} Builder;
+
+static int term_of(Builder *builder, const Node *node, const Affine *at, Guards guards);
+
+static Access access_at(const Place *place, const Affine *address, const Affine *at, int rank) {
+    Access access = {place->buffer, substitute(address, at, rank)};
+    if (address != &place->address) access.address.offset += place->address.offset;
+    access.address.step[ITERATION] += place->address.step[ITERATION];
+    return access;
+}
+
+static Access access_of(const Builder *builder, const Node *node, const Affine *at) {
+    const Place *place = facts_of(builder->fusion, node)->place;
+    return access_at(place, &place->address, at, node->shape.rank);
+}
+
+/* An access to the memory of `base`, by an address that is not the base's own. */
+static Access raw_access(const Builder *builder, const Node *base, const Affine *address,
+                         const Affine *at, int rank) {
+    return access_at(facts_of(builder->fusion, base)->place, address, at, rank);
+}
+
+static int view_term(Builder *builder, const Node *view, const Affine *at, Guards guards) {
+    Nest *nest = &builder->step.nest;
+    const Node *x = view->input[0];
+    Coordinates inner;
+    Guard needed[MAX_RANK];
+    int count = 0;
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        inner.of[axis] = substitute(&view->coordinates[axis], at, view->shape.rank);
+        if (!has_axis(padded_axes(view), axis)) continue;
+        const Guard guard = {inner.of[axis], x->shape.size[axis]};
+        const Range range = range_of(&guard.position, builder->sizes, MAX_VARIABLES);
+        if (range.high < 0 || range.low >= guard.size)
+            return add_literal(builder->context, nest, view->dtype, view->number);
+        if (range.low < 0 || range.high >= guard.size) needed[count++] = guard;
+    }
+    Guards own = 0;
+    for (int i = 0; i < count; i++)
+        own |= (Guards)1 << add_guard(builder->context, nest, needed[i]);
+    const int earlier = nest->terms.count, value = term_of(builder, x, inner.of, guards | own);
+    Term *term = &nest->terms.items[value];
+    if (!own) return value;
+    /* A load can supply the fill itself, unless a view under this one has another. Where only an
+     * outer guard fails, the value does not matter. */
+    if (term->kind == TERM_LOAD && (term->guards & own) == own &&
+        (term->guards == (guards | own) || term->number.whole == view->number.whole) &&
+        term->dtype == working_type(view->dtype)) {
+        Term filled = *term;
+        filled.number = view->number;
+        if (value < earlier) return add_term(builder->context, nest, filled);
+        *term = filled; /* Nothing else has used it. */
+        return value;
+    }
+    const int inside = add_term(builder->context, nest, (Term){TERM_INSIDE, BOOL, .guards = own});
+    const int fill = add_literal(builder->context, nest, view->dtype, view->number);
+    return add_apply(builder->context, nest, F_SELECT, view->dtype, inside, value, fill);
+}
+
+/* A variable for the index at `at`, which is below `size`. */
+static Affine look_up(Builder *builder, const Node *indices, const Affine *at, Guards guards,
+                      int64_t size) {
+    Nest *nest = &builder->step.nest;
+    const int term = term_of(builder, indices, at, guards);
+    int slot = 0;
+    while (slot < nest->lookup_count && nest->lookup_term[slot] != term) slot++;
+    assert(slot < MAX_LOOKUPS && nest->terms.items[term].kind == TERM_LOAD);
+    nest->lookup_count = (int)larger(nest->lookup_count, slot + 1);
+    nest->lookup_term[slot] = term;
+    builder->sizes[FIRST_LOOKUP + slot] = larger(builder->sizes[FIRST_LOOKUP + slot], size);
+    return variable(FIRST_LOOKUP + slot);
+}
+
+static int gather_term(Builder *builder, const Node *node, const Affine *at, Guards guards) {
+    const Node *x = node->input[0], *indices = node->input[1];
+    Coordinates inner;
+    for (int axis = 0; axis < x->shape.rank; axis++)
+        if (axis != node->axis)
+            inner.of[axis] = at[axis < node->axis ? axis : axis + indices->shape.rank - 1];
+    inner.of[node->axis] =
+        look_up(builder, indices, at + node->axis, guards, x->shape.size[node->axis]);
+    return term_of(builder, x, inner.of, guards);
+}
+
+static Coordinates member_coordinates(const Builder *builder, const Node *node) {
+    const Facts *facts = facts_of(builder->fusion, node);
+    Coordinates at = {0};
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        const int own = facts->axis_of[axis];
+        if (own < 0) continue;
+        at.of[axis] = node->primitive == REDUCE && has_axis(node->axes, axis)
+                          ? builder->slab
+                          : builder->domain.of[own];
+    }
+    return at;
+}
+
+static int reduce_term(Builder *builder, const Node *node) {
+    const Node *x = node->input[0];
+    const bool local = facts_of(builder->fusion, x)->group == builder->group;
+    const Coordinates at = local ? member_coordinates(builder, x) : builder->domain;
+    const Term term = {TERM_REDUCE,
+                       working_type(node->dtype),
+                       node->function,
+                       {term_of(builder, x, at.of, 0)},
+                       .operand_count = 1};
+    return add_term(builder->context, &builder->step.nest, term);
+}
+
+static int compute(Builder *builder, const Node *node, const Affine *at, Guards guards) {
+    Context *context = builder->context;
+    Nest *nest = &builder->step.nest;
+    const int rank = node->shape.rank;
+    switch (node->primitive) {
+    case LITERAL: return add_literal(context, nest, node->dtype, node->number);
+    case IOTA:
+        return add_term(context, nest,
+                        (Term){TERM_INDEX, node->dtype,
+                               .access.address = address_of(at, row_major(node->shape), rank)});
+    case VIEW: return view_term(builder, node, at, guards);
+    case ALIAS:
+        return add_load(context, nest, raw_access(builder, node->input[0], node->address, at, rank),
+                        guards);
+    case GATHER: return gather_term(builder, node, at, guards);
+    case ITEM: {
+        Coordinates inner = {{variable(ITERATION)}};
+        for (int axis = 0; axis < rank; axis++) inner.of[axis + 1] = at[axis];
+        return term_of(builder, node->input[0], inner.of, guards);
+    }
+    case REDUCE: return reduce_term(builder, node);
+    case PRODUCT:
+        return nest->product ? add_term(context, nest, (Term){TERM_PRODUCT, .dtype = node->dtype})
+                             : add_literal(context, nest, node->dtype, (Number){0});
+    case POINTWISE: {
+        int operands[3] = {-1, -1, -1};
+        for (int i = 0; i < node->input_count; i++)
+            operands[i] = term_of(builder, node->input[i], at, guards);
+        return add_apply(context, nest, node->function, node->dtype, operands[0], operands[1],
+                         operands[2]);
+    }
+    default: return term_of(builder, node->input[0], at, guards); /* a sink */
+    }
+}
+
+static int term_of(Builder *builder, const Node *node, const Affine *at, Guards guards) {
+    const Facts *facts = facts_of(builder->fusion, node);
+    const int rank = node->shape.rank;
+    if (facts->stored && facts->group != builder->group)
+        return add_load(builder->context, &builder->step.nest, access_of(builder, node, at),
+                        guards);
+    EACH (visit, builder->visits) {
+        bool same = visit->node == node && visit->guards == guards;
+        for (int axis = 0; axis < rank && same; axis++)
+            same = same_affine(&visit->at[axis], &at[axis]);
+        if (same) return visit->term;
+    }
+    const int term = compute(builder, node, at, guards);
+    PUSH(builder->context, builder->visits,
+         (Visit){node, guards, duplicate(builder->context, at, (size_t)rank * sizeof *at), term});
+    const bool does_work =
+        node->primitive == POINTWISE || node->primitive == GATHER || node == builder->group->anchor;
+    if (does_work || (is_sink(node) && !builder->step.layers.count))
+        note_layer(builder->context, &builder->step.layers, node->layer);
+    return term;
+}
+
+/* The steps along axes of size 1 are cleared, so that equal positions compare equal. */
+static Builder start_nest(const Fusion *fusion, const Group *group, Shape shape, Axes inner,
+                          Coordinates domain) {
+    const Loop *loop = group->members.items[0]->loop;
+    Builder builder = {fusion->graph->context, fusion, group, domain,
+                       .step = {{shape, .inner = inner}, .loop = loop}};
+    builder.sizes[ITERATION] = loop ? loop->count : 1;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        builder.sizes[axis] = shape.size[axis];
+        for (int i = 0; i < MAX_RANK && shape.size[axis] == 1; i++)
+            builder.domain.of[i].step[axis] = 0;
+    }
+    return builder;
+}
+
+static void add_writes(Builder *builder) {
+    EACH (member, builder->group->members) {
+        if (!facts_of(builder->fusion, *member)->stored) continue;
+        const Coordinates at = member_coordinates(builder, *member);
+        const int term = term_of(builder, *member, at.of, 0);
+        const Access access = access_of(builder, *member, at.of);
+        const Term *value = &builder->step.nest.terms.items[term];
+        /* A value that took its consumer's place is there already. */
+        if (value->kind != TERM_LOAD || !same_access(&value->access, &access))
+            add_write(builder->context, &builder->step.nest, access, term);
+    }
+}
+
+static void finish(Builder *builder, Steps *steps) {
+    if (builder->step.nest.writes.count) PUSH(builder->context, *steps, builder->step);
+}
+
+static void add_product_steps(const Fusion *fusion, const Group *group, Steps *steps) {
+    const Node *node = group->anchor;
+    const Schedule *schedule = &node->product->schedules.items[0];
+    const Coordinates same = same_coordinates();
+    EACH (part, node->product->parts) {
+        const bool empty = count_of(part->shape) == 0;
+        const Shape shape = empty ? collapse_axes(part->shape, part->summed) : part->shape;
+        Builder builder = start_nest(fusion, group, shape, empty ? 0 : part->summed, part->result);
+        if (!empty) {
+            NestProduct *product = builder.step.nest.product = NEW(builder.context, NestProduct);
+            *product = (NestProduct){
+                raw_access(&builder, node->input[0], &part->left, same.of, shape.rank),
+                raw_access(&builder, node->input[part->right_input], &part->right, same.of,
+                           shape.rank),
+                0,
+                schedule->vector_axis,
+                schedule->panel,
+                schedule->packed,
+                schedule->streams,
+                .winograd = schedule->outputs,
+                .plain_filters = schedule->plain_filters,
+                .by_filter = schedule->by_filter,
+                .group_size = schedule->group_size,
+                .form = schedule->form};
+            if (schedule->outputs && node->input_count > 2)
+                product->taps =
+                    raw_access(&builder, node->input[2], &part->taps, same.of, shape.rank);
+            EACH (guard, part->guards)
+                product->guards |= (Guards)1
+                                   << add_guard(builder.context, &builder.step.nest, *guard);
+            builder.step.schedules = node->product->schedules;
+        }
+        add_writes(&builder);
+        finish(&builder, steps);
+    }
+}
+
+/* The indices are an inner axis, so that duplicates are met in order and by one thread. */
+static void add_scatter_step(const Fusion *fusion, const Group *group, Steps *steps) {
+    const Node *node = group->anchor;
+    Builder builder =
+        start_nest(fusion, group, group->domain, axis_bit(node->axis), same_coordinates());
+    Nest *nest = &builder.step.nest;
+    Coordinates at = builder.domain;
+    at.of[node->axis] = look_up(&builder, node->input[1], &builder.domain.of[node->axis], 0,
+                                node->shape.size[node->axis]);
+    const Access access = access_of(&builder, node, at.of);
+    int term = term_of(&builder, node->input[2], builder.domain.of, 0);
+    if (node->function) {
+        const Term old = {TERM_LOAD, working_type(node->dtype), .access = access,
+                          .varies = long_axes(nest->shape)};
+        term = add_apply(builder.context, nest, node->function, node->dtype,
+                         add_term(builder.context, nest, old), term, -1);
+    }
+    add_write(builder.context, nest, access, term);
+    nest->writes.items[0].varies = long_axes(nest->shape);
+    note_layer(builder.context, &builder.step.layers, node->layer);
+    finish(&builder, steps);
+}
+
+/* The nest for positions [start, end) of one axis of the domain, or all of it if that is -1. */
+static Builder build_range(const Fusion *fusion, const Group *group, int axis, int64_t start,
+                           int64_t end) {
+    Shape shape = group->domain;
+    Coordinates domain = same_coordinates();
+    Affine slab = {0};
+    if (axis >= 0) {
+        shape.size[axis] = end - start;
+        domain.of[axis].offset = start;
+    }
+    if (group->slabs > 1) {
+        const int64_t length = shape.size[group->slab_axis] /= group->slabs;
+        slab = variable(add_axis(&shape, group->slabs));
+        add_scaled(&domain.of[group->slab_axis], &slab, length);
+    }
+    Builder builder = start_nest(fusion, group, shape, group->reduced, domain);
+    builder.slab = slab;
+    add_writes(&builder);
+    return builder;
+}
+
+/* The next position along `axis`, after `start`, at which a guard begins or ceases to be sure. */
+static int64_t next_cut(const Builder *builder, int axis, int64_t start) {
+    int64_t cut = builder->sizes[axis];
+    EACH (guard, builder->step.nest.guards) {
+        Affine rest = guard->position;
+        const int64_t step = rest.step[axis];
+        if (!step) continue;
+        rest.step[axis] = 0;
+        const Range range = range_of(&rest, builder->sizes, MAX_VARIABLES);
+        const int64_t low = -range.low, high = guard->size - 1 - range.high; /* bound step * i */
+        const int64_t ends[] = {divide_up(step > 0 ? low : -high, magnitude(step)),
+                                divide_down(step > 0 ? high : -low, magnitude(step)) + 1};
+        for (int i = 0; i < 2 && ends[0] < ends[1]; i++)
+            if (ends[i] > start) cut = smaller(cut, ends[i]);
+    }
+    return cut;
+}
+
+/* Vectors run badly along an axis that guards depend on. If that is the one along which results
+ * are contiguous, the nest is cut where the guards change, which leaves its middle free of them.
+ * A window's edges would be a second pass over the image, so those are masked where they can be. */
+static void add_plain_steps(const Fusion *fusion, const Target *target, const Group *group,
+                            Steps *steps) {
+    enum { WORTH_CUTTING = 8 };
+    Builder whole = build_range(fusion, group, -1, 0, 0);
+    const Nest *nest = &whole.step.nest;
+    int axis = -1;
+    for (int i = 0; i < group->domain.rank && nest->writes.count; i++)
+        if (nest->writes.items[0].access.address.step[i] == 1 && !has_axis(group->reduced, i) &&
+            nest->shape.size[i] >= WORTH_CUTTING && next_cut(&whole, i, 0) < nest->shape.size[i])
+            axis = i;
+    if (axis >= 0 && group->reduced && target->masks_lanes && is_maskable(nest, axis)) axis = -1;
+    if (axis < 0) finish(&whole, steps);
+    for (int64_t start = 0, end = 0; axis >= 0 && start < nest->shape.size[axis]; start = end) {
+        end = next_cut(&whole, axis, start);
+        Builder part = build_range(fusion, group, axis, start, end);
+        finish(&part, steps);
+    }
+}
+
+Steps build_steps(const Fusion *fusion, const Target *target, Stage stage) {
+    Context *context = fusion->graph->context;
+    Steps steps = {0};
+    EACH (entry, fusion->groups) {
+        const Group *group = *entry;
+        if (larger(group->members.items[0]->stage, STAGE_PACK) != stage) continue;
+        if (count_of(group->domain) == 0) continue;
+        const Primitive anchor = group->anchor ? group->anchor->primitive : POINTWISE;
+        if (anchor == PRODUCT)
+            add_product_steps(fusion, group, &steps);
+        else if (anchor == SCATTER)
+            add_scatter_step(fusion, group, &steps);
+        else
+            add_plain_steps(fusion, target, group, &steps);
+        EACH (member, group->members) {
+            if ((*member)->primitive != REPORT) continue;
+            Layers layers = {0};
+            PUSH(context, layers, (*member)->layer);
+            const Access flag = {.buffer = facts_of(fusion, *member)->place->buffer};
+            PUSH(context, steps, fault_step(context, flag, FAULT_INDEX, layers));
+        }
+    }
+    return steps;
+}
