@@ -28,7 +28,7 @@ bool cpu_folds_pooling(const Target *target, const Nest *nest) {
         nest->shape.size[axis] % lanes_of(isa, sizeof(float)))
         return false;
     return product->winograd ? has_whole_windows(nest)
-                             : count_over(nest->shape, ~nest->inner) > LARGE;
+                             : count_over(nest->shape, ~nest->reduced) > LARGE;
 }
 
 const char *block_name(Context *context, const char *index, int64_t length) {

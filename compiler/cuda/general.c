@@ -1,4 +1,4 @@
-/* The general kernel, for any nest with no product. A team makes a pass over the inner axes for
+/* The general kernel, for any nest with no product. A team makes a pass over the reduced axes for
  * each round of reductions. A map is the case of no passes and teams of one.
  *
  * A scatter must meet duplicate indices in order. So every member of its team reads all of them,
@@ -19,7 +19,7 @@ typedef struct {
     const uint8_t *live;
 } General;
 
-static bool is_inner(const Nest *nest, Axes varies) { return (varies & nest->inner) != 0; }
+static bool is_reduced(const Nest *nest, Axes varies) { return (varies & nest->reduced) != 0; }
 
 /* The access that moves the most; of equals, the last, which is a write if one is among them. */
 static const Access *find_guide(Context *context, Nest *nest) {
@@ -44,7 +44,7 @@ static int count_passes(const Nest *nest) {
     int64_t passes = 0;
     EACH (write, nest->writes)
         passes =
-            larger(passes, nest->terms.items[write->term].passes + is_inner(nest, write->varies));
+            larger(passes, nest->terms.items[write->term].sweeps + is_reduced(nest, write->varies));
     return (int)passes;
 }
 
@@ -57,12 +57,13 @@ static Effort effort_of(Context *context, Nest *nest, const Teams *teams, int ax
                      .scans = scattering_slot(nest) >= 0};
     EACH (term, nest->terms) {
         effort.instructions += teams->run * rounds;
-        if (term->kind == TERM_REDUCE) effort.totals += teams->along_inner ? 1 : teams->run;
+        if (term->kind == TERM_REDUCE) effort.totals += teams->along_reduced ? 1 : teams->run;
     }
     const Accesses accesses = accesses_of(context, nest);
     EACH (access, accesses) {
         const Affine *address = &(*access)->address;
-        if (axis < 0 || !address->step[axis] || (passes && !is_inner(nest, axes_in(nest, address))))
+        if (axis < 0 || !address->step[axis] ||
+            (passes && !is_reduced(nest, axes_in(nest, address))))
             continue;
         /* Elements that lie apart take a sector each, or share one with their neighbours. */
         const int size = dtypes[(*access)->buffer->dtype].size;
@@ -81,7 +82,7 @@ static TeamChoices choices_for(Context *context, Nest *nest) {
     TeamChoices choices = {0};
     const Teams wide = arrange_teams(nest, guide, choose_run(&printer, guide, axis));
     offer_teams(context, wide, effort_of(context, nest, &wide, axis), &choices);
-    if (wide.run == 1 || wide.along_inner) return choices;
+    if (wide.run == 1 || wide.along_reduced) return choices;
     const int first = choices.count;
     const Teams single = arrange_teams(nest, guide, 1);
     offer_teams(context, single, effort_of(context, nest, &single, axis), &choices);
@@ -102,12 +103,12 @@ void offer_general(Context *context, Nest *nest, Schedules *schedules) {
     }
 }
 
-/* The terms that no inner axis affects, and that are known after `done` passes. */
+/* The terms that no reduced axis affects, and that are known after `done` passes. */
 static void print_outer_terms(const General *general, int done, Strings *lines) {
     const Nest *nest = general->printer->nest;
     for (int index = 0; index < nest->terms.count; index++) {
         const Term *term = &nest->terms.items[index];
-        if (term->passes == done && !is_inner(nest, term->varies))
+        if (term->sweeps == done && !is_reduced(nest, term->varies))
             print_run_term(general->printer, index, general->live[index], general->teams.run,
                            lines);
     }
@@ -115,20 +116,20 @@ static void print_outer_terms(const General *general, int done, Strings *lines) 
 
 static bool reduces_in(const General *general, int index, int pass) {
     const Term *term = &general->printer->nest->terms.items[index];
-    return general->live[index] && term->kind == TERM_REDUCE && term->passes == pass + 1;
+    return general->live[index] && term->kind == TERM_REDUCE && term->sweeps == pass + 1;
 }
 
 static void print_inner_terms(const General *general, int pass, bool writes, Strings *lines) {
     const Nest *nest = general->printer->nest;
     uint8_t *uses = NEW_ARRAY(general->printer->context, uint8_t, nest->terms.count);
     EACH (write, nest->writes) {
-        if (!writes || !is_inner(nest, write->varies)) continue;
+        if (!writes || !is_reduced(nest, write->varies)) continue;
         uses[write->term] |= AS_VALUE;
         use_address(nest, &write->access.address, uses);
     }
     for (int index = nest->terms.count; index--;) {
         const Term *term = &nest->terms.items[index];
-        if (!is_inner(nest, term->varies)) uses[index] = UNUSED;
+        if (!is_reduced(nest, term->varies)) uses[index] = UNUSED;
         if (uses[index] || reduces_in(general, index, pass)) use_operands(nest, term, uses);
     }
     const int slot = general->teams.team > 1 ? scattering_slot(nest) : -1;
@@ -144,7 +145,7 @@ static void print_inner_terms(const General *general, int pass, bool writes, Str
 static void print_writes(const General *general, bool inner, Strings *lines) {
     const Nest *nest = general->printer->nest;
     EACH (write, nest->writes)
-        if (is_inner(nest, write->varies) == inner)
+        if (is_reduced(nest, write->varies) == inner)
             print_run_write(general->printer, write, general->teams.run, lines);
 }
 
@@ -158,7 +159,7 @@ static void describe_reduction(const General *general, int index, Record *pass, 
     const char *name = NULL;
     for (int number = 0; number < general->teams.run; number++) {
         const Copy copy = {number, general->teams.run, 1};
-        if (!name || !general->teams.along_inner) {
+        if (!name || !general->teams.along_reduced) {
             Record *total = add_record(pass, "totals");
             name = format(context, "total_%s", term_name(printer, index, copy));
             set_text(total, "name", name);
@@ -199,7 +200,7 @@ static void describe_pass(const General *general, int number, bool last, Record 
 static bool overwrites_outer_value(Context *context, Nest *nest) {
     const Accesses reads = reads_of(context, nest);
     EACH (write, nest->writes) {
-        if (is_inner(nest, write->varies)) continue;
+        if (is_reduced(nest, write->varies)) continue;
         if (write->access.buffer->is_update) return true;
         EACH (read, reads)
             if ((*read)->buffer == write->access.buffer) return true;
@@ -212,7 +213,8 @@ static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     Record *record = launch.record;
     const General general = {&launch.printer, teams, live_terms(context, nest)};
     if (teams.run > 1)
-        launch.printer.vector_axis = fastest_axis(teams.along_inner ? teams.inner : teams.outer);
+        launch.printer.vector_axis =
+            fastest_axis(teams.along_reduced ? teams.reduced : teams.outer);
     const int passes = count_passes(nest);
     Strings before = {0}, writes = {0};
     print_outer_terms(&general, 0, &before);

@@ -32,8 +32,8 @@ static bool is_wide(const Nest *nest, const Affine *affine) {
 
 static int index_bits(const Printer *printer) {
     Nest *nest = printer->nest;
-    bool wide = count_over(nest->shape, nest->inner) > NARROW_LIMIT ||
-                count_over(nest->shape, ~nest->inner) > NARROW_LIMIT;
+    bool wide = count_over(nest->shape, nest->reduced) > NARROW_LIMIT ||
+                count_over(nest->shape, ~nest->reduced) > NARROW_LIMIT;
     const Accesses accesses = accesses_of(printer->context, nest);
     EACH (access, accesses) wide |= is_wide(nest, &(*access)->address);
     EACH (term, nest->terms) wide |= is_wide(nest, &term->access.address);

@@ -42,8 +42,8 @@ static int cells_of(Slide slide) {
            (slide.terms.length - 1) * slide.terms.spread + 1;
 }
 
-/* Pairs `slide` with an inner axis, if a move along that can be undone by one along its own: in the
- * left factor's address, and in every guard. */
+/* Pairs `slide` with a reduced axis, if a move along that can be undone by one along its own: in
+ * the left factor's address, and in every guard. */
 static bool pair_with(const Nest *nest, Slide *slide, int axis) {
     const int64_t *step = nest->product->left.address.step, own = step[slide->sums.axis];
     if (step[axis] <= 0) return false;
@@ -62,9 +62,9 @@ static bool pair_with(const Nest *nest, Slide *slide, int axis) {
 /* Along the two fastest axes that share the right factor. */
 static void find_slides(const Nest *nest, Slide slides[2]) {
     const Affine *left = &nest->product->left.address;
-    const Axes sharing = ~nest->inner & ~axes_in(nest, &nest->product->right.address);
+    const Axes sharing = ~nest->reduced & ~axes_in(nest, &nest->product->right.address);
     AxisGroup outer = group_axes(nest, sharing & axes_in(nest, left), left);
-    Axes unpaired = nest->inner & long_axes(nest->shape);
+    Axes unpaired = nest->reduced & long_axes(nest->shape);
     for (int which = ACROSS; which >= DOWN; which--) {
         Slide *slide = &slides[which];
         *slide = (Slide){{-1, 1, 1}, {-1, 1, 1}};
@@ -130,7 +130,7 @@ static Guards add_restated(Context *context, Sliding *sliding, Walk walk, Guard 
 static Nest *in_patches(Context *context, const Nest *nest, const Slide slides[2]) {
     assert(!nest->lookup_count);
     Nest *patches = NEW(context, Nest);
-    *patches = (Nest){nest->shape, nest->inner,
+    *patches = (Nest){nest->shape, nest->reduced,
                       .product = duplicate(context, nest->product, sizeof *nest->product)};
     for (int which = DOWN; which <= ACROSS; which++) {
         const Stretch stretches[] = {slides[which].sums, slides[which].terms};
@@ -153,7 +153,7 @@ static int channel_run(Printer *printer, const Slide slides[2]) {
     const Nest *nest = printer->nest;
     const int axis = leading_axis(nest, &nest->product->left);
     if (axis < 0 || axis == slides[ACROSS].sums.axis ||
-        has_axis(nest->inner | axes_in_guards(nest, nest->product->guards), axis))
+        has_axis(nest->reduced | axes_in_guards(nest, nest->product->guards), axis))
         return 1;
     return (int)smaller(choose_run(printer, &nest->product->left, axis), LONGEST_RUN);
 }

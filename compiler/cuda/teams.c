@@ -6,11 +6,11 @@ enum { USUAL_BLOCK = 128 };
 
 Teams arrange_teams(const Nest *nest, const Access *guide, int run) {
     const int axis = leading_axis(nest, guide);
-    Teams teams = {group_axes(nest, ~nest->inner, &guide->address),
-                   group_axes(nest, nest->inner, &guide->address),
-                   axis >= 0 && has_axis(nest->inner, axis), .run = run};
-    teams.positions = teams.outer.size / (teams.along_inner ? 1 : run);
-    teams.turns = teams.inner.size / (teams.along_inner ? run : 1);
+    Teams teams = {group_axes(nest, ~nest->reduced, &guide->address),
+                   group_axes(nest, nest->reduced, &guide->address),
+                   axis >= 0 && has_axis(nest->reduced, axis), .run = run};
+    teams.positions = teams.outer.size / (teams.along_reduced ? 1 : run);
+    teams.turns = teams.reduced.size / (teams.along_reduced ? run : 1);
     teams.row = axis < 0 ? 1 : nest->shape.size[axis] / run;
     teams.run_spacing = (axis < 0 ? 1 : larger(magnitude(guide->address.step[axis]), 1)) * run *
                         dtypes[guide->buffer->dtype].size;
@@ -19,7 +19,7 @@ Teams arrange_teams(const Nest *nest, const Access *guide, int run) {
 
 /* The threads from one member of a team to the next. */
 static int member_spacing(const Teams *teams) {
-    return teams->along_inner ? 1 : teams->threads / teams->team;
+    return teams->along_reduced ? 1 : teams->threads / teams->team;
 }
 
 static bool spans_warps(const Teams *teams) {
@@ -30,7 +30,7 @@ static bool spans_warps(const Teams *teams) {
  * share. So do the teams of short rows. */
 static double waste_of(const Teams *teams) {
     enum { BURST = 2 * SECTOR };
-    const int side_by_side = teams->along_inner ? teams->team : member_spacing(teams);
+    const int side_by_side = teams->along_reduced ? teams->team : member_spacing(teams);
     const double wanted = fmin((double)teams->row * (double)teams->run_spacing, BURST);
     return wanted <= SECTOR ? 1 : fmax(wanted / side_by_side / (double)teams->run_spacing, 1);
 }
@@ -90,14 +90,14 @@ static const char *in_elements(Context *context, const char *counter, int run) {
 }
 
 Strings print_turn_indices(Printer *printer, const Teams *teams) {
-    const int run = teams->along_inner ? teams->run : 1;
-    return print_indices(printer, teams->inner, in_elements(printer->context, "turn", run));
+    const int run = teams->along_reduced ? teams->run : 1;
+    return print_indices(printer, teams->reduced, in_elements(printer->context, "turn", run));
 }
 
 void describe_teams(const Teams *teams, Launch *launch) {
     Printer *printer = &launch->printer;
     Record *record = launch->record;
-    const int run = teams->along_inner ? 1 : teams->run, in_block = teams->threads / teams->team;
+    const int run = teams->along_reduced ? 1 : teams->run, in_block = teams->threads / teams->team;
     set_strings(
         record, "indices",
         print_indices(printer, teams->outer, in_elements(printer->context, "position", run)));

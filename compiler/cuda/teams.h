@@ -1,5 +1,5 @@
 /* How the general and the sliding kernels share out a nest. Each position of the outer axes, or
- * each run of them, has a team of threads. Its members take turns at the inner axes, and then
+ * each run of them, has a team of threads. Its members take turns at the reduced axes, and then
  * combine their totals in a fixed order. */
 #ifndef NNCC_CUDA_TEAMS_H
 #define NNCC_CUDA_TEAMS_H
@@ -7,8 +7,8 @@
 #include "cuda/kernel.h"
 
 typedef struct {
-    AxisGroup outer, inner;
-    bool along_inner; /* whether memory, and so runs and a team's members, lie that way */
+    AxisGroup outer, reduced;
+    bool along_reduced; /* whether memory, and so runs and a team's members, lie that way */
     int run;
     int64_t positions, turns; /* counted in runs */
     int64_t row;              /* the runs along the fastest axis */
@@ -40,7 +40,7 @@ Teams cheapest_teams(TeamChoices choices);
 /* "teams of 32, runs of 4, blocks of 256" */
 const char *teams_name(Context *context, const Teams *teams);
 
-/* As `print_indices`, for the inner axes at a `turn`. */
+/* As `print_indices`, for the reduced axes at a `turn`. */
 Strings print_turn_indices(Printer *printer, const Teams *teams);
 /* Gives a launch its sizes, and what the sections cuda.team and cuda.turns take. Call it once all
  * that uses an index has been printed. */

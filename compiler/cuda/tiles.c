@@ -32,7 +32,7 @@ static const char *const position_names[] = {"row", "column"};
 static void assign_axes(Tiling *tiling) {
     const Nest *nest = tiling->printer->nest;
     const NestProduct *product = nest->product;
-    const Axes outer = long_axes(nest->shape) & ~nest->inner;
+    const Axes outer = long_axes(nest->shape) & ~nest->reduced;
     const Axes in_right = axes_in(nest, &product->right.address) & outer;
     Axes own[2] = {outer & ~in_right, in_right & ~axes_in(nest, &product->left.address)};
     /* A guard is tested as a factor is copied, so it cannot depend on both rows and columns. Only
@@ -51,7 +51,7 @@ static void assign_axes(Tiling *tiling) {
                 side->guards |= product->guards & (Guards)1 << i;
     }
     tiling->batch = group_axes(nest, outer & ~own[LEFT] & ~own[RIGHT], &product->left.address);
-    tiling->depth = group_axes(nest, nest->inner, &(Affine){0});
+    tiling->depth = group_axes(nest, nest->reduced, &(Affine){0});
 }
 
 /* Whether `address` takes shorter strides along the first group than along the second. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cuda/kernel.h"
-#include "plan/crossing.h"
+#include "plan/transposition.h"
 
 enum {
     THREADS = 256,
@@ -14,16 +14,18 @@ enum {
 /* A form is minus the side of its squares. */
 static const int sides[] = {32, 64, 16};
 
-static int64_t count_blocks(const Nest *nest, const Crossing *crossing, int side) {
-    return count_over(nest->shape, ~(axis_bit(crossing->read) | axis_bit(crossing->written))) *
-           divide_up(nest->shape.size[crossing->read], side) *
-           divide_up(nest->shape.size[crossing->written], side);
+static int64_t count_blocks(const Nest *nest, const Transposition *transposition, int side) {
+    return count_over(nest->shape,
+                      ~(axis_bit(transposition->read) | axis_bit(transposition->written))) *
+           divide_up(nest->shape.size[transposition->read], side) *
+           divide_up(nest->shape.size[transposition->written], side);
 }
 
 /* A square that overhangs the tensor costs its instructions all the same. */
-static double transpose_cycles(Context *context, Nest *nest, const Crossing *crossing, int side) {
+static double transpose_cycles(Context *context, Nest *nest, const Transposition *transposition,
+                               int side) {
     enum { INDEXING = 16 };
-    const int64_t blocks = count_blocks(nest, crossing, side);
+    const int64_t blocks = count_blocks(nest, transposition, side);
     const Accesses accesses = accesses_of(context, nest);
     double bytes = 0;
     EACH (access, accesses) {
@@ -37,16 +39,18 @@ static double transpose_cycles(Context *context, Nest *nest, const Crossing *cro
 }
 
 void offer_transposes(Context *context, Nest *nest, Schedules *schedules) {
-    const Crossing crossing = find_crossing(nest, live_terms(context, nest), SHORTEST_SIDE);
+    const Transposition transposition =
+        find_transposition(nest, live_terms(context, nest), SHORTEST_SIDE);
     int element_size = 0; /* in all the squares together */
-    for (int i = 0; i < crossing.squares; i++)
-        element_size += dtypes[nest->terms.items[crossing.terms[i]].access.buffer->dtype].size;
-    for (int i = 0; i < COUNT_OF(sides) && crossing.squares; i++) {
+    for (int i = 0; i < transposition.squares; i++)
+        element_size += dtypes[nest->terms.items[transposition.terms[i]].access.buffer->dtype].size;
+    for (int i = 0; i < COUNT_OF(sides) && transposition.squares; i++) {
         const int side = sides[i];
         if (side * (side + 1) * element_size > STATIC_SHARED_LIMIT) continue;
         PUSH(context, *schedules,
              (Schedule){SCHEDULE_LOOPS, "direct",
-                        .cycles = transpose_cycles(context, nest, &crossing, side), .form = -side,
+                        .cycles = transpose_cycles(context, nest, &transposition, side),
+                        .form = -side,
                         .form_name = format(context, "%d x %d squares", side, side)});
     }
 }
@@ -66,21 +70,22 @@ static Strings print_square_indices(Printer *printer, int read, int written) {
 }
 
 Launch plan_transpose(Context *context, Nest *nest, int form) {
-    const Crossing crossing = find_crossing(nest, live_terms(context, nest), SHORTEST_SIDE);
-    const int side = -form, read = crossing.read, written = crossing.written;
+    const Transposition transposition =
+        find_transposition(nest, live_terms(context, nest), SHORTEST_SIDE);
+    const int side = -form, read = transposition.read, written = transposition.written;
     Launch launch = start_launch(context, "cuda.transpose", nest);
     Printer *printer = &launch.printer;
     Record *record = launch.record;
     const Copy only = {0, 1, 1};
     const char **staged = NEW_ARRAY(context, const char *, nest->terms.count);
-    for (int i = 0; i < crossing.squares; i++) {
-        const Term *term = &nest->terms.items[crossing.terms[i]];
+    for (int i = 0; i < transposition.squares; i++) {
+        const Term *term = &nest->terms.items[transposition.terms[i]];
         Record *square = add_record(record, "squares");
         const char *name = format(context, "square%d", i);
         set_text(square, "name", name);
         set_text(square, "type", dtypes[term->access.buffer->dtype].c_type);
         set_text(square, "element", print_element(printer, &term->access, only));
-        staged[crossing.terms[i]] = format(context, "%s[lane][line]", name);
+        staged[transposition.terms[i]] = format(context, "%s[lane][line]", name);
     }
     set_strings(record, "read_indices", print_square_indices(printer, read, written));
 
@@ -102,7 +107,7 @@ Launch plan_transpose(Context *context, Nest *nest, int form) {
     describe_side(nest, written, side, add_record(record, "sides"));
     set_integer(record, "side", side);
     launch.threads = THREADS;
-    launch.blocks = count_blocks(nest, &crossing, side);
+    launch.blocks = count_blocks(nest, &transposition, side);
     launch.description = format(context, "transpose through %d x %d squares", side, side);
     finish_launch(&launch);
     return launch;

@@ -25,7 +25,7 @@ static int strip_length(int64_t size) {
 static void choose_strip(Spelling *spelling) {
     const Nest *nest = spelling->whole;
     const Affine *left = &nest->product->left.address;
-    const Axes sharing = ~nest->inner & ~axes_in(nest, &nest->product->right.address);
+    const Axes sharing = ~nest->reduced & ~axes_in(nest, &nest->product->right.address);
     const AxisGroup rows = group_axes(nest, sharing, left);
     for (int i = 0; i < rows.count && count_of(nest->shape) >= WORTH_STRIPS; i++) {
         const int axis = rows.axis[i], length = strip_length(nest->shape.size[axis]);
@@ -92,7 +92,7 @@ static void spell_result(Spelling *spelling) {
 
 Launch plan_untiled(Context *context, const Nest *whole) {
     Nest *nest = NEW(context, Nest);
-    *nest = (Nest){whole->shape, .inner = whole->inner};
+    *nest = (Nest){whole->shape, .reduced = whole->reduced};
     Spelling spelling = {context, whole, nest, -1, .length = 1};
     choose_strip(&spelling);
     if (spelling.strip_axis >= 0) nest->shape.size[spelling.strip_axis] /= spelling.length;

@@ -41,11 +41,11 @@ int add_term(Context *context, Nest *nest, Term term) {
     for (int i = 0; i < term.operand_count; i++) {
         const Term *operand = &nest->terms.items[term.operand[i]];
         term.varies |= operand->varies;
-        term.passes = (int)larger(term.passes, operand->passes);
+        term.sweeps = (int)larger(term.sweeps, operand->sweeps);
     }
     if (term.kind == TERM_REDUCE || term.kind == TERM_PRODUCT) {
-        term.varies = long_axes(nest->shape) & ~nest->inner;
-        term.passes++;
+        term.varies = long_axes(nest->shape) & ~nest->reduced;
+        term.sweeps++;
     }
     PUSH(context, nest->terms, term);
     return nest->terms.count - 1;
@@ -131,7 +131,7 @@ typedef LIST(Affine *) Expressions;
 static bool can_merge(const Nest *nest, Expressions expressions, int outer, int inner) {
     const Axes pair = axis_bit(outer) | axis_bit(inner);
     if (outer == inner || nest->shape.size[outer] <= 1 || nest->shape.size[inner] <= 1 ||
-        has_axis(nest->inner, outer) != has_axis(nest->inner, inner) ||
+        has_axis(nest->reduced, outer) != has_axis(nest->reduced, inner) ||
         (nest->product && has_axis(pair, nest->product->vector_axis)))
         return false;
     EACH (expression, expressions)

@@ -55,8 +55,8 @@ typedef enum {
     TERM_LOAD,    /* from `access`, but `number` unless all `guards` hold */
     TERM_INSIDE,  /* whether all `guards` hold */
     TERM_APPLY,   /* `function` of `operand` */
-    TERM_REDUCE,  /* `operand[0]`, combined by `function` over the nest's inner axes */
-    TERM_PRODUCT, /* the sum of the nest's `product` over the inner axes */
+    TERM_REDUCE,  /* `operand[0]`, combined by `function` over the nest's reduced axes */
+    TERM_PRODUCT, /* the sum of the nest's `product` over the reduced axes */
 } TermKind;
 
 typedef struct {
@@ -68,7 +68,7 @@ typedef struct {
     Access access;
     Guards guards;
     Axes varies; /* the axes that its value depends on */
-    int passes;  /* over the inner axes, that must be complete before it is known */
+    int sweeps;  /* over the reduced axes, that must be complete before it is known */
 } Term;
 
 typedef struct {
@@ -82,7 +82,7 @@ typedef LIST(Write) Writes;
  * or elements, if `panel` is 0. */
 typedef struct {
     Access left, right;
-    Guards guards; /* the nest's first; each has exactly one inner axis, with a positive step */
+    Guards guards; /* the nest's first; each has exactly one reduced axis, with a positive step */
     int vector_axis;
     int64_t panel;
     bool padded;  /* whether the last panel may be read to its end */
@@ -95,14 +95,14 @@ typedef struct {
     /* If `right` is transformed, the filters as they were, in panels of [tap, channel, filter]. */
     Access taps;
     /* If not 0, the vector axis runs through groups of this many channels, and each term takes from
-     * `left` one channel of each group: the one that the last inner axis counts. */
+     * `left` one channel of each group: the one that the last reduced axis counts. */
     int group_size;
     int form; /* the schedule's */
 } NestProduct;
 
 struct Nest {
     Shape shape;
-    Axes inner; /* visited in order, by one thread */
+    Axes reduced; /* visited in order, by one thread */
     LIST(Term) terms;
     GuardList guards;
     Writes writes;

@@ -64,7 +64,7 @@ static void describe_schedules(Context *context, const Step *step, json_t *entry
     if (!choice) return;
     const Schedule *taken = &choice->candidates.items[choice->taken];
     /* A product that became a plain reduction has left its ranking with its choice alone. */
-    if (taken->kind == SCHEDULE_REDUCTION && step->nest.inner) {
+    if (taken->kind == SCHEDULE_REDUCTION && step->nest.reduced) {
         json_array_append_new(array, new_schedule(context, taken));
         EACH (other, choice->candidates)
             if (other != taken) json_array_append_new(array, new_schedule(context, other));
@@ -91,7 +91,7 @@ static void describe_step(Describer *describer, Step *step, int loop, json_t *en
     json_object_set_new(entry, "sizes", new_integers(nest->shape.size, nest->shape.rank));
     json_t *inner = add_array(entry, "inner_axes");
     for (int axis = 0; axis < nest->shape.rank; axis++)
-        if (has_axis(nest->inner, axis)) json_array_append_new(inner, json_integer(axis));
+        if (has_axis(nest->reduced, axis)) json_array_append_new(inner, json_integer(axis));
     json_object_set_new(entry, "operations", new_real(step_operations(step) * (double)repeats));
     json_object_set_new(entry, "bytes", new_real(step_bytes(context, step) * (double)repeats));
 

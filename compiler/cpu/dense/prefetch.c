@@ -30,7 +30,7 @@ static void add_stream(Printer *printer, const Tiling *tiling, const char *side,
     const Nest *nest = printer->nest;
     const int64_t passes = tiling->split.tiles * count_over(nest->shape, outer);
     if (row / passes < LEAST_STEP) return;
-    const int64_t share = row * count_over(nest->shape, nest->inner) / passes;
+    const int64_t share = row * count_over(nest->shape, nest->reduced) / passes;
     Affine start = {.offset = passes == 1 ? smaller(distance, NEAR) : distance};
     for (int axis = 0; axis < nest->shape.rank; axis++)
         if (has_axis(outer, axis))
@@ -54,7 +54,7 @@ static void stream_panels(Printer *printer, const Tiling *tiling, Axes others, R
     const int64_t row = product->panel * dtypes[product->right.buffer->dtype].size;
     const bool one_by_one = !outer && tiling->unit_tiles == tiling->split.tiles;
     const int64_t panels = one_by_one ? 1 : tiling->unit_panels;
-    add_stream(printer, tiling, "right", panels * row * count_over(nest->shape, nest->inner), row,
+    add_stream(printer, tiling, "right", panels * row * count_over(nest->shape, nest->reduced), row,
                outer, record);
 }
 
@@ -64,7 +64,7 @@ static void stream_rows(const Printer *printer, const Tiling *tiling, Axes other
     enum { FEW_COLUMNS = 256 /* with more, the wait is small beside the arithmetic */ };
     const Nest *nest = printer->nest;
     const Access *left = &nest->product->left;
-    const Axes summed = nest->inner & long_axes(nest->shape),
+    const Axes summed = nest->reduced & long_axes(nest->shape),
                groups = groups_of_pixel(nest, others & variables_of(&nest->product->right.address));
     const int64_t depth = count_over(nest->shape, summed), rows = tallest_tile(tiling->split),
                   size = dtypes[left->buffer->dtype].size;
@@ -89,7 +89,7 @@ static void stream_rows(const Printer *printer, const Tiling *tiling, Axes other
 static void stream_matrices(Printer *printer, const Tiling *tiling, const char *side,
                             const Access *factor, int64_t width, int next, Record *record) {
     const Nest *nest = printer->nest;
-    const Axes summed = nest->inner & long_axes(nest->shape);
+    const Axes summed = nest->reduced & long_axes(nest->shape);
     const int size = dtypes[factor->buffer->dtype].size;
     if (bytes_of(factor->buffer) > BEYOND_CACHES && __builtin_popcount(summed) == 1 &&
         factor->address.step[last_axis(summed)] == width && factor->address.step[next] > 0)
@@ -111,10 +111,10 @@ static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, 
     const NestProduct *product = nest->product;
     const Access *left = &product->left;
     const int64_t *step = left->address.step;
-    const int channel = last_axis(nest->inner), size = dtypes[left->buffer->dtype].size;
+    const int channel = last_axis(nest->reduced), size = dtypes[left->buffer->dtype].size;
     int64_t runs = 1;
     for (int axis = 0; axis < nest->shape.rank; axis++)
-        if (has_axis(nest->inner, axis) && step[axis] * size >= CACHE_LINE)
+        if (has_axis(nest->reduced, axis) && step[axis] * size >= CACHE_LINE)
             runs *= nest->shape.size[axis];
     if (bytes_of(left->buffer) <= LARGE_IMAGE || runs < MANY_RUNS ||
         step[channel] <= step[tiling->row_axis])
@@ -143,7 +143,7 @@ static int64_t row_lead(const Nest *nest, const Tiling *tiling) {
     if (loads_whole_lines(nest, tiling) && bytes > BEYOND_CACHES)
         return LEAD * tiling->form.vectors;
     const bool pays = nest->shape.size[product->vector_axis] * size % CACHE_LINE &&
-                      count_over(nest->shape, nest->inner) <= MOST_TAPS &&
+                      count_over(nest->shape, nest->reduced) <= MOST_TAPS &&
                       bytes > BEYOND_CACHES / 2;
     return pays ? LEAD : 0;
 }
@@ -163,7 +163,7 @@ void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
     const bool is_shared_stream = product->streams && tiling->split.tiles > 1;
     if (tiling->form.paired || (tiling->split.rows < FEWEST_ROWS && !is_shared_stream)) return;
     const Axes others = untiled_axes(nest, tiling);
-    const Axes batch = others & axis_range(0, last_axis(nest->inner));
+    const Axes batch = others & axis_range(0, last_axis(nest->reduced));
     if (product->padded) {
         stream_panels(printer, tiling, others, record);
         stream_rows(printer, tiling, others, record);

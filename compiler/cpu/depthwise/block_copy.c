@@ -42,7 +42,7 @@ static bool find_side(const Nest *nest, int axis, int tap_axis, Side *side) {
 static bool find_sides(const Nest *nest, const Tiling *tiling, Side *down, Side *across) {
     enum { MOST_PIXELS = 32 /* across a window or between two, to bound the scratch */ };
     if (tiling->band_axis < 0 || tiling->tap_axis < 0 || padding_of(nest).count > 2) return false;
-    const Axes other_taps = nest->inner & long_axes(nest->shape) & ~axis_bit(tiling->tap_axis);
+    const Axes other_taps = nest->reduced & long_axes(nest->shape) & ~axis_bit(tiling->tap_axis);
     return __builtin_popcount(other_taps) == 1 &&
            find_side(nest, tiling->band_axis, last_axis(other_taps), down) &&
            find_side(nest, tiling->row_axis, tiling->tap_axis, across) &&

@@ -7,8 +7,8 @@
 /* A unit is long enough to hide the divisions that find where it is. */
 enum { UNIT_CYCLES = 2000 };
 
-static void describe_position(const void *passes, Run run, Record *span) {
-    describe_passes(passes, run, span);
+static void describe_position(const void *sweeps, Run run, Record *span) {
+    describe_sweeps(sweeps, run, span);
 }
 
 /* A unit is one position of each outer axis before `first`, and `length` positions of `cut`. */
@@ -40,8 +40,8 @@ Routine plan_loops(Context *context, const Isa *isa, Nest *nest) {
                        new_record(context),
                        {context, nest, traversal.lanes, .vector_axis = traversal.vector_axis},
                        .cycles = traversal.cycles};
-    const Passes passes = plan_passes(&routine.printer, traversal);
-    routine.scratch_size = passes.scratch_size;
+    const Sweeps sweeps = plan_sweeps(&routine.printer, traversal);
+    routine.scratch_size = sweeps.scratch_size;
 
     const Units units = choose_units(nest, &traversal);
     Digits digits = {0};
@@ -56,9 +56,9 @@ Routine plan_loops(Context *context, const Isa *isa, Nest *nest) {
         set_integer(routine.record, "block", units.length);
         set_integer(routine.record, "size", nest->shape.size[units.cut]);
     }
-    set_strings(routine.record, "invariants", print_invariants(&passes));
-    describe_loops(&passes, traversal.outer, units.first, units.cut, (Run){1, traversal.lanes},
-                   routine.record, describe_position, &passes);
+    set_strings(routine.record, "invariants", print_invariants(&sweeps));
+    describe_loops(&sweeps, traversal.outer, units.first, units.cut, (Run){1, traversal.lanes},
+                   routine.record, describe_position, &sweeps);
     finish_routine(&routine, digits);
     return routine;
 }

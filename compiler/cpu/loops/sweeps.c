@@ -9,7 +9,7 @@
 enum {
     /* A sum moves up to another accumulator after this many terms, so that it never stalls. */
     SUM_BLOCK = 256,
-    /* A value this dear, that two passes need, is kept in scratch if a row of it is this small. */
+    /* A value this dear, that two sweeps need, is kept in scratch if a row of it is this small. */
     WORTH_KEEPING = 10,
     MOST_SCRATCH = 1 << 18,
     SMALL_WINDOW = 9,
@@ -17,68 +17,68 @@ enum {
     WRITE_LEAD = 2048, /* bytes */
 };
 
-static bool is_inner(const Nest *nest, Axes varies) { return (varies & nest->inner) != 0; }
+static bool is_reduced(const Nest *nest, Axes varies) { return (varies & nest->reduced) != 0; }
 
-static int64_t slot_size(const Passes *passes, const Term *term) {
-    return (int64_t)passes->traversal.lanes * dtypes[term->dtype].size;
+static int64_t slot_size(const Sweeps *sweeps, const Term *term) {
+    return (int64_t)sweeps->traversal.lanes * dtypes[term->dtype].size;
 }
 
-/* Follows the uses of a pass down to what is known outside it, or was kept by an earlier one. */
-static void close_pass(Passes *passes, int pass) {
-    const Nest *nest = passes->printer->nest;
-    uint8_t *uses = passes->inside[pass];
+/* Follows the uses of a sweep down to what is known outside it, or was kept by an earlier one. */
+static void close_sweep(Sweeps *sweeps, int sweep) {
+    const Nest *nest = sweeps->printer->nest;
+    uint8_t *uses = sweeps->inside[sweep];
     for (int index = nest->terms.count - 1; index >= 0; index--) {
         const Term *term = &nest->terms.items[index];
         if (!uses[index]) continue;
-        if (!is_inner(nest, term->varies)) {
-            passes->outside[index] |= uses[index];
+        if (!is_reduced(nest, term->varies)) {
+            sweeps->outside[index] |= uses[index];
             uses[index] = UNUSED;
             continue;
         }
-        const int64_t row =
-            saturating_multiply(passes->turns, passes->traversal.copies * slot_size(passes, term));
+        const int64_t row = saturating_multiply(sweeps->iterations,
+                                                sweeps->traversal.copies * slot_size(sweeps, term));
         const bool dear = functions[term->function].cost >= WORTH_KEEPING && term->dtype != I64;
-        for (int earlier = 0; earlier < pass && dear && passes->kept_after[index] < 0; earlier++) {
-            if (!passes->inside[earlier][index] || row > MOST_SCRATCH - passes->scratch_size)
+        for (int earlier = 0; earlier < sweep && dear && sweeps->kept_after[index] < 0; earlier++) {
+            if (!sweeps->inside[earlier][index] || row > MOST_SCRATCH - sweeps->scratch_size)
                 continue;
-            passes->kept_after[index] = earlier;
-            passes->kept_at[index] = passes->scratch_size;
-            passes->scratch_size += round_up(row, 64);
+            sweeps->kept_after[index] = earlier;
+            sweeps->kept_at[index] = sweeps->scratch_size;
+            sweeps->scratch_size += round_up(row, 64);
         }
-        if (passes->kept_after[index] < 0) use_operands(nest, term, uses);
+        if (sweeps->kept_after[index] < 0) use_operands(nest, term, uses);
     }
 }
 
-static int64_t count_turns(const Nest *nest, Traversal traversal) {
+static int64_t count_iterations(const Nest *nest, Traversal traversal) {
     Shape shape = nest->shape;
     if (traversal.vector_axis >= 0)
         shape.size[traversal.vector_axis] = divide_up(shape.size[traversal.vector_axis],
                                                       (int64_t)traversal.lanes * traversal.copies);
-    return count_over(shape, nest->inner);
+    return count_over(shape, nest->reduced);
 }
 
-Passes plan_passes(Printer *printer, Traversal traversal) {
+Sweeps plan_sweeps(Printer *printer, Traversal traversal) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const int terms = nest->terms.count;
-    Passes passes = {printer,
+    Sweeps sweeps = {printer,
                      traversal,
                      .outside = NEW_ARRAY(context, uint8_t, terms),
                      .kept_after = NEW_ARRAY(context, int, terms),
                      .kept_at = NEW_ARRAY(context, int64_t, terms),
-                     .turns = count_turns(nest, traversal)};
-    for (int index = 0; index < terms; index++) passes.kept_after[index] = -1;
+                     .iterations = count_iterations(nest, traversal)};
+    for (int index = 0; index < terms; index++) sweeps.kept_after[index] = -1;
     EACH (write, nest->writes)
-        passes.count = (int)larger(passes.count, nest->terms.items[write->term].passes +
-                                                     is_inner(nest, write->varies));
-    passes.inside = NEW_ARRAY(context, uint8_t *, passes.count);
-    for (int pass = 0; pass < passes.count; pass++)
-        passes.inside[pass] = NEW_ARRAY(context, uint8_t, terms);
+        sweeps.count = (int)larger(sweeps.count, nest->terms.items[write->term].sweeps +
+                                                     is_reduced(nest, write->varies));
+    sweeps.inside = NEW_ARRAY(context, uint8_t *, sweeps.count);
+    for (int sweep = 0; sweep < sweeps.count; sweep++)
+        sweeps.inside[sweep] = NEW_ARRAY(context, uint8_t, terms);
 
-    /* All inner writes wait for the last pass, so that a tensor can be updated in place. */
+    /* All reduced writes wait for the last sweep, so that a tensor can be updated in place. */
     EACH (write, nest->writes) {
         uint8_t *uses =
-            is_inner(nest, write->varies) ? passes.inside[passes.count - 1] : passes.outside;
+            is_reduced(nest, write->varies) ? sweeps.inside[sweeps.count - 1] : sweeps.outside;
         uses[write->term] |= AS_VALUE;
         use_address(nest, &write->access.address, uses);
     }
@@ -86,99 +86,101 @@ Passes plan_passes(Printer *printer, Traversal traversal) {
     for (int index = 0; index < terms; index++) {
         const Term *term = &nest->terms.items[index];
         if (live[index] && term->kind == TERM_REDUCE)
-            use_operands(nest, term, passes.inside[term->passes - 1]);
+            use_operands(nest, term, sweeps.inside[term->sweeps - 1]);
     }
-    for (int pass = 0; pass < passes.count; pass++) close_pass(&passes, pass);
+    for (int sweep = 0; sweep < sweeps.count; sweep++) close_sweep(&sweeps, sweep);
     for (int index = terms - 1; index >= 0; index--)
-        if (passes.outside[index] && nest->terms.items[index].kind != TERM_REDUCE)
-            use_operands(nest, &nest->terms.items[index], passes.outside);
-    return passes;
+        if (sweeps.outside[index] && nest->terms.items[index].kind != TERM_REDUCE)
+            use_operands(nest, &nest->terms.items[index], sweeps.outside);
+    return sweeps;
 }
 
-static Copy copy_of(const Passes *passes, Run run, int copy) {
+static Copy copy_of(const Sweeps *sweeps, Run run, int copy) {
     return (Copy){copy, run.copies,
-                  copy == run.copies - 1 ? run.last_lanes : passes->traversal.lanes};
+                  copy == run.copies - 1 ? run.last_lanes : sweeps->traversal.lanes};
 }
 
-static bool is_invariant(const Term *term) { return !term->varies && !term->passes; }
+static bool is_invariant(const Term *term) { return !term->varies && !term->sweeps; }
 
-Strings print_invariants(const Passes *passes) {
-    const Nest *nest = passes->printer->nest;
+Strings print_invariants(const Sweeps *sweeps) {
+    const Nest *nest = sweeps->printer->nest;
     Strings lines = {0};
     for (int index = 0; index < nest->terms.count; index++)
         if (is_invariant(&nest->terms.items[index]))
-            print_term(passes->printer, index, passes->outside[index], (Copy){0, 1, 1}, &lines);
+            print_term(sweeps->printer, index, sweeps->outside[index], (Copy){0, 1, 1}, &lines);
     return lines;
 }
 
-/* The terms outside the passes that are known once `done` of those are. */
-static void print_outer_terms(const Passes *passes, int done, Run run, Strings *lines) {
-    const Nest *nest = passes->printer->nest;
+/* The terms outside the sweeps that are known once `done` of those are. */
+static void print_outer_terms(const Sweeps *sweeps, int done, Run run, Strings *lines) {
+    const Nest *nest = sweeps->printer->nest;
     for (int index = 0; index < nest->terms.count; index++) {
         const Term *term = &nest->terms.items[index];
-        for (int copy = 0; copy < run.copies && term->passes == done && !is_invariant(term); copy++)
-            print_term(passes->printer, index, passes->outside[index], copy_of(passes, run, copy),
+        for (int copy = 0; copy < run.copies && term->sweeps == done && !is_invariant(term); copy++)
+            print_term(sweeps->printer, index, sweeps->outside[index], copy_of(sweeps, run, copy),
                        lines);
     }
 }
 
 /* How many elements the loops write one after another. */
-static int64_t written_in_order(const Passes *passes, const Access *access, bool inner) {
+static int64_t written_in_order(const Sweeps *sweeps, const Access *access, bool reduced) {
     int64_t run = 1;
-    for (int list = inner; list >= 0; list--) {
-        const AxisList *axes = list ? &passes->traversal.inner : &passes->traversal.outer;
+    for (int list = reduced; list >= 0; list--) {
+        const AxisList *axes = list ? &sweeps->traversal.reduced : &sweeps->traversal.outer;
         for (int position = axes->count - 1; position >= 0; position--) {
             if (access->address.step[axes->axis[position]] != run) return run;
-            run *= passes->printer->nest->shape.size[axes->axis[position]];
+            run *= sweeps->printer->nest->shape.size[axes->axis[position]];
         }
     }
     return run;
 }
 
 /* Processors fetch ahead of a stream of loads, but some hardly do for one of stores. */
-static bool fetches_ahead(const Passes *passes, const Access *access, bool inner, int copy) {
-    const int size = dtypes[access->buffer->dtype].size, lanes = passes->traversal.lanes;
+static bool fetches_ahead(const Sweeps *sweeps, const Access *access, bool reduced, int copy) {
+    const int size = dtypes[access->buffer->dtype].size, lanes = sweeps->traversal.lanes;
     return lanes > 1 && copy * lanes * size % CACHE_LINE == 0 &&
            bytes_of(access->buffer) > BEYOND_CACHES / 2 &&
-           written_in_order(passes, access, inner) >= 8 * WRITE_LEAD / size;
+           written_in_order(sweeps, access, reduced) >= 8 * WRITE_LEAD / size;
 }
 
-static void print_writes(const Passes *passes, bool inner, Run run, Strings *lines) {
-    const Nest *nest = passes->printer->nest;
+static void print_writes(const Sweeps *sweeps, bool reduced, Run run, Strings *lines) {
+    const Nest *nest = sweeps->printer->nest;
     EACH (write, nest->writes)
-        for (int copy = 0; copy < run.copies && is_inner(nest, write->varies) == inner; copy++) {
-            const Copy own = copy_of(passes, run, copy);
-            print_write(passes->printer, write, own, lines);
-            if (fetches_ahead(passes, &write->access, inner, copy))
-                PUSH(passes->printer->context, *lines,
-                     print_prefetch(passes->printer, &write->access, own, WRITE_LEAD));
+        for (int copy = 0; copy < run.copies && is_reduced(nest, write->varies) == reduced;
+             copy++) {
+            const Copy own = copy_of(sweeps, run, copy);
+            print_write(sweeps->printer, write, own, lines);
+            if (fetches_ahead(sweeps, &write->access, reduced, copy))
+                PUSH(sweeps->printer->context, *lines,
+                     print_prefetch(sweeps->printer, &write->access, own, WRITE_LEAD));
         }
 }
 
 typedef struct {
-    const Passes *passes;
+    const Sweeps *sweeps;
     int number;
     bool across_lanes; /* whether the vector axis is reduced */
     int accumulators;  /* for each reduction */
     bool counts;       /* whether it needs the variable `turn` */
-} Pass;
+} Sweep;
 
-static bool reduces_in(const Pass *pass, int index) {
-    const Term *term = &pass->passes->printer->nest->terms.items[index];
-    return term->kind == TERM_REDUCE && pass->passes->outside[index] &&
-           term->passes == pass->number + 1;
+static bool reduces_in(const Sweep *sweep, int index) {
+    const Term *term = &sweep->sweeps->printer->nest->terms.items[index];
+    return term->kind == TERM_REDUCE && sweep->sweeps->outside[index] &&
+           term->sweeps == sweep->number + 1;
 }
 
-static int levels_of(const Pass *pass, const Term *term) {
+static int levels_of(const Sweep *sweep, const Term *term) {
     int levels = 1;
     if (term->function == F_ADD && is_float(term->dtype))
-        for (int64_t turns = pass->passes->turns; turns > 2 * SUM_BLOCK; turns /= SUM_BLOCK)
+        for (int64_t iterations = sweep->sweeps->iterations; iterations > 2 * SUM_BLOCK;
+             iterations /= SUM_BLOCK)
             levels++;
     return levels;
 }
 
-static const char *accumulator(const Pass *pass, int index, int copy, int level) {
-    return format(pass->passes->printer->context, level ? "total%d_%d_%d" : "total%d_%d", index,
+static const char *accumulator(const Sweep *sweep, int index, int copy, int level) {
+    return format(sweep->sweeps->printer->context, level ? "total%d_%d_%d" : "total%d_%d", index,
                   copy, level);
 }
 
@@ -186,33 +188,33 @@ static const char *combine(const Printer *printer, const Term *term, const char 
     return print_function(printer, term->function, term->dtype, (const char *[]){a, b});
 }
 
-static void print_inner_term(const Pass *pass, int index, Copy copy, Strings *lines) {
-    const Passes *passes = pass->passes;
-    Printer *printer = passes->printer;
+static void print_reduced_term(const Sweep *sweep, int index, Copy copy, Strings *lines) {
+    const Sweeps *sweeps = sweep->sweeps;
+    Printer *printer = sweeps->printer;
     Context *context = printer->context;
     const Term *term = &printer->nest->terms.items[index];
-    const int kept_after = passes->kept_after[index];
-    if (kept_after < 0 || kept_after == pass->number)
-        print_term(printer, index, passes->inside[pass->number][index], copy, lines);
+    const int kept_after = sweeps->kept_after[index];
+    if (kept_after < 0 || kept_after == sweep->number)
+        print_term(printer, index, sweeps->inside[sweep->number][index], copy, lines);
     if (kept_after < 0 || (copy.copy && !differs_by_copy(printer, term))) return;
     const char *type = vector_type(printer, term->dtype), *name = term_name(printer, index, copy);
     const char *slot = format(context, "(%s *)work->scratch + %d * turn + %" PRId64,
-                              dtypes[term->dtype].c_type, passes->traversal.copies * printer->lanes,
-                              passes->kept_at[index] / dtypes[term->dtype].size +
+                              dtypes[term->dtype].c_type, sweeps->traversal.copies * printer->lanes,
+                              sweeps->kept_at[index] / dtypes[term->dtype].size +
                                   (int64_t)copy.copy * printer->lanes);
     PUSH(context, *lines,
-         kept_after == pass->number
+         kept_after == sweep->number
              ? format(context, "%s_store(%s, %s);", type, slot, name)
              : format(context, "const %s %s = %s_load(%s);", type, name, type, slot));
 }
 
-static void print_accumulation(const Pass *pass, int index, Copy copy, Strings *lines) {
-    const Printer *printer = pass->passes->printer;
+static void print_accumulation(const Sweep *sweep, int index, Copy copy, Strings *lines) {
+    const Printer *printer = sweep->sweeps->printer;
     Context *context = printer->context;
     const Term *term = &printer->nest->terms.items[index];
     const char *value = term_name(printer, term->operand[0], copy),
-               *total = accumulator(pass, index, copy.copy, 0);
-    if (pass->across_lanes && copy.lanes < printer->lanes) {
+               *total = accumulator(sweep, index, copy.copy, 0);
+    if (sweep->across_lanes && copy.lanes < printer->lanes) {
         const char *mask = vector_type(printer, BOOL);
         value = format(context, "%s_select(%s_less(%s_ramp(), %s_splat(%d)), %s, %s)",
                        vector_type(printer, term->dtype), mask, mask, mask, copy.lanes, value,
@@ -221,20 +223,20 @@ static void print_accumulation(const Pass *pass, int index, Copy copy, Strings *
     PUSH(context, *lines, format(context, "%s = %s;", total, combine(printer, term, total, value)));
 }
 
-static void describe_carries(const Pass *pass, Record *span) {
-    const Printer *printer = pass->passes->printer;
+static void describe_carries(const Sweep *sweep, Record *span) {
+    const Printer *printer = sweep->sweeps->printer;
     Context *context = printer->context;
     int64_t period = SUM_BLOCK;
     for (int level = 1;; level++, period *= SUM_BLOCK) {
         Strings lines = {0};
         for (int index = 0; index < printer->nest->terms.count; index++) {
             const Term *term = &printer->nest->terms.items[index];
-            for (int copy = 0; copy < pass->accumulators && reduces_in(pass, index) &&
-                               level < levels_of(pass, term);
+            for (int copy = 0; copy < sweep->accumulators && reduces_in(sweep, index) &&
+                               level < levels_of(sweep, term);
                  copy++) {
-                const char *low = accumulator(pass, index, copy, level - 1);
+                const char *low = accumulator(sweep, index, copy, level - 1);
                 PUSH(context, lines,
-                     format(context, "%s += %s;", accumulator(pass, index, copy, level), low));
+                     format(context, "%s += %s;", accumulator(sweep, index, copy, level), low));
                 PUSH(context, lines,
                      format(context, "%s = %s;", low,
                             print_splat(printer, term->dtype, (Number){0})));
@@ -247,78 +249,79 @@ static void describe_carries(const Pass *pass, Record *span) {
     }
 }
 
-static void describe_turn(const void *state, Run run, Record *span) {
-    const Pass *pass = state;
-    const Passes *passes = pass->passes;
-    const int terms = passes->printer->nest->terms.count;
+static void describe_iteration(const void *state, Run run, Record *span) {
+    const Sweep *sweep = state;
+    const Sweeps *sweeps = sweep->sweeps;
+    const int terms = sweeps->printer->nest->terms.count;
     Strings lines = {0};
     for (int index = 0; index < terms; index++)
-        for (int copy = 0; copy < run.copies && passes->inside[pass->number][index]; copy++)
-            print_inner_term(pass, index, copy_of(passes, run, copy), &lines);
+        for (int copy = 0; copy < run.copies && sweeps->inside[sweep->number][index]; copy++)
+            print_reduced_term(sweep, index, copy_of(sweeps, run, copy), &lines);
     for (int index = 0; index < terms; index++)
-        for (int copy = 0; copy < run.copies && reduces_in(pass, index); copy++)
-            print_accumulation(pass, index, copy_of(passes, run, copy), &lines);
-    if (pass->number == passes->count - 1) print_writes(passes, true, run, &lines);
+        for (int copy = 0; copy < run.copies && reduces_in(sweep, index); copy++)
+            print_accumulation(sweep, index, copy_of(sweeps, run, copy), &lines);
+    if (sweep->number == sweeps->count - 1) print_writes(sweeps, true, run, &lines);
     set_strings(span, "statements", lines);
-    set_flag(span, "counts", pass->counts);
-    describe_carries(pass, span);
+    set_flag(span, "counts", sweep->counts);
+    describe_carries(sweep, span);
 }
 
 /* Declares a reduction's accumulators in `before`, and its value in `after`. */
-static void print_reduction(const Pass *pass, int index, Run run, Strings *before, Strings *after) {
-    const Printer *printer = pass->passes->printer;
+static void print_reduction(const Sweep *sweep, int index, Run run, Strings *before,
+                            Strings *after) {
+    const Printer *printer = sweep->sweeps->printer;
     Context *context = printer->context;
     const Term *term = &printer->nest->terms.items[index];
     const char *type = vector_type(printer, term->dtype), *total = NULL;
     const char *start = print_splat(printer, term->dtype, identity_of(term->function, term->dtype));
-    for (int copy = 0; copy < pass->accumulators; copy++) {
-        for (int level = 0; level < levels_of(pass, term); level++) {
-            const char *name = accumulator(pass, index, copy, level);
+    for (int copy = 0; copy < sweep->accumulators; copy++) {
+        for (int level = 0; level < levels_of(sweep, term); level++) {
+            const char *name = accumulator(sweep, index, copy, level);
             PUSH(context, *before, format(context, "%s %s = %s;", type, name, start));
             if (total)
                 PUSH(context, *after,
                      format(context, "%s = %s;", name, combine(printer, term, total, name)));
             total = name;
         }
-        if (pass->across_lanes && copy < pass->accumulators - 1) continue;
-        if (pass->across_lanes) /* Combining with the identity wraps a narrow integer. */
+        if (sweep->across_lanes && copy < sweep->accumulators - 1) continue;
+        if (sweep->across_lanes) /* Combining with the identity wraps a narrow integer. */
             total = format(context, "%s_fold_%s(%s)", type, functions[term->function].name, total);
-        if (pass->across_lanes && dtypes[term->dtype].size == 1)
+        if (sweep->across_lanes && dtypes[term->dtype].size == 1)
             total = combine(printer, term, total, start);
         PUSH(context, *after,
              format(context, "const %s %s = %s;", type,
-                    term_name(printer, index, copy_of(pass->passes, run, copy)), total));
+                    term_name(printer, index, copy_of(sweep->sweeps, run, copy)), total));
         total = NULL;
     }
 }
 
-void describe_passes(const Passes *passes, Run run, Record *span) {
-    const Nest *nest = passes->printer->nest;
-    const Traversal *traversal = &passes->traversal;
+void describe_sweeps(const Sweeps *sweeps, Run run, Record *span) {
+    const Nest *nest = sweeps->printer->nest;
+    const Traversal *traversal = &sweeps->traversal;
     const bool across_lanes =
-        traversal->vector_axis >= 0 && has_axis(nest->inner, traversal->vector_axis);
+        traversal->vector_axis >= 0 && has_axis(nest->reduced, traversal->vector_axis);
     const int64_t vectors =
         across_lanes ? divide_up(nest->shape.size[traversal->vector_axis], traversal->lanes) : 0;
     Strings lines = {0};
-    print_outer_terms(passes, 0, run, &lines);
-    for (int number = 0; number < passes->count; number++) {
-        Pass pass = {passes, number, across_lanes,
-                     across_lanes ? (int)smaller(traversal->copies, vectors) : run.copies, false};
+    print_outer_terms(sweeps, 0, run, &lines);
+    for (int number = 0; number < sweeps->count; number++) {
+        Sweep sweep = {sweeps, number, across_lanes,
+                       across_lanes ? (int)smaller(traversal->copies, vectors) : run.copies, false};
         Strings after = {0};
         for (int index = 0; index < nest->terms.count; index++) {
-            pass.counts |= passes->inside[number][index] && passes->kept_after[index] >= 0;
-            if (!reduces_in(&pass, index)) continue;
-            pass.counts |= levels_of(&pass, &nest->terms.items[index]) > 1;
-            print_reduction(&pass, index, run, &lines, &after);
+            sweep.counts |= sweeps->inside[number][index] && sweeps->kept_after[index] >= 0;
+            if (!reduces_in(&sweep, index)) continue;
+            sweep.counts |= levels_of(&sweep, &nest->terms.items[index]) > 1;
+            print_reduction(&sweep, index, run, &lines, &after);
         }
-        Record *record = add_record(span, "passes");
+        Record *record = add_record(span, "sweeps");
         set_strings(record, "before", lines);
-        set_flag(record, "counts", pass.counts);
-        describe_loops(passes, traversal->inner, 0, -1, run, record, describe_turn, &pass);
+        set_flag(record, "counts", sweep.counts);
+        describe_loops(sweeps, traversal->reduced, 0, -1, run, record, describe_iteration, &sweep);
         lines = after;
-        print_outer_terms(passes, number + 1, run, &lines);
+        print_outer_terms(sweeps, number + 1, run, &lines);
     }
-    print_writes(passes, false, run, &lines);
+    print_writes(sweeps, false, run, &lines);
     set_strings(span, "statements", lines);
 }
 
@@ -332,22 +335,22 @@ static Record *add_loop(Record *parent, const char *list, const char *index, con
     return loop;
 }
 
-/* Unrolled, a small window's guards and loads are shared between its passes, and a larger one's
+/* Unrolled, a small window's guards and loads are shared between its sweeps, and a larger one's
  * masks are constants. */
-static bool is_unrolled(const Passes *passes, int axis) {
-    const Printer *printer = passes->printer;
+static bool is_unrolled(const Sweeps *sweeps, int axis) {
+    const Printer *printer = sweeps->printer;
     const Nest *nest = printer->nest;
-    if (!has_axis(nest->inner, axis) || printer->lanes == 1) return false;
-    return passes->turns <= SMALL_WINDOW ||
+    if (!has_axis(nest->reduced, axis) || printer->lanes == 1) return false;
+    return sweeps->iterations <= SMALL_WINDOW ||
            (nest->shape.size[axis] <= SHORT_ROW &&
             guards_along(nest, guards_along(nest, ~(Guards)0, axis), printer->vector_axis));
 }
 
-void describe_loops(const Passes *passes, AxisList axes, int first, int cut, Run around,
+void describe_loops(const Sweeps *sweeps, AxisList axes, int first, int cut, Run around,
                     Record *parent, SpanBody *body, const void *state) {
-    const Printer *printer = passes->printer;
+    const Printer *printer = sweeps->printer;
     Context *context = printer->context;
-    const Traversal *traversal = &passes->traversal;
+    const Traversal *traversal = &sweeps->traversal;
     for (int position = first; position < axes.count; position++) {
         const int axis = axes.axis[position];
         const bool blocked = axis == cut;
@@ -356,7 +359,7 @@ void describe_loops(const Passes *passes, AxisList axes, int first, int cut, Run
         if (axis != traversal->vector_axis) {
             Record *loop = add_loop(parent, "loops", index, start,
                                     blocked ? "stop" : format(context, "%" PRId64, size), 1);
-            if (is_unrolled(passes, axis)) set_integer(loop, "unroll", size);
+            if (is_unrolled(sweeps, axis)) set_integer(loop, "unroll", size);
             continue;
         }
         const int64_t width = (int64_t)traversal->lanes * traversal->copies, rest = size % width;

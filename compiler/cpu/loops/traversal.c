@@ -17,7 +17,7 @@ int widest_element(const Nest *nest) {
 
 bool can_vectorize(const Nest *nest, int axis) {
     EACH (term, nest->terms)
-        if (guards_along(nest, term->guards, axis) && !(nest->inner && is_maskable(nest, axis)))
+        if (guards_along(nest, term->guards, axis) && !(nest->reduced && is_maskable(nest, axis)))
             return false;
     for (int i = 0; i < nest->lookup_count; i++)
         if (has_axis(nest->terms.items[nest->lookup_term[i]].varies, axis)) return false;
@@ -27,10 +27,10 @@ bool can_vectorize(const Nest *nest, int axis) {
 }
 
 /* How often something that depends on `varies` is computed. */
-static double turns(const Nest *nest, Axes varies, int axis, int lanes) {
+static double repetitions(const Nest *nest, Axes varies, int axis, int lanes) {
     Shape shape = nest->shape;
     if (axis >= 0) shape.size[axis] = divide_up(shape.size[axis], lanes);
-    return (double)count_over(shape, !varies ? 0 : varies & nest->inner ? ~0U : ~nest->inner);
+    return (double)count_over(shape, !varies ? 0 : varies & nest->reduced ? ~0U : ~nest->reduced);
 }
 
 /* Whether lanes this many elements apart crowd into a few sets of the cache. */
@@ -39,7 +39,7 @@ static bool shares_sets(int64_t step) { return step % 512 == 0 || step == 256; }
 static double price(const Nest *nest, int axis, int lanes) {
     enum { FOLD = 12 };
     const double used = axis < 0 ? 1 : (double)smaller(nest->shape.size[axis], lanes);
-    double cycles = turns(nest, ~0U, axis, lanes) / 2;
+    double cycles = repetitions(nest, ~0U, axis, lanes) / 2;
     EACH (term, nest->terms) {
         const int64_t step = axis < 0 ? 0 : term->access.address.step[axis];
         double each =
@@ -48,14 +48,15 @@ static double price(const Nest *nest, int axis, int lanes) {
             each += step == 0 || step == 1 ? 0.5
                     : magnitude(step) <= 4 ? 3
                                            : (shares_sets(step) ? 1.5 : 0.6) * used;
-        cycles += each * turns(nest, term->kind == TERM_REDUCE ? ~0U : term->varies, axis, lanes);
-        if (term->kind == TERM_REDUCE && axis >= 0 && has_axis(nest->inner, axis))
-            cycles += FOLD * turns(nest, term->varies, axis, lanes);
+        cycles +=
+            each * repetitions(nest, term->kind == TERM_REDUCE ? ~0U : term->varies, axis, lanes);
+        if (term->kind == TERM_REDUCE && axis >= 0 && has_axis(nest->reduced, axis))
+            cycles += FOLD * repetitions(nest, term->varies, axis, lanes);
     }
     EACH (write, nest->writes) {
         const int64_t step = axis < 0 ? 0 : write->access.address.step[axis];
         cycles += (step == 0 || step == 1 ? 1 : (shares_sets(step) ? 3 : 1.2) * used) *
-                  turns(nest, write->varies, axis, lanes);
+                  repetitions(nest, write->varies, axis, lanes);
     }
     return cycles;
 }
@@ -104,12 +105,14 @@ Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest) {
         if (cycles < best.cycles) best = (Traversal){lanes, axis, 1, .cycles = cycles};
     }
     /* Short bodies are repeated to spread the loop's cost, and sums to have several in flight. */
-    const double body = best.cycles / turns(nest, ~0U, best.vector_axis, best.lanes);
+    const double body = best.cycles / repetitions(nest, ~0U, best.vector_axis, best.lanes);
     if (best.vector_axis >= 0)
-        best.copies = body < (nest->inner ? 20 : 5) ? 4 : body < (nest->inner ? 40 : 16) ? 2 : 1;
+        best.copies = body < (nest->reduced ? 20 : 5)    ? 4
+                      : body < (nest->reduced ? 40 : 16) ? 2
+                                                         : 1;
     const Accesses accesses = accesses_of(context, nest);
-    best.outer = order_axes(nest, accesses, ~nest->inner, best.vector_axis);
-    best.inner = order_axes(nest, accesses, nest->inner, best.vector_axis);
+    best.outer = order_axes(nest, accesses, ~nest->reduced, best.vector_axis);
+    best.reduced = order_axes(nest, accesses, nest->reduced, best.vector_axis);
     best.transposes = transposes(nest, accesses, best.outer, best.vector_axis);
     if (best.transposes) best.copies = best.lanes < 16 ? 2 : 1;
     return best;

@@ -10,9 +10,9 @@ typedef struct {
 } AxisList;
 
 typedef struct {
-    int lanes, vector_axis; /* 1 and -1 for scalar code */
-    int copies;             /* vectors in each turn of the innermost loop */
-    AxisList outer, inner;  /* outermost first, with the vector axis last in its list */
+    int lanes, vector_axis;  /* 1 and -1 for scalar code */
+    int copies;              /* vectors in each turn of the innermost loop */
+    AxisList outer, reduced; /* outermost first, with the vector axis last in its list */
     /* Whether some tensor lies across the vectors and along the outer axis before theirs. A short
      * stretch of the vector axis is then taken down the whole of that one, to use up its lines. */
     bool transposes;

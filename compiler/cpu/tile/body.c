@@ -253,7 +253,7 @@ static int describe_segments(const Tile *tile, SumLoops loops, Touches touches,
         banks, describe_segment(tile, loops, touches, outer, add_record(parent, "segments")));
 }
 
-/* The loops of one segment, over the inner axes from `first_axis` on. */
+/* The loops of one segment, over the reduced axes from `first_axis` on. */
 static SumLoops own_loops(const Tile *tile, int first_axis, Phase phase, const Segment *segment) {
     const Nest *nest = tile->printer->nest;
     const Tiling *tiling = tile->tiling;
@@ -267,7 +267,7 @@ static SumLoops own_loops(const Tile *tile, int first_axis, Phase phase, const S
             loop.first = phase.first;
             loop.count = phase.end - phase.first;
         }
-        if (has_axis(nest->inner, axis)) nest_loop(tile->printer->context, &loops, loop);
+        if (has_axis(nest->reduced, axis)) nest_loop(tile->printer->context, &loops, loop);
     }
     return loops;
 }
@@ -282,7 +282,7 @@ void describe_tile(const Tile *tile, Record *record) {
     const int first_own = unrolled || variant->segments.count <= 1 ? 0 : tiling->tap_axis;
     SumLoops shared = {0};
     for (int axis = 0; axis < first_own; axis++)
-        if (has_axis(nest->inner, axis)) nest_loop(context, &shared, loop_over(tile, axis));
+        if (has_axis(nest->reduced, axis)) nest_loop(context, &shared, loop_over(tile, axis));
     Text left = {.context = context}, right = {.context = context};
     append(&left, "left");
     append(&right, "right");

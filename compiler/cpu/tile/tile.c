@@ -17,12 +17,12 @@ static const char *steps_over(Printer *printer, Affine distance, int64_t step) {
     return step == 1 ? text : format(printer->context, "(%s) / %" PRId64, text, step);
 }
 
-/* The loop over an inner axis covers the steps that keep every guard on it inside its tensor. */
+/* The loop over a reduced axis covers the steps that keep every guard on it inside its tensor. */
 static void describe_bounds(Printer *printer, const Tiling *tiling, Record *record) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     for (int axis = 0; axis < nest->shape.rank; axis++) {
-        if (!has_axis(nest->inner, axis) || !is_bounded(nest, tiling, axis)) continue;
+        if (!has_axis(nest->reduced, axis) || !is_bounded(nest, tiling, axis)) continue;
         const char *start = "0", *stop = format(context, "%" PRId64,
                                                 nest->shape.size[axis] +
                                                     (axis == tiling->lag_axis ? tiling->lag : 0));
@@ -51,7 +51,7 @@ static void describe_factor(Printer *printer, const Access *access, bool in_pane
     Affine address = access->address;
     address.offset -= operand.start;
     for (int axis = 0; axis < MAX_RANK; axis++)
-        if (has_axis(printer->nest->inner, axis) || (in_panels && axis == printer->vector_axis))
+        if (has_axis(printer->nest->reduced, axis) || (in_panels && axis == printer->vector_axis))
             address.step[axis] = 0;
     set_text(record, format(context, "%s_pointer", side), operand.name);
     set_text(record, format(context, "%s_offset", side), print_affine(printer, address));
@@ -76,11 +76,11 @@ static const char *window_name(const Printer *printer, int axis) {
     return format(printer->context, "window%d", axis);
 }
 
-/* The axes that split a sum are numbered after the inner ones, and go outermost. */
+/* The axes that split a sum are numbered after the reduced ones, and go outermost. */
 static void add_digits(const Printer *printer, Axes axes, Digits *digits) {
     const Nest *nest = printer->nest;
     for (int i = 1; i <= nest->shape.rank; i++) {
-        const int axis = (last_axis(nest->inner) + i) % nest->shape.rank;
+        const int axis = (last_axis(nest->reduced) + i) % nest->shape.rank;
         if (!has_axis(axes, axis)) continue;
         const int64_t window = window_along(nest, axis);
         PUSH(printer->context, *digits,
@@ -189,9 +189,9 @@ Routine plan_tiles(Context *context, const Isa *isa, Nest *nest) {
     Routine routine = {"cpu.tiles",
                        new_record(context),
                        {context, nest, tiling.lanes, .vector_axis = product->vector_axis},
-                       .cycles = tiling.cycles + 0.5 * cost *
-                                                     (double)count_over(nest->shape, ~nest->inner) /
-                                                     tiling.lanes};
+                       .cycles = tiling.cycles +
+                                 0.5 * cost * (double)count_over(nest->shape, ~nest->reduced) /
+                                     tiling.lanes};
     Printer *printer = &routine.printer;
     Record *record = routine.record;
     set_text(record, "suffix", "");

@@ -12,12 +12,12 @@ enum { FOR_UNROLLING = 2, FOR_PERMUTING = 4 };
 enum { FIRST_LEVEL_SHARE = 16 << 10 /* bytes of that cache that one operand may count on */ };
 
 int guarded_axis(const Nest *nest, const Guard *guard) {
-    return __builtin_ctz(variables_of(&guard->position) & nest->inner);
+    return __builtin_ctz(variables_of(&guard->position) & nest->reduced);
 }
 
 Axes untiled_axes(const Nest *nest, const Tiling *tiling) {
     const Axes rows = tiling->row_axis < 0 ? 0 : axis_bit(tiling->row_axis);
-    return long_axes(nest->shape) & ~nest->inner & ~rows & ~axis_bit(nest->product->vector_axis);
+    return long_axes(nest->shape) & ~nest->reduced & ~rows & ~axis_bit(nest->product->vector_axis);
 }
 
 Axes groups_of_pixel(const Nest *nest, Axes axes) {
@@ -35,13 +35,13 @@ Axes groups_of_pixel(const Nest *nest, Axes axes) {
 
 /* Rows must share the right factor, and have at most one guard, which nothing else affects. */
 static bool try_row_axis(const Nest *nest, int axis, Tiling *tiling) {
-    if (nest->shape.size[axis] == 1 || has_axis(nest->inner, axis) ||
+    if (nest->shape.size[axis] == 1 || has_axis(nest->reduced, axis) ||
         axis == nest->product->vector_axis || nest->product->right.address.step[axis])
         return false;
     tiling->row_axis = axis;
     EACH (guard, padding_of(nest)) {
         if (!guard->position.step[axis]) continue;
-        if (tiling->row_guard || axes_in(nest, &guard->position) & ~nest->inner & ~axis_bit(axis))
+        if (tiling->row_guard || axes_in(nest, &guard->position) & ~nest->reduced & ~axis_bit(axis))
             return false;
         tiling->row_guard = guard;
         tiling->tap_axis = guarded_axis(nest, guard);
@@ -64,7 +64,7 @@ static void consider_unrolling(const Isa *isa, const Nest *nest, Tiling *tiling)
     for (int axis = 0; axis < nest->shape.rank; axis++) {
         const int64_t taps = nest->shape.size[axis], step = left->step[axis],
                       slide = left->step[tiling->row_axis];
-        if (!has_axis(nest->inner, axis) || taps < 2 || taps > MOST_UNROLLED_TAPS || step <= 0 ||
+        if (!has_axis(nest->reduced, axis) || taps < 2 || taps > MOST_UNROLLED_TAPS || step <= 0 ||
             slide <= 0 || slide / common_divisor(step, slide) >= taps ||
             step / common_divisor(step, slide) > 2)
             continue;
@@ -111,7 +111,7 @@ static void consider_doubling(const Isa *isa, const Nest *nest, Tiling *tiling) 
     const int64_t *step = nest->product->left.address.step;
     if (band_axis < 0 || tiling->form.taps == 1) return;
     for (int axis = 0; axis < nest->shape.rank && !tiling->lag; axis++)
-        if (has_axis(nest->inner, axis) && axis != tiling->tap_axis && step[axis] > 0) {
+        if (has_axis(nest->reduced, axis) && axis != tiling->tap_axis && step[axis] > 0) {
             tiling->lag_axis = axis;
             tiling->gap = step[axis] / common_divisor(step[axis], step[band_axis]);
             if (tiling->gap <= nest->shape.size[band_axis] / 2)
@@ -189,7 +189,7 @@ static bool goes_in_order(const Nest *nest, const Tiling *tiling) {
     const Access *result = &nest->writes.items[0].access;
     if (result->address.step[nest->product->vector_axis] != 1) return false;
     if (groups_of_pixel(nest, untiled_axes(nest, tiling)))
-        return __builtin_popcount(nest->inner & long_axes(nest->shape)) <= 1;
+        return __builtin_popcount(nest->reduced & long_axes(nest->shape)) <= 1;
     return bytes_of(result->buffer) >= BEYOND_CACHES &&
            bytes_of(nest->product->right.buffer) <= FIRST_LEVEL_SHARE;
 }
@@ -204,7 +204,7 @@ static void choose_units(const Nest *nest, Tiling *tiling) {
     const NestProduct *product = nest->product;
     const int size = dtypes[product->left.buffer->dtype].size;
     const int64_t tiles = tiling->split.tiles, rows = tiling->split.rows;
-    const int64_t depth = saturating_multiply(count_over(nest->shape, nest->inner), size);
+    const int64_t depth = saturating_multiply(count_over(nest->shape, nest->reduced), size);
     int64_t unit_tiles = FIRST_LEVEL_SHARE / depth / rows,
             unit_panels = CACHE_SHARE / depth / product->panel;
     if (tiling->form.paired) {
@@ -268,7 +268,7 @@ static int column_height(const Nest *nest, TileForm form, int row_axis) {
     if (sets_reached(pixel) <= FEW_SETS) return MOST_STREAMS;
     bool is_strided = false;
     for (int axis = 0; axis < nest->shape.rank; axis++)
-        is_strided |= has_axis(nest->inner, axis) && lag_between(nest, row_axis, 1, axis) > 1;
+        is_strided |= has_axis(nest->reduced, axis) && lag_between(nest, row_axis, 1, axis) > 1;
     return is_strided ? FEW_WAYS_STRIDED : FEW_WAYS;
 }
 

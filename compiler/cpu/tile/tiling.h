@@ -34,7 +34,7 @@ typedef struct {
     bool copies; /* whether a unit has a whole band, and reads it from a copy */
     bool turns;  /* whether its epilogue runs along the rows */
     /* A doubled tile's second level is `gap` positions further down the band axis. It reads what
-     * the first does, `lag` steps sooner along the inner axis `lag_axis`. */
+     * the first does, `lag` steps sooner along the reduced axis `lag_axis`. */
     int lag_axis;
     int64_t gap, lag;
     double cycles;
@@ -46,7 +46,7 @@ Axes untiled_axes(const Nest *nest, const Tiling *tiling);
 /* Those of `axes` that number groups of channels which lie side by side in a pixel, if all their
  * weights stay in the cache. Taking them innermost passes over the image once. */
 Axes groups_of_pixel(const Nest *nest, Axes axes);
-/* The inner axis that a product's guard bounds. */
+/* The reduced axis that a product's guard bounds. */
 int guarded_axis(const Nest *nest, const Guard *guard);
 
 #endif

@@ -94,7 +94,7 @@ static void describe_filters(Printer *printer, Record *record) {
     set_text(record, "taps", operand_for(printer, taps->buffer)->name);
     set_text(record, "taps_start", start.bytes);
     set_integer(record, "panel_taps",
-                count_over(printer->nest->shape, printer->nest->inner) * product->panel);
+                count_over(printer->nest->shape, printer->nest->reduced) * product->panel);
 }
 
 /* The image, as the guard's sections take it. */

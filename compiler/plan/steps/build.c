@@ -191,7 +191,7 @@ static Builder start_nest(const Fusion *fusion, const Group *group, Shape shape,
                           Coordinates domain) {
     const Loop *loop = group->members.items[0]->loop;
     Builder builder = {fusion->graph->context, fusion, group, domain,
-                       .step = {{shape, .inner = inner}, .loop = loop}};
+                       .step = {{shape, .reduced = inner}, .loop = loop}};
     builder.sizes[ITERATION] = loop ? loop->count : 1;
     for (int axis = 0; axis < shape.rank; axis++) {
         builder.sizes[axis] = shape.size[axis];
@@ -255,7 +255,7 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
     }
 }
 
-/* The indices are an inner axis, so that duplicates are met in order and by one thread. */
+/* The indices are a reduced axis, so that duplicates are met in order and by one thread. */
 static void add_scatter_step(const Fusion *fusion, const Group *group, Steps *steps) {
     const Node *node = group->anchor;
     Builder builder =

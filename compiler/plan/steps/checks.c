@@ -11,7 +11,7 @@ Step fault_step(Context *context, Access flag, Fault fault, Layers layers) {
 /* Reads back what `write` wrote. Only for a finite x is x - x equal to 0. */
 static Step finite_check(Context *context, const Step *writer, const Write *write, Access flag) {
     const Shape shape = collapse_axes(writer->nest.shape, ~write->varies);
-    Step step = {{shape, .inner = long_axes(shape)}, writer->loop, .layers = writer->layers};
+    Step step = {{shape, .reduced = long_axes(shape)}, writer->loop, .layers = writer->layers};
     Nest *nest = &step.nest;
     const Dtype dtype = working_type(write->access.buffer->dtype);
     const int x = add_load(context, nest, write->access, 0);

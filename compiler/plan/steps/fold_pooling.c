@@ -51,10 +51,10 @@ static bool match_axes(Folder *folder, const Affine *read) {
     const Shape shape = folder->nest.shape;
     Axes matched = 0;
     for (int axis = shape.rank - 1; axis >= 0; axis--) {
-        if (shape.size[axis] == 1 || has_axis(folder->nest.inner, axis)) continue;
-        const int tap = axis_with_step(pool, pool->inner, read, written->step[axis]);
+        if (shape.size[axis] == 1 || has_axis(folder->nest.reduced, axis)) continue;
+        const int tap = axis_with_step(pool, pool->reduced, read, written->step[axis]);
         const int64_t window = tap < 0 ? 1 : pool->shape.size[tap];
-        const int outer = axis_with_step(pool, ~pool->inner, read, window * written->step[axis]);
+        const int outer = axis_with_step(pool, ~pool->reduced, read, window * written->step[axis]);
         if (outer < 0 || pool->shape.size[outer] != shape.size[axis] / window) return false;
         folder->at.of[outer] = variable(axis);
         if (tap >= 0 && !split_axis(folder, axis, outer, tap)) return false;
@@ -93,7 +93,7 @@ static void move_terms(Folder *folder) {
         Term term = pool->terms.items[index];
         for (int i = 0; i < term.operand_count; i++) term.operand[i] = numbers[term.operand[i]];
         term.access = moved(folder, term.access);
-        term.varies = term.passes = 0;
+        term.varies = term.sweeps = 0;
         if (term.kind == TERM_REDUCE)
             numbers[index] = total = accumulate(folder, term.function, term.operand[0], result);
         else if (term.access.buffer == folder->image.access.buffer)
@@ -115,7 +115,7 @@ static bool writes_one_image(const Step *step) {
     const Nest *nest = &step->nest;
     return nest->writes.count == 1 && !step->loop && !nest->lookup_count &&
            nest->writes.items[0].access.buffer->dtype == F32 &&
-           !(nest->writes.items[0].varies & nest->inner);
+           !(nest->writes.items[0].varies & nest->reduced);
 }
 
 /* One reduction in f32, with no guards or 64-bit values. What follows it must be cheap, since
@@ -127,7 +127,7 @@ static bool is_plain_pooling(const Nest *nest) {
         if (dtypes[term->dtype].size > 4 || (term->kind == TERM_REDUCE && term->dtype != F32))
             return false;
         reductions += term->kind == TERM_REDUCE;
-        if (term->kind == TERM_APPLY && term->passes) cost += functions[term->function].cost;
+        if (term->kind == TERM_APPLY && term->sweeps) cost += functions[term->function].cost;
     }
     return reductions == 1 && cost <= CHEAP && !nest->guards.count;
 }

@@ -93,7 +93,7 @@ const char *name_nest(Context *context, const Nest *nest) {
     }
     EACH (write, nest->writes) append_access(&work, "write", nest, &write->access);
     for (int axis = 0; axis < nest->shape.rank; axis++) {
-        const bool is_inner = has_axis(nest->inner, axis);
+        const bool is_inner = has_axis(nest->reduced, axis);
         if (nest->shape.size[axis] == 1) continue;
         append_item(&sizes, "x", "%s%" PRId64 "%s", is_inner ? "(" : "", nest->shape.size[axis],
                     is_inner ? ")" : "");

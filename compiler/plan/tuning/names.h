@@ -11,7 +11,8 @@ const char *name_target(Context *context, const Target *target);
 /* "conv f32 1x64x56x56/231 * 64x64x3x3/packed = 1x64x56x56 pad 1x1": all that decides its
  * candidates. What is fused after it is left out, so that like layers share an entry. */
 const char *name_product(Layouts *layouts, const Node *node);
-/* "loops 64x(1000) 3fa9c2d1": the sizes, with inner ones in brackets, and a digest of the rest. */
+/* "loops 64x(1000) 3fa9c2d1": the sizes, with reduced ones in brackets, and a digest of the rest.
+ */
 const char *name_nest(Context *context, const Nest *nest);
 
 /* "direct, axis 4, panel 32, packed" */
