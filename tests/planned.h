@@ -19,8 +19,8 @@ static inline Plan *planned(const char *body) {
     const char *path = put_text("spec.lua", format(&scratch, frame, body));
     SpecOptions options = {.instruction_limit = 1 << 30, .memory_limit = 1 << 30};
     const Program program = run_specs(&scratch, (Strings){&path, 1, 1}, &options);
-    const PlanOptions settings = {.target = find_cpu_target("avx2")};
-    return make_plan(program.graph, program.graph->kernels.items[0], settings);
+    const PlanOptions settings = {.targets = find_cpu_targets(&scratch, "avx2")};
+    return make_plans(program.graph, program.graph->kernels.items[0], settings).items[0];
 }
 
 #endif

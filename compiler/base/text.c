@@ -211,3 +211,10 @@ const char *suggestion(Context *context, const char *word, Strings candidates) {
     const char *nearest = nearest_word(word, candidates);
     return nearest ? format(context, "; did you mean '%s'?", nearest) : "";
 }
+
+void add_line(Context *context, Strings *lines, const char *form, ...) {
+    va_list arguments;
+    va_start(arguments, form);
+    PUSH(context, *lines, format_list(context, form, arguments));
+    va_end(arguments);
+}

@@ -20,6 +20,8 @@ PRINTF_LIKE(3) void append_item(Text *text, const char *separator, const char *f
 const char *text_string(const Text *text);
 
 PRINTF_LIKE(2) char *format(Context *context, const char *form, ...);
+/* Adds a formatted string to a list of them. */
+PRINTF_LIKE(3) void add_line(Context *context, Strings *lines, const char *form, ...);
 char *format_list(Context *context, const char *form, va_list arguments);
 /* The shortest decimal form that reads back as `value`, or as that float if `single`. */
 const char *format_real(Context *context, double value, bool single);

@@ -83,14 +83,15 @@ static void print_kernel(Context *context, const json_t *kernel) {
 }
 
 void command_bench(Context *context, const Options *options) {
-    const Target *target = choose_target(context, options->target);
+    const Targets targets = choose_targets(context, options->target);
     const Model model = read_model(context, options);
-    const Generated generated = generate(model.graph, options, target, OWN_LIBRARY, true);
+    const Generated generated = generate(model.graph, options, targets, OWN_LIBRARY, true);
     const Loaded loaded = load_kernels(context, &generated);
     const Items descriptions =
         items_at(context, describe_library(model.graph, &generated), "kernels");
 
-    const char *running = generated.target->name; /* of a list, the member that runs here */
+    const char *running =
+        member_target(&generated)->name; /* of a list, the member that runs here */
     const int threads = (int)options->threads;
     json_t *report = new_document(context);
     add_fields(report, json_pack("{s:s, s:i}", "target", running, "threads", threads));
@@ -103,7 +104,7 @@ void command_bench(Context *context, const Options *options) {
     if (!options->json)
         printf("%12s %9s %9s  on %s, with %s\n", "median us", "GFLOP/s", "GB/s", running, means);
     for (int i = 0; i < descriptions.count; i++) {
-        const Plan *plan = generated.library.plans.items[i];
+        const Plan *plan = member_plan(&generated, i);
         Tensors given = draw_given(context, &model, plan->kernel, usual_recipe, options->seed);
         json_t *entry = add_object(kernels, NULL);
         measure(context,

@@ -128,10 +128,10 @@ void command_build(Context *context, const Options *options) {
         fail_usage(context, "--nvrtc needs --emit shared: the runtime compiles the device code "
                             "when it opens the library as a module");
     const char *name = library_name(context, options);
-    const Target *target = choose_target(context, options->target);
+    const Targets targets = choose_targets(context, options->target);
 
     const Model model = read_model(context, options);
-    const Generated generated = generate(model.graph, options, target, name, false);
+    const Generated generated = generate(model.graph, options, targets, name, false);
     Build build = {options, generated, model.files,
                    list_sources(context, &generated, options->output_folder),
                    library_path(context, options, name)};

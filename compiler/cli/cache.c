@@ -99,7 +99,7 @@ static const Cache *open_cache(Context *context, const Options *options, const c
 }
 
 static void fill(Context *context, const Options *options, const char *spec) {
-    choose_target(context, options->target);
+    choose_targets(context, options->target);
     Options for_spec = *options;
     for_spec.operands = (Strings){.items = &spec, .count = 1};
     const Graph *graph = read_model(context, &for_spec).graph;

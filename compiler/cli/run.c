@@ -50,13 +50,11 @@ static Tensors run_reference(Graph *graph, const Options *options, const Kernel 
     return results;
 }
 
-static Tensors run_compiled(Graph *graph, const Options *options, const Target *target,
-                            Tensors given) {
-    const Generated generated = generate(graph, options, target, OWN_LIBRARY, true);
+static Tensors run_compiled(Graph *graph, const Options *options, Targets targets, Tensors given) {
+    const Generated generated = generate(graph, options, targets, OWN_LIBRARY, true);
     const Loaded loaded = load_kernels(graph->context, &generated);
-    return run_trial(graph->context,
-                     (Trial){generated.library.plans.items[0], loaded.kernels[0], given,
-                             (int)options->threads, AGAINST_END, loaded.device});
+    return run_trial(graph->context, (Trial){member_plan(&generated, 0), loaded.kernels[0], given,
+                                             (int)options->threads, AGAINST_END, loaded.device});
 }
 
 static const char signature[] = "nncc run";
@@ -103,9 +101,9 @@ static void write_results(Context *context, void *argument) {
 
 void command_run(Context *context, const Options *options) {
     if (!options->output_file) fail_usage(context, "run needs --out FILE");
-    const Target *target = same_text(options->target, REFERENCE_TARGET)
-                               ? NULL
-                               : choose_target(context, options->target);
+    const Targets targets = same_text(options->target, REFERENCE_TARGET)
+                                ? (Targets){0}
+                                : choose_targets(context, options->target);
 
     const Model model = read_model(context, options);
     protect_sources(context, model.files, options->output_file, "--out");
@@ -113,8 +111,8 @@ void command_run(Context *context, const Options *options) {
     if (!updated && !options->force) protect_other_data(context, options->output_file);
     const Kernel *kernel = only_kernel(context, model.graph);
     Tensors given = read_given(context, &model, kernel);
-    Tensors results = target ? run_compiled(model.graph, options, target, given)
-                             : run_reference(model.graph, options, kernel, given);
+    Tensors results = targets.count ? run_compiled(model.graph, options, targets, given)
+                                    : run_reference(model.graph, options, kernel, given);
     with_temporary_files(context, write_results,
                          &(Output){options->output_file, updated, kernel, results});
 }

@@ -101,22 +101,20 @@ static void report(const Tuner *tuner) {
 
 static void name_this_machine(Context *context, void *argument) {
     Tuner *tuner = argument;
-    const Backend *backend = find_backend(context, tuner->target->name);
+    const Backend *backend = find_backend(context, tuner->target.items[0]->name);
     const Device *device = backend->find_device(context, tuner->target);
     tuner->machine = name_machine(context, device);
 }
 
-typedef LIST(const Target *) Targets;
-
 /* The members of a list that this machine can run, each on its own. */
-static Targets find_members(Tuner *tuner, const Target *list) {
+static Targets find_members(Tuner *tuner, Targets list) {
     Context *context = tuner->context;
     Targets members = {0};
-    for (const Target *member = list; member; member = member->fallback) {
-        tuner->target = choose_target(context, member->name);
+    EACH (member, list) {
+        tuner->target = (Targets){member, 1, 1};
         if (attempt(context, name_this_machine, tuner) == SUCCESS)
-            PUSH(context, members, tuner->target);
-        else if (members.count || member->fallback)
+            PUSH(context, members, *member);
+        else if (members.count || member < &list.items[list.count - 1])
             warn(context, NOWHERE, "%s, so it is not tuned", context->diagnostic.message);
         else
             fail_with(context, context->diagnostic);
@@ -134,14 +132,15 @@ static void fail_if_wrong(const Tuner *tuner) {
 }
 
 static void check_target(Context *context, void *entry) {
-    choose_target(context, ((const TuningEntry *)entry)->target);
+    choose_targets(context, ((const TuningEntry *)entry)->target);
 }
 
 /* Other text can pass for a tuning file, if it is all comments or a table. Writing it again would
  * reorder its lines and drop some. */
 static void protect_other_text(Context *context, const char *path, const Tuning *tuning) {
     if (!holds_data(path)) return;
-    const Text text = load_file(context, NOWHERE, path), empty = format_tuning(context, &(Tuning){0});
+    const Text text = load_file(context, NOWHERE, path),
+               empty = format_tuning(context, &(Tuning){0});
     if (strstr(text.bytes, format(context, "%.*s", (int)strcspn(empty.bytes, "\n"), empty.bytes)))
         return;
     EACH (entry, tuning->entries)
@@ -152,21 +151,21 @@ static void protect_other_text(Context *context, const char *path, const Tuning 
 
 void command_tune(Context *context, const Options *options) {
     if (!options->tuning) fail_usage(context, "tune needs --tuning FILE");
-    const Target *target = choose_target(context, options->target);
+    const Targets targets = choose_targets(context, options->target);
     Tuner tuner = {context, options, .deadline = read_clock() + (double)options->budget};
     tuner.tuning = read_tuning_file(context, options->tuning);
     if (!options->force) protect_other_text(context, options->tuning, &tuner.tuning);
     tuner.model = read_model(context, options);
-    const Targets members = find_members(&tuner, target);
+    const Targets members = find_members(&tuner, targets);
 
     tuner.renews = true;
     EACH (member, members) {
-        tuner.target = *member;
+        tuner.target = (Targets){member, 1, 1};
         EACH (kernel, tuner.model.graph->kernels)
             tuner.renews = tuner.renews && !has_untuned_steps(&tuner, *kernel);
     }
     EACH (member, members) {
-        tuner.target = *member;
+        tuner.target = (Targets){member, 1, 1};
         EACH (kernel, tuner.model.graph->kernels) tune_kernel(&tuner, *kernel);
     }
     /* A build can rely on the file, even if the spec left nothing to choose. */

@@ -135,13 +135,13 @@ static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kerne
 }
 
 void command_verify(Context *context, const Options *options) {
-    const Target *target = choose_target(context, options->target);
+    const Targets targets = choose_targets(context, options->target);
     json_t *report = new_document(context);
     Verifier verifier = {context, options, read_model(context, options),
                          .checks = add_array(report, "checks")};
     Graph *graph = verifier.model.graph;
-    const Generated generated = generate(graph, options, target, OWN_LIBRARY, true);
-    json_object_set_new(report, "target", json_string(generated.target->name));
+    const Generated generated = generate(graph, options, targets, OWN_LIBRARY, true);
+    json_object_set_new(report, "target", json_string(member_target(&generated)->name));
     validate(context, options, &generated);
     const Loaded loaded = load_kernels(context, &generated);
 
@@ -150,8 +150,7 @@ void command_verify(Context *context, const Options *options) {
         count += (*kernel)->outputs.count * (options->threads > 1 ? 2 : 1);
     print_tap(&verifier, "1..%d", count);
     for (int i = 0; i < graph->kernels.count; i++)
-        verify_kernel(&verifier, generated.library.plans.items[i], loaded.kernels[i],
-                      loaded.device);
+        verify_kernel(&verifier, member_plan(&generated, i), loaded.kernels[i], loaded.device);
 
     json_object_set_new(report, "ok", json_boolean(!verifier.failures));
     if (options->json) print_document(report);

@@ -6,8 +6,6 @@ int epilogue_cost(const Nest *nest, int axis, int lanes) {
     int cost = 0;
     EACH (term, nest->terms) {
         cost += functions[term->function].cost;
-        /* Branches between a tile's accumulators make gcc spill them. */
-        if (term->guards && !nest->product->winograd) cost += LIGHT_EPILOGUE;
         if (term->kind == TERM_LOAD)
             cost += magnitude(term->access.address.step[axis]) > 1 ? lanes : 1;
     }
@@ -21,59 +19,72 @@ const char *print_prefetch(Printer *printer, const Access *access, Copy copy, in
 }
 
 static void look_ahead(Printer *printer, const Access *access, Lookahead ahead, Strings *lines) {
-    const int64_t bytes =
-        ahead.distance * access->address.step[ahead.axis] * dtypes[access->buffer->dtype].size;
+    const int64_t bytes = ahead.distance * access->address.step[ahead.axis] * element_size(access);
     if (bytes && access->address.step[printer->vector_axis] == 1)
         PUSH(printer->context, *lines, print_prefetch(printer, access, (Copy){0, 1, 1}, bytes));
 }
 
-static void describe_epilogue(Printer *printer, Lookahead ahead, int lanes, Record *parent) {
+static Epilogue describe_function(Printer *printer, const char *name, Lookahead ahead, int lanes,
+                                  Record *record) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const uint8_t *uses = live_terms(context, nest);
-
     const Copy copy = {0, 1, lanes};
     const Axes earlier = printer->variables;
     printer->variables = 0;
     Strings lines = {0};
-    Record *record = add_record(parent, "epilogues");
     for (int index = 0; index < nest->terms.count; index++) {
+        const Term *term = &nest->terms.items[index];
         print_term(printer, index, uses[index], copy, &lines);
-        if (uses[index] && nest->terms.items[index].kind == TERM_LOAD)
-            look_ahead(printer, &nest->terms.items[index].access, ahead, &lines);
-        if (nest->terms.items[index].kind == TERM_PRODUCT)
-            set_text(record, "sum", term_name(printer, index, copy));
+        if (uses[index] && term->kind == TERM_LOAD)
+            look_ahead(printer, &term->access, ahead, &lines);
+        if (term->kind != TERM_PRODUCT) continue;
+        SET(record, FIELD("sums", term_name(printer, index, copy)),
+            FIELD("vec", vector_type(printer, term->dtype)));
     }
     EACH (write, nest->writes) {
         print_write(printer, write, copy, &lines);
         look_ahead(printer, &write->access, ahead, &lines);
     }
-    set_strings(record, "statements", lines);
-    set_integer(record, "lanes", lanes);
+
+    Epilogue epilogue = {context, name,
+                         .indices = printer->variables & axis_range(0, ITERATION + 1)};
+    Strings parameters = {0};
     EACH (operand, printer->operands) {
-        Record *parameter = add_record(record, "parameters");
-        set_text(parameter, "name", operand->name);
-        set_text(parameter, "declaration", declare_operand(printer, operand));
+        PUSH(context, epilogue.operands, operand->name);
+        PUSH(context, parameters, declare_operand(printer, operand));
     }
-    for (int i = 0; i <= ITERATION; i++) {
-        if (!has_axis(printer->variables, i)) continue;
-        Record *parameter = add_record(record, "parameters");
-        set_text(parameter, "name", index_name(printer, i));
-        set_text(parameter, "declaration", format(context, "int64_t %s", index_name(printer, i)));
-    }
+    for (int i = 0; i <= ITERATION; i++)
+        if (has_axis(epilogue.indices, i))
+            add_line(context, &parameters, "int64_t %s", index_name(context, i));
+    SET(record, FIELD("name", format(context, "%s%d", name, lanes)),
+        FIELD("parameters", join(context, parameters, ", ")), FIELD("statements", lines));
     printer->variables |= earlier;
+    return epilogue;
 }
 
-void describe_whole_epilogue(Printer *printer, Lookahead ahead, Record *record) {
-    describe_epilogue(printer, ahead, printer->lanes, record);
-    set_text(record, "value", vector_type(printer, printer->nest->product->left.buffer->dtype));
+Epilogue describe_epilogue(Printer *printer, const char *routine, int64_t width, Lookahead ahead,
+                           Record *record) {
+    const char *name = format(printer->context, "%s_finish", routine);
+    const int counts[] = {width >= printer->lanes ? printer->lanes : 0,
+                          (int)(width % printer->lanes)};
+    Epilogue epilogue = {0};
+    for (int i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i])
+            epilogue =
+                describe_function(printer, name, ahead, counts[i], add_record(record, "epilogues"));
+    return epilogue;
 }
 
-void describe_epilogues(Printer *printer, Lookahead ahead, Record *record) {
-    const NestProduct *product = printer->nest->product;
-    const int64_t width = printer->nest->shape.size[product->vector_axis];
-    const int lanes = printer->lanes;
-    if (width >= lanes) describe_epilogue(printer, ahead, lanes, record);
-    if (width % lanes) describe_epilogue(printer, ahead, (int)(width % lanes), record);
-    set_text(record, "value", vector_type(printer, product->left.buffer->dtype));
+const char *call_epilogue(const Epilogue *epilogue, int lanes, const char *sums, Offsets offsets) {
+    Context *context = epilogue->context;
+    Text call = {.context = context};
+    append(&call, "%s%d(%s", epilogue->name, lanes, join(context, epilogue->operands, ", "));
+    for (int i = 0; i <= ITERATION; i++) {
+        if (!has_axis(epilogue->indices, i)) continue;
+        append(&call, ", %s", index_name(context, i));
+        if (offsets.of[i] && !same_text(offsets.of[i], "0")) append(&call, " + %s", offsets.of[i]);
+    }
+    append(&call, ", %s);", sums);
+    return call.bytes;
 }

@@ -1,4 +1,5 @@
-/* The rest of a nest that has a product: a function of one vector of sums, which it writes out. */
+/* The epilogue is the rest of a nest that has a product: a function of one vector of sums, which
+ * applies the pointwise work that follows, and writes the results. */
 #ifndef NNCC_CPU_EPILOGUE_H
 #define NNCC_CPU_EPILOGUE_H
 
@@ -20,10 +21,24 @@ typedef struct {
     int64_t distance;
 } Lookahead;
 
-/* Fills what the section `cpu.epilogues` takes: a function for whole vectors, and one for the last
- * if that is partial. Their parameters are the operands and the indices that they use. */
-void describe_epilogues(Printer *printer, Lookahead ahead, Record *record);
-/* The same, where no vector is partial. */
-void describe_whole_epilogue(Printer *printer, Lookahead ahead, Record *record);
+typedef struct {
+    Context *context;
+    const char *name; /* of its functions, each of which adds its number of lanes */
+    Strings operands; /* their first parameters */
+    Axes indices;     /* and the next */
+} Epilogue;
+
+/* Fills the section `cpu.epilogues`, for the `width` elements along the printer's vector axis: a
+ * function for whole vectors, and one for the last if that is partial. */
+Epilogue describe_epilogue(Printer *printer, const char *routine, int64_t width, Lookahead ahead,
+                           Record *record);
+
+/* Text to add to the indices of some axes. The others' is null. */
+typedef struct {
+    const char *of[ITERATION + 1];
+} Offsets;
+
+/* The statement that passes so many `lanes` of `sums` through the epilogue. */
+const char *call_epilogue(const Epilogue *epilogue, int lanes, const char *sums, Offsets offsets);
 
 #endif

@@ -1,40 +1,53 @@
-/* What the files that price the CPU's schedules share. */
+/* What the kernels share when they offer schedules for a product. Prices are in cycles.
+ *
+ * Kernels that differ only in batch size can share their packed weights. For that, the cheapest way
+ * to pack must not depend on the batch size, so every price is first worked out for one usual size.
+ */
 #ifndef NNCC_CPU_PRICING_H
 #define NNCC_CPU_PRICING_H
 
-#include "cpu/tile/shape.h"
+#include "cpu/routine.h"
+#include "plan/lower/product.h"
 
 enum {
-    /* Sizes along batch axes are priced as this, so that all batch sizes pack weights alike. */
     USUAL_BATCH = 48,
     /* A longer sum of like terms could lose more than the accuracy that the language states. */
     LONGEST_SUM = 8192,
-    WIDEST_PANEL = 4, /* in vectors */
 };
 
 typedef struct {
+    Target target;
+    const Isa *isa;
+} CpuTarget;
+
+static inline const Isa *isa_of(const Target *target) { return ((const CpuTarget *)target)->isa; }
+
+typedef struct {
+    Context *context;
     const Isa *isa;
     const Problem *problem;
-    Shape shape; /* the contraction's, with the usual batch */
+    Shape shape; /* the contraction's, with the usual size along each batch axis */
     int lanes, element_size;
+    Schedules schedules;
 } Pricing;
 
-/* schedules.c */
+Pricing start_pricing(Context *context, const Isa *isa, const Problem *problem);
+/* Scales the prices to the real batch size. */
+Schedules finish_pricing(const Pricing *pricing);
 
-double copy_cycles(const Pricing *pricing, double elements, bool contiguous);
+/* A schedule of register tiles that are so many vectors wide, with no price yet. It copies a factor
+ * only to make it contiguous along `axis`, and splits the sum where that is needed. */
+Schedule tiled_schedule(const Pricing *pricing, const CpuMethod *method, int axis, int right,
+                        int vectors);
+/* Puts the right factor in panels if that is free, or if it must be copied anyway. Returns what the
+ * schedule's copy of it costs each call. */
+double pack_right_factor(const Pricing *pricing, Schedule *schedule);
 
-/* schedules_depthwise.c */
-
-/* Offers a `plain` paired schedule, and its other forms. */
-void price_forms(Context *context, const Pricing *pricing, Schedule plain, Schedules *schedules);
-/* Offers to fill vectors with several groups, if those are narrow. */
-void price_joined_groups(Context *context, const Pricing *pricing, Schedules *schedules);
-/* Offers a reduction along the rows, if the image lies by rows. It must come last, since it adds
- * what the others would then pay to turn the image round. */
-void price_sliding(Context *context, const Pricing *pricing, Schedules *schedules);
-
-/* schedules_winograd.c */
-
-void price_winograd(Context *context, const Pricing *pricing, Schedules *schedules);
+/* The elements of a factor at the usual batch size. */
+double usual_elements(const Pricing *pricing, int factor);
+/* To copy so many elements, with or without transposing them. */
+double copy_cycles(const Pricing *pricing, double elements, bool transposes);
+/* To read `bytes` of weights once. `all_weights` is as in a Problem, before any transform. */
+double weight_cycles(const Isa *isa, double bytes, double all_weights);
 
 #endif

@@ -1,55 +1,61 @@
 #include "cpu/routine.h"
 
-#include "base/text.h"
-#include "cpu/tile/shape.h"
-#include "cpu/winograd/winograd.h"
+#include <inttypes.h>
 
-Routine plan_routine(Context *context, const Isa *isa, Nest *nest) {
-    Routine routine;
-    if (!nest->product)
-        return plan_transposition(context, isa, nest, &routine) ? routine
-                                                                : plan_loops(context, isa, nest);
-    if (nest->product->by_filter) return plan_winograd_gradient(context, isa, nest);
-    return nest->product->winograd ? plan_winograd(context, isa, nest)
-                                   : plan_tiles(context, isa, nest);
-}
-
-/* A tile pays a little more for each result, which only a large image repays; and much more if it
- * must read back part of a vector. A depthwise layer's units do not keep windows together. */
-bool cpu_folds_pooling(const Target *target, const Nest *nest) {
-    enum { LARGE = LARGE_IMAGE / sizeof(float) };
-    const Isa *isa = isa_of(target);
-    const NestProduct *product = nest->product;
-    const int axis = product->vector_axis;
-    if (window_along(nest, axis) > 1 || product->left.address.step[axis] || product->by_filter)
-        return false;
-    if (is_portable(isa)) return true;
-    if (nest->writes.items[0].access.address.step[axis] != 1 ||
-        nest->shape.size[axis] % lanes_of(isa, sizeof(float)))
-        return false;
-    return product->winograd ? has_whole_windows(nest)
-                             : count_over(nest->shape, ~nest->reduced) > LARGE;
+Routine start_routine(Context *context, const char *section, Nest *nest, int lanes,
+                      int vector_axis) {
+    return (Routine){section, new_record(context),
+                     .printer = {context, nest, lanes, .vector_axis = vector_axis}};
 }
 
 const char *block_name(Context *context, const char *index, int64_t length) {
     return length == 1 ? index : format(context, "%s_block", index);
 }
 
-void finish_routine(Routine *routine, Digits digits) {
+void add_block_loop(Context *context, UnitLoops *loops, const char *index, int64_t count,
+                    int64_t length) {
+    if (length < count)
+        PUSH(context, *loops,
+             (UnitLoop){block_name(context, index, length), divide_up(count, length), NULL});
+}
+
+void finish_routine(Routine *routine, UnitLoops loops) {
+    Context *context = routine->printer.context;
     routine->units = 1;
-    EACH (digit, digits) routine->units *= digit->size;
-    int64_t weight = routine->units;
-    EACH (digit, digits) {
-        Record *record = add_record(routine->record, "digits");
-        set_text(record, "name", digit->name);
-        set_integer(record, "size", digit->size);
-        set_text(record, "continues", digit->continues);
-        set_flag(record, "wraps", weight < routine->units);
-        set_integer(record, "weight", weight /= digit->size);
+    EACH (loop, loops) routine->units *= loop->count;
+    int64_t inside = routine->units;
+    start_list(routine->record, "unit_indices");
+    EACH (loop, loops) {
+        const bool wraps = inside < routine->units;
+        inside /= loop->count;
+        Text value = {.context = context};
+        if (loop->outer) append(&value, "%" PRId64 " * %s + ", loop->count, loop->outer);
+        append(&value, loop->count > 1 ? "unit" : "0");
+        if (loop->count > 1 && inside > 1) append(&value, " / %" PRId64, inside);
+        if (loop->count > 1 && wraps) append(&value, " %% %" PRId64, loop->count);
+        Record *index = add_record(routine->record, "unit_indices");
+        SET(index, FIELD("name", loop->index), FIELD("value", value.bytes));
     }
     Strings operands = {0};
     EACH (operand, routine->printer.operands)
-        PUSH(routine->printer.context, operands, declare_operand(&routine->printer, operand));
-    set_strings(routine->record, "operands", operands);
-    set_flag(routine->record, "iterates", has_axis(routine->printer.variables, ITERATION));
+        PUSH(context, operands, declare_operand(&routine->printer, operand));
+    SET(routine->record, FIELD("operands", operands),
+        FLAG("iterates", has_axis(routine->printer.variables, ITERATION)));
+}
+
+void describe_for(Record *loop, const char *index, const char *start, const char *stop,
+                  int64_t step) {
+    SET(loop, FIELD("index", index), FIELD("start", start), FIELD("stop", stop),
+        FIELD("advance", step > 1 ? format(loop->context, "%s += %" PRId64, index, step)
+                                  : format(loop->context, "%s++", index)));
+}
+
+int widest_element(const Nest *nest) {
+    int widest = 4;
+    EACH (term, nest->terms)
+        for (int i = 0; i < term->operand_count; i++)
+            widest = (int)larger(widest, dtypes[nest->terms.items[term->operand[i]].dtype].size);
+    /* Whatever is not written or an operand is a lookup, and stays scalar. */
+    EACH (write, nest->writes) widest = (int)larger(widest, element_size(&write->access));
+    return widest;
 }

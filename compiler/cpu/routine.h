@@ -1,5 +1,5 @@
 /* A routine is a step's C function. Its work is cut into units that do not depend on the number of
- * threads, and it runs any range of them; so results are the same however they are shared out. */
+ * threads, and it runs any range of them. So results are the same however they are shared out. */
 #ifndef NNCC_CPU_ROUTINE_H
 #define NNCC_CPU_ROUTINE_H
 
@@ -11,29 +11,54 @@ typedef struct {
     const char *section; /* the template that prints it, under the name `nncc_routine` */
     Record *record;
     Printer printer;
+    const char *summary; /* of how it goes through its nest, for the comment at its head */
     int64_t units, scratch_size;
     double cycles;
 } Routine;
 
-Routine plan_routine(Context *context, const Isa *isa, Nest *nest);
-bool cpu_folds_pooling(const Target *target, const Nest *nest);
-/* Takes some nests with no product, and returns whether it took this one. */
-bool plan_transposition(Context *context, const Isa *isa, Nest *nest, Routine *routine);
-/* loops.c takes any nest with no product, and tiles.c any nest with one. */
-Routine plan_loops(Context *context, const Isa *isa, Nest *nest);
-Routine plan_tiles(Context *context, const Isa *isa, Nest *nest);
-
+/* The planner's method of a schedule, and the rest of it that only this back end calls. */
 typedef struct {
-    const char *name;
-    int64_t size;
-    const char *continues; /* an earlier digit that counts in runs of this one's size, or null */
-} Digit;
-typedef LIST(Digit) Digits;
+    Method method;
+    Routine (*plan_routine)(Context *context, const Isa *isa, Nest *nest);
+    /* Whether it takes the nest, which has a pooling folded in, and gains by that. May be null. */
+    bool (*folds_pooling)(const Isa *isa, const Nest *nest);
+    /* Whether it is good at writing a large output that is strided along `axis`, along which its
+     * vectors run. See `stores_slowly` in plan/target.h. May be null. */
+    bool (*stores_across)(const Isa *isa, const Node *product, Strides output, int axis);
+} CpuMethod;
 
-/* The digit that counts blocks of `length` values of `index`. For blocks of one, that is itself. */
+static inline const CpuMethod *method_of(const Schedule *schedule) {
+    return (const CpuMethod *)schedule->method;
+}
+
+enum { FLOAT_SIZE = sizeof(float) };
+
+/* Starts a routine whose vectors have that many lanes, and run along `vector_axis`. */
+Routine start_routine(Context *context, const char *section, Nest *nest, int lanes,
+                      int vector_axis);
+
+/* Units are numbered as the iterations of a nest of loops would be. This is one of those loops. */
+typedef struct {
+    const char *index;
+    int64_t count;
+    const char *outer; /* if not null, an earlier index that counts runs of `count` of this one */
+} UnitLoop;
+typedef LIST(UnitLoop) UnitLoops;
+
+/* The index that counts blocks of `length` values of `index`. For blocks of one, that is itself. */
 const char *block_name(Context *context, const char *index, int64_t length);
+/* Adds the loop over those blocks, unless there is only one. */
+void add_block_loop(Context *context, UnitLoops *loops, const char *index, int64_t count,
+                    int64_t length);
 
-/* Numbers the units by `digits`, the last changing fastest, and declares the printer's operands. */
-void finish_routine(Routine *routine, Digits digits);
+/* Fills the sections `cpu.operands` and `cpu.unit_indices`. The last loop changes fastest. */
+void finish_routine(Routine *routine, UnitLoops loops);
+
+/* Fills what the templates print as `for (int64_t index = start; index < stop; advance)`. */
+void describe_for(Record *loop, const char *index, const char *start, const char *stop,
+                  int64_t step);
+
+/* In bytes, and at least 4. It decides how many lanes a nest's vectors have. */
+int widest_element(const Nest *nest);
 
 #endif

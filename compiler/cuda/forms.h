@@ -10,10 +10,6 @@ enum {
     STEP_BYTES = 64, /* of the sum, that each row of a tile advances by in a step */
 };
 
-/* A product's `form` is a position in `tile_shapes`, or one in `patch_shapes` from FIRST_SLIDING,
- * or UNTILED. */
-enum { FIRST_SLIDING = TILE_SHAPES, UNTILED = -1 };
-
 typedef struct {
     int rows, columns;
     bool tensor_cores;

@@ -90,19 +90,6 @@ static TeamChoices choices_for(Context *context, Nest *nest) {
     return choices;
 }
 
-void offer_general(Context *context, Nest *nest, Schedules *schedules) {
-    enum { HOPELESS = 8 }; /* times the cheapest, which no error of the model would explain */
-    const TeamChoices choices = choices_for(context, nest);
-    const double limit = HOPELESS * cheapest_teams(choices).cycles;
-    for (int form = 0; form < choices.count; form++) {
-        const Teams *teams = &choices.items[form];
-        if (teams->cycles <= limit)
-            PUSH(context, *schedules,
-                 (Schedule){SCHEDULE_LOOPS, "direct", .cycles = LAUNCH + teams->cycles,
-                            .form = form, .form_name = teams_name(context, teams)});
-    }
-}
-
 /* The terms that no reduced axis affects, and that are known after `done` passes. */
 static void print_outer_terms(const General *general, int done, Strings *lines) {
     const Nest *nest = general->printer->nest;
@@ -138,7 +125,8 @@ static void print_inner_terms(const General *general, int pass, bool writes, Str
         if (slot >= 0 && index == nest->lookup_term[slot])
             PUSH(general->printer->context, *lines,
                  format(general->printer->context, "if ((uint64_t)%s %% %d != member) continue;",
-                        index_name(general->printer, FIRST_LOOKUP + slot), general->teams.team));
+                        index_name(general->printer->context, FIRST_LOOKUP + slot),
+                        general->teams.team));
     }
 }
 
@@ -184,6 +172,8 @@ static void describe_reduction(const General *general, int index, Record *pass, 
 }
 
 static void describe_pass(const General *general, int number, bool last, Record *pass) {
+    start_list(pass, "totals");
+    set_flag(pass, "period", false);
     Strings lines = {0}, after = {0};
     print_inner_terms(general, number, last, &lines);
     for (int index = 0; index < general->printer->nest->terms.count; index++)
@@ -211,6 +201,7 @@ static bool overwrites_outer_value(Context *context, Nest *nest) {
 static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     Launch launch = start_launch(context, "cuda.general", nest);
     Record *record = launch.record;
+    start_list(record, "passes");
     const General general = {&launch.printer, teams, live_terms(context, nest)};
     if (teams.run > 1)
         launch.printer.vector_axis =
@@ -234,8 +225,21 @@ static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     return launch;
 }
 
-Launch plan_general(Context *context, Nest *nest, int form) {
-    return plan_teams(context, nest, choices_for(context, nest).items[form]);
+static Launch plan_general(Context *context, const Gpu *gpu, Nest *nest, const void *teams) {
+    (void)gpu;
+    return plan_teams(context, nest, *(const Teams *)teams);
+}
+
+void offer_general(Context *context, Nest *nest, Schedules *schedules) {
+    enum { HOPELESS = 8 }; /* times the cheapest, which no error of the model would explain */
+    static const CudaMethod method = {{.kind = "loops"}, plan_general};
+    const TeamChoices choices = choices_for(context, nest);
+    const double limit = HOPELESS * cheapest_teams(choices).cycles;
+    EACH (teams, choices)
+        if (teams->cycles <= limit)
+            PUSH(context, *schedules,
+                 (Schedule){&method.method, "direct", teams_name(context, teams),
+                            .cycles = LAUNCH + teams->cycles, .detail = teams});
 }
 
 Launch plan_cheapest_general(Context *context, Nest *nest) {

@@ -46,6 +46,8 @@ Launch start_launch(Context *context, const char *section, Nest *nest) {
                            .printer = {context, nest, .lanes = 1, .vector_axis = -1}};
     const int bits = index_bits(&launch.printer);
     set_text(launch.record, "count", format(context, "uint%d_t", bits));
+    set_text(launch.record, "resident_blocks", "1");
+    set_flag(launch.record, "scans", false);
     set_text(launch.record, "index", format(context, "int%d_t", bits));
     return launch;
 }
@@ -80,7 +82,7 @@ Strings print_indices(Printer *printer, AxisGroup group, const char *position) {
         if (!has_axis(printer->variables, axis)) continue;
         printer->variables &= ~axis_bit(axis);
         PUSH(context, lines,
-             format(context, "const int%d_t %s = %s%s%s;", bits, index_name(printer, axis),
+             format(context, "const int%d_t %s = %s%s%s;", bits, index_name(printer->context, axis),
                     position, weight > 1 ? format(context, " / %" PRId64, weight) : "",
                     i ? format(context, " %% %" PRId64, size) : ""));
     }

@@ -50,18 +50,13 @@ void print_run_write(Printer *printer, const Write *write, int run, Strings *lin
 /* The terms and writes of a nest with a product, from a run of its values named `sum`. */
 Strings print_epilogue(Printer *printer, int run);
 
-/* These take any nest with a product, which has the form. */
-Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest);
-Launch plan_sliding(Context *context, Nest *nest);
-Launch plan_untiled(Context *context, const Nest *whole);
+/* For a product. Their details are a TileShape, a PatchShape, and nothing. */
+extern const CudaMethod tiled_method, sliding_method, untiled_method;
 
-/* A nest with no product has forms from general.c, which count from 0. If it is a map that reads
- * across the order in which it writes, it has others from transpose.c, which are negative. */
+/* A nest with no product has schedules from general.c. If it is a map that reads across the order
+ * in which it writes, it has others from transpose.c. */
 void offer_general(Context *context, Nest *nest, Schedules *schedules);
 void offer_transposes(Context *context, Nest *nest, Schedules *schedules);
-Launch plan_general(Context *context, Nest *nest, int form);
-Launch plan_transpose(Context *context, Nest *nest, int form);
-/* In its cheapest form. */
 Launch plan_cheapest_general(Context *context, Nest *nest);
 
 #endif

@@ -25,9 +25,6 @@ static inline bool has_ampere_or_later(const Gpu *gpu) {
     return gpu->architectures.items[gpu->architectures.count - 1] >= AMPERE;
 }
 
-/* Takes `sm_N` for N from 75, or several with commas between. Null for any other name. */
-const Target *find_cuda_target(Context *context, const char *name);
-
 /* The section prints an `extern "C" __global__` function named `nncc_routine`. Its parameters are
  * a pointer for each of `printer.operands`, in order, then `long long iteration`, and then
  * `const unsigned long long *outcome`. It does nothing if that points to anything but 0. */
@@ -41,12 +38,12 @@ typedef struct {
     const char *description; /* one line: "128 x 64 x 32 tiles on tensor cores, 3 stages" */
 } Launch;
 
-/* For any step that is not a fault. A launch needs no memory but its operands. The workspace,
- * the constants and `packed` must start at multiples of 16 bytes; arguments need not. */
-Launch plan_launch(Context *context, const Target *target, Step *step);
-
-/* The ways to compute a product, and to launch a nest with none. */
-Schedules cuda_schedules(const Target *target, Context *context, const Problem *problem);
-Schedules cuda_step_schedules(const Target *target, Context *context, const Nest *nest);
+/* The planner's method of a schedule, and the rest of it that only this back end calls. */
+typedef struct {
+    Method method;
+    /* A launch needs no memory but its operands. The workspace, the constants and `packed` must
+     * start at multiples of 16 bytes; arguments need not. */
+    Launch (*plan_launch)(Context *context, const Gpu *gpu, Nest *nest, const void *detail);
+} CudaMethod;
 
 #endif

@@ -31,7 +31,12 @@ static Schedule choose_layout(const Problem *problem) {
     const int axis =
         last_long_axis(contraction->shape, contraction->vectorizable & ~contraction->batch);
     const int right = has_axis(axes_of(&contraction->factor[1]), axis);
-    Schedule schedule = {SCHEDULE_TILES, "direct", .right = right, .vector_axis = axis};
+    const Arrangement in_place = {.dtype = problem->node->dtype};
+    Schedule schedule = {.algorithm = "direct",
+                         .right = right,
+                         .vector_axis = axis,
+                         .arranged = {in_place, in_place},
+                         .sum = problem->dtype};
     const Affine *left_address = &problem->address[1 - right], *address = &problem->address[right];
     if (contraction->shape.size[axis] > 1 && magnitude(left_address->step[axis]) > 1) {
         schedule.vector_axis = fastest_result_axis(contraction, left_address, axis);
@@ -43,7 +48,8 @@ static Schedule choose_layout(const Problem *problem) {
     if (factor->node->stage < STAGE_CALL ||
         (scattered && matrices_of(contraction, right).rows > tile_shapes[0].rows)) {
         schedule.panel = contraction->shape.size[axis];
-        schedule.packed = own_step(factor, axis) != 1;
+        schedule.arranged[LEFT].contiguous = schedule.arranged[RIGHT].contiguous = axis_bit(axis);
+        schedule.arranged[RIGHT].in_panels = own_step(factor, axis) != 1;
     }
     return schedule;
 }
@@ -100,21 +106,21 @@ static void provide_runs(const Problem *problem, Schedule *schedule) {
         !is_own_axis(contraction, &contraction->factor[0], axis) ||
         !is_own_axis(contraction, &contraction->factor[1], axis))
         return;
+    const bool is_half = problem->node->dtype != problem->dtype;
     const int64_t size = contraction->shape.size[axis];
-    const int64_t length =
-        round_up(size, schedule->narrow && size > SHORT_RUN ? FULL_RUN : SHORT_RUN);
-    if (!schedule->narrow &&
+    const int64_t length = round_up(size, is_half && size > SHORT_RUN ? FULL_RUN : SHORT_RUN);
+    if (!is_half &&
         (size >= FEW_CHANNELS || 3 * length > 4 * size || problem->address[left].step[axis] != 1 ||
          !has_windows(contraction, &contraction->factor[left])))
         return;
-    schedule->run_axis = axis;
-    schedule->run_length = length;
-    schedule->cycles += step_cycles(2.0 * (double)count_of(node->shape), problem->label);
+    schedule->arranged[LEFT].contiguous = axis_bit(axis);
+    schedule->arranged[LEFT].is_copied = true;
+    schedule->padded_size = length;
+    schedule->cycles += step_cycles(2.0 * (double)count_of(node->shape), problem->node->dtype);
 }
 
 Schedule arrange_factors(const Problem *problem) {
     Schedule schedule = choose_layout(problem);
-    schedule.narrow = problem->label != problem->dtype;
     provide_runs(problem, &schedule);
     return schedule;
 }

@@ -26,8 +26,8 @@ static int count_scalars(const Kernel *kernel, int end) {
 
 static int most_scalars(const Generator *generator) {
     int64_t most = 0;
-    EACH (plan, generator->library->plans) {
-        const Kernel *kernel = (*plan)->kernel;
+    EACH (variants, generator->library->kernels) {
+        const Kernel *kernel = variants->items[0]->kernel;
         const int count = count_scalars(kernel, kernel->arguments.count);
         if (count > SCALAR_LIMIT)
             fail(generator->context, kernel->location,
@@ -59,11 +59,25 @@ static void describe_fault(StepTable *table, Step *step, Record *row) {
     operand_for(&printer, step->nest.terms.items[0].access.buffer);
     PUSH(printer.context, printer.operands, control_word(table, 0));
     set_text(row, "routine", "nncc_report");
-    set_text(row, "fault", fault_status(step->fault));
+    set_text(row, "fields",
+             format(printer.context, ".blocks = 1, .threads = 1, .fault = %s",
+                    fault_status(step->fault)));
     add_operands(table, &printer, row);
 }
 
-static void describe_launch(StepTable *table, Step *step, const char *label, Record *row) {
+/* A product has one panel, or none, so the kernels take its right factor's address in elements. */
+static Launch plan_launch(Context *context, const Target *target, Step *step) {
+    const Schedule *schedule = &step->schedules.items[0];
+    Nest *nest = duplicate(context, &step->nest, sizeof *nest);
+    if (schedule->panel) {
+        nest->product = duplicate(context, nest->product, sizeof *nest->product);
+        nest->product->right.address.step[schedule->vector_axis] = 1;
+    }
+    return ((const CudaMethod *)schedule->method)
+        ->plan_launch(context, gpu_of(target), nest, schedule->detail);
+}
+
+static void describe_launch(StepTable *table, Step *step, Record *row) {
     Generator *generator = table->generator;
     Launch launch = plan_launch(generator->context, generator->target, step);
     if (launch.blocks > INT32_MAX)
@@ -72,16 +86,18 @@ static void describe_launch(StepTable *table, Step *step, const char *label, Rec
              "a step needs %" PRId64 " blocks, and a GPU launches at most %d", launch.blocks,
              INT32_MAX);
     const size_t known = generator->routines.count;
-    const char *name = add_routine(table, launch.section, launch.record,
-                                   format(generator->context, "%s: %s", label, launch.description));
+    const char *name = add_routine(
+        table, step,
+        (RoutineSource){launch.section, launch.record, &launch.printer, launch.description});
     if (generator->routines.count > known) {
         Record *routine = add_record(generator->record, "routines");
         set_text(routine, "name", name);
         set_integer(routine, "shared_size", launch.shared_size);
     }
     set_text(row, "routine", name);
-    set_integer(row, "blocks", launch.blocks);
-    set_integer(row, "threads", launch.threads);
+    set_text(row, "fields",
+             format(generator->context, ".blocks = %" PRId64 ", .threads = %d", launch.blocks,
+                    launch.threads));
     EACH (operand, launch.printer.operands) {
         if (operand->buffer->region != IN_ARGUMENT) continue;
         const Argument *argument = operand->buffer->argument;
@@ -91,11 +107,11 @@ static void describe_launch(StepTable *table, Step *step, const char *label, Rec
     add_operands(table, &launch.printer, row);
 }
 
-static void describe_step(StepTable *table, Step *step, const char *label, Record *row) {
+static void describe_step(StepTable *table, Step *step, Record *row) {
     if (step->fault)
         describe_fault(table, step, row);
     else
-        describe_launch(table, step, label, row);
+        describe_launch(table, step, row);
 }
 
 /* The source differs only before Ampere and from it on, so each side's machine code comes from one
@@ -115,13 +131,15 @@ static Strings nvcc_flags(Context *context, const Gpu *gpu) {
     return split_words(context, flags.bytes);
 }
 
-LibrarySource generate_cuda_library(Context *context, const Target *target,
-                                    const Library *library) {
-    Generator *generator = open_generator(context, target, library);
+LibrarySource generate_cuda_library(Context *context, const Library *library) {
+    const Target *target = library->targets.items[0];
+    Generator *generator = open_generator(context, library);
     Templates *templates = generator->templates;
     Record *record = generator->record;
     LibrarySource *result = &generator->result;
-    set_flag(record, "on_device", true);
+    generator->on_device = true;
+    set_flag(record, "may_refuse", false);
+    start_list(record, "routines");
     describe_tables(generator, (TableRules){describe_step, control_size});
     set_integer(record, "most_scalars", most_scalars(generator));
 

@@ -1,8 +1,9 @@
 /* Lists the ways to compute a product: each form that suits it, in each split of its sum. */
+#include "cuda/schedules.h"
+
 #include "cuda/cost.h"
-#include "cuda/launch.h"
+#include "cuda/kernel.h"
 #include "cuda/layout.h"
-#include "cuda/machine.h"
 
 enum {
     /* A longer sum in one register could lose the accuracy that the language states. */
@@ -23,23 +24,24 @@ typedef struct {
 static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) {
     const Problem *problem = candidates->problem;
     const int sum_size = dtypes[problem->dtype].size;
-    const int factor_size = schedule.narrow ? dtypes[problem->label].size : sum_size;
+    const int factor_size = dtypes[schedule.arranged[LEFT].dtype].size;
     const double around = schedule.cycles;
     if (size.depth > LONGEST_SUM && problem->may_split) return;
-    for (schedule.form = 0; schedule.form < TILE_SHAPES; schedule.form++) {
-        const TileShape *tile = &tile_shapes[schedule.form];
-        schedule.form_name = tile_name(candidates->context, tile, factor_size);
+    schedule.method = &tiled_method.method;
+    for (const TileShape *tile = tile_shapes; tile < tile_shapes + TILE_SHAPES; tile++) {
+        schedule.detail = tile;
+        schedule.form = tile_name(candidates->context, tile, factor_size);
         schedule.cycles = around + tiled_cycles(tile, size, factor_size);
-        if (tile->tensor_cores == schedule.narrow &&
+        if (tile->tensor_cores == (factor_size < sum_size) &&
             tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES)
             PUSH(candidates->context, candidates->schedules, schedule);
     }
 }
 
 static void add_untiled(Candidates *candidates, Schedule schedule, Matrices size) {
-    schedule.form = UNTILED;
-    schedule.form_name = "untiled";
-    schedule.cycles += untiled_cycles(size, dtypes[candidates->problem->label].size);
+    schedule.method = &untiled_method.method;
+    schedule.form = "untiled";
+    schedule.cycles += untiled_cycles(size, dtypes[candidates->problem->node->dtype].size);
     PUSH(candidates->context, candidates->schedules, schedule);
 }
 
@@ -50,9 +52,10 @@ static void add_sliding(Candidates *candidates, Schedule schedule, Matrices size
     const int64_t pieces = divide_up(count_over(whole->shape, whole->summed), size.depth);
     const double around = schedule.cycles;
     for (int i = 0; i < PATCH_SHAPES; i++) {
-        schedule.form = FIRST_SLIDING + i;
-        schedule.form_name = format(candidates->context, "%d x %d sliding window",
-                                    patch_shapes[i].down, patch_shapes[i].across);
+        schedule.method = &sliding_method.method;
+        schedule.detail = &patch_shapes[i];
+        schedule.form = format(candidates->context, "%d x %d sliding window", patch_shapes[i].down,
+                               patch_shapes[i].across);
         schedule.cycles = around + sliding_cycles(candidates->context, problem, &schedule, pieces);
         PUSH(candidates->context, candidates->schedules, schedule);
     }
@@ -63,19 +66,19 @@ static void add_splits(Candidates *candidates, Schedule schedule,
                        void (*add)(Candidates *, Schedule, Matrices)) {
     const Problem *problem = candidates->problem;
     Contraction whole = *problem->contraction;
-    if (schedule.run_length) whole.shape.size[schedule.run_axis] = schedule.run_length;
+    if (schedule.padded_size) whole.shape.size[last_axis(whole.summed)] = schedule.padded_size;
     Matrices size = matrices_of(&whole, schedule.right);
     add(candidates, schedule, size);
 
-    const int64_t depth = size.depth, run = WIDEST_ACCESS / dtypes[problem->label].size;
+    const int64_t depth = size.depth, run = WIDEST_ACCESS / dtypes[problem->node->dtype].size;
     const int deepest = last_long_axis(whole.shape, whole.summed);
     const double around = schedule.cycles;
     int64_t previous = 1;
     for (int64_t wanted = 2; problem->may_split && depth / wanted >= SHORTEST_PIECE; wanted *= 2) {
         if (size.depth <= LONGEST_SUM && count_results(size) > FULL_DEVICE_RESULTS) return;
         Contraction split = whole;
-        schedule.terms = divide_up(depth, wanted);
-        const int64_t pieces = split_sum(&split, schedule.terms);
+        schedule.split = divide_up(depth, wanted);
+        const int64_t pieces = split_sum(&split, schedule.split);
         const bool breaks_runs =
             whole.shape.size[deepest] % run == 0 && split.shape.size[deepest] % run != 0;
         if (pieces == previous || (breaks_runs && depth <= LONGEST_SUM)) continue;
@@ -102,4 +105,29 @@ Schedules cuda_schedules(const Target *target, Context *context, const Problem *
     add_splits(&candidates, schedule, add_tiled);
     add_splits(&candidates, schedule, add_untiled);
     return candidates.schedules;
+}
+
+Schedules cuda_step_schedules(const Target *target, Context *context, const Nest *nest) {
+    (void)target;
+    Nest copy = *nest;
+    Schedules schedules = {0};
+    offer_transposes(context, &copy, &schedules);
+    offer_general(context, &copy, &schedules);
+    return schedules;
+}
+
+/* One block takes a result, or a warp's width of neighbouring ones. Slabs make up blocks enough for
+ * each multiprocessor to have two, as long as each takes about as long to read as a launch does. */
+int64_t cuda_count_slabs(const Target *target, Reduction reduction) {
+    (void)target;
+    const int64_t width = reduction.is_strided ? smaller(reduction.results, WARP) : 1;
+    const int64_t elements = (int64_t)LAUNCH * GLOBAL_BYTES / (int)sizeof(float) / 2;
+    return smaller(divide_up(2 * (int64_t)PROCESSORS, divide_up(reduction.results, width)),
+                   saturating_multiply(reduction.length, width) / elements);
+}
+
+/* Guards along the axis keep a thread from moving runs, unless that is too short to have any. */
+bool cuda_cuts_edges(const Target *target, const Nest *nest, int axis) {
+    (void)target;
+    return nest->shape.size[axis] >= 2 * WIDEST_ACCESS / (int)sizeof(float);
 }

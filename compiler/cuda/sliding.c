@@ -9,6 +9,7 @@
 
 #include "cuda/cost.h"
 #include "cuda/teams.h"
+#include "plan/lower/product.h"
 
 enum {
     DOWN,
@@ -184,7 +185,7 @@ static Teams form_teams(Context *context, const Sliding *sliding, int run, int64
 /* To fit the registers, it gives up sliding down, and then shortens its runs. */
 static Sliding arrange(Printer *printer, int64_t pieces) {
     const Nest *nest = printer->nest;
-    const PatchShape shape = patch_shapes[nest->product->form - FIRST_SLIDING];
+    const PatchShape shape = *(const PatchShape *)nest->product->schedule->detail;
     Sliding sliding;
     Slide *slides = sliding.slides;
     find_slides(nest, slides);
@@ -201,10 +202,10 @@ static Sliding arrange(Printer *printer, int64_t pieces) {
 double sliding_cycles(Context *context, const Problem *problem, const Schedule *schedule,
                       int64_t pieces) {
     const Contraction *contraction = problem->contraction;
-    Buffer buffer = {IN_WORKSPACE, problem->label, .count = 1};
+    Buffer buffer = {IN_WORKSPACE, problem->node->dtype, .count = 1};
     NestProduct product = {{&buffer, problem->address[1 - schedule->right]},
                            {&buffer, problem->address[schedule->right]},
-                           .form = schedule->form};
+                           .schedule = schedule};
     Nest nest = {contraction->shape, contraction->summed, .product = &product};
     Printer printer = {context, &nest, .lanes = 1, .vector_axis = -1};
     return arrange(&printer, pieces).teams.cycles;
@@ -262,7 +263,8 @@ static void describe_slide(Slide slide, Record *record) {
     set_integer(record, "cells", cells_of(slide));
 }
 
-Launch plan_sliding(Context *context, Nest *nest) {
+static Launch plan_sliding(Context *context, const Gpu *gpu, Nest *nest, const void *detail) {
+    (void)gpu, (void)detail;
     Launch launch = start_launch(context, "cuda.sliding", nest);
     Printer *printer = &launch.printer;
     Record *record = launch.record;
@@ -289,3 +291,5 @@ Launch plan_sliding(Context *context, Nest *nest) {
     finish_launch(&launch);
     return launch;
 }
+
+const CudaMethod sliding_method = {{"tiles", .lower = lower_to_tiles}, plan_sliding};

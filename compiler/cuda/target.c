@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cuda/cuda.h"
+#include "cuda/schedules.h"
 
 enum { OLDEST = 75, NEWEST = 999 };
 
@@ -24,7 +25,9 @@ const Target *find_cuda_target(Context *context, const char *name) {
     Gpu *gpu = NEW(context, Gpu);
     gpu->target = (Target){.name = format(context, "%s", name),
                            .schedules = cuda_schedules,
-                           .step_schedules = cuda_step_schedules};
+                           .step_schedules = cuda_step_schedules,
+                           .count_slabs = cuda_count_slabs,
+                           .cuts_edges = cuda_cuts_edges};
     for (char *end = NULL;; name = end + 1) {
         if (!starts_with(name, "sm_") || !isdigit((unsigned char)name[3])) return NULL;
         const long number = strtol(name + 3, &end, 10);

@@ -7,8 +7,8 @@
 
 #include "cuda/forms.h"
 #include "cuda/kernel.h"
+#include "plan/lower/product.h"
 
-enum { LEFT, RIGHT };
 enum { FEW_COPIES = 4 };
 
 typedef struct {
@@ -16,21 +16,21 @@ typedef struct {
     AxisGroup axes; /* rows or columns */
     int extent;     /* of a tile */
     Guards guards;
-} Side;
+} TileFactor;
 
 typedef struct {
     Printer *printer;
     const TileShape *tile;
-    Side sides[2];
+    TileFactor sides[2];
     AxisGroup batch, depth;
     Dtype stored;
     int step_depth, threads, stages;
-} Tiling;
+} BlockTile;
 
 static const char *const position_names[] = {"row", "column"};
 
-static void assign_axes(Tiling *tiling) {
-    const Nest *nest = tiling->printer->nest;
+static void assign_axes(BlockTile *block) {
+    const Nest *nest = block->printer->nest;
     const NestProduct *product = nest->product;
     const Axes outer = long_axes(nest->shape) & ~nest->reduced;
     const Axes in_right = axes_in(nest, &product->right.address) & outer;
@@ -42,16 +42,16 @@ static void assign_axes(Tiling *tiling) {
         if (axes & own[LEFT]) own[RIGHT] &= ~axes;
     }
     for (int which = LEFT; which <= RIGHT; which++) {
-        Side *side = &tiling->sides[which];
+        TileFactor *side = &block->sides[which];
         side->access = which == LEFT ? &product->left : &product->right;
-        side->extent = which == LEFT ? tiling->tile->rows : tiling->tile->columns;
+        side->extent = which == LEFT ? block->tile->rows : block->tile->columns;
         side->axes = group_axes(nest, own[which], &side->access->address);
         for (int i = 0; i < nest->guards.count; i++)
             if (!(axes_in_guards(nest, (Guards)1 << i) & own[1 - which]))
                 side->guards |= product->guards & (Guards)1 << i;
     }
-    tiling->batch = group_axes(nest, outer & ~own[LEFT] & ~own[RIGHT], &product->left.address);
-    tiling->depth = group_axes(nest, nest->reduced, &(Affine){0});
+    block->batch = group_axes(nest, outer & ~own[LEFT] & ~own[RIGHT], &product->left.address);
+    block->depth = group_axes(nest, nest->reduced, &(Affine){0});
 }
 
 /* Whether `address` takes shorter strides along the first group than along the second. */
@@ -76,28 +76,28 @@ static void print_position(Printer *printer, AxisGroup group, const char *name, 
     append_lines(context, lines, indices);
 }
 
-static const char *print_first(const Tiling *tiling, int which, const char *offset) {
-    return format(tiling->printer->context, "first_%s + %s", position_names[which], offset);
+static const char *print_first(const BlockTile *block, int which, const char *offset) {
+    return format(block->printer->context, "first_%s + %s", position_names[which], offset);
 }
 
 /* Returns the copies that each thread makes in a step. */
-static int describe_factor(const Tiling *tiling, int which, Record *record) {
-    Printer *printer = tiling->printer;
+static int describe_factor(const BlockTile *block, int which, Record *record) {
+    Printer *printer = block->printer;
     Context *context = printer->context;
-    const Side *side = &tiling->sides[which];
-    const bool along_depth = runs_along(&side->access->address, tiling->depth, side->axes);
-    const int each = side->extent * tiling->step_depth / tiling->threads;
+    const TileFactor *side = &block->sides[which];
+    const bool along_depth = runs_along(&side->access->address, block->depth, side->axes);
+    const int each = side->extent * block->step_depth / block->threads;
     const int run = longest_run(printer, side->access, side->guards,
-                                fastest_axis(along_depth ? tiling->depth : side->axes), each);
+                                fastest_axis(along_depth ? block->depth : side->axes), each);
     set_text(record, "name", which == LEFT ? "left" : "right");
     set_text(record, "type", which == LEFT ? "Left" : "Right");
     set_integer(record, "extent", side->extent);
     set_flag(record, "along_depth", along_depth);
     set_integer(record, "run", run);
     set_integer(record, "turns", each / run);
-    set_integer(record, "threads", tiling->threads);
+    set_integer(record, "threads", block->threads);
     /* Threads that all read one line meet no conflicts. */
-    set_flag(record, "swizzled", along_depth || tiling->tile->tensor_cores);
+    set_flag(record, "swizzled", along_depth || block->tile->tensor_cores);
     set_text(record, "operand", operand_for(printer, side->access->buffer)->name);
     set_text(record, "element", print_element(printer, side->access, (Copy){0, 1, 1}));
     set_text(record, "aligned", print_aligned(printer, side->access->buffer, run));
@@ -106,10 +106,10 @@ static int describe_factor(const Tiling *tiling, int which, Record *record) {
     Text inside = {.context = context};
     Strings lines = {0};
     print_position(printer, side->axes, position_names[which],
-                   print_first(tiling, which, "place.position"), side->extent, &inside, &lines);
-    print_position(printer, tiling->depth, "term",
-                   format(context, "ahead * %d + place.term", tiling->step_depth),
-                   tiling->step_depth, &inside, &lines);
+                   print_first(block, which, "place.position"), side->extent, &inside, &lines);
+    print_position(printer, block->depth, "term",
+                   format(context, "ahead * %d + place.term", block->step_depth), block->step_depth,
+                   &inside, &lines);
     if (*guards) append_item(&inside, " && ", "%s", guards);
     set_text(record, "inside", inside.length ? inside.bytes : "true");
     set_strings(record, "indices", lines);
@@ -118,12 +118,12 @@ static int describe_factor(const Tiling *tiling, int which, Record *record) {
 
 /* Returns the bytes of shared memory that the sums need. They go through it a band of rows at a
  * time, so as to need little more than the factors did. */
-static int describe_results(const Tiling *tiling, Record *record) {
+static int describe_results(const BlockTile *block, Record *record) {
     enum { BAND = 64, PADDING = 8 };
-    Printer *printer = tiling->printer;
+    Printer *printer = block->printer;
     Context *context = printer->context;
     const Access *guide = &printer->nest->writes.items[0].access;
-    const Side *sides = tiling->sides;
+    const TileFactor *sides = block->sides;
     const bool down = runs_along(&guide->address, sides[LEFT].axes, sides[RIGHT].axes);
     const int run = choose_run(printer, guide, fastest_axis(sides[down ? LEFT : RIGHT].axes));
     const int band = (int)smaller(BAND, sides[LEFT].extent), columns = sides[RIGHT].extent;
@@ -141,46 +141,46 @@ static int describe_results(const Tiling *tiling, Record *record) {
     Text inside = {.context = context};
     for (int which = LEFT; which <= RIGHT; which++) {
         const char *offset = (which == LEFT) == down ? "along" : "line";
-        print_position(printer, sides[which].axes, position_names[which],
-                       print_first(tiling, which,
-                                   which == LEFT ? format(context, "top + %s", offset) : offset),
-                       sides[which].extent, &inside, &indices);
+        print_position(
+            printer, sides[which].axes, position_names[which],
+            print_first(block, which, which == LEFT ? format(context, "top + %s", offset) : offset),
+            sides[which].extent, &inside, &indices);
     }
     set_text(record, "inside", inside.bytes);
     set_strings(record, "indices", indices);
-    return band * columns / length * (length + PADDING) * dtypes[working_type(tiling->stored)].size;
+    return band * columns / length * (length + PADDING) * dtypes[working_type(block->stored)].size;
 }
 
-Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest) {
+static Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const void *detail) {
     Launch launch = start_launch(context, "cuda.tiles", nest);
     Record *record = launch.record;
-    const TileShape *tile = &tile_shapes[nest->product->form];
+    const TileShape *tile = detail;
     const Dtype stored = nest->product->left.buffer->dtype;
-    Tiling tiling = {&launch.printer,
-                     tile,
-                     .stored = stored,
-                     .step_depth = STEP_BYTES / dtypes[stored].size,
-                     .threads = tile_threads(tile),
-                     .stages = has_ampere_or_later(gpu) ? tile->stages : 2};
-    assign_axes(&tiling);
-    int copies = describe_factor(&tiling, LEFT, add_record(record, "factors"));
-    copies += describe_factor(&tiling, RIGHT, add_record(record, "factors"));
+    BlockTile block = {&launch.printer,
+                       tile,
+                       .stored = stored,
+                       .step_depth = STEP_BYTES / dtypes[stored].size,
+                       .threads = tile_threads(tile),
+                       .stages = has_ampere_or_later(gpu) ? tile->stages : 2};
+    assign_axes(&block);
+    int copies = describe_factor(&block, LEFT, add_record(record, "factors"));
+    copies += describe_factor(&block, RIGHT, add_record(record, "factors"));
     /* A second block hides the first one's barriers, if the registers of both fit. They do not
      * where copies pass through them. */
     if (tile->tensor_cores && copies <= FEW_COPIES)
         set_text(record, "resident_blocks", "nncc_has_ampere ? 2 : 1");
-    const int sums_size = describe_results(&tiling, record);
-    set_strings(record, "batch_indices", print_indices(&launch.printer, tiling.batch, "batch"));
+    const int sums_size = describe_results(&block, record);
+    set_strings(record, "batch_indices", print_indices(&launch.printer, block.batch, "batch"));
 
-    const int64_t row_tiles = divide_up(tiling.sides[LEFT].axes.size, tile->rows),
-                  column_tiles = divide_up(tiling.sides[RIGHT].axes.size, tile->columns);
+    const int64_t row_tiles = divide_up(block.sides[LEFT].axes.size, tile->rows),
+                  column_tiles = divide_up(block.sides[RIGHT].axes.size, tile->columns);
     set_integer(record, "row_tiles", row_tiles);
     set_integer(record, "column_tiles", column_tiles);
     set_integer(record, "rows", tile->rows);
     set_integer(record, "columns", tile->columns);
-    set_integer(record, "depth", tiling.step_depth);
-    set_integer(record, "steps", divide_up(tiling.depth.size, tiling.step_depth));
-    set_integer(record, "stages", tiling.stages);
+    set_integer(record, "depth", block.step_depth);
+    set_integer(record, "steps", divide_up(block.depth.size, block.step_depth));
+    set_integer(record, "stages", block.stages);
     set_integer(record, "down", tile->down);
     set_integer(record, "across", tile->across);
     set_flag(record, "tensor_cores", tile->tensor_cores);
@@ -188,12 +188,14 @@ Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest) {
     set_text(record, "stored", dtypes[stored].c_type);
     set_text(record, "summed", dtypes[working_type(stored)].c_type);
 
-    launch.threads = tiling.threads;
-    launch.blocks = tiling.batch.size * row_tiles * column_tiles;
+    launch.threads = block.threads;
+    launch.blocks = block.batch.size * row_tiles * column_tiles;
     launch.shared_size =
-        (int)larger(sums_size, tiling.stages * (tile->rows + tile->columns) * STEP_BYTES);
+        (int)larger(sums_size, block.stages * (tile->rows + tile->columns) * STEP_BYTES);
     launch.description = format(context, "%s, %d stages",
-                                tile_name(context, tile, dtypes[stored].size), tiling.stages);
+                                tile_name(context, tile, dtypes[stored].size), block.stages);
     finish_launch(&launch);
     return launch;
 }
+
+const CudaMethod tiled_method = {{"tiles", .lower = lower_to_tiles}, plan_tiled};

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cuda/kernel.h"
-#include "plan/transposition.h"
+#include "emit/transposition.h"
 
 enum {
     THREADS = 256,
@@ -38,23 +38,6 @@ static double transpose_cycles(Context *context, Nest *nest, const Transposition
            fmax(share * THREADS / RESIDENT_THREADS, 1) * (LATENCY + 2 * SHARED_LATENCY);
 }
 
-void offer_transposes(Context *context, Nest *nest, Schedules *schedules) {
-    const Transposition transposition =
-        find_transposition(nest, live_terms(context, nest), SHORTEST_SIDE);
-    int element_size = 0; /* in all the squares together */
-    for (int i = 0; i < transposition.squares; i++)
-        element_size += dtypes[nest->terms.items[transposition.terms[i]].access.buffer->dtype].size;
-    for (int i = 0; i < COUNT_OF(sides) && transposition.squares; i++) {
-        const int side = sides[i];
-        if (side * (side + 1) * element_size > STATIC_SHARED_LIMIT) continue;
-        PUSH(context, *schedules,
-             (Schedule){SCHEDULE_LOOPS, "direct",
-                        .cycles = transpose_cycles(context, nest, &transposition, side),
-                        .form = -side,
-                        .form_name = format(context, "%d x %d squares", side, side)});
-    }
-}
-
 static void describe_side(const Nest *nest, int axis, int side, Record *record) {
     set_integer(record, "size", nest->shape.size[axis]);
     set_integer(record, "squares", divide_up(nest->shape.size[axis], side));
@@ -69,10 +52,12 @@ static Strings print_square_indices(Printer *printer, int read, int written) {
     return lines;
 }
 
-Launch plan_transpose(Context *context, Nest *nest, int form) {
+static Launch plan_transpose(Context *context, const Gpu *gpu, Nest *nest, const void *detail) {
+    (void)gpu;
     const Transposition transposition =
         find_transposition(nest, live_terms(context, nest), SHORTEST_SIDE);
-    const int side = -form, read = transposition.read, written = transposition.written;
+    const int side = *(const int *)detail, read = transposition.read,
+              written = transposition.written;
     Launch launch = start_launch(context, "cuda.transpose", nest);
     Printer *printer = &launch.printer;
     Record *record = launch.record;
@@ -111,4 +96,21 @@ Launch plan_transpose(Context *context, Nest *nest, int form) {
     launch.description = format(context, "transpose through %d x %d squares", side, side);
     finish_launch(&launch);
     return launch;
+}
+
+void offer_transposes(Context *context, Nest *nest, Schedules *schedules) {
+    static const CudaMethod method = {{.kind = "loops"}, plan_transpose};
+    const Transposition transposition =
+        find_transposition(nest, live_terms(context, nest), SHORTEST_SIDE);
+    int element_size = 0; /* in all the squares together */
+    for (int i = 0; i < transposition.squares; i++)
+        element_size += dtypes[nest->terms.items[transposition.terms[i]].access.buffer->dtype].size;
+    for (int i = 0; i < COUNT_OF(sides) && transposition.squares; i++) {
+        const int side = sides[i];
+        if (side * (side + 1) * element_size > STATIC_SHARED_LIMIT) continue;
+        PUSH(context, *schedules,
+             (Schedule){&method.method, "direct", format(context, "%d x %d squares", side, side),
+                        .cycles = transpose_cycles(context, nest, &transposition, side),
+                        .detail = &sides[i]});
+    }
 }

@@ -2,6 +2,7 @@
  * loads, multiplications and reductions, for the general kernel. A thread computes a strip of
  * results that share the right factor. A nest keeps one of equal terms, so that is loaded once. */
 #include "cuda/kernel.h"
+#include "plan/lower/product.h"
 
 enum { WORTH_STRIPS = 1 << 18 /* multiply-adds, below which threads are scarce */ };
 
@@ -90,7 +91,8 @@ static void spell_result(Spelling *spelling) {
                   moved[write->term]);
 }
 
-Launch plan_untiled(Context *context, const Nest *whole) {
+static Launch plan_untiled(Context *context, const Gpu *gpu, Nest *whole, const void *detail) {
+    (void)gpu, (void)detail;
     Nest *nest = NEW(context, Nest);
     *nest = (Nest){whole->shape, .reduced = whole->reduced};
     Spelling spelling = {context, whole, nest, -1, .length = 1};
@@ -103,3 +105,5 @@ Launch plan_untiled(Context *context, const Nest *whole) {
                                 (int)spelling.length, launch.description);
     return launch;
 }
+
+const CudaMethod untiled_method = {{"tiles", .lower = lower_to_tiles}, plan_untiled};

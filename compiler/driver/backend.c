@@ -4,32 +4,35 @@
 #include "cuda/cuda.h"
 #include "driver/options.h"
 
-/* The member of a list that its library picks on this processor, or null. */
-static const Target *running_member(const Target *target) {
-    while (target && !cpu_target_runs_here(target)) target = target->fallback;
-    return target;
+static int running_cpu(Targets targets) {
+    for (int i = 0; i < targets.count; i++)
+        if (cpu_target_runs_here(targets.items[i])) return i;
+    return -1;
 }
 
-static LibrarySource generate_cpu(Context *context, const Target *target, const Library *library) {
-    const LibrarySource source = generate_cpu_library(context, target, library);
-    const Target *running = library->observed ? running_member(target) : NULL;
-    for (; running && target != running; target = target->fallback)
-        EACH (plan, library->plans) *plan = (*plan)->fallback;
-    return source;
-}
-
-static const Device *check_processor(Context *context, const Target *target) {
-    if (running_member(target)) return NULL;
+static const Device *check_processor(Context *context, Targets targets) {
+    if (running_cpu(targets) >= 0) return NULL;
     fail_as(context, FAILURE_SYSTEM, NOWHERE, "this processor cannot run the target '%s'",
-            listed_name(context, target));
+            listed_name(context, targets));
 }
+
+/* A list of GPUs is one target, with one plan for them all. */
+static Targets find_gpus(Context *context, const char *name) {
+    const Target *target = find_cuda_target(context, name);
+    Targets targets = {0};
+    if (target) PUSH(context, targets, target);
+    return targets;
+}
+
+static int only_member(Targets targets) { return targets.count - 1; }
 
 static const char *any_architecture(const Target *target) {
     (void)target;
     return NULL;
 }
 
-static const Device *find_gpu(Context *context, const Target *target) {
+static const Device *find_gpu(Context *context, Targets targets) {
+    const Target *target = targets.items[0];
     Device *device = NEW(context, Device);
     if (device_open(device)) fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", last_error());
     if (device->architecture < gpu_of(target)->architectures.items[0])
@@ -40,14 +43,15 @@ static const Device *find_gpu(Context *context, const Target *target) {
 }
 
 static const Backend backends[] = {
-    {cpu_target_names, find_cpu_targets, generate_cpu, cpu_architecture, check_processor},
-    {cuda_target_names, find_cuda_target, generate_cuda_library, any_architecture, find_gpu},
+    {cpu_target_names, find_cpu_targets, generate_cpu_library, running_cpu, cpu_architecture,
+     check_processor},
+    {cuda_target_names, find_gpus, generate_cuda_library, only_member, any_architecture, find_gpu},
     {0},
 };
 
 const Backend *find_backend(Context *context, const char *target_name) {
     for (const Backend *backend = backends; backend->target_names; backend++)
-        if (backend->find_target(context, target_name)) return backend;
+        if (backend->find_targets(context, target_name).count) return backend;
     return NULL;
 }
 
@@ -58,9 +62,9 @@ Strings target_names(Context *context) {
     return split_words(context, text_string(&names));
 }
 
-const Target *choose_target(Context *context, const char *name) {
+Targets choose_targets(Context *context, const char *name) {
     const Backend *backend = find_backend(context, name);
-    if (backend) return backend->find_target(context, name);
+    if (backend) return backend->find_targets(context, name);
     if (same_text(name, REFERENCE_TARGET))
         fail_usage(context, "the target 'reference' generates no code, and is for `nncc run` only");
     Strings names = target_names(context);

@@ -7,15 +7,15 @@
 
 typedef struct {
     const char *target_names; /* with spaces between */
-    /* Null if the name is not one of its own. */
-    const Target *(*find_target)(Context *context, const char *name);
-    /* An observed library will run here. So for a list of targets, this replaces its plans with
-     * those of the member that this machine picks, whose steps the observer will be told of. */
-    LibrarySource (*generate)(Context *context, const Target *target, const Library *library);
+    /* Takes a name or a list of them. Gives none if that is not one of its own. */
+    Targets (*find_targets)(Context *context, const char *name);
+    LibrarySource (*generate)(Context *context, const Library *library);
+    /* Which of the targets a library picks on this machine, counted from 0; or -1 for none. */
+    int (*running_member)(Targets targets);
     /* That the C source is for; null where any will do. */
     const char *(*architecture)(const Target *target);
-    /* Fails unless this machine can run the target. Returns null where that is the CPU's job. */
-    const Device *(*find_device)(Context *context, const Target *target);
+    /* Fails unless this machine can run one of them. Returns null where that is the CPU's job. */
+    const Device *(*find_device)(Context *context, Targets targets);
 } Backend;
 
 /* Null if no back end has such a target. */
@@ -27,6 +27,6 @@ const Backend *find_backend(Context *context, const char *target_name);
 /* Of the targets that generate code. */
 Strings target_names(Context *context);
 /* Fails unless it is one of those, or a list of them. */
-const Target *choose_target(Context *context, const char *name);
+Targets choose_targets(Context *context, const char *name);
 
 #endif

@@ -35,51 +35,54 @@ Model read_model(Context *context, const Options *options) {
     return model;
 }
 
-static Generated generate_from_plans(Context *context, const Options *options, const Target *target,
-                                     Library library) {
-    const Backend *backend = find_backend(context, target->name);
-    /* The back end may replace them, and the caller's must stay. */
-    library.plans.items =
-        duplicate(context, library.plans.items, (size_t)library.plans.count * sizeof(Plan *));
-    library.plans.capacity = library.plans.count;
-    const LibrarySource source = backend->generate(context, target, &library);
+static Generated generate_from_plans(Context *context, const Options *options, Library library) {
+    const char *name = library.targets.items[0]->name;
+    const Backend *backend = find_backend(context, name);
+    const LibrarySource source = backend->generate(context, &library);
     if (options->nvrtc && !source.device_source)
-        fail_usage(context, "--nvrtc is for CUDA targets, unlike '%s'", target->name);
-    return (Generated){backend, library.plans.items[0]->target, library, source};
+        fail_usage(context, "--nvrtc is for CUDA targets, unlike '%s'", name);
+    const int member = library.observed ? backend->running_member(library.targets) : 0;
+    return (Generated){backend, library, source, (int)larger(member, 0)};
 }
 
-Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
+Generated generate(Graph *graph, const Options *options, Targets targets, const char *name,
                    bool observed) {
     Context *context = graph->context;
-    const PlanOptions settings = {target, options->check_finite,
+    const PlanOptions settings = {targets, options->check_finite,
                                   read_preferences(context, options)};
-    Library library = {name, options->prefix, .observed = observed, .nvrtc = options->nvrtc};
-    EACH (kernel, graph->kernels) PUSH(context, library.plans, make_plan(graph, *kernel, settings));
+    Library library = {name, options->prefix, targets, .observed = observed,
+                       .nvrtc = options->nvrtc};
+    EACH (kernel, graph->kernels)
+        PUSH(context, library.kernels, make_plans(graph, *kernel, settings));
     warn_of_preferences(context, options, &library);
-    const Generated generated = generate_from_plans(context, options, target, library);
+    const Generated generated = generate_from_plans(context, options, library);
 
     bool all_fit = true;
-    for (int i = 0; i < library.plans.count; i++) {
+    for (int i = 0; i < library.kernels.count; i++) {
         if (workspace_bytes(options, generated.source.sizes[i]) <= options->workspace_limit)
             continue;
-        library.plans.items[i] = fit_workspace(graph, options, library.plans.items[i], settings);
+        library.kernels.items[i] =
+            fit_workspace(graph, options, library.kernels.items[i], settings);
         all_fit = false;
     }
-    return all_fit ? generated : generate_from_plans(context, options, target, library);
+    return all_fit ? generated : generate_from_plans(context, options, library);
 }
 
-Generated generate_alone(Context *context, const Options *options, Plan *plan, bool observed) {
-    const Library library = {
-        OWN_LIBRARY, options->prefix, {&plan, 1, 1}, observed, .nvrtc = options->nvrtc};
-    return generate_from_plans(context, options, plan->target, library);
+Generated generate_alone(Context *context, const Options *options, Variants variants,
+                         bool observed) {
+    Library library = {OWN_LIBRARY, options->prefix, .observed = observed, .nvrtc = options->nvrtc};
+    EACH (plan, variants) PUSH(context, library.targets, (*plan)->target);
+    PUSH(context, library.kernels, variants);
+    return generate_from_plans(context, options, library);
 }
 
 void validate(Context *context, const Options *options, const Generated *generated) {
     if (options->no_validate) return;
-    validate_code(context, (GeneratedCode){generated->library.name, generated->source.header,
-                                           generated->source.source,
-                                           generated->backend->architecture(generated->target),
-                                           generated->source.device_source});
+    validate_code(
+        context,
+        (GeneratedCode){generated->library.name, generated->source.header, generated->source.source,
+                        generated->backend->architecture(generated->library.targets.items[0]),
+                        generated->source.device_source});
 }
 
 SourceFiles list_sources(Context *context, const Generated *generated, const char *folder) {
@@ -132,15 +135,15 @@ static void compile_and_open(Context *context, void *argument) {
 static void close_module(void *module) { nncc_module_close(module); }
 
 Loaded load_kernels(Context *context, const Generated *generated) {
-    const Device *device = generated->backend->find_device(context, generated->target);
+    const Device *device = generated->backend->find_device(context, generated->library.targets);
     Loading loading = {.generated = generated};
     with_temporary_files(context, compile_and_open, &loading);
     defer(context, close_module, loading.module);
 
     const Library *library = &generated->library;
-    const nncc_kernel **kernels = NEW_ARRAY(context, const nncc_kernel *, library->plans.count);
-    for (int i = 0; i < library->plans.count; i++) {
-        const Kernel *kernel = library->plans.items[i]->kernel;
+    const nncc_kernel **kernels = NEW_ARRAY(context, const nncc_kernel *, library->kernels.count);
+    for (int i = 0; i < library->kernels.count; i++) {
+        const Kernel *kernel = member_plan(generated, i)->kernel;
         kernels[i] = nncc_module_kernel(loading.module,
                                         format(context, "%s%s", library->prefix, kernel->name));
         if (!kernels[i]) fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());

@@ -15,19 +15,28 @@ Model read_model(Context *context, const Options *options);
 
 typedef struct {
     const Backend *backend;
-    const Target *target; /* of its plans: if it is observed, the member of a list that runs here */
     Library library;
     LibrarySource source;
+    int member; /* of its targets: the one that runs here if it is observed, or else the best */
 } Generated;
+
+static inline const Target *member_target(const Generated *generated) {
+    return generated->library.targets.items[generated->member];
+}
+
+static inline Plan *member_plan(const Generated *generated, int kernel) {
+    return generated->library.kernels.items[kernel].items[generated->member];
+}
 
 /* The name of a library that only nncc itself uses. */
 #define OWN_LIBRARY "kernels"
 
 /* Plans each kernel, in the graph's order, and generates the library `name`. */
-Generated generate(Graph *graph, const Options *options, const Target *target, const char *name,
+Generated generate(Graph *graph, const Options *options, Targets targets, const char *name,
                    bool observed);
-/* The library of one plan, as it is. */
-Generated generate_alone(Context *context, const Options *options, Plan *plan, bool observed);
+/* The library of one kernel, as it is planned. */
+Generated generate_alone(Context *context, const Options *options, Variants variants,
+                         bool observed);
 /* Unless the options say not to. */
 void validate(Context *context, const Options *options, const Generated *generated);
 
@@ -45,7 +54,7 @@ void stage_sources(Context *context, Staging *staging, SourceFiles sources);
 const char *compile_sources(Context *context, const Generated *generated, bool shared);
 
 typedef struct {
-    const nncc_kernel **kernels; /* by plan */
+    const nncc_kernel **kernels; /* in the library's order */
     const Device *device;        /* that they run on; null for the CPU */
 } Loaded;
 

@@ -57,18 +57,12 @@ static void tally_choice(Context *context, Tally *tally, const Choice *choice) {
     if (!choice->entry && !tally->missing++) tally->first_missing = choice;
 }
 
-static const Plan *plan_for(const Plan *plan, int member) {
-    for (; plan && member; member--) plan = plan->fallback;
-    return plan;
-}
-
 void warn_of_preferences(Context *context, const Options *options, const Library *library) {
-    if (!library->plans.count) return;
     bool any_forced = false;
-    for (int member = 0; plan_for(library->plans.items[0], member); member++) {
+    for (int member = 0; member < library->targets.count; member++) {
         Tally tally = {0};
-        EACH (plan, library->plans)
-            EACH (choice, plan_for(*plan, member)->choices) tally_choice(context, &tally, *choice);
+        EACH (variants, library->kernels)
+            EACH (choice, variants->items[member]->choices) tally_choice(context, &tally, *choice);
         any_forced |= tally.any_forced;
         /* A list's later members are often left untuned on purpose. */
         if (!options->tuning || !tally.first_missing || (member && tally.missing == tally.steps))

@@ -15,8 +15,9 @@ int64_t workspace_bytes(const Options *options, KernelSizes sizes) {
                           saturating_multiply(options->threads, sizes.workspace_per_thread));
 }
 
-static int64_t measure_plan(Context *context, const Options *options, Plan *plan) {
-    return workspace_bytes(options, generate_alone(context, options, plan, false).source.sizes[0]);
+static int64_t measure_plan(Context *context, const Options *options, Variants variants) {
+    return workspace_bytes(options,
+                           generate_alone(context, options, variants, false).source.sizes[0]);
 }
 
 static Steps steps_serving(Context *context, Steps steps, const Choice *choice) {
@@ -45,17 +46,18 @@ static int64_t bytes_between(Context *context, Steps steps) {
     return bytes;
 }
 
-int64_t workspace_of_choice(Context *context, const Options *options, const Plan *plan,
+int64_t workspace_of_choice(Context *context, const Options *options, Variants variants,
                             const Choice *choice) {
-    Plan first = *plan;
-    for (Plan *part = &first; part; part = part->fallback) {
+    Variants parts = {0};
+    EACH (plan, variants) {
+        Plan *part = duplicate(context, *plan, sizeof **plan);
         part->pack = steps_serving(context, part->pack, choice);
         part->call = steps_serving(context, part->call, choice);
         part->workspace_size =
             larger(bytes_between(context, part->pack), bytes_between(context, part->call));
-        if (part->fallback) part->fallback = duplicate(context, part->fallback, sizeof *plan);
+        PUSH(context, parts, part);
     }
-    return measure_plan(context, options, &first);
+    return measure_plan(context, options, parts);
 }
 
 typedef struct {
@@ -100,24 +102,24 @@ static void add_dial(Search *search, const Choice *choice) {
     add_name(context, &search->by_key, dial->key, dial);
 }
 
-static Plan *plan_as_dialled(Graph *graph, const Search *search) {
+static Variants plan_as_dialled(Graph *graph, const Search *search) {
     PlanOptions settings = search->settings;
     EACH (dial, search->dials)
         add_name(graph->context, &settings.preferences.pins, (*dial)->key,
                  (*dial)->settings.items[(*dial)->position].name);
-    return make_plan(graph, search->kernel, settings);
+    return make_plans(graph, search->kernel, settings);
 }
 
 static void measure_guess(Context *context, void *argument) {
     Search *search = argument;
-    Plan *plan = plan_as_dialled(borrow_graph(context, search->graph), search);
-    search->bytes = measure_plan(context, search->options, plan);
-    for (const Plan *member = plan; member; member = member->fallback)
-        EACH (choice, member->choices) {
+    const Variants variants = plan_as_dialled(borrow_graph(context, search->graph), search);
+    search->bytes = measure_plan(context, search->options, variants);
+    EACH (plan, variants)
+        EACH (choice, (*plan)->choices) {
             const Dial *dial = find_name(&search->by_key, (*choice)->key);
             Setting *setting = dial ? &dial->settings.items[dial->position] : NULL;
             if (setting && setting->bytes < 0)
-                setting->bytes = workspace_of_choice(context, search->options, plan, *choice);
+                setting->bytes = workspace_of_choice(context, search->options, variants, *choice);
         }
 }
 
@@ -198,20 +200,22 @@ static void promote(Search *search) {
     }
 }
 
-Plan *fit_workspace(Graph *graph, const Options *options, const Plan *plan, PlanOptions settings) {
-    Search search = {graph, options, plan->kernel, settings, .least_bytes = INT64_MAX};
-    for (const Plan *member = plan; member; member = member->fallback)
-        EACH (choice, member->choices) add_dial(&search, *choice);
+Variants fit_workspace(Graph *graph, const Options *options, Variants variants,
+                       PlanOptions settings) {
+    const Kernel *kernel = variants.items[0]->kernel;
+    Search search = {graph, options, kernel, settings, .least_bytes = INT64_MAX};
+    EACH (plan, variants)
+        EACH (choice, (*plan)->choices) add_dial(&search, *choice);
 
     /* These guesses do not depend on the limit, so the least of them is sure to do. */
     survey(&search);
     apply_cap(&search, 0);
     try_guess(&search);
     if (!search.best)
-        fail(graph->context, plan->kernel->location,
+        fail(graph->context, kernel->location,
              "the kernel '%s' needs at least %" PRId64 " bytes of workspace on %" PRId64
              " thread%s, and --workspace-limit is %" PRId64,
-             printable(graph->context, plan->kernel->name), search.least_bytes, options->threads,
+             printable(graph->context, kernel->name), search.least_bytes, options->threads,
              options->threads > 1 ? "s" : "", options->workspace_limit);
     raise_cap(&search);
     promote(&search);

@@ -7,12 +7,13 @@
 
 int64_t workspace_bytes(const Options *options, KernelSizes sizes);
 
-/* What one of the plan's choices takes for itself: its copies, partial sums and scratch. */
-int64_t workspace_of_choice(Context *context, const Options *options, const Plan *plan,
+/* What one of the plans' choices takes for itself: its copies, partial sums and scratch. */
+int64_t workspace_of_choice(Context *context, const Options *options, Variants variants,
                             const Choice *choice);
 
-/* For a plan that is over the limit: the best one that is found to fit. Fails if none does, with
+/* For a kernel that is over the limit: the best plans that are found to fit. Fails if none do, with
  * the least that would do. */
-Plan *fit_workspace(Graph *graph, const Options *options, const Plan *plan, PlanOptions settings);
+Variants fit_workspace(Graph *graph, const Options *options, Variants variants,
+                       PlanOptions settings);
 
 #endif

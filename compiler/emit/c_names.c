@@ -10,8 +10,8 @@ Strings kernel_names(Context *context, const Library *library) {
     static const char *const suffixes[] = {"", "_pack", "_kernel", "_query"};
     Strings names = {0};
     Names taken = {0};
-    EACH (plan, library->plans) {
-        const Kernel *kernel = (*plan)->kernel;
+    EACH (variants, library->kernels) {
+        const Kernel *kernel = variants->items[0]->kernel;
         const char *name = format(context, "%s%s", library->prefix, kernel->name);
         bool valid = *name && !isdigit((unsigned char)*name);
         for (const char *c = name; *c; c++) valid &= isalnum((unsigned char)*c) || *c == '_';

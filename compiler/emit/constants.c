@@ -91,6 +91,8 @@ void describe_constants(const Constants *constants, ConstantsSupport support, Re
              "%d; pass them as arguments, with --weight-arguments for a model or nn.weight in a "
              "spec",
              size, LARGEST_IN_REACH);
+    start_list(record, "arrays");
+    set_text(record, "constants_digest", NULL);
     set_flag(record, "has_constants", size > 0);
     set_integer(record, "constants_size", size);
     set_flag(record, "keeps_constants_apart",

@@ -19,10 +19,14 @@ static const char *memory_type(const Printer *printer, Dtype dtype) {
     return format(printer->context, "%sx%d", name, printer->lanes);
 }
 
-const char *index_name(const Printer *printer, int variable) {
+const char *index_name(Context *context, int variable) {
     if (variable == ITERATION) return "iteration";
-    if (variable > ITERATION) return format(printer->context, "at%d", variable - FIRST_LOOKUP);
-    return format(printer->context, "i%d", variable);
+    if (variable > ITERATION) return format(context, "at%d", variable - FIRST_LOOKUP);
+    return format(context, "i%d", variable);
+}
+
+const char *print_integer(Context *context, int64_t value) {
+    return format(context, "%" PRId64, value);
 }
 
 void append_signed(Text *text, int64_t value, const char *factor) {
@@ -38,7 +42,7 @@ const char *print_affine(Printer *printer, Affine affine) {
     for (int i = 0; i < MAX_VARIABLES; i++) {
         if (!affine.step[i] || (i < MAX_RANK && printer->nest->shape.size[i] <= 1)) continue;
         printer->variables |= axis_bit(i);
-        append_signed(&text, affine.step[i], index_name(printer, i));
+        append_signed(&text, affine.step[i], index_name(printer->context, i));
     }
     append_signed(&text, affine.offset, NULL);
     return text.bytes;
@@ -289,8 +293,8 @@ void print_term(Printer *printer, int index, Use use, Copy copy, Strings *lines)
         if (term->guards)
             value = format(context, "%s ? %s : 0", print_guards(printer, term->guards), value);
         PUSH(context, *lines,
-             format(context, "const int64_t %s = %s;", index_name(printer, FIRST_LOOKUP + slot),
-                    value));
+             format(context, "const int64_t %s = %s;",
+                    index_name(printer->context, FIRST_LOOKUP + slot), value));
     }
     if (use & AS_VALUE)
         PUSH(context, *lines,

@@ -32,7 +32,8 @@ typedef struct {
 
 /* "f32x8": the vector that holds values of `dtype`. */
 const char *vector_type(const Printer *printer, Dtype dtype);
-const char *index_name(const Printer *printer, int variable);
+const char *index_name(Context *context, int variable);
+const char *print_integer(Context *context, int64_t value);
 /* Adds `value`, times `factor` if that is not null, to the text of a sum. */
 void append_signed(Text *text, int64_t value, const char *factor);
 const char *print_affine(Printer *printer, Affine affine);

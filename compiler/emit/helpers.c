@@ -12,7 +12,7 @@ enum { LONGEST_NAME = 63 };
 typedef struct {
     Context *context;
     Templates *templates;
-    const char *isa;
+    const char *families;
     Names seen;
     Text types, functions;
 } Collector;
@@ -41,37 +41,61 @@ static bool read_helper(const char *identifier, size_t length, char word[LONGEST
     return parse_name(word, name);
 }
 
-static const char *find_section(const Collector *collector, HelperName name, Record *record) {
+/* The first section of the chain for `prefix` that prints anything, or null. */
+static const char *render_chain(const Collector *collector, HelperName name, const char *prefix,
+                                const char *function, const Record *record) {
     Context *context = collector->context;
-    const char *function = name.function ? name.function : "type", *last = strrchr(function, '_');
-    if (last && last[1] && !last[1 + strspn(last + 1, "0123456789")]) {
-        set_integer(record, "n", strtol(last + 1, NULL, 10));
-        function = format(context, "%.*s_N", (int)(last - function), function);
+    const char *const types[] = {format(context, "%c%ld", name.kind, name.bits),
+                                 name.kind == 'f' ? "float" : "integer", "any"};
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        const char *section = format(context, "%s%s.%s", prefix, types[i], function);
+        if (!has_section(collector->templates, section)) continue;
+        const char *code = render(collector->templates, section, record);
+        if (*code) return code;
     }
-    if (name.lanes > 1 && same_text(collector->isa, "generic"))
-        return format(context, "portable.%s", function);
-    const char *const families[] = {format(context, "%c%ld", name.kind, name.bits),
-                                    name.kind == 'f' ? "float" : "integer", "any"};
-    const char *section = NULL;
-    for (int i = 0; i < COUNT_OF(families); i++) {
-        section = format(context, "%s.%s", families[i], function);
-        const char *special = format(context, "%s.%s", collector->isa, section);
-        if (has_section(collector->templates, special)) return special;
-        if (has_section(collector->templates, section)) break;
-    }
-    return section;
+    return NULL;
+}
+
+static const char *render_helper(const Collector *collector, HelperName name, const char *function,
+                                 const Record *record) {
+    Context *context = collector->context;
+    if (name.lanes > 1 && has_word(collector->families, "generic"))
+        return render(collector->templates, format(context, "portable.%s", function), record);
+    const Strings families = split_words(context, collector->families);
+    const char *special = NULL;
+    EACH (family, families)
+        if (!special)
+            special =
+                render_chain(collector, name, format(context, "%s.", *family), function, record);
+    if (special && strstr(special, "NNCC_INLINE")) return special;
+    const char *general = render_chain(collector, name, "", function, record);
+    if (!general)
+        return render(collector->templates, format(context, "any.%s", function),
+                      record); /* and fail */
+    if (!special) return general;
+    const char *body = strstr(strstr(general, "NNCC_INLINE"), "{\n") + 2;
+    return format(context, "%.*s%s}\n", (int)(body - general), general, special);
 }
 
 static const char *instantiate(const Collector *collector, HelperName name) {
     Context *context = collector->context;
     const char *dtype = format(context, "%c%ld", name.kind, name.bits);
+    const char *root = strrchr(collector->families, ' ');
     Record *record = new_record(context);
-    set_text(record, "isa", collector->isa);
+    set_text(record, "families", collector->families);
+    set_text(record, "isa", root ? root + 1 : collector->families);
     set_text(record, "dtype", dtype);
+    set_text(record, "precision", name.bits == 32 ? "s" : "d");
     set_integer(record, "size", name.bits / 8);
     set_integer(record, "lanes", name.lanes);
     set_integer(record, "bytes", name.bits / 8 * name.lanes);
-    const char *code = render(collector->templates, find_section(collector, name, record), record);
+    const char *function = name.function ? name.function : "type", *last = strrchr(function, '_');
+    if (last && last[1] && !last[1 + strspn(last + 1, "0123456789")]) {
+        set_integer(record, "n", strtol(last + 1, NULL, 10));
+        function = format(context, "%.*s_N", (int)(last - function), function);
+    }
+    set_text(record, "name", function);
+    const char *code = render_helper(collector, name, function, record);
     code = rename_prefix(context, code, "vec", format(context, "%sx%ld", dtype, name.lanes));
     code = rename_prefix(context, code, "ivec", format(context, "i32x%ld", name.lanes));
     code = rename_prefix(context, code, "uvec", format(context, "u32x%ld", name.lanes));
@@ -97,8 +121,9 @@ static void collect(Collector *collector, const char *code) {
     }
 }
 
-const char *helpers_for(Context *context, Templates *templates, const char *isa, const char *code) {
-    Collector collector = {context, templates, isa, .types.context = context,
+const char *helpers_for(Context *context, Templates *templates, const char *families,
+                        const char *code) {
+    Collector collector = {context, templates, families, .types.context = context,
                            .functions.context = context};
     collect(&collector, code);
     return format(context, "%s%s", text_string(&collector.types),

@@ -77,6 +77,7 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name, 
     int64_t largest = larger(sizes.workspace + sizes.workspace_per_thread, sizes.packed);
     EACH (argument, kernel->arguments) largest = larger(largest, size_in_bytes(*argument));
     set_integer(record, "largest_buffer", largest);
+    start_list(record, "arguments");
     set_flag(record, "has_many_arguments", kernel->arguments.count > MANY_ARGUMENTS);
     const Strings parameters = parameter_names(context, kernel);
     for (int i = 0; i < kernel->arguments.count; i++)
@@ -87,18 +88,4 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name, 
 void describe_header(Record *record, const Library *library) {
     set_text(record, "library", library->name);
     set_text(record, "abi", embedded_text("include/nncc/abi.h"));
-}
-
-const char *layers_comment(Context *context, Layers layers) {
-    enum { SHOWN = 5 };
-    if (!layers.count) return "copy";
-    Text text = {.context = context};
-    for (int i = 0; i < layers.count && i < SHOWN; i++) {
-        append_item(&text, ", ", "%s", layers.items[i]->operation);
-        if (layers.items[i]->name) append(&text, " '%.40s'", layers.items[i]->name);
-    }
-    const Location location = layers.items[0]->location;
-    append(&text, "%s (%s:%d)", layers.count > SHOWN ? "..." : "", base_name(location.file),
-           location.line);
-    return c_comment(context, text_string(&text));
 }

@@ -17,7 +17,4 @@ void describe_interface(Record *record, const Kernel *kernel, const char *name, 
 /* Fills what `header` takes besides. */
 void describe_header(Record *record, const Library *library);
 
-/* "conv 'stem', relu (model.lua:12)", safe for a comment. */
-const char *layers_comment(Context *context, Layers layers);
-
 #endif

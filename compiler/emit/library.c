@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-const char *listed_name(Context *context, const Target *target) {
+const char *listed_name(Context *context, Targets targets) {
     Text name = {.context = context};
-    for (; target; target = target->fallback) append_item(&name, ",", "%s", target->name);
+    EACH (target, targets) append_item(&name, ",", "%s", (*target)->name);
     return text_string(&name);
 }

@@ -8,7 +8,8 @@
 typedef struct {
     const char *name;   /* LIB, of letters, digits and _ - + . */
     const char *prefix; /* "" for none */
-    LIST(Plan *) plans;
+    Targets targets;
+    LIST(Variants) kernels; /* each with a plan for each target */
     /* For nncc's own builds: `context->reserved[0]`, unless it is null, points to an Observer. */
     bool observed;
     bool nvrtc;                    /* whether device code is left for the runtime to compile */
@@ -34,10 +35,10 @@ typedef struct {
     Strings device_flags;        /* with which nvcc makes LIB.fatbin of that, if it is to */
     const void *constants;       /* LIB.bin; null where they are in the source */
     size_t constants_size;
-    KernelSizes *sizes; /* by plan */
+    KernelSizes *sizes; /* by kernel */
 } LibrarySource;
 
-/* The target's name, and those of its fallbacks, with commas between. */
-const char *listed_name(Context *context, const Target *target);
+/* The targets' names, with commas between. */
+const char *listed_name(Context *context, Targets targets);
 
 #endif

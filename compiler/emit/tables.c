@@ -6,6 +6,7 @@
 
 #include "emit/c_names.h"
 #include "emit/c_text.h"
+#include "emit/heading.h"
 #include "emit/interface.h"
 
 /* Stands for the build's digest until that is known. Users' text never holds these characters. */
@@ -22,18 +23,18 @@ static const char *member_tag(const Generator *generator) {
     return generator->is_list ? format(generator->context, "_%s", generator->target->name) : "";
 }
 
-const char *add_routine(StepTable *table, const char *section, const Record *record,
-                        const char *label) {
+const char *add_routine(StepTable *table, const Step *step, RoutineSource source) {
     Generator *generator = table->generator;
     Context *context = generator->context;
-    const char *code = render(generator->templates, section, record);
+    const char *code = render(generator->templates, source.section, source.record);
     mix_text(table, code);
     const char *name = find_name(&generator->routines, code);
     if (name) return name;
-    name = format(context, "nncc%s_%s_%zu", member_tag(generator), strchr(section, '.') + 1,
+    name = format(context, "nncc%s_%s_%zu", member_tag(generator), strchr(source.section, '.') + 1,
                   generator->routines.count);
     add_name(context, &generator->routines, format(context, "%s", code), name);
-    append(&generator->code, "\n/* %s */\n%s", label,
+    append(&generator->code, "\n%s\n%s",
+           routine_heading(table->plan, table->stage, step, source.printer, source.summary),
            rename_prefix(context, code, "nncc_routine", name));
     return name;
 }
@@ -75,20 +76,20 @@ const char *fault_status(Fault fault) {
     return fault == FAULT_INDEX ? "NNCC_ERROR_INDEX" : "NNCC_ERROR_NOT_FINITE";
 }
 
-static void describe_table(StepTable *table, TableRules rules, Steps steps, const char *stage,
-                           Record *kernel) {
+static void describe_table(StepTable *table, TableRules rules, Steps steps, Record *kernel) {
     Generator *generator = table->generator;
     Record *record = add_record(kernel, "tables");
-    set_text(record, "stage", stage);
+    set_text(record, "stage", table->stage == STAGE_PACK ? "pack" : "call");
+    start_list(record, "steps");
     set_text(record, "tag", member_tag(generator));
     set_integer(record, "shared_workspace", table->plan->workspace_size);
     for (int index = 0, first = 0; index < steps.count; index++) {
         Step *step = &steps.items[index];
         Record *row = add_record(record, "steps");
-        const char *label = layers_comment(generator->context, step->layers);
-        set_text(row, "label", label);
+        set_text(row, "label", layers_comment(generator->context, step->layers));
+        set_flag(row, "iterations", false);
         generator->has_faults |= step->fault != FAULT_NONE;
-        rules.describe_step(table, step, label, row);
+        rules.describe_step(table, step, row);
         if (!index || step[-1].loop != step->loop) first = index;
         if (!step->loop || (index + 1 < steps.count && step[1].loop == step->loop)) continue;
         generator->has_loops = true;
@@ -100,16 +101,16 @@ static void describe_table(StepTable *table, TableRules rules, Steps steps, cons
 /* A kernel, over the members of a list of targets. Its sizes hold for all that have been added. */
 typedef struct {
     Record *record;
-    const Plan *plan; /* for the next member */
     KernelSizes sizes;
     uint64_t hash;
 } KernelTables;
 
-static void add_member(Generator *generator, TableRules rules, KernelTables *kernel) {
-    const Plan *plan = kernel->plan;
-    StepTable pack = {generator, .plan = plan, .hash = kernel->hash}, call = pack;
-    describe_table(&pack, rules, plan->pack, "pack", kernel->record);
-    describe_table(&call, rules, plan->call, "call", kernel->record);
+static void add_member(Generator *generator, TableRules rules, const Plan *plan,
+                       KernelTables *kernel) {
+    StepTable pack = {generator, plan, STAGE_PACK, .hash = kernel->hash},
+              call = {generator, plan, STAGE_CALL, .hash = kernel->hash};
+    describe_table(&pack, rules, plan->pack, kernel->record);
+    describe_table(&call, rules, plan->call, kernel->record);
     Plan whole = *plan;
     if (rules.own_workspace) whole.workspace_size += rules.own_workspace(generator, plan);
     const KernelSizes own = public_sizes(&whole, larger(pack.scratch_size, call.scratch_size));
@@ -120,21 +121,32 @@ static void add_member(Generator *generator, TableRules rules, KernelTables *ker
     sizes->workspace_per_thread = larger(sizes->workspace_per_thread, own.workspace_per_thread);
     sizes->packed = larger(sizes->packed, own.packed);
     kernel->hash = pack.hash;
-    kernel->plan = plan->fallback;
+}
+
+/* The names that a kernel's users link with. */
+static Strings list_exports(const Generator *generator, const char *name, KernelSizes sizes) {
+    const char *const suffixes[] = {"", "_kernel", sizes.packed ? "_pack" : NULL,
+                                    generator->on_device ? "_query" : NULL};
+    Strings names = {0};
+    for (int i = 0; i < COUNT_OF(suffixes); i++)
+        if (suffixes[i])
+            PUSH(generator->context, names, format(generator->context, "%s%s", name, suffixes[i]));
+    return names;
 }
 
 static void describe_kernels(Generator *generator, TableRules rules, Strings names) {
     Context *context = generator->context;
-    Plan *const *plans = generator->library->plans.items;
+    const Library *library = generator->library;
     KernelTables *kernels = NEW_ARRAY(context, KernelTables, names.count);
     for (int i = 0; i < names.count; i++)
-        kernels[i] = (KernelTables){add_record(generator->record, "kernels"), .plan = plans[i]};
+        kernels[i].record = add_record(generator->record, "kernels");
 
-    for (const Target *member = generator->target; member; member = member->fallback) {
-        generator->target = member;
+    for (int member = 0; member < library->targets.count; member++) {
+        generator->target = library->targets.items[member];
         generator->routines = (Names){0};
         generator->code = (Text){.context = context};
-        for (int i = 0; i < names.count; i++) add_member(generator, rules, &kernels[i]);
+        for (int i = 0; i < names.count; i++)
+            add_member(generator, rules, library->kernels.items[i].items[member], &kernels[i]);
         PUSH(context, generator->code_by_member, text_string(&generator->code));
     }
 
@@ -142,29 +154,33 @@ static void describe_kernels(Generator *generator, TableRules rules, Strings nam
     for (int i = 0; i < names.count; i++) {
         const KernelTables *kernel = &kernels[i];
         generator->result.sizes[i] = kernel->sizes;
-        describe_interface(kernel->record, plans[i]->kernel, names.items[i], kernel->sizes);
+        describe_interface(kernel->record, library->kernels.items[i].items[0]->kernel,
+                           names.items[i], kernel->sizes);
+        set_strings(kernel->record, "exports",
+                    list_exports(generator, names.items[i], kernel->sizes));
         set_text(kernel->record, "packed_id",
                  format(context, "0x%016" PRIx64, kernel->sizes.packed ? kernel->hash | 1 : 0));
     }
 }
 
-Generator *open_generator(Context *context, const Target *target, const Library *library) {
+Generator *open_generator(Context *context, const Library *library) {
     Generator *generator = NEW(context, Generator);
     const EmbeddedFile *files = library->templates ? library->templates : embedded_files;
     *generator = (Generator){context,
-                             target,
+                             library->targets.items[0],
                              library,
                              open_templates(context, files),
                              new_record(context),
                              .constants.context = context,
                              .most_operands = 1,
-                             .is_list = target->fallback != NULL};
+                             .is_list = library->targets.count > 1};
     return generator;
 }
 
 static int64_t most_arguments(const Library *library) {
     int64_t most = 1;
-    EACH (plan, library->plans) most = larger(most, (*plan)->kernel->arguments.count);
+    EACH (variants, library->kernels)
+        most = larger(most, variants->items[0]->kernel->arguments.count);
     return most;
 }
 
@@ -172,7 +188,8 @@ void describe_tables(Generator *generator, TableRules rules) {
     const Library *library = generator->library;
     const Strings names = kernel_names(generator->context, library);
     Record *record = generator->record;
-    set_text(record, "target", listed_name(generator->context, generator->target));
+    set_text(record, "target", listed_name(generator->context, library->targets));
+    set_flag(record, "on_device", generator->on_device);
     describe_kernels(generator, rules, names);
     describe_header(record, library);
     set_text(record, "build", digest_placeholder);

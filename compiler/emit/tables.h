@@ -20,7 +20,7 @@ typedef struct {
     Strings code_by_member; /* what `code` came to for each */
     Constants constants;
     int most_operands;
-    bool is_list;
+    bool is_list, on_device;
     bool has_faults, has_loops;
     LibrarySource result;
 } Generator;
@@ -29,19 +29,21 @@ typedef struct {
 typedef struct {
     Generator *generator;
     const Plan *plan;
+    Stage stage;
     int operand_count;
     int64_t scratch_size; /* for each thread */
     uint64_t hash;        /* of all that decides what it writes to `packed` */
 } StepTable;
 
 typedef struct {
-    /* Fills the step's row of the table, through `add_routine` and `add_operands`. */
-    void (*describe_step)(StepTable *table, Step *step, const char *label, Record *row);
+    /* Fills the step's row of the table, through `add_routine` and `add_operands`. It also sets
+     * `fields`, the rest of the row's initializer. */
+    void (*describe_step)(StepTable *table, Step *step, Record *row);
     /* The bytes of workspace that the back end needs for itself, after the plan's. May be null. */
     int64_t (*own_workspace)(const Generator *generator, const Plan *plan);
 } TableRules;
 
-Generator *open_generator(Context *context, const Target *target, const Library *library);
+Generator *open_generator(Context *context, const Library *library);
 /* Fills the record with all that the sections of templates/tables.c.in take but the constants, and
  * gives the result its header and sizes. */
 void describe_tables(Generator *generator, TableRules rules);
@@ -49,9 +51,16 @@ void describe_tables(Generator *generator, TableRules rules);
  * puts a digest of the source, which tells this library's symbols from any other's. */
 LibrarySource finish_library(Generator *generator, const char *source);
 
-/* Prints the section, unless an equal routine is there already, and returns that routine's name. */
-const char *add_routine(StepTable *table, const char *section, const Record *record,
-                        const char *label);
+/* What a back end has decided for a step. */
+typedef struct {
+    const char *section; /* the template that prints it, under the name `nncc_routine` */
+    const Record *record;
+    const Printer *printer;
+    const char *summary;
+} RoutineSource;
+
+/* Prints the routine, unless an equal one is there already, and returns its name. */
+const char *add_routine(StepTable *table, const Step *step, RoutineSource source);
 void add_operands(StepTable *table, const Printer *printer, Record *row);
 
 /* The status that a step with a fault gives, by name. */

@@ -18,11 +18,19 @@ struct Templates {
     Names sections;
 };
 
-/* Takes `compile`, which turns a section's name into a function, and returns `render`. */
+#define STRICT "nncc.record"
+
+/* Takes `compile`, which turns a section's name into a function, and the metatable of records.
+ * Returns `render`. */
 static const char prelude[] =
-    "local compile = ...\n"
+    "local compile, strict = ...\n"
     "local compiled, output = {}, nil\n"
-    "local scope = { __index = _G }\n"
+    "function strict.__index(_, name)\n"
+    "  return _G[name] or error(('the record has no field %q'):format(name), 2)\n"
+    "end\n"
+    "function strict.__newindex(_, name)\n"
+    "  error(('a section may not set %q; make it local'):format(name), 2)\n"
+    "end\n"
     "local function put(...)\n"
     "  for i = 1, select('#', ...) do\n"
     "    local part = select(i, ...)\n"
@@ -32,12 +40,12 @@ static const char prelude[] =
     "end\n"
     "function each(list)\n"
     "  local position = 0\n"
-    "  return function() position = position + 1 return list and list[position] end\n"
+    "  return function() position = position + 1 return list[position] end\n"
     "end\n"
     "function lines(list) for line in each(list) do put(line, '\\n') end end\n"
     "function include(name, record)\n"
     "  compiled[name] = compiled[name] or compile(name)\n"
-    "  compiled[name](setmetatable(record, scope), put)\n"
+    "  compiled[name](setmetatable(record, strict), put)\n"
     "end\n"
     "return function(name, record)\n"
     "  output = {}\n"
@@ -112,6 +120,7 @@ static void push_record(lua_State *lua, const Record *record) {
         case ENTRY_INTEGER: lua_pushinteger(lua, entry->integer); break;
         case ENTRY_FLAG: lua_pushboolean(lua, entry->integer != 0); break;
         case ENTRY_TEXT: lua_pushstring(lua, entry->text); break;
+        case ENTRY_RECORD: push_record(lua, entry->record); break;
         case ENTRY_STRINGS:
             lua_newtable(lua);
             for (int i = 0; i < entry->strings.count; i++) {
@@ -129,6 +138,7 @@ static void push_record(lua_State *lua, const Record *record) {
         }
         lua_setfield(lua, -2, entry->name);
     }
+    luaL_setmetatable(lua, STRICT);
 }
 
 static int start_engine(lua_State *lua) {
@@ -139,7 +149,8 @@ static int start_engine(lua_State *lua) {
     if (luaL_loadbuffer(lua, prelude, sizeof prelude - 1, "=templates") != LUA_OK) lua_error(lua);
     lua_pushvalue(lua, 1);
     lua_pushcclosure(lua, compile_section, 1);
-    lua_call(lua, 1, 1);
+    luaL_newmetatable(lua, STRICT);
+    lua_call(lua, 2, 1);
     lua_setfield(lua, LUA_REGISTRYINDEX, "render");
     return 0;
 }
@@ -181,8 +192,9 @@ static void find_sections(Templates *templates, const EmbeddedFile *file) {
         if (starts_with(at, "@@ ")) {
             section = NEW(templates->context, Section);
             *section = (Section){file->path, next, next, line};
-            add_name(templates->context, &templates->sections,
-                     format(templates->context, "%.*s", length - 3, at + 3), section);
+            const Strings names = split_words(
+                templates->context, format(templates->context, "%.*s", length - 3, at + 3));
+            EACH (name, names) add_name(templates->context, &templates->sections, *name, section);
         } else if (section && length) { /* Blank lines at a section's end are not its own. */
             section->end = next;
         }

@@ -209,6 +209,12 @@ int own_axis(const Factor *factor, int axis) {
     return own;
 }
 
+bool is_padded(const Contraction *contraction, const Factor *factor, int own) {
+    const Range range =
+        range_of(&factor->at.of[own], contraction->shape.size, contraction->shape.rank);
+    return range.low < 0 || range.high >= factor->node->shape.size[own];
+}
+
 /* Whether positions past the end of `axis` are outside a factor, and not in the next group. */
 static bool ends_with_a_factor(const Contraction *contraction, int axis) {
     for (int i = 0; i < 2; i++) {
@@ -262,12 +268,4 @@ int64_t split_sum(Contraction *contraction, int64_t terms) {
         whole &= ~axis_bit(chosen);
     }
     return count;
-}
-
-void join_groups(Contraction *contraction, int filter_axis) {
-    enum { GROUP_AXIS = 1 };
-    contraction->shape.size[filter_axis] *= contraction->shape.size[GROUP_AXIS];
-    contraction->shape.size[GROUP_AXIS] = 1;
-    contraction->result.of[1] = variable(filter_axis);
-    contraction->factor[0].at.of[1] = contraction->factor[1].at.of[0] = variable(filter_axis);
 }

@@ -31,13 +31,12 @@ Axes axes_of(const Factor *factor);
 /* The first of the factor's own axes that moves with `axis`, which must be one of those. */
 int own_axis(const Factor *factor, int axis);
 
+/* Whether the contraction reaches outside the factor along that one of its own axes. */
+bool is_padded(const Contraction *contraction, const Factor *factor, int own);
+
 /* Makes part of the sum parallel, so that each result sums about `terms` products. The result
  * gains a first axis of partial sums, whose size is returned. */
 int64_t split_sum(Contraction *contraction, int64_t terms);
-
-/* Makes a convolution's filter axis run through all its groups, which must have as many filters as
- * channels. The image then moves with that axis and not with the channel: see `group_size`. */
-void join_groups(Contraction *contraction, int filter_axis);
 
 /* An address in the factor's own coordinates, restated in the contraction's. */
 static inline Affine through_factor(const Affine *address, const Factor *factor) {

@@ -39,12 +39,10 @@ static Order strongest_order(Layouts *layouts, const Node *node) {
     return best;
 }
 
-static Order product_order(const Node *node) {
-    const int vector_axis = node->product->schedules.items[0].vector_axis;
-    const Coordinates *result = &node->product->parts.items[0].result;
+Strides result_order(Shape shape, const Coordinates *at, int vector_axis) {
     int axis = 0;
-    while (!result->of[axis].step[vector_axis]) axis++;
-    return (Order){with_innermost(node->shape, axis), true};
+    while (!at->of[axis].step[vector_axis]) axis++;
+    return with_innermost(shape, axis);
 }
 
 /* For a node whose axes are its input's, with `removed` of them at `axis` replaced by `added`. */
@@ -66,7 +64,10 @@ static Order derive_order(Layouts *layouts, const Node *node) {
     case CONSTANT:
     case STATE:
     case HISTORY: return (Order){row_major(node->shape), false};
-    case PRODUCT: return product_order(node);
+    case PRODUCT:
+        return (Order){result_order(node->shape, &node->product->parts.items[0].result,
+                                    node->product->schedules.items[0].vector_axis),
+                       true};
     default: break;
     }
     Order order = order_of(layouts, node->input[0]);

@@ -4,7 +4,7 @@
 #ifndef NNCC_PLAN_LAYOUT_H
 #define NNCC_PLAN_LAYOUT_H
 
-#include "plan/nest.h"
+#include "plan/target.h"
 
 /* One part of a PRODUCT node: a contraction whose factors are in memory. */
 typedef struct {
@@ -13,8 +13,9 @@ typedef struct {
     Coordinates result;
     Affine left, right; /* addresses, as in NestProduct */
     int right_input;    /* the left factor is input 0 */
-    Affine taps;        /* likewise, in the input after the right factor's, if there is one */
-    LIST(Guard) guards;
+    GuardList guards;
+    int extra_input; /* if not 0, the input that is a NestProduct's `extra` */
+    Affine extra;
 } Part;
 
 typedef struct Product {
@@ -23,16 +24,19 @@ typedef struct Product {
 } Product;
 
 /* Remembers natural orders. Ask in the order of the nodes' numbers, or it recurses deeply. */
-typedef struct {
+struct Layouts {
     Graph *graph;
     int first_id;
     LIST(struct Order *) orders;
-} Layouts;
+};
 
 /* Strides whose magnitudes rank the axes, as for `dense_like`; 0 is no preference. */
 Strides natural_order(Layouts *layouts, const Node *node);
 /* Dense strides in that order. */
 Strides natural_strides(Layouts *layouts, const Node *node);
+
+/* Those of a product's result, whose coordinates are `at`. */
+Strides result_order(Shape shape, const Coordinates *at, int vector_axis);
 
 /* Where a value is: `base` has memory of its own, and `address` is in the value's own axes. */
 typedef struct {

@@ -113,7 +113,7 @@ Accesses reads_of(Context *context, Nest *nest) {
     if (nest->product) {
         PUSH(context, reads, &nest->product->left);
         PUSH(context, reads, &nest->product->right);
-        if (nest->product->taps.buffer) PUSH(context, reads, &nest->product->taps);
+        if (nest->product->extra.buffer) PUSH(context, reads, &nest->product->extra);
     }
     EACH (term, nest->terms)
         if (term->kind == TERM_LOAD) PUSH(context, reads, &term->access);
@@ -132,7 +132,7 @@ static bool can_merge(const Nest *nest, Expressions expressions, int outer, int 
     const Axes pair = axis_bit(outer) | axis_bit(inner);
     if (outer == inner || nest->shape.size[outer] <= 1 || nest->shape.size[inner] <= 1 ||
         has_axis(nest->reduced, outer) != has_axis(nest->reduced, inner) ||
-        (nest->product && has_axis(pair, nest->product->vector_axis)))
+        (nest->product && has_axis(pair, vector_axis_of(nest))))
         return false;
     EACH (expression, expressions)
         if ((*expression)->step[outer] != (*expression)->step[inner] * nest->shape.size[inner])
@@ -141,7 +141,7 @@ static bool can_merge(const Nest *nest, Expressions expressions, int outer, int 
 }
 
 void merge_axes(Context *context, Nest *nest) {
-    if (nest->product && nest->product->winograd) return; /* which knows its axes by number */
+    if (nest->product && nest->product->schedule->method->has_fixed_axes) return;
     Expressions expressions = {0};
     const Accesses accesses = accesses_of(context, nest);
     EACH (access, accesses) PUSH(context, expressions, &(*access)->address);

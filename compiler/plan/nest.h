@@ -3,7 +3,7 @@
 #ifndef NNCC_PLAN_NEST_H
 #define NNCC_PLAN_NEST_H
 
-#include "plan/target.h"
+#include "plan/schedule.h"
 
 /* An affine expression's variables are the nest's axes, the iteration of the loop that the step is
  * in, and then lookups: indices that were loaded from memory, or the numbers of windows. */
@@ -38,6 +38,8 @@ typedef struct {
     Buffer *buffer;
     Affine address;
 } Access;
+
+static inline int element_size(const Access *access) { return dtypes[access->buffer->dtype].size; }
 
 /* Holds where 0 <= position < size. */
 typedef struct {
@@ -78,29 +80,16 @@ typedef struct {
 } Write;
 typedef LIST(Write) Writes;
 
-/* Along the vector axis, the address of `right` counts panels, each of which is contiguous;
- * or elements, if `panel` is 0. */
 typedef struct {
+    /* Along the vector axis, the address of `right` counts panels, each of which is contiguous; or
+     * elements, if the schedule has no panels. */
     Access left, right;
+    Access extra;  /* a third tensor, for a method that needs one; otherwise its buffer is null */
     Guards guards; /* the nest's first; each has exactly one reduced axis, with a positive step */
-    int vector_axis;
-    int64_t panel;
-    bool padded;  /* whether the last panel may be read to its end */
-    bool streams; /* whether its panels come from so far that they are always prefetched */
-    /* If not 0, this is Winograd's F(m, r) with that m. The axes are as plan/winograd.h names them,
-     * and each of x's space axes has a guard. A panel of `right` is [point, channel, filter], or
-     * with `plain_filters` [channel, tap, filter]. With `by_filter` it is dy, in elements. */
-    int winograd;
-    bool plain_filters, by_filter;
-    /* If `right` is transformed, the filters as they were, in panels of [tap, channel, filter]. */
-    Access taps;
-    /* If not 0, the vector axis runs through groups of this many channels, and each term takes from
-     * `left` one channel of each group: the one that the last reduced axis counts. */
-    int group_size;
-    int form; /* the schedule's */
+    const Schedule *schedule;
 } NestProduct;
 
-struct Nest {
+typedef struct {
     Shape shape;
     Axes reduced; /* visited in order, by one thread */
     LIST(Term) terms;
@@ -108,7 +97,15 @@ struct Nest {
     Writes writes;
     int lookup_term[MAX_LOOKUPS], lookup_count;
     NestProduct *product;
-};
+} Nest;
+
+static inline int vector_axis_of(const Nest *nest) { return nest->product->schedule->vector_axis; }
+
+/* Of a nest with a product: its size along the vector axis, and that of one panel. */
+static inline int64_t width_of(const Nest *nest) { return nest->shape.size[vector_axis_of(nest)]; }
+static inline int64_t panel_of(const Nest *nest) { return nest->product->schedule->panel; }
+/* The first that it writes. */
+static inline const Access *result_of(const Nest *nest) { return &nest->writes.items[0].access; }
 
 /* Each returns the position of what it adds, or of an equal one that was there. */
 int add_term(Context *context, Nest *nest, Term term);
@@ -122,7 +119,7 @@ void add_write(Context *context, Nest *nest, Access access, int term);
 static inline bool is_factor(const Nest *nest, const Access *access) {
     const NestProduct *product = nest->product;
     return product &&
-           (access == &product->left || access == &product->right || access == &product->taps);
+           (access == &product->left || access == &product->right || access == &product->extra);
 }
 
 /* The guards of a nest's product, without those of its epilogue. */

@@ -4,21 +4,22 @@
 #include "plan/lower/choose.h"
 #include "plan/passes.h"
 
-Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
+static Plan *make_plan(Graph *graph, const Kernel *kernel, const Target *target,
+                       PlanOptions options) {
     Context *context = graph->context;
     Plan *plan = NEW(context, Plan);
-    *plan = (Plan){.kernel = kernel, .target = options.target};
+    *plan = (Plan){.kernel = kernel, .target = target};
     Nodes roots = simplify_graph(graph, kernel->outputs);
     roots = fold_scales(graph, roots);
     const Chooser chooser = start_choosing(graph, roots, plan, &options.preferences);
     roots = lower(graph, roots, &chooser);
 
-    Fusion fusion = fuse(graph, roots);
+    Fusion fusion = fuse(graph, target, roots);
     place_values(&fusion);
-    plan->pack = build_steps(&fusion, plan->target, STAGE_PACK);
-    plan->call = build_steps(&fusion, plan->target, STAGE_CALL);
+    plan->pack = build_steps(&fusion, STAGE_PACK);
+    plan->call = build_steps(&fusion, STAGE_CALL);
     /* A finite check reads back every tensor, so none can be left out. */
-    if (!options.check_finite) fold_pooling(context, plan->target, &plan->call);
+    if (!options.check_finite) fold_pooling(context, target, &plan->call);
     EACH (step, plan->pack) merge_axes(context, &step->nest);
     EACH (step, plan->call) merge_axes(context, &step->nest);
     claim_steps(context, plan);
@@ -30,40 +31,18 @@ Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options) {
     }
     rank_step_schedules(context, plan, &options.preferences);
     allocate_buffers(context, plan);
-
-    options.target = options.target->fallback;
-    if (options.target) plan->fallback = make_plan(graph, kernel, options);
     return plan;
+}
+
+Variants make_plans(Graph *graph, const Kernel *kernel, PlanOptions options) {
+    Variants variants = {0};
+    EACH (target, options.targets)
+        PUSH(graph->context, variants, make_plan(graph, kernel, *target, options));
+    return variants;
 }
 
 void note_layer(Context *context, Layers *layers, const Layer *layer) {
     EACH (other, *layers)
         if (*other == layer) return;
     PUSH(context, *layers, layer);
-}
-
-double step_operations(const Step *step) {
-    const Nest *nest = &step->nest;
-    double operations = nest->product ? 2 * (double)count_of(nest->shape) : 0;
-    EACH (term, nest->terms) {
-        if (term->kind == TERM_APPLY) operations += (double)count_over(nest->shape, term->varies);
-        if (term->kind == TERM_REDUCE) operations += (double)count_of(nest->shape);
-    }
-    return operations;
-}
-
-double step_bytes(Context *context, Step *step) {
-    const Accesses accesses = accesses_of(context, &step->nest);
-    double bytes = 0;
-    EACH (access, accesses) {
-        const Buffer *buffer = (*access)->buffer;
-        const int64_t touched =
-            count_over(step->nest.shape, axes_in(&step->nest, &(*access)->address));
-        const NestProduct *product = step->nest.product;
-        if (product && *access == &product->taps) continue; /* only unusual data needs those */
-        const bool is_packed = product && product->padded && *access == &product->right;
-        bytes += (double)(is_packed ? buffer->count : smaller(touched, buffer->count)) *
-                 dtypes[buffer->dtype].size;
-    }
-    return bytes;
 }

@@ -2,7 +2,8 @@
 #ifndef NNCC_PLAN_PLAN_H
 #define NNCC_PLAN_PLAN_H
 
-#include "plan/nest.h"
+#include "base/text.h"
+#include "plan/target.h"
 #include "plan/tuning/file.h"
 
 enum { BUFFER_ALIGNMENT = 64 };
@@ -53,27 +54,32 @@ static inline bool step_serves(const Step *step, const Choice *choice) {
     return step->product_choice == choice || step->loops_choice == choice;
 }
 
+/* Whether the step is the reduction that a product was lowered to, if its schedule has no tiles. */
+static inline bool is_plain_sum(const Step *step) {
+    const Choice *choice = step->product_choice;
+    return choice && step->nest.reduced &&
+           same_text(choice->candidates.items[choice->taken].method->kind, "reduction");
+}
+
 typedef LIST(Step) Steps;
 
-typedef struct Plan {
+typedef struct {
     const Kernel *kernel;
     const Target *target;
     Steps pack, call;
     LIST(const Choice *) choices;        /* the products first, in order */
     int64_t workspace_size, packed_size; /* in bytes, from an aligned start */
-    struct Plan *fallback;               /* the same kernel, for the target's fallback */
 } Plan;
 
+/* The plans of one kernel, one for each of a library's targets. */
+typedef LIST(Plan *) Variants;
+
 typedef struct {
-    const Target *target;
+    Targets targets;
     bool check_finite;
     Preferences preferences;
 } PlanOptions;
 
-Plan *make_plan(Graph *graph, const Kernel *kernel, PlanOptions options);
-
-/* For one run of the step. */
-double step_operations(const Step *step);
-double step_bytes(Context *context, Step *step);
+Variants make_plans(Graph *graph, const Kernel *kernel, PlanOptions options);
 
 #endif

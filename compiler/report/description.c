@@ -43,10 +43,10 @@ json_t *describe_library(Graph *graph, const Generated *generated) {
     Context *context = graph->context;
     Describer describer = {context, .producers = NEW_ARRAY(context, json_t *, graph->node_count)};
     json_t *document = new_document(context);
-    json_object_set_new(document, "target", json_string(generated->target->name));
+    json_object_set_new(document, "target", json_string(member_target(generated)->name));
     json_t *kernels = add_array(document, "kernels");
-    for (int i = 0; i < generated->library.plans.count; i++)
-        describe_kernel(&describer, generated->library.plans.items[i], generated->source.sizes[i],
+    for (int i = 0; i < generated->library.kernels.count; i++)
+        describe_kernel(&describer, member_plan(generated, i), generated->source.sizes[i],
                         add_object(kernels, NULL));
     return document;
 }

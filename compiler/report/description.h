@@ -27,4 +27,7 @@ void describe_layers(Describer *describer, const Kernel *kernel, json_t *descrip
 /* Adds to an array. The layers must have their names. */
 void describe_steps(Describer *describer, Steps steps, json_t *array);
 
+/* For one run of the step. A product counts two for each term. */
+double step_operations(const Step *step);
+
 #endif

@@ -1,4 +1,5 @@
 /* The steps of a plan: what each computes, over what space, and from and to which memory. */
+#include "plan/lower/product.h"
 #include "plan/tuning/names.h"
 #include "report/description.h"
 
@@ -6,11 +7,6 @@ static const char *const region_names[] = {[IN_ARGUMENT] = "argument",
                                            [IN_CONSTANTS] = "constants",
                                            [IN_PACKED] = "packed",
                                            [IN_WORKSPACE] = "workspace"};
-
-static const char *const schedule_names[] = {[SCHEDULE_TILES] = "tiles",
-                                             [SCHEDULE_REDUCTION] = "reduction",
-                                             [SCHEDULE_WINOGRAD] = "transformed tiles",
-                                             [SCHEDULE_LOOPS] = "loops"};
 
 static const char *kind_of(const Step *step) {
     if (step->fault != FAULT_NONE) return "check";
@@ -27,6 +23,33 @@ static const char *buffer_name(Describer *describer, const Buffer *buffer) {
     if (name) return name;
     return give_name(describer, buffer,
                      format(describer->context, "%%%d", describer->buffer_count++));
+}
+
+double step_operations(const Step *step) {
+    const Nest *nest = &step->nest;
+    double operations = nest->product ? 2 * (double)count_of(nest->shape) : 0;
+    EACH (term, nest->terms) {
+        if (term->kind == TERM_APPLY) operations += (double)count_over(nest->shape, term->varies);
+        if (term->kind == TERM_REDUCE) operations += (double)count_of(nest->shape);
+    }
+    return operations;
+}
+
+static double step_bytes(Context *context, Step *step) {
+    const Accesses accesses = accesses_of(context, &step->nest);
+    double bytes = 0;
+    EACH (access, accesses) {
+        const Buffer *buffer = (*access)->buffer;
+        const int64_t touched =
+            count_over(step->nest.shape, axes_in(&step->nest, &(*access)->address));
+        const NestProduct *product = step->nest.product;
+        if (product && *access == &product->extra) continue; /* which only unusual data needs */
+        const bool is_packed =
+            product && product->schedule->arranged[RIGHT].in_panels && *access == &product->right;
+        bytes += (double)(is_packed ? buffer->count : smaller(touched, buffer->count)) *
+                 dtypes[buffer->dtype].size;
+    }
+    return bytes;
 }
 
 static json_t *new_access(Describer *describer, const Nest *nest, const Access *access) {
@@ -47,13 +70,14 @@ static json_t *new_access(Describer *describer, const Nest *nest, const Access *
 static json_t *new_schedule(Context *context, const Schedule *schedule) {
     json_t *entry = json_pack("{s:s, s:s, s:s, s:o}", "name", name_schedule(context, schedule),
                               "algorithm", schedule->algorithm, "kind",
-                              schedule_names[schedule->kind], "cycles", new_real(schedule->cycles));
-    if (schedule->kind == SCHEDULE_TILES || schedule->kind == SCHEDULE_WINOGRAD)
-        add_fields(entry,
-                   json_pack("{s:i, s:I, s:b}", "vector_axis", schedule->vector_axis, "panel",
-                             (json_int_t)schedule->panel, "packed", schedule->packed));
-    if (schedule->form_name) json_object_set_new(entry, "kind", json_string(schedule->form_name));
-    if (schedule->terms) json_object_set_new(entry, "split", json_integer(schedule->terms));
+                              schedule->form ? schedule->form : schedule->method->kind, "cycles",
+                              new_real(schedule->cycles));
+    if (schedule->method->lower && schedule->method->lower != lower_to_sum)
+        add_fields(entry, json_pack("{s:i, s:I, s:b}", "vector_axis", schedule->vector_axis,
+                                    "panel", (json_int_t)schedule->panel, "packed",
+                                    schedule->arranged[RIGHT].in_panels));
+    if (schedule->split) json_object_set_new(entry, "split", json_integer(schedule->split));
+    if (schedule->summary) json_object_set_new(entry, "summary", json_string(schedule->summary));
     return entry;
 }
 
@@ -64,7 +88,7 @@ static void describe_schedules(Context *context, const Step *step, json_t *entry
     if (!choice) return;
     const Schedule *taken = &choice->candidates.items[choice->taken];
     /* A product that became a plain reduction has left its ranking with its choice alone. */
-    if (taken->kind == SCHEDULE_REDUCTION && step->nest.reduced) {
+    if (is_plain_sum(step)) {
         json_array_append_new(array, new_schedule(context, taken));
         EACH (other, choice->candidates)
             if (other != taken) json_array_append_new(array, new_schedule(context, other));

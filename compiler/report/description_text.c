@@ -78,9 +78,12 @@ static void print_step(Context *context, const json_t *step, int index) {
     EACH (read, reads) print_detail("reads", format_access(context, *read));
     EACH (write, writes) print_detail("writes", format_access(context, *write));
     const Items schedules = items_at(context, step, "schedules");
-    EACH (schedule, schedules)
+    EACH (schedule, schedules) {
         print_detail(schedule == schedules.items ? "chosen" : "or",
                      format_schedule(context, *schedule));
+        if (schedule == schedules.items && json_object_get(*schedule, "summary"))
+            print_detail("as", text_at(*schedule, "summary"));
+    }
     if (json_object_get(step, "tuned_for")) print_detail("tuned for", text_at(step, "tuned_for"));
 }
 

@@ -1,6 +1,7 @@
 #include "tuner/oracle.h"
 
 #include "driver/diagnostic.h"
+#include "report/description.h"
 #include "trial/accuracy.h"
 #include "trial/random.h"
 #include "trial/reference.h"

@@ -94,9 +94,15 @@ static bool has_time(Tuner *tuner) {
     return !tuner->ran_out_of_time;
 }
 
+static Variants alone(Context *context, const Plan *plan) {
+    Variants variants = {0};
+    PUSH(context, variants, (Plan *)plan);
+    return variants;
+}
+
 static Trial compile_plan(Context *context, const Heat *heat, Plan *plan) {
     const Options *options = heat->tuner->options;
-    const Generated generated = generate_alone(context, options, plan, true);
+    const Generated generated = generate_alone(context, options, alone(context, plan), true);
     const Loaded loaded = load_kernels(context, &generated);
     return (Trial){plan,          loaded.kernels[0], heat->oracle->given, (int)options->threads,
                    AGAINST_START, loaded.device};
@@ -117,7 +123,7 @@ static void run_round(Context *context, void *argument) {
     for (int i = 0; i < round->count; i++)
         add_name(context, &settings.preferences.pins, round->challenges[i].subject->key,
                  round->challenges[i].candidate->name);
-    Plan *plan = make_plan(borrow_graph(context, heat->graph), heat->kernel, settings);
+    Plan *plan = make_plans(borrow_graph(context, heat->graph), heat->kernel, settings).items[0];
     LIST(Challenge) present = {0};
     LIST(Lane) lanes = {0};
     for (int i = 0; i < round->count; i++) {
@@ -125,7 +131,7 @@ static void run_round(Context *context, void *argument) {
         const Choice *choice = find_choice(plan, challenge.subject);
         if (!choice) continue;
         challenge.candidate->workspace =
-            workspace_of_choice(context, heat->tuner->options, plan, choice);
+            workspace_of_choice(context, heat->tuner->options, alone(context, plan), choice);
         PUSH(context, present, challenge);
         PUSH(context, lanes, (Lane){.key = choice->key});
     }
@@ -234,8 +240,8 @@ static void time_incumbents(const Heat *heat) {
         Candidate *incumbent = &subject->candidates.items[subject->incumbent];
         incumbent->verdict = TIMED;
         incumbent->seconds = lanes[i].seconds;
-        incumbent->workspace =
-            workspace_of_choice(context, heat->tuner->options, plan, find_choice(plan, subject));
+        incumbent->workspace = workspace_of_choice(
+            context, heat->tuner->options, alone(context, plan), find_choice(plan, subject));
     }
 }
 
@@ -248,7 +254,7 @@ static Plan *plan_in_use(Context *context, Heat *heat) {
                       tuner->options->check_finite,
                       {tuner->options->algorithm,
                        .entries = select_entries(context, &tuner->tuning, tuner->machine, false)}};
-    return make_plan(heat->graph, heat->kernel, heat->settings);
+    return make_plans(heat->graph, heat->kernel, heat->settings).items[0];
 }
 
 static void run_heat(Context *context, void *argument) {

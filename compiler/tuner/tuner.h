@@ -37,7 +37,7 @@ typedef struct {
     double deadline; /* by `read_clock` */
     bool renews;     /* whether steps that the file has in full are timed again */
 
-    const Target *target; /* one, and no list with fallbacks */
+    Targets target; /* a list of one */
     const char *machine;
     Tuning tuning; /* the file as it was, and what has been learned since */
 

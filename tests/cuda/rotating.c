@@ -1,6 +1,6 @@
 /* Stands between the planner and the CUDA targets' schedules. Each time that it meets one list, it
  * makes the next of them free. So enough copies of a kernel use every schedule of its steps. */
-#include "cuda/launch.h"
+#include "cuda/schedules.h"
 
 Schedules __real_cuda_schedules(const Target *target, Context *context, const Problem *problem);
 Schedules __real_cuda_step_schedules(const Target *target, Context *context, const Nest *nest);

@@ -2,8 +2,7 @@
 #ifndef NNCC_TESTS_FUZZ_COMPILE_H
 #define NNCC_TESTS_FUZZ_COMPILE_H
 
-#include "cpu/cpu.h"
-#include "cuda/cuda.h"
+#include "driver/backend.h"
 #include "fuzz.h"
 #include "spec/spec.h"
 
@@ -26,12 +25,13 @@ static inline void compile(Context *context, void *argument) {
     if (nodes > MOST_PLANNED) return;
 
     const char *name = targets[job->choice % COUNT_OF(targets)];
-    const Target *cpu = find_cpu_target(name);
-    const PlanOptions settings = {.target = cpu ? cpu : find_cuda_target(context, name)};
-    Library library = {.name = "fuzzed", .prefix = ""};
-    EACH (kernel, graph->kernels) PUSH(context, library.plans, make_plan(graph, *kernel, settings));
+    const Backend *backend = find_backend(context, name);
+    const PlanOptions settings = {.targets = backend->find_targets(context, name)};
+    Library library = {"fuzzed", "", .targets = settings.targets};
+    EACH (kernel, graph->kernels)
+        PUSH(context, library.kernels, make_plans(graph, *kernel, settings));
     if (nodes > MOST_GENERATED || job->choice / COUNT_OF(targets) % 4) return;
-    (cpu ? generate_cpu_library : generate_cuda_library)(context, settings.target, &library);
+    backend->generate(context, &library);
 }
 
 /* The only way to fail is to blame the input. */

@@ -111,7 +111,7 @@ static void test_memory(void) {
     is_integer(plan->call.count, 9 + 2, "a chain of convolutions is transposed only at its ends");
     is_integer(plan->workspace_size, 2 * image, "and its intermediates share two buffers");
     const Nest *middle = &plan->call.items[4].nest;
-    is_integer(middle->writes.items[0].access.address.step[middle->product->vector_axis], 1,
+    is_integer(middle->writes.items[0].access.address.step[vector_axis_of(middle)], 1,
                "which are channels-last");
     is_integer(plan->packed_size,
                planned(IMAGE FILTER "nn.output('y', x:conv(w, { pad = 1 }), nhwc)")->packed_size,

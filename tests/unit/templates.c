@@ -14,6 +14,8 @@ static void render_text(Context *context, void *argument) {
     Record *record = new_record(context);
     set_integer(record, "count", 3);
     set_text(record, "name", "$(count) \"\\");
+    set_text(record, "absent", NULL);
+    start_list(record, "empty");
     set_integer(add_record(record, "rows"), "size", 7);
     rendering->output = render(open_templates(context, files), "main", record);
 }
@@ -32,10 +34,17 @@ static void test_engine(void) {
     is_text(rendered("@@ main\n\"$(name)\\n\" $(\")\")\n"), "\"$(count) \"\\\\n\" )\n",
             "values and quotes stay text");
     is_text(rendered("@@ main\n@ for row in each(rows) do include('row', row) end\n"
-                     "@ for _ in each(absent) do\nnever\n@ end\n@@ row\n[$(size)]\n"),
-            "[7]\n", "a section includes another, and a missing list is empty");
-    contains(rendered("\n@@ main\nfine\n$(misspelt)\n"), "test.c.in:4: a hole has no value",
+                     "@ for _ in each(empty) do\nnever\n@ end\n@@ row\n[$(size)]\n"),
+            "[7]\n", "a section includes another, and a list may be empty");
+    contains(rendered("\n@@ main\nfine\n$(absent)\n"), "test.c.in:4: a hole has no value",
              "an error names the template's own line");
+    contains(rendered("@@ main\n@ if misspelt then end\n"),
+             "test.c.in:2: the record has no field \"misspelt\"",
+             "a name that C did not set is an error");
+    contains(rendered("@@ main\n@ if rows[1].sise then end\n"), "no field \"sise\"",
+             "in a nested record too");
+    contains(rendered("@@ main\n@ shared = 1\n"), "may not set \"shared\"",
+             "sections share no variables");
     contains(rendered("@@ main\n\n@ for = do\n"), "test.c.in:3:", "and so does bad syntax");
 }
 
@@ -65,11 +74,12 @@ static void generate_and_validate(Context *context, void *argument) {
         PUSH(context, files, (EmbeddedFile){file->path, text});
     }
     PUSH(context, files, (EmbeddedFile){NULL, NULL});
+    Plan *plan =
+        planned("nn.output('y', input('x', { 1, 8, 9, 9 }):conv(weight('w', { 8, 8, 3, 3 })))");
     Library library = {"broken", "", .templates = files.items};
-    PUSH(context, library.plans,
-         planned("nn.output('y', input('x', { 1, 8, 9, 9 }):conv(weight('w', { 8, 8, 3, 3 })))"));
-    const LibrarySource source =
-        generate_cpu_library(context, find_cpu_target("generic"), &library);
+    PUSH(context, library.targets, plan->target);
+    PUSH(context, library.kernels, (Variants){&plan, 1, 1});
+    const LibrarySource source = generate_cpu_library(context, &library);
     validate_code(context, (GeneratedCode){"broken", source.header, .source = source.source});
 }
 

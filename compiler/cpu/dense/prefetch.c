@@ -1,197 +1,148 @@
-#include "cpu/dense/prefetch.h"
-
+/* What dense tiles fetch for those that follow them. */
 #include <inttypes.h>
 
-#include "cpu/dense/price.h"
+#include "cpu/dense/dense.h"
 
-enum {
-    /* Fewer bytes than this are not worth an instruction in each term. */
-    LEAST_STEP = 4,
-    MANY_RUNS = 32,        /* more than a processor follows by itself */
-    NEAR = 4096,           /* how far a tile that has a panel to itself keeps ahead */
-    LEAD = 2 * CACHE_LINE, /* the same, along the channels of a depthwise layer */
-};
-
-static void describe_stream(const char *side, const char *start, int64_t step, int locality,
-                            Record *parent) {
-    Record *stream = add_record(parent, "streams");
-    set_text(stream, "side", side);
-    set_text(stream, "start", start);
-    set_integer(stream, "locality", locality);
-    set_integer(stream, "step", step);
-    set_integer(stream, "lines", divide_up(step, CACHE_LINE));
-}
+typedef struct {
+    const Isa *isa;
+    Printer *printer;
+    const Nest *nest;
+    const Tiling *tiling;
+    Axes others; /* the untiled axes */
+    Prefetches prefetches;
+} Planner;
 
 /* The tiles that pass over a factor take equal shares of what will replace it: `row` bytes for each
- * term, from `distance` bytes past where they start. They are numbered by their `tile`,
- * and then along the `outer` axes. */
-static void add_stream(Printer *printer, const Tiling *tiling, const char *side, int64_t distance,
-                       int64_t row, Axes outer, Record *parent) {
-    const Nest *nest = printer->nest;
-    const int64_t passes = tiling->split.tiles * count_over(nest->shape, outer);
+ * term, from `distance` bytes past where they start. They are numbered by their `tile`, and then
+ * along the `outer` axes. */
+static void add_stream(Planner *planner, bool is_left, int64_t distance, int64_t row, Axes outer) {
+    enum { LEAST_STEP = 4 /* Fewer bytes are not worth an instruction in each term. */ };
+    Context *context = planner->printer->context;
+    const Nest *nest = planner->nest;
+    const int64_t tiles = planner->tiling->split.tiles,
+                  passes = tiles * count_over(nest->shape, outer);
     if (row / passes < LEAST_STEP) return;
     const int64_t share = row * count_over(nest->shape, nest->reduced) / passes;
-    Affine start = {.offset = passes == 1 ? smaller(distance, NEAR) : distance};
+    /* A tile that has a panel to itself keeps a page ahead of its own reads. */
+    Affine start = {.offset =
+                        passes == 1 ? smaller(distance, planner->isa->machine->page) : distance};
     for (int axis = 0; axis < nest->shape.rank; axis++)
         if (has_axis(outer, axis))
-            start.step[axis] = share * tiling->split.tiles *
-                               count_over(nest->shape, outer & ~axis_range(0, axis + 1));
-    Text text = {.context = printer->context};
-    append(&text, "%s", print_affine(printer, start));
-    if (tiling->split.tiles > 1) append_signed(&text, share, "tile");
-    /* What is needed soon goes to the first-level cache, and the rest to the second. */
-    describe_stream(side, text.bytes, divide_up(row, passes), passes == 1 ? 3 : 2, parent);
+            start.step[axis] =
+                share * tiles * count_over(nest->shape, outer & ~axis_range(0, axis + 1));
+    Text text = {.context = context};
+    append(&text, "%s", print_affine(planner->printer, start));
+    if (tiles > 1) append_signed(&text, share, "tile");
+    PUSH(context, planner->prefetches.streams,
+         (Stream){is_left, text.bytes, divide_up(row, passes),
+                  passes == 1 ? TO_FIRST_LEVEL : TO_SECOND_LEVEL});
 }
 
-static void stream_panels(Printer *printer, const Tiling *tiling, Axes others, Record *record) {
-    const Nest *nest = printer->nest;
-    const NestProduct *product = nest->product;
-    const Axes outer = others & ~variables_of(&product->right.address);
-    /* So few tiles read a panel about as fast as the last-level cache can give it. */
+static void stream_panels(Planner *planner, bool always) {
+    const Nest *nest = planner->nest;
+    const Tiling *tiling = planner->tiling;
+    const Access *right = &nest->product->right;
+    const Axes outer = planner->others & ~variables_of(&right->address);
+    /* Two or three tiles read a panel about as fast as the last-level cache can give it. */
     const int64_t passes = tiling->split.tiles * count_over(nest->shape, outer);
-    const bool is_hurried = passes == 2 || passes == 3;
-    if (!product->streams && (bytes_of(product->right.buffer) <= CACHE_SHARE || is_hurried)) return;
-    const int64_t row = product->panel * dtypes[product->right.buffer->dtype].size;
+    if (!always && (bytes_of(right->buffer) <= share_of(planner->isa->machine->second) ||
+                    passes == 2 || passes == 3))
+        return;
+    const int64_t row = panel_of(nest) * element_size(right);
     const bool one_by_one = !outer && tiling->unit_tiles == tiling->split.tiles;
     const int64_t panels = one_by_one ? 1 : tiling->unit_panels;
-    add_stream(printer, tiling, "right", panels * row * count_over(nest->shape, nest->reduced), row,
-               outer, record);
+    add_stream(planner, false, panels * row * count_over(nest->shape, nest->reduced), row, outer);
 }
 
 /* The rows of a large matrix lie end to end, but a tile reads them side by side. So the groups and
  * panels take equal shares of fetching the next unit's, in the order in which they lie. */
-static void stream_rows(const Printer *printer, const Tiling *tiling, Axes others, Record *record) {
-    enum { FEW_COLUMNS = 256 /* with more, the wait is small beside the arithmetic */ };
-    const Nest *nest = printer->nest;
+static void stream_rows(Planner *planner) {
+    enum { FEW_COLUMNS = 256 /* With more, the wait is small beside the arithmetic. */ };
+    Context *context = planner->printer->context;
+    const Nest *nest = planner->nest;
+    const Tiling *tiling = planner->tiling;
     const Access *left = &nest->product->left;
     const Axes summed = nest->reduced & long_axes(nest->shape),
-               groups = groups_of_pixel(nest, others & variables_of(&nest->product->right.address));
+               groups =
+                   groups_of_pixel(planner->isa, nest,
+                                   planner->others & variables_of(&nest->product->right.address));
     const int64_t depth = count_over(nest->shape, summed), rows = tallest_tile(tiling->split),
-                  size = dtypes[left->buffer->dtype].size;
-    if (bytes_of(left->buffer) <= LARGE_IMAGE || __builtin_popcount(summed) != 1 ||
+                  size = element_size(left);
+    if (__builtin_popcount(summed) != 1 ||
         left->address.step[tiling->row_axis] != count_over(nest->shape, groups) * depth ||
-        tiling->unit_panels < tiling->panels ||
-        nest->shape.size[nest->product->vector_axis] > FEW_COLUMNS)
+        tiling->unit_panels < tiling->panels || width_of(nest) > FEW_COLUMNS)
         return;
     const int64_t step = divide_up(rows * size, tiling->panels);
-    Text start = {.context = printer->context};
+    Text start = {.context = context};
     append(&start, "%" PRId64,
            tiling->unit_tiles * rows * left->address.step[tiling->row_axis] * size);
-    /* A tile starts one row's worth further for each group, and its share is all its rows' worth.
-     */
+    /* A tile starts one row further on for each group, but its share is that of all its rows. */
     if (groups)
-        append_signed(&start, (rows - 1) * depth * size, index_name(printer, last_axis(groups)));
+        append_signed(&start, (rows - 1) * depth * size, index_name(context, last_axis(groups)));
     if (tiling->panels > 1) append_signed(&start, step * depth, "panel");
-    describe_stream("left", start.bytes, step, 2, record);
-}
-
-/* In a batch of products, a factor's next matrix, if each is one run of memory. */
-static void stream_matrices(Printer *printer, const Tiling *tiling, const char *side,
-                            const Access *factor, int64_t width, int next, Record *record) {
-    const Nest *nest = printer->nest;
-    const Axes summed = nest->reduced & long_axes(nest->shape);
-    const int size = dtypes[factor->buffer->dtype].size;
-    if (bytes_of(factor->buffer) > BEYOND_CACHES && __builtin_popcount(summed) == 1 &&
-        factor->address.step[last_axis(summed)] == width && factor->address.step[next] > 0)
-        add_stream(printer, tiling, side, factor->address.step[next] * size, width * size, 0,
-                   record);
-}
-
-/* Each line that a tile loads of the left factor asks for the one `distance` bytes on. */
-static void fetch_beside_loads(Record *record, int64_t distance, int locality) {
-    set_integer(record, "left_lead", distance);
-    set_integer(record, "left_locality", locality);
+    PUSH(context, planner->prefetches.streams, (Stream){true, start.bytes, step, TO_SECOND_LEVEL});
 }
 
 /* In a large NCHW image, a tile reads a short run from each of many rows of many planes. It fetches
  * the same from the next row, or if the planes are each one row, from further along that. */
-static void fetch_next_row(const Nest *nest, const Tiling *tiling, Axes others, Record *record) {
-    /* A nearer row shares its lines, or their neighbours, with this one. */
-    enum { NEAREST = 4 * CACHE_LINE };
-    const NestProduct *product = nest->product;
-    const Access *left = &product->left;
+static void fetch_next_row(Planner *planner) {
+    const Machine *machine = planner->isa->machine;
+    const Nest *nest = planner->nest;
+    const Access *left = &nest->product->left;
     const int64_t *step = left->address.step;
-    const int channel = last_axis(nest->reduced), size = dtypes[left->buffer->dtype].size;
+    const int channel = last_axis(nest->reduced), row = planner->tiling->row_axis,
+              size = element_size(left);
     int64_t runs = 1;
     for (int axis = 0; axis < nest->shape.rank; axis++)
-        if (has_axis(nest->reduced, axis) && step[axis] * size >= CACHE_LINE)
+        if (has_axis(nest->reduced, axis) && step[axis] * size >= machine->line)
             runs *= nest->shape.size[axis];
-    if (bytes_of(left->buffer) <= LARGE_IMAGE || runs < MANY_RUNS ||
-        step[channel] <= step[tiling->row_axis])
-        return;
+    if (runs < machine->streams || step[channel] <= step[row]) return;
     const Axes above =
-        others & axis_range(0, tiling->row_axis) & ~variables_of(&product->right.address);
+        planner->others & axis_range(0, row) & ~variables_of(&nest->product->right.address);
+    /* A nearer row shares its lines, or their neighbours, with this one. */
+    const int64_t nearest = 4 * (int64_t)machine->line;
     const bool has_rows = above && step[last_axis(above)] < step[channel];
-    const int64_t distance = has_rows ? step[last_axis(above)] * size : NEAREST;
-    if (distance >= NEAREST) fetch_beside_loads(record, distance, 2);
+    const int64_t distance = has_rows ? step[last_axis(above)] * size : nearest;
+    planner->prefetches.left_lead = distance >= nearest ? distance : 0;
+    planner->prefetches.left_locality = TO_SECOND_LEVEL;
 }
 
-static bool loads_whole_lines(const Nest *nest, const Tiling *tiling) {
-    return tiling->lanes * dtypes[nest->product->left.buffer->dtype].size == CACHE_LINE;
+/* In a batch of products, a factor's next matrix along the axis `next`, if each is one run. */
+static void stream_matrices(Planner *planner, bool is_left, int axis, int next) {
+    const Nest *nest = planner->nest;
+    const Access *factor = is_left ? &nest->product->left : &nest->product->right;
+    const Axes summed = nest->reduced & long_axes(nest->shape);
+    const int64_t width = nest->shape.size[axis], size = element_size(factor);
+    if (bytes_of(factor->buffer) > share_of(planner->isa->machine->last) &&
+        __builtin_popcount(summed) == 1 && factor->address.step[last_axis(summed)] == width &&
+        factor->address.step[next] > 0)
+        add_stream(planner, is_left, factor->address.step[next] * size, width * size, 0);
 }
 
-/* How many bytes ahead a column or a patch fetches along its rows, or 0. That pays for an image
- * that comes from memory, if there are few loads for each line: a vector is a whole one, or the
- * window is small. In the second case it pays only where vectors straddle lines, though then an
- * image of half the size is enough. */
-static int64_t row_lead(const Nest *nest, const Tiling *tiling) {
-    enum { MOST_TAPS = 9 };
-    const NestProduct *product = nest->product;
-    if (product->form != FORM_COLUMNS && product->form != FORM_PATCHES) return 0;
-    const int size = dtypes[product->left.buffer->dtype].size;
-    const int64_t bytes = bytes_of(product->left.buffer);
-    if (loads_whole_lines(nest, tiling) && bytes > BEYOND_CACHES)
-        return LEAD * tiling->form.vectors;
-    const bool pays = nest->shape.size[product->vector_axis] * size % CACHE_LINE &&
-                      count_over(nest->shape, nest->reduced) <= MOST_TAPS &&
-                      bytes > BEYOND_CACHES / 2;
-    return pays ? LEAD : 0;
-}
-
-int64_t block_lead(const Nest *nest, const Tiling *tiling) {
-    const Buffer *image = nest->product->left.buffer;
-    return tiling->copies && bytes_of(image) > BEYOND_CACHES / 2
-               ? tiling->unit_panels * nest->product->panel * dtypes[image->dtype].size
-               : 0;
-}
-
-void describe_prefetch(Printer *printer, const Tiling *tiling, Record *record) {
+Prefetches plan_dense_prefetches(const Isa *isa, Printer *printer, const Dense *dense) {
     const Nest *nest = printer->nest;
-    const NestProduct *product = nest->product;
-    const int64_t lead = row_lead(nest, tiling);
-    if (lead) fetch_beside_loads(record, lead, 3);
-    const bool is_shared_stream = product->streams && tiling->split.tiles > 1;
-    if (tiling->form.paired || (tiling->split.rows < FEWEST_ROWS && !is_shared_stream)) return;
-    const Axes others = untiled_axes(nest, tiling);
-    const Axes batch = others & axis_range(0, last_axis(nest->reduced));
-    if (product->padded) {
-        stream_panels(printer, tiling, others, record);
-        stream_rows(printer, tiling, others, record);
-        fetch_next_row(nest, tiling, others, record);
+    const Tiling *tiling = &dense->tiling;
+    Planner planner = {isa, printer, nest, tiling, .others = untiled_axes(nest, tiling)};
+    const Axes batch = planner.others & axis_range(0, last_axis(nest->reduced));
+    if (tiling->split.rows < FEWEST_ROWS && !(dense->streams && tiling->split.tiles > 1))
+        return planner.prefetches;
+    if (nest->product->schedule->arranged[RIGHT].in_panels) {
+        stream_panels(&planner, dense->streams);
+        if (outgrows(bytes_of(nest->product->left.buffer), isa->machine->second)) {
+            stream_rows(&planner);
+            fetch_next_row(&planner);
+        }
     } else if (batch) {
-        const int64_t *size = nest->shape.size;
-        stream_matrices(printer, tiling, "left", &product->left, size[tiling->row_axis],
-                        last_axis(batch), record);
-        stream_matrices(printer, tiling, "right", &product->right, size[product->vector_axis],
-                        last_axis(batch), record);
+        stream_matrices(&planner, true, tiling->row_axis, last_axis(batch));
+        stream_matrices(&planner, false, vector_axis_of(nest), last_axis(batch));
     }
+    return planner.prefetches;
 }
 
-Lookahead epilogue_lookahead(const Nest *nest, const Tiling *tiling) {
-    /* A store that straddles lines holds up the others while it waits for them. If vectors are
-     * narrower than a line, too few do for a prefetch to pay. */
-    const NestProduct *product = nest->product;
-    const int size = dtypes[product->left.buffer->dtype].size;
-    const bool straddles =
-        loads_whole_lines(nest, tiling) && nest->shape.size[product->vector_axis] % tiling->lanes;
-    const int64_t lead = row_lead(nest, tiling);
-    if (lead || (product->form != FORM_PLAIN && straddles))
-        return (Lookahead){product->vector_axis, larger(lead, LEAD) / size};
-    /* Where the input is the larger stream, fetching the results would only hold it up. */
-    const int64_t results = bytes_of(nest->writes.items[0].access.buffer);
-    if (block_lead(nest, tiling))
-        return (Lookahead){product->vector_axis, block_lead(nest, tiling) / size};
-    if (tiling->form.paired || tiling->row_axis < 0 || results <= CACHE_SHARE ||
+/* Where the input is the larger stream, fetching the results would only hold it up. */
+Lookahead dense_lookahead(const Isa *isa, const Nest *nest, const Tiling *tiling) {
+    const int64_t results = bytes_of(result_of(nest)->buffer);
+    if (tiling->row_axis < 0 || results <= share_of(isa->machine->second) ||
         results < bytes_of(nest->product->left.buffer))
         return (Lookahead){0};
     return (Lookahead){tiling->row_axis, tallest_tile(tiling->split)};

@@ -1,9 +1,10 @@
-#include "cpu/depthwise/block_copy.h"
-
+/* A depthwise layer reads each pixel once for every tap, and finds it in the first-level cache only
+ * if the pixels under a window fall in different sets. So in the form `blocks`, a unit first copies
+ * a few channels of its part of the image to scratch, where they lie side by side. */
 #include <inttypes.h>
+#include <math.h>
 
-#include "base/text.h"
-#include "cpu/dense/prefetch.h"
+#include "cpu/depthwise/depthwise.h"
 
 /* One direction of the plane, counted in the pixels that some window reads. */
 typedef struct {
@@ -12,49 +13,86 @@ typedef struct {
     int64_t slide, spacing; /* pixels for each step along the axis, and for each tap */
     int64_t window;         /* pixels from the first tap to the last */
     int64_t first, end;     /* of the pixels that are not padding */
-} Side;
+} Direction;
 
-static int64_t pixels_under(const Side *side, int64_t results) {
-    return (results - 1) * side->slide + side->window;
+typedef struct {
+    Direction down, across;
+} Plane;
+
+static int64_t pixels_under(const Direction *direction, int64_t results) {
+    return (results - 1) * direction->slide + direction->window;
 }
 
-static bool find_side(const Nest *nest, int axis, int tap_axis, Side *side) {
+static bool find_direction(const Nest *nest, int axis, int tap_axis, Direction *found) {
     const int64_t *step = nest->product->left.address.step;
     if (step[axis] <= 0 || step[tap_axis] <= 0) return false;
-    *side = (Side){axis, tap_axis, .step = common_divisor(step[axis], step[tap_axis])};
-    side->slide = step[axis] / side->step;
-    side->spacing = step[tap_axis] / side->step;
-    side->window = (nest->shape.size[tap_axis] - 1) * side->spacing + 1;
-    side->end = pixels_under(side, nest->shape.size[axis]);
+    *found = (Direction){axis, tap_axis, .step = common_divisor(step[axis], step[tap_axis])};
+    found->slide = step[axis] / found->step;
+    found->spacing = step[tap_axis] / found->step;
+    found->window = (nest->shape.size[tap_axis] - 1) * found->spacing + 1;
+    found->end = pixels_under(found, nest->shape.size[axis]);
     EACH (guard, padding_of(nest)) {
         const Affine *position = &guard->position;
         const Axes own = axis_bit(axis) | axis_bit(tap_axis);
         if (!(variables_of(position) & own)) continue;
-        const int64_t scale = position->step[tap_axis] / side->spacing;
-        if (variables_of(position) != own || position->step[axis] != scale * side->slide)
+        const int64_t scale = position->step[tap_axis] / found->spacing;
+        if (variables_of(position) != own || position->step[axis] != scale * found->slide)
             return false;
-        side->first = larger(side->first, divide_up(-position->offset, scale));
-        side->end = smaller(side->end, divide_up(guard->size - position->offset, scale));
+        found->first = larger(found->first, divide_up(-position->offset, scale));
+        found->end = smaller(found->end, divide_up(guard->size - position->offset, scale));
     }
     return true;
 }
 
-static bool find_sides(const Nest *nest, const Tiling *tiling, Side *down, Side *across) {
+static bool find_plane(const Nest *nest, const Depthwise *depthwise, Plane *plane) {
     enum { MOST_PIXELS = 32 /* across a window or between two, to bound the scratch */ };
-    if (tiling->band_axis < 0 || tiling->tap_axis < 0 || padding_of(nest).count > 2) return false;
+    const Tiling *tiling = &depthwise->tiling;
+    if (depthwise->band_axis < 0 || tiling->tap_axis < 0) return false;
+    EACH (guard, padding_of(nest))
+        if (!guard->position.step[depthwise->band_axis] && !guard->position.step[tiling->row_axis])
+            return false;
     const Axes other_taps = nest->reduced & long_axes(nest->shape) & ~axis_bit(tiling->tap_axis);
-    return __builtin_popcount(other_taps) == 1 &&
-           find_side(nest, tiling->band_axis, last_axis(other_taps), down) &&
-           find_side(nest, tiling->row_axis, tiling->tap_axis, across) &&
-           larger(pixels_under(down, 2), pixels_under(across, 2)) <= MOST_PIXELS;
+    return __builtin_popcount(other_taps) == 1 && padding_of(nest).count <= 2 &&
+           find_direction(nest, depthwise->band_axis, last_axis(other_taps), &plane->down) &&
+           find_direction(nest, tiling->row_axis, tiling->tap_axis, &plane->across) &&
+           larger(pixels_under(&plane->down, 2), pixels_under(&plane->across, 2)) <= MOST_PIXELS;
 }
 
-bool can_copy_blocks(const Nest *nest, const Tiling *tiling) {
-    Side down, across;
-    if (!find_sides(nest, tiling, &down, &across)) return false;
-    EACH (guard, padding_of(nest))
-        if (!guard->position.step[down.axis] && !guard->position.step[across.axis]) return false;
-    return nest->shape.size[nest->product->vector_axis] >= nest->product->panel;
+/* A block takes two lines of each pixel. It is about square, so that little of it is copied twice.
+ */
+bool fit_blocks(const Isa *isa, const Nest *nest, Depthwise *depthwise) {
+    Tiling *tiling = &depthwise->tiling;
+    const int64_t whole_panels = width_of(nest) / panel_of(nest);
+    const int64_t pixel = 2 * (int64_t)isa->machine->line;
+    const int64_t side = (int64_t)sqrt((double)isa->machine->first.size / (double)pixel);
+    Plane plane;
+    if (!whole_panels || !find_plane(nest, depthwise, &plane)) return false;
+    const int64_t height = nest->shape.size[plane.down.axis],
+                  most =
+                      larger((side - plane.down.window) / plane.down.slide + 1, plane.down.window),
+                  width = (side - plane.across.window) / plane.across.slide + 1;
+    depthwise->band = divide_up(height, divide_up(height, most));
+    tiling->unit_tiles = clamp(width / tiling->split.rows, 1, tiling->split.tiles);
+    tiling->unit_panels = clamp(pixel / isa->vector_bytes / tiling->shape.vectors, 1, whole_panels);
+    return true;
+}
+
+static int64_t block_channels(const Nest *nest, const Tiling *tiling) {
+    return tiling->unit_panels * panel_of(nest);
+}
+
+static int64_t block_width(const Plane *plane, const Tiling *tiling) {
+    return pixels_under(&plane->across, tiling->unit_tiles * tallest_tile(tiling->split));
+}
+
+Walk walk_block(const Nest *nest, const Depthwise *depthwise) {
+    const int size = element_size(&nest->product->left);
+    Plane plane = {0};
+    find_plane(nest, depthwise, &plane);
+    Walk walk = start_walk(block_channels(nest, &depthwise->tiling) * size);
+    repeat_walk(&walk, block_width(&plane, &depthwise->tiling), plane.across.step * size);
+    repeat_walk(&walk, pixels_under(&plane.down, depthwise->band), plane.down.step * size);
+    return walk;
 }
 
 /* `scale` times the first of a unit's `length` values of `index`. */
@@ -64,88 +102,75 @@ static const char *block_start(Context *context, const char *index, int64_t coun
     return format(context, "%" PRId64 " * %s", scale * length, block_name(context, index, length));
 }
 
-/* A unit has results from `start` to `stop` along this side, whose pixels are `pitch` apart. */
-static void describe_side(const Side *side, const char *name, const char *start, const char *stop,
-                          int64_t pitch, Record *copy) {
-    Context *context = copy->context;
+/* A unit has results from `start` to `stop` in this direction, whose pixels are `pitch` apart. */
+static void describe_direction(const Direction *direction, const char *name, const char *start,
+                               const char *stop, int64_t pitch, Record *block) {
+    Context *context = block->context;
     Text first = {.context = context}, end = {.context = context};
-    append_signed(&first, side->slide, start);
-    append_signed(&end, side->slide, stop);
-    append_signed(&end, side->window - side->slide, NULL);
-    Record *record = add_record(copy, "sides");
-    set_text(record, "name", name);
-    set_text(record, "first", first.bytes);
-    set_text(record, "start",
-             format(context, "nncc_larger(first_%s, %" PRId64 ")", name, side->first));
-    set_text(record, "stop",
-             format(context, "nncc_smaller(%s, %" PRId64 ")", end.bytes, side->end));
-    set_integer(record, "step", side->step);
-    set_integer(record, "pitch", pitch);
+    append_signed(&first, direction->slide, start);
+    append_signed(&end, direction->slide, stop);
+    append_signed(&end, direction->window - direction->slide, NULL);
+    Record *record = nest_record(block, name);
+    SET(record, FIELD("first", first.bytes),
+        FIELD("start",
+              format(context, "nncc_larger(first_%s, %" PRId64 ")", name, direction->first)),
+        FIELD("stop", format(context, "nncc_smaller(%s, %" PRId64 ")", end.bytes, direction->end)),
+        FIELD("step", direction->step), FIELD("pitch", pitch));
 }
 
-static void describe_channels(const Printer *printer, const Tiling *tiling, Record *copy) {
+static void describe_channels(const Printer *printer, const Tiling *tiling, Record *block) {
     Context *context = printer->context;
-    const NestProduct *product = printer->nest->product;
-    const int64_t width = printer->nest->shape.size[product->vector_axis],
-                  channels = tiling->unit_panels * product->panel;
+    const Nest *nest = printer->nest;
+    const Dtype dtype = nest->product->left.buffer->dtype;
+    const int64_t all = nest->shape.size[printer->vector_axis],
+                  channels = block_channels(nest, tiling);
     const char *first =
-        block_start(context, "panel", tiling->panels, tiling->unit_panels, product->panel);
+        block_start(context, "panel", tiling->panels, tiling->unit_panels, panel_of(nest));
     /* The last block overlaps the one before, so that all are whole. */
-    if (width % channels)
-        first = format(context, "nncc_smaller(%s, %" PRId64 ")", first, width - channels);
-    set_text(copy, "channel", first);
-    set_integer(copy, "channels", channels);
-    set_integer(copy, "lead", block_lead(printer->nest, tiling));
+    if (all % channels)
+        first = format(context, "nncc_smaller(%s, %" PRId64 ")", first, all - channels);
+    SET(block, FIELD("channel", first), FIELD("channels", channels),
+        FIELD("element", dtypes[dtype].c_type), FIELD("vec", vector_type(printer, dtype)),
+        FIELD("lanes", printer->lanes));
 }
 
-static Nest *with_left_at(Context *context, const Nest *nest, Affine address) {
-    Nest *changed = NEW(context, Nest);
-    *changed = *nest;
-    changed->product = NEW(context, NestProduct);
-    *changed->product = *nest->product;
-    changed->product->left.address = address;
-    return changed;
-}
-
-void describe_block_copy(Routine *routine, const Tiling *tiling) {
+void describe_block_copy(Routine *routine, const Depthwise *depthwise, int64_t lead, Tiles *tiles) {
     Printer *printer = &routine->printer;
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const Access *left = &nest->product->left;
-    Side down, across;
-    if (!find_sides(nest, tiling, &down, &across)) return;
-    const int64_t pixel = tiling->unit_panels * nest->product->panel,
-                  row = pixel *
-                        pixels_under(&across, tiling->unit_tiles * tallest_tile(tiling->split));
-    routine->scratch_size =
-        pixels_under(&down, tiling->band) * row * dtypes[left->buffer->dtype].size;
+    Plane plane = {0};
+    find_plane(nest, depthwise, &plane);
+    const Direction down = plane.down, across = plane.across;
+    const int64_t pixel = block_channels(nest, &depthwise->tiling),
+                  row = pixel * block_width(&plane, &depthwise->tiling),
+                  height = nest->shape.size[down.axis];
+    routine->scratch_size = pixels_under(&down, depthwise->band) * row * element_size(left);
 
-    Record *copy = add_record(routine->record, "copy");
-    const char *level = index_name(printer, down.axis);
-    set_text(copy, "level", level);
-    set_text(copy, "top",
-             block_start(context, level, nest->shape.size[down.axis], tiling->band, 1));
-    set_integer(copy, "band", tiling->band);
-    set_integer(copy, "height", nest->shape.size[down.axis]);
-    describe_side(&down, "y", "top", "bottom", row, copy);
-    describe_side(&across, "x", "first_row", "end_row", pixel, copy);
-    describe_channels(printer, tiling, copy);
+    Record *block = nest_record(routine->record, "block");
+    const char *index = index_name(context, down.axis);
+    SET(block, FIELD("row", index),
+        FIELD("top", block_start(context, index, height, depthwise->band, 1)),
+        FIELD("band", depthwise->band), FIELD("height", height), FIELD("lead", lead),
+        FIELD("line", tiles->isa->machine->line));
+    describe_direction(&down, "y", "top", "bottom", row, block);
+    describe_direction(&across, "x", "first_row", "end_row", pixel, block);
+    describe_channels(printer, &depthwise->tiling, block);
+    describe_unit_rows(&depthwise->tiling, routine->record);
+    const Axes copied = nest->reduced | axis_bit(printer->vector_axis) | axis_bit(down.axis) |
+                        axis_bit(across.axis);
+    const FactorStart corner = find_start(printer, left, copied);
+    SET(block, FIELD("image", corner.pointer), FIELD("corner", corner.offset));
 
-    const Operand image = *operand_for(printer, left->buffer);
-    Affine corner = left->address, address = {0};
-    corner.offset -= image.start;
-    corner.step[nest->product->vector_axis] = corner.step[down.axis] = corner.step[down.tap_axis] =
-        corner.step[across.axis] = corner.step[across.tap_axis] = 0;
-    set_text(copy, "image", image.name);
-    set_text(copy, "corner", print_affine(printer, corner));
-
-    address.step[nest->product->vector_axis] = 1;
-    address.step[down.axis] = down.slide * row;
-    address.step[across.axis] = across.slide * pixel;
-    set_text(routine->record, "left_pointer", "pixels");
-    set_text(routine->record, "left_offset",
-             format(context, "%s - origin", print_affine(printer, address)));
-    address.step[down.tap_axis] = down.spacing * row;
-    address.step[across.tap_axis] = across.spacing * pixel;
-    printer->nest = with_left_at(context, nest, address);
+    /* From here on, the printer's nest has its left factor in scratch. */
+    printer->nest = duplicate(context, nest, sizeof *nest);
+    printer->nest->product = duplicate(context, nest->product, sizeof *nest->product);
+    Affine *address = &printer->nest->product->left.address;
+    *address = variable(printer->vector_axis);
+    address->step[down.axis] = down.slide * row;
+    address->step[across.axis] = across.slide * pixel;
+    tiles->left =
+        (FactorStart){"pixels", format(context, "%s - origin", print_affine(printer, *address))};
+    address->step[down.tap_axis] = down.spacing * row;
+    address->step[across.tap_axis] = across.spacing * pixel;
 }

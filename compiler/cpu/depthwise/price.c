@@ -1,105 +1,167 @@
-/* The schedules of a depthwise layer, which is bound by memory and not by arithmetic. */
+/* The schedules of the depthwise kernel: each form, at each width of panel. */
 #include <math.h>
 
-#include "cpu/dense/price.h"
-#include "cpu/depthwise/forms.h"
+#include "cpu/depthwise/depthwise.h"
 
-/* Offers each form, with the chosen one first. Which that is may depend on the batch size, but the
- * least cost does not, so that changes no other choice. */
-static void offer_forms(Context *context, const Pricing *pricing, const Image *image,
-                        Schedule plain, Schedules *schedules) {
-    static const char *const names[] = {NULL, "strips", "columns", "patches", "blocks"};
-    const double other_form = 1.1;
-    const FormChoice best = choose_form(pricing->isa, image);
-    const bool has_patches = has_room_for_patches(pricing->isa),
-               has_blocks = !plain.left_copied && image->is_plane;
-    for (int form = 0; form < COUNT_OF(names); form++) {
-        if ((form == FORM_PATCHES && !has_patches) || (form == FORM_BLOCKS && !has_blocks))
-            continue;
-        Schedule other = plain;
-        other.form = form;
-        other.form_name = names[form];
-        other.panel *= best.vectors;
-        if (form != best.form) other.cycles *= other_form;
-        PUSH(context, *schedules, other);
+typedef struct {
+    Depthwise depthwise;
+    double cycles; /* infinite if the form does not apply */
+} Fit;
+
+/* The tiling with its taps unrolled, if there is one. Loads cost more here than in a dense tile. */
+static Tiling pick_tiling(Tilings tilings) {
+    EACH (tiling, tilings)
+        if (tiling->shape.taps > 1 && tiling->row_axis == tilings.items[0].row_axis) return *tiling;
+    return tilings.items[0];
+}
+
+/* Each row of an upright tile reads one run of memory and writes another, and its window spans some
+ * more, all of which the prefetcher must follow. It may have to be shorter still, if the rows of
+ * the image share the sets of the cache. */
+static Fit fit_best(const Pricing *pricing, const Nest *nest, TileShape shape,
+                    Depthwise depthwise) {
+    enum { SHORTEST = 3 };
+    const Isa *isa = pricing->isa;
+    const bool is_upright = depthwise.form->is_upright;
+    const Axes positions =
+        long_axes(nest->shape) & ~nest->reduced & ~axis_bit(vector_axis_of(nest));
+    const Axes axes = is_upright && positions ? ~axis_bit(last_axis(positions)) : ~0U;
+    if (is_upright) shape.most_rows = isa->machine->streams / 4 + 1;
+    Fit best = {.cycles = INFINITY};
+    do {
+        depthwise.tiling = pick_tiling(list_tilings(pricing->context, isa, nest, shape, axes));
+        if (!fit_form(isa, nest, &depthwise)) break;
+        const double cycles = depthwise_cycles(isa, nest, &depthwise);
+        if (cycles < best.cycles) best = (Fit){depthwise, cycles};
+        shape.most_rows = (int)smaller(tallest_tile(depthwise.tiling.split) - 1,
+                                       (3 * shape.most_rows - 1) / 4 + 1);
+    } while (is_upright && shape.most_rows >= SHORTEST);
+    return best;
+}
+
+/* Fits each of the `allowed` forms, and returns the cycles of the cheapest. */
+static double fit_forms(const Pricing *pricing, Contraction contraction, const Schedule *schedule,
+                        const Microkernel *kernel, unsigned allowed, Fit *fits) {
+    const Nest *nest = sketch_nest(pricing->context, pricing->problem, contraction, schedule);
+    const TileShape shape = tile_shape(kernel, (int)(schedule->panel / pricing->lanes));
+    const int group_size = kernel->access == LEFT_PERMUTED
+                               ? (int)contraction.shape.size[last_axis(contraction.summed)]
+                               : 0;
+    double least = INFINITY;
+    for (int form = 0; form < FORM_COUNT; form++) {
+        fits[form].cycles = INFINITY;
+        if (allowed >> form & 1)
+            fits[form] =
+                fit_best(pricing, nest, shape, (Depthwise){&forms[form], .group_size = group_size});
+        least = fmin(least, fits[form].cycles);
+    }
+    return least;
+}
+
+static Schedule with_detail(Context *context, Schedule schedule, const Depthwise *depthwise) {
+    schedule.detail = duplicate(context, depthwise, sizeof *depthwise);
+    schedule.summary = summarize_tiling(context, &depthwise->tiling);
+    return schedule;
+}
+
+/* The best form depends on the batch size, but the width of panel must not. So the cheapest form of
+ * each width gets the price of one image, and the other forms are priced against it. */
+static void offer_forms(Pricing *pricing, Schedule schedule, unsigned allowed, double factor) {
+    const Dtype dtype = pricing->problem->dtype;
+    const Microkernel *kernel = find_microkernel(pricing->isa, LEFT_LANEWISE, dtype, dtype);
+    Contraction contraction = *pricing->problem->contraction;
+    Fit fits[FORM_COUNT], unused[FORM_COUNT];
+    const double least = fit_forms(pricing, contraction, &schedule, kernel, allowed, fits);
+    double alone = least;
+    if (count_over(contraction.shape, contraction.batch) > 1) {
+        contraction.shape = collapse_axes(contraction.shape, contraction.batch);
+        alone = fit_forms(pricing, contraction, &schedule, kernel, allowed, unused);
+    }
+    factor *= (double)count_over(pricing->shape, contraction.batch) * alone / least;
+    for (int form = 0; form < FORM_COUNT; form++) {
+        if (isinf(fits[form].cycles)) continue;
+        Schedule own = with_detail(pricing->context, schedule, &fits[form].depthwise);
+        own.form = forms[form].name;
+        own.cycles += factor * fits[form].cycles;
+        PUSH(pricing->context, pricing->schedules, own);
     }
 }
 
-/* Where pixels fall in few sets, the forms are also offered on a copy that spreads them out. That
- * pays only if it is free, because the step before writes it. */
-void price_forms(Context *context, const Pricing *pricing, Schedule plain, Schedules *schedules) {
-    const double spread_better = 0.7, spread_worse = 1.3;
-    const Contraction *contraction = pricing->problem->contraction;
-    const Factor *factor = &contraction->factor[1 - plain.right];
-    if (contraction->factor[plain.right].node->stage == STAGE_CALL ||
-        factor->node->stage < STAGE_CALL || factor->node->shape.rank < 4) {
-        PUSH(context, *schedules, plain);
-        return;
-    }
-    const int64_t pixel = pricing->shape.size[plain.vector_axis] * pricing->element_size;
-    const Image image = describe_image(pricing, factor, pixel);
-    offer_forms(context, pricing, &image, plain, schedules);
-    if (image.sets > FEW_SETS) return;
+/* Where pixels fall in few sets of the cache, the forms are also offered on a copy that leaves a
+ * line empty after each pixel. That costs only its memory if the step before can write it so. */
+static void offer_with_gaps(Pricing *pricing, Schedule schedule, unsigned allowed) {
+    enum { USUAL_ROW = 64 /* pixels */ };
+    const Machine *machine = pricing->isa->machine;
+    const int left = 1 - schedule.right;
+    const int64_t pixel = pricing->shape.size[schedule.vector_axis] * pricing->element_size;
+    if (!lines_collide(machine, USUAL_ROW, pixel)) return;
+    if (pricing->problem->contraction->factor[left].node->primitive == ARGUMENT &&
+        pricing->problem->address[left].step[schedule.vector_axis] == 1)
+        schedule.cycles += 2 * copy_cycles(pricing, usual_elements(pricing, left), false);
+    schedule.arranged[LEFT].is_copied = true;
+    schedule.arranged[LEFT].gap = machine->line / pricing->element_size;
+    offer_forms(pricing, schedule, allowed & ~(1U << FORM_BLOCKS),
+                1 + (double)machine->line / (double)pixel);
+}
 
-    const bool is_free = factor->node->primitive != ARGUMENT ||
-                         pricing->problem->address[1 - plain.right].step[plain.vector_axis] != 1;
-    const Image spread = describe_image(pricing, factor, pixel + CACHE_LINE);
-    plain.left_copied = true;
-    plain.cycles *= is_free && spreading_pays(&image) ? spread_better : spread_worse;
-    offer_forms(context, pricing, &spread, plain, schedules);
+void offer_depthwise(Pricing *pricing, int axis, int right) {
+    const Contraction *contraction = pricing->problem->contraction;
+    const Factor *image = &contraction->factor[1 - right];
+    if (image->at.of[own_axis(image, axis)].step[axis] > 1)
+        return; /* Groups have several channels. */
+    /* The other forms count on small weights, and on an image that has rows. */
+    const bool has_forms = contraction->factor[right].node->stage < STAGE_CALL &&
+                           image->node->stage == STAGE_CALL && image->node->shape.rank >= 4 &&
+                           count_of(contraction->shape);
+    const int64_t widest =
+        has_forms
+            ? smaller(2 * pricing->isa->machine->line / pricing->isa->vector_bytes, WIDEST_TILE)
+            : 1;
+    for (int vectors = 1; vectors <= widest; vectors *= 2) {
+        if (vectors > divide_up(pricing->shape.size[axis], pricing->lanes)) break;
+        Schedule schedule = tiled_schedule(pricing, &depthwise_method, axis, right, vectors);
+        schedule.cycles = pack_right_factor(pricing, &schedule);
+        offer_forms(pricing, schedule, has_forms ? ~0U : 1U << FORM_ROWS, 1);
+        if (has_forms) offer_with_gaps(pricing, schedule, ~0U);
+    }
 }
 
 /* Such a layer is a depthwise one that has a term for each channel of a group, and permutes what it
- * loads. Narrower vectors have no lanes to gain that would pay for that. */
-void price_joined_groups(Context *context, const Pricing *pricing, Schedules *schedules) {
-    enum { FEWEST_LANES = 8 };
+ * loads. Only the cheapest form is offered, and its price is that of its loads and multiply-adds.
+ */
+void offer_joined_groups(Pricing *pricing) {
     const Problem *problem = pricing->problem;
-    const Contraction *contraction = problem->contraction;
-    const Factor *x = &contraction->factor[0];
-    const Shape image = x->node->shape, w = contraction->factor[1].node->shape;
-    const int filter_axis = __builtin_ctz(contraction->summed) - 1;
-    const int64_t depth = count_over(pricing->shape, contraction->summed);
-    if (pricing->element_size != sizeof(float) || pricing->lanes < FEWEST_LANES ||
-        problem->group_size >= pricing->lanes || pricing->lanes % problem->group_size ||
-        depth > LONGEST_SUM)
+    const Node *node = problem->node;
+    const Microkernel *kernel =
+        find_microkernel(pricing->isa, LEFT_PERMUTED, problem->dtype, problem->dtype);
+    if (!kernel || node->primitive != CONV || node->convolution->groups == 1) return;
+    Contraction contraction = *problem->contraction;
+    const Shape w = node->input[1]->shape;
+    const int64_t group = w.size[1], depth = count_over(pricing->shape, contraction.summed);
+    if (w.size[0] != group * node->convolution->groups || group == 1 || group >= pricing->lanes ||
+        pricing->lanes % group || depth > LONGEST_SUM)
         return;
-    const double pixels =
-        (double)count_over(pricing->shape, ~contraction->summed) / (double)w.size[0];
-    const int64_t stride = x->at.of[image.rank - 1].step[filter_axis - 1];
-    const double loads = fmin((double)stride / (double)w.size[w.rank - 1], 1); /* for each term */
-    double cycles =
-        pixels * (double)(divide_up(w.size[0], pricing->lanes) * depth) * (1 + loads) / 2;
-    if (problem->address[0].step[last_axis(contraction->summed)] != 1)
-        cycles +=
-            copy_cycles(pricing, USUAL_BATCH * (double)count_over(image, ~axis_bit(0)), false);
-    const bool in_columns =
-        stride > 1 && describe_image(pricing, x, image.size[1] * pricing->element_size).is_streamed;
-    PUSH(context, *schedules,
-         (Schedule){SCHEDULE_TILES, "direct", .right = 1, filter_axis, pricing->lanes,
-                    .packed = true, .cycles = cycles,
-                    .form = in_columns ? FORM_COLUMNS : FORM_STRIPS, .form_name = "joined groups",
-                    .group_size = problem->group_size});
-}
 
-/* Each element is loaded again for every tap, but nothing is copied. */
-void price_sliding(Context *context, const Pricing *pricing, Schedules *schedules) {
-    const Contraction *contraction = pricing->problem->contraction;
-    const Node *x = contraction->factor[0].node;
-    const int across = last_axis(variables_of(&contraction->result.of[x->shape.rank - 1]));
-    const int64_t stride = pricing->problem->address[0].step[across];
-    const int64_t width = pricing->shape.size[across];
-    if (x->stage < STAGE_CALL || dtypes[x->dtype].size != 4 || width == 1 || stride > 2 ||
-        stride != contraction->factor[0].at.of[x->shape.rank - 1].step[across])
-        return;
-    const double results = (double)count_over(pricing->shape, ~contraction->summed),
-                 image = (double)count_over(x->shape, ~axis_bit(0));
-    /* A copy is slower once it leaves the cache. */
-    const double distance = fmin(fmax(sqrt(image * sizeof(float) / (2 * CACHE_SHARE)), 1), 4);
-    EACH (schedule, *schedules)
-        schedule->cycles += distance * copy_cycles(pricing, USUAL_BATCH * image + results, false);
-    const double vectors = results / (double)width * (double)divide_up(width, pricing->lanes);
-    const double taps = (double)count_over(pricing->shape, contraction->summed);
-    PUSH(context, *schedules,
-         (Schedule){SCHEDULE_REDUCTION, "direct",
-                    .cycles = vectors * (taps * (stride == 1 ? 1.2 : 2.4) + 5)});
+    const int filter_axis = __builtin_ctz(contraction.summed) - 1;
+    const double pixels =
+        (double)count_over(pricing->shape, ~contraction.summed) / (double)w.size[0];
+    const double loads = /* for each term */
+        fmin((double)node->convolution->stride[w.rank - 3] / (double)w.size[w.rank - 1], 1);
+    Schedule schedule = tiled_schedule(pricing, &joined_groups_method, filter_axis, 1, 1);
+    schedule.form = "joined groups";
+    schedule.split = 0;
+    schedule.arranged[RIGHT].in_panels = true;
+    schedule.cycles = pixels * (double)(divide_up(w.size[0], pricing->lanes) * depth) *
+                      (1 + loads) / kernel->rate;
+    if (problem->address[0].step[last_axis(contraction.summed)] != 1)
+        schedule.cycles += copy_cycles(pricing, usual_elements(pricing, 0), true);
+
+    join_groups(&contraction, filter_axis);
+    Fit fits[FORM_COUNT];
+    const unsigned allowed = 1U << FORM_ROWS | 1U << FORM_STRIPS | 1U << FORM_COLUMNS;
+    const double least = fit_forms(pricing, contraction, &schedule, kernel, allowed, fits);
+    const Fit *fit = fits;
+    while (fit->cycles > least) fit++;
+    PUSH(pricing->context, pricing->schedules,
+         with_detail(pricing->context, schedule, &fit->depthwise));
 }

@@ -1,8 +1,7 @@
-/* The general kernel: loops over any nest with no product, in any types and with any strides. */
 #include <math.h>
 
+#include "cpu/loops/loops.h"
 #include "cpu/loops/sweeps.h"
-#include "cpu/routine.h"
 
 /* A unit is long enough to hide the divisions that find where it is. */
 enum { UNIT_CYCLES = 2000 };
@@ -36,29 +35,30 @@ static Units choose_units(const Nest *nest, const Traversal *traversal) {
 
 Routine plan_loops(Context *context, const Isa *isa, Nest *nest) {
     const Traversal traversal = choose_traversal(context, isa, nest);
-    Routine routine = {"cpu.loops",
-                       new_record(context),
-                       {context, nest, traversal.lanes, .vector_axis = traversal.vector_axis},
-                       .cycles = traversal.cycles};
-    const Sweeps sweeps = plan_sweeps(&routine.printer, traversal);
+    Routine routine =
+        start_routine(context, "cpu.loops", nest, traversal.lanes, traversal.vector_axis);
+    routine.cycles = traversal.cycles;
+    routine.summary = traversal.vector_axis < 0
+                          ? "scalar"
+                          : format(context, "vectors along axis %d", traversal.vector_axis);
+    const Sweeps sweeps = plan_sweeps(isa->machine, &routine.printer, traversal);
     routine.scratch_size = sweeps.scratch_size;
 
     const Units units = choose_units(nest, &traversal);
-    Digits digits = {0};
+    UnitLoops loops = {0};
     for (int position = 0; position < units.first; position++) {
         const int axis = traversal.outer.axis[position];
-        PUSH(context, digits,
-             (Digit){index_name(&routine.printer, axis), nest->shape.size[axis], NULL});
+        PUSH(context, loops, (UnitLoop){index_name(context, axis), nest->shape.size[axis], NULL});
     }
+    set_integer(routine.record, "block", units.cut < 0 ? 0 : units.length);
     if (units.cut >= 0) {
-        PUSH(context, digits,
-             (Digit){"block", divide_up(nest->shape.size[units.cut], units.length), NULL});
-        set_integer(routine.record, "block", units.length);
+        PUSH(context, loops,
+             (UnitLoop){"block", divide_up(nest->shape.size[units.cut], units.length), NULL});
         set_integer(routine.record, "size", nest->shape.size[units.cut]);
     }
     set_strings(routine.record, "invariants", print_invariants(&sweeps));
     describe_loops(&sweeps, traversal.outer, units.first, units.cut, (Run){1, traversal.lanes},
                    routine.record, describe_position, &sweeps);
-    finish_routine(&routine, digits);
+    finish_routine(&routine, loops);
     return routine;
 }

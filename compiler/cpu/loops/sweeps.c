@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "cpu/epilogue.h"
-#include "cpu/tile/shape.h"
 
 enum {
     /* A sum moves up to another accumulator after this many terms, so that it never stalls. */
@@ -57,11 +56,12 @@ static int64_t count_iterations(const Nest *nest, Traversal traversal) {
     return count_over(shape, nest->reduced);
 }
 
-Sweeps plan_sweeps(Printer *printer, Traversal traversal) {
+Sweeps plan_sweeps(const Machine *machine, Printer *printer, Traversal traversal) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const int terms = nest->terms.count;
-    Sweeps sweeps = {printer,
+    Sweeps sweeps = {machine,
+                     printer,
                      traversal,
                      .outside = NEW_ARRAY(context, uint8_t, terms),
                      .kept_after = NEW_ARRAY(context, int, terms),
@@ -137,9 +137,9 @@ static int64_t written_in_order(const Sweeps *sweeps, const Access *access, bool
 
 /* Processors fetch ahead of a stream of loads, but some hardly do for one of stores. */
 static bool fetches_ahead(const Sweeps *sweeps, const Access *access, bool reduced, int copy) {
-    const int size = dtypes[access->buffer->dtype].size, lanes = sweeps->traversal.lanes;
-    return lanes > 1 && copy * lanes * size % CACHE_LINE == 0 &&
-           bytes_of(access->buffer) > BEYOND_CACHES / 2 &&
+    const int size = element_size(access), lanes = sweeps->traversal.lanes;
+    return lanes > 1 && copy * lanes * size % sweeps->machine->line == 0 &&
+           bytes_of(access->buffer) > share_of(sweeps->machine->last) / 2 &&
            written_in_order(sweeps, access, reduced) >= 8 * WRITE_LEAD / size;
 }
 
@@ -161,7 +161,7 @@ typedef struct {
     int number;
     bool across_lanes; /* whether the vector axis is reduced */
     int accumulators;  /* for each reduction */
-    bool counts;       /* whether it needs the variable `turn` */
+    bool counts;       /* whether it needs the variable `step` */
 } Sweep;
 
 static bool reduces_in(const Sweep *sweep, int index) {
@@ -198,7 +198,7 @@ static void print_reduced_term(const Sweep *sweep, int index, Copy copy, Strings
         print_term(printer, index, sweeps->inside[sweep->number][index], copy, lines);
     if (kept_after < 0 || (copy.copy && !differs_by_copy(printer, term))) return;
     const char *type = vector_type(printer, term->dtype), *name = term_name(printer, index, copy);
-    const char *slot = format(context, "(%s *)work->scratch + %d * turn + %" PRId64,
+    const char *slot = format(context, "(%s *)work->scratch + %d * step + %" PRId64,
                               dtypes[term->dtype].c_type, sweeps->traversal.copies * printer->lanes,
                               sweeps->kept_at[index] / dtypes[term->dtype].size +
                                   (int64_t)copy.copy * printer->lanes);
@@ -220,13 +220,14 @@ static void print_accumulation(const Sweep *sweep, int index, Copy copy, Strings
                        vector_type(printer, term->dtype), mask, mask, mask, copy.lanes, value,
                        print_splat(printer, term->dtype, identity_of(term->function, term->dtype)));
     }
-    PUSH(context, *lines, format(context, "%s = %s;", total, combine(printer, term, total, value)));
+    add_line(context, lines, "%s = %s;", total, combine(printer, term, total, value));
 }
 
 static void describe_carries(const Sweep *sweep, Record *span) {
     const Printer *printer = sweep->sweeps->printer;
     Context *context = printer->context;
     int64_t period = SUM_BLOCK;
+    start_list(span, "carries");
     for (int level = 1;; level++, period *= SUM_BLOCK) {
         Strings lines = {0};
         for (int index = 0; index < printer->nest->terms.count; index++) {
@@ -235,17 +236,14 @@ static void describe_carries(const Sweep *sweep, Record *span) {
                                level < levels_of(sweep, term);
                  copy++) {
                 const char *low = accumulator(sweep, index, copy, level - 1);
-                PUSH(context, lines,
-                     format(context, "%s += %s;", accumulator(sweep, index, copy, level), low));
-                PUSH(context, lines,
-                     format(context, "%s = %s;", low,
-                            print_splat(printer, term->dtype, (Number){0})));
+                add_line(context, &lines, "%s += %s;", accumulator(sweep, index, copy, level), low);
+                add_line(context, &lines, "%s = %s;", low,
+                         print_splat(printer, term->dtype, (Number){0}));
             }
         }
         if (!lines.count) return;
         Record *carry = add_record(span, "carries");
-        set_integer(carry, "period", period);
-        set_strings(carry, "statements", lines);
+        SET(carry, FIELD("period", period), FIELD("statements", lines));
     }
 }
 
@@ -262,7 +260,6 @@ static void describe_iteration(const void *state, Run run, Record *span) {
             print_accumulation(sweep, index, copy_of(sweeps, run, copy), &lines);
     if (sweep->number == sweeps->count - 1) print_writes(sweeps, true, run, &lines);
     set_strings(span, "statements", lines);
-    set_flag(span, "counts", sweep->counts);
     describe_carries(sweep, span);
 }
 
@@ -277,10 +274,9 @@ static void print_reduction(const Sweep *sweep, int index, Run run, Strings *bef
     for (int copy = 0; copy < sweep->accumulators; copy++) {
         for (int level = 0; level < levels_of(sweep, term); level++) {
             const char *name = accumulator(sweep, index, copy, level);
-            PUSH(context, *before, format(context, "%s %s = %s;", type, name, start));
+            add_line(context, before, "%s %s = %s;", type, name, start);
             if (total)
-                PUSH(context, *after,
-                     format(context, "%s = %s;", name, combine(printer, term, total, name)));
+                add_line(context, after, "%s = %s;", name, combine(printer, term, total, name));
             total = name;
         }
         if (sweep->across_lanes && copy < sweep->accumulators - 1) continue;
@@ -288,9 +284,8 @@ static void print_reduction(const Sweep *sweep, int index, Run run, Strings *bef
             total = format(context, "%s_fold_%s(%s)", type, functions[term->function].name, total);
         if (sweep->across_lanes && dtypes[term->dtype].size == 1)
             total = combine(printer, term, total, start);
-        PUSH(context, *after,
-             format(context, "const %s %s = %s;", type,
-                    term_name(printer, index, copy_of(sweep->sweeps, run, copy)), total));
+        add_line(context, after, "const %s %s = %s;", type,
+                 term_name(printer, index, copy_of(sweep->sweeps, run, copy)), total);
         total = NULL;
     }
 }
@@ -304,6 +299,7 @@ void describe_sweeps(const Sweeps *sweeps, Run run, Record *span) {
         across_lanes ? divide_up(nest->shape.size[traversal->vector_axis], traversal->lanes) : 0;
     Strings lines = {0};
     print_outer_terms(sweeps, 0, run, &lines);
+    start_list(span, "sweeps");
     for (int number = 0; number < sweeps->count; number++) {
         Sweep sweep = {sweeps, number, across_lanes,
                        across_lanes ? (int)smaller(traversal->copies, vectors) : run.copies, false};
@@ -315,8 +311,7 @@ void describe_sweeps(const Sweeps *sweeps, Run run, Record *span) {
             print_reduction(&sweep, index, run, &lines, &after);
         }
         Record *record = add_record(span, "sweeps");
-        set_strings(record, "before", lines);
-        set_flag(record, "counts", sweep.counts);
+        SET(record, FIELD("before", lines), FLAG("counts", sweep.counts));
         describe_loops(sweeps, traversal->reduced, 0, -1, run, record, describe_iteration, &sweep);
         lines = after;
         print_outer_terms(sweeps, number + 1, run, &lines);
@@ -328,10 +323,7 @@ void describe_sweeps(const Sweeps *sweeps, Run run, Record *span) {
 static Record *add_loop(Record *parent, const char *list, const char *index, const char *start,
                         const char *stop, int64_t step) {
     Record *loop = add_record(parent, list);
-    set_text(loop, "index", index);
-    set_text(loop, "start", start);
-    set_text(loop, "stop", stop);
-    set_integer(loop, "step", step);
+    describe_for(loop, index, start, stop, step);
     return loop;
 }
 
@@ -351,19 +343,20 @@ void describe_loops(const Sweeps *sweeps, AxisList axes, int first, int cut, Run
     const Printer *printer = sweeps->printer;
     Context *context = printer->context;
     const Traversal *traversal = &sweeps->traversal;
+    start_list(parent, "loops");
     for (int position = first; position < axes.count; position++) {
         const int axis = axes.axis[position];
         const bool blocked = axis == cut;
-        const char *index = index_name(printer, axis), *start = blocked ? "start" : "0";
+        const char *index = index_name(printer->context, axis), *start = blocked ? "start" : "0";
         const int64_t size = printer->nest->shape.size[axis];
         if (axis != traversal->vector_axis) {
             Record *loop = add_loop(parent, "loops", index, start,
-                                    blocked ? "stop" : format(context, "%" PRId64, size), 1);
-            if (is_unrolled(sweeps, axis)) set_integer(loop, "unroll", size);
+                                    blocked ? "stop" : print_integer(context, size), 1);
+            set_integer(loop, "unroll", is_unrolled(sweeps, axis) ? size : 0);
             continue;
         }
         const int64_t width = (int64_t)traversal->lanes * traversal->copies, rest = size % width;
-        const char *whole = format(context, "%" PRId64, size - rest);
+        const char *whole = print_integer(context, size - rest);
         const char *stop = !blocked ? whole
                            : rest   ? format(context, "stop - %" PRId64, rest)
                                     : "stop";
@@ -372,12 +365,14 @@ void describe_loops(const Sweeps *sweeps, AxisList axes, int first, int cut, Run
                  add_loop(parent, "spans", index, start, stop, width));
         if (!rest) return;
         Record *tail = add_loop(parent, "spans", index, whole,
-                                blocked ? "stop" : format(context, "%" PRId64, size), width);
+                                blocked ? "stop" : print_integer(context, size), width);
         body(
             state,
             (Run){(int)divide_up(rest, traversal->lanes), (int)((rest - 1) % traversal->lanes) + 1},
             tail);
         return;
     }
-    body(state, around, add_record(parent, "spans"));
+    Record *span = add_record(parent, "spans");
+    set_text(span, "index", NULL);
+    body(state, around, span);
 }

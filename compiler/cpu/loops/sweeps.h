@@ -13,6 +13,7 @@ typedef struct {
 } Run;
 
 typedef struct {
+    const Machine *machine;
     Printer *printer;
     Traversal traversal;
     int count;
@@ -24,7 +25,7 @@ typedef struct {
     int64_t scratch_size;
 } Sweeps;
 
-Sweeps plan_sweeps(Printer *printer, Traversal traversal);
+Sweeps plan_sweeps(const Machine *machine, Printer *printer, Traversal traversal);
 /* The statements that depend on no axis. */
 Strings print_invariants(const Sweeps *sweeps);
 /* Gives `span` its `sweeps` and its closing `lines`. */

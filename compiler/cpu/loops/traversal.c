@@ -2,19 +2,6 @@
 
 #include <math.h>
 
-int widest_element(const Nest *nest) {
-    int widest = 4;
-    for (int index = 0; index < nest->terms.count; index++) {
-        const Term *term = &nest->terms.items[index];
-        for (int i = 0; i < term->operand_count; i++)
-            widest = (int)larger(widest, dtypes[nest->terms.items[term->operand[i]].dtype].size);
-    }
-    /* Whatever is not written or an operand is a lookup, and stays scalar. */
-    EACH (write, nest->writes)
-        widest = (int)larger(widest, dtypes[write->access.buffer->dtype].size);
-    return widest;
-}
-
 bool can_vectorize(const Nest *nest, int axis) {
     EACH (term, nest->terms)
         if (guards_along(nest, term->guards, axis) && !(nest->reduced && is_maskable(nest, axis)))
@@ -33,10 +20,15 @@ static double repetitions(const Nest *nest, Axes varies, int axis, int lanes) {
     return (double)count_over(shape, !varies ? 0 : varies & nest->reduced ? ~0U : ~nest->reduced);
 }
 
-/* Whether lanes this many elements apart crowd into a few sets of the cache. */
-static bool shares_sets(int64_t step) { return step % 512 == 0 || step == 256; }
+/* The lines that a strided access keeps in use, while a stretch of the vector axis goes down. */
+enum { LINES_KEPT = 32 };
 
-static double price(const Nest *nest, int axis, int lanes) {
+static bool shares_sets(const Isa *isa, const Access *access, int axis) {
+    return lines_collide(isa->machine, LINES_KEPT,
+                         access->address.step[axis] * element_size(access));
+}
+
+static double price(const Isa *isa, const Nest *nest, int axis, int lanes) {
     enum { FOLD = 12 };
     const double used = axis < 0 ? 1 : (double)smaller(nest->shape.size[axis], lanes);
     double cycles = repetitions(nest, ~0U, axis, lanes) / 2;
@@ -46,8 +38,9 @@ static double price(const Nest *nest, int axis, int lanes) {
             functions[term->function].cost / 2.0 + __builtin_popcountll(term->guards) / 2.0;
         if (term->kind == TERM_LOAD)
             each += step == 0 || step == 1 ? 0.5
-                    : magnitude(step) <= 4 ? 3
-                                           : (shares_sets(step) ? 1.5 : 0.6) * used;
+                    : magnitude(step) <= 4
+                        ? 3
+                        : (shares_sets(isa, &term->access, axis) ? 1.5 : 0.6) * used;
         cycles +=
             each * repetitions(nest, term->kind == TERM_REDUCE ? ~0U : term->varies, axis, lanes);
         if (term->kind == TERM_REDUCE && axis >= 0 && has_axis(nest->reduced, axis))
@@ -55,8 +48,10 @@ static double price(const Nest *nest, int axis, int lanes) {
     }
     EACH (write, nest->writes) {
         const int64_t step = axis < 0 ? 0 : write->access.address.step[axis];
-        cycles += (step == 0 || step == 1 ? 1 : (shares_sets(step) ? 3 : 1.2) * used) *
-                  repetitions(nest, write->varies, axis, lanes);
+        cycles +=
+            (step == 0 || step == 1 ? 1
+                                    : (shares_sets(isa, &write->access, axis) ? 3 : 1.2) * used) *
+            repetitions(nest, write->varies, axis, lanes);
     }
     return cycles;
 }
@@ -86,7 +81,7 @@ static AxisList order_axes(const Nest *nest, Accesses accesses, Axes axes, int v
 }
 
 static bool transposes(const Nest *nest, Accesses accesses, AxisList outer, int vector_axis) {
-    enum { LINE = 16, LINES_KEPT = 32 };
+    enum { LINE = 16 /* elements */ };
     if (outer.count < 2 || outer.axis[outer.count - 1] != vector_axis) return false;
     const int across = outer.axis[outer.count - 2];
     EACH (access, accesses)
@@ -98,10 +93,10 @@ static bool transposes(const Nest *nest, Accesses accesses, AxisList outer, int 
 
 Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest) {
     const int lanes = is_portable(isa) ? 1 : lanes_of(isa, widest_element(nest));
-    Traversal best = {1, -1, 1, .cycles = price(nest, -1, 1)};
+    Traversal best = {1, -1, 1, .cycles = price(isa, nest, -1, 1)};
     for (int axis = nest->shape.rank - 1; axis >= 0 && lanes > 1; axis--) {
         if (nest->shape.size[axis] == 1 || !can_vectorize(nest, axis)) continue;
-        const double cycles = price(nest, axis, lanes);
+        const double cycles = price(isa, nest, axis, lanes);
         if (cycles < best.cycles) best = (Traversal){lanes, axis, 1, .cycles = cycles};
     }
     /* Short bodies are repeated to spread the loop's cost, and sums to have several in flight. */

@@ -2,8 +2,7 @@
 #ifndef NNCC_CPU_LOOPS_TRAVERSAL_H
 #define NNCC_CPU_LOOPS_TRAVERSAL_H
 
-#include "cpu/isa.h"
-#include "plan/nest.h"
+#include "cpu/routine.h"
 
 typedef struct {
     int count, axis[MAX_RANK];
@@ -11,7 +10,7 @@ typedef struct {
 
 typedef struct {
     int lanes, vector_axis;  /* 1 and -1 for scalar code */
-    int copies;              /* vectors in each turn of the innermost loop */
+    int copies;              /* vectors in each iteration of the innermost loop */
     AxisList outer, reduced; /* outermost first, with the vector axis last in its list */
     /* Whether some tensor lies across the vectors and along the outer axis before theirs. A short
      * stretch of the vector axis is then taken down the whole of that one, to use up its lines. */
@@ -19,8 +18,6 @@ typedef struct {
     double cycles;
 } Traversal;
 
-/* In bytes, and at least 4: it decides how many lanes a nest's vectors have. */
-int widest_element(const Nest *nest);
 bool can_vectorize(const Nest *nest, int axis);
 
 Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest);

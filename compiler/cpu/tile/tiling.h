@@ -1,8 +1,8 @@
-/* How a product is cut into register tiles. A tile is some rows by the vectors of one panel, with
- * an accumulator for each. It broadcasts the left factor, so that may have any strides.
+/* How a product's nest is cut into register tiles, and those into units of work.
  *
  * Padding costs nothing. A guard that does not involve the row axis bounds a loop at run time. One
- * that does is settled here: tiles at the edges are variants that leave out the terms outside. */
+ * that does is settled here: the tiles at the edges have code of their own, without the terms that
+ * fall outside. */
 #ifndef NNCC_CPU_TILE_TILING_H
 #define NNCC_CPU_TILE_TILING_H
 
@@ -18,35 +18,46 @@ typedef struct {
 typedef struct {
     int64_t first_tile, tiles, first_row, rows;
     LIST(Segment) segments;
-} Variant;
+} TileRun;
 
 typedef struct {
-    TileForm form; /* of a whole panel; `taps` is above 1 if the tap axis is unrolled */
+    TileShape shape; /* for a whole panel */
     int lanes;
-    int row_axis, tap_axis; /* -1 for none */
+    int row_axis;
+    int tap_axis; /* the one that is unrolled, or that `row_guard` bounds. Either axis may be -1. */
     const Guard *row_guard;
     RowSplit split;
-    LIST(Variant) variants;
+    LIST(TileRun) runs;
     int64_t panels;
     int64_t unit_tiles, unit_panels; /* in a unit of work */
-    int band_axis;                   /* a paired product goes down this one in bands; or -1 */
-    int64_t band;
-    bool copies; /* whether a unit has a whole band, and reads it from a copy */
-    bool turns;  /* whether its epilogue runs along the rows */
-    /* A doubled tile's second level is `gap` positions further down the band axis. It reads what
-     * the first does, `lag` steps sooner along the reduced axis `lag_axis`. */
-    int lag_axis;
-    int64_t gap, lag;
-    double cycles;
+    double cycles;                   /* for one term of one row of one panel */
 } Tiling;
 
-Tiling choose_tiling(Context *context, const Isa *isa, const Nest *nest);
+typedef LIST(Tiling) Tilings;
+
+/* The ways to cut the nest into tiles of at most that shape, with rows along one of `axes`, and
+ * with taps unrolled or not. The cheapest is first. If no axis will do, a tile has one row. */
+Tilings list_tilings(Context *context, const Isa *isa, const Nest *nest, TileShape shape,
+                     Axes axes);
+/* The tiling that was `priced` on a sketch, for the nest that was built. That may be one of several
+ * parts of a product, so where it lacks the axes of `priced`, it takes the cheapest that it has. */
+Tiling refit_tiling(Context *context, const Isa *isa, const Nest *nest, const Tiling *priced);
+
+/* Gives each unit about that many tiles and panels; or fewer, so that threads have enough units. */
+void set_unit_size(const Nest *nest, int64_t tiles, int64_t panels, Tiling *tiling);
+/* The multiply-adds of the whole nest. */
+double tiling_cycles(const Nest *nest, const Tiling *tiling);
+/* "tiles of 6 x 2 vectors, rows along axis 3, units of 5 x 2 tiles" */
+const char *summarize_tiling(Context *context, const Tiling *tiling);
+
 /* The long axes of the result that a tile has one position of. */
 Axes untiled_axes(const Nest *nest, const Tiling *tiling);
-/* Those of `axes` that number groups of channels which lie side by side in a pixel, if all their
- * weights stay in the cache. Taking them innermost passes over the image once. */
-Axes groups_of_pixel(const Nest *nest, Axes axes);
 /* The reduced axis that a product's guard bounds. */
 int guarded_axis(const Nest *nest, const Guard *guard);
+/* Whether a guard bounds the loop over the reduced `axis` at run time. */
+bool is_bounded(const Nest *nest, const Tiling *tiling, int axis);
+
+/* edges.c: gives the tiling its `runs`. Returns false if their code would be too large. */
+bool find_runs(Context *context, const Nest *nest, Tiling *tiling);
 
 #endif

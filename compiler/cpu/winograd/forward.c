@@ -1,8 +1,8 @@
-#include "cpu/winograd/winograd.h"
+/* The routine for a convolution or its data gradient. */
+#include <inttypes.h>
 
-#include "cpu/epilogue.h"
-#include "cpu/tile/shape.h"
-#include "cpu/tile/tiling.h"
+#include "cpu/dense/dense.h"
+#include "cpu/winograd/winograd.h"
 
 /* The guard on x along one axis. A layer with one space axis has none down. */
 static Guard guard_along(const Nest *nest, int axis) {
@@ -11,166 +11,178 @@ static Guard guard_along(const Nest *nest, int axis) {
     return (Guard){variable(AXIS_TAP_ROW + axis), 1};
 }
 
-static WinogradLayer layer_of(const Nest *nest) {
-    WinogradLayer layer = {nest->shape, .outputs = nest->product->winograd,
-                           .panel = nest->product->panel,
-                           .plain_filters = nest->product->plain_filters};
-    for (int axis = DOWN; axis <= ACROSS; axis++)
-        layer.dilation[axis] = guard_along(nest, axis).position.step[AXIS_TAP_ROW + axis];
-    return layer;
-}
-
-bool has_whole_windows(const Nest *nest) {
-    const WinogradLayer layer = layer_of(nest);
+/* Each window of a pooling that is folded in must lie within one tile. */
+static bool folds_pooling(const Isa *isa, const Nest *nest) {
+    (void)isa;
+    const WinogradLayer *layer = nest->product->schedule->detail;
     for (int axis = DOWN; axis <= ACROSS; axis++) {
         const int64_t window = window_along(nest, AXIS_ROW + axis);
-        const bool has_taps = layer.shape.size[AXIS_TAP_ROW + axis] > 1;
-        if (window > 1 && (!has_taps || layer.outputs % window || layer.dilation[axis] > 1))
+        const bool has_taps = layer->shape.size[AXIS_TAP_ROW + axis] > 1;
+        if (window > 1 && (!has_taps || layer->outputs % window || layer->dilation[axis] > 1))
             return false;
     }
     return window_along(nest, AXIS_IMAGE) * window_along(nest, AXIS_GROUP) == 1;
 }
 
-static Record *describe_axis(const Printer *printer, const WinogradLayer *layer,
-                             const Blocking *blocking, int axis, Record *parent) {
-    const Nest *nest = printer->nest;
+/* The first output of the tile with that number along an axis. Dilation interleaves the tiles. */
+static const char *print_first_output(Context *context, const char *number, int outputs,
+                                      int64_t dilation) {
+    if (dilation == 1) return format(context, "%s * %d", number, outputs);
+    return format(context, "%s / %" PRId64 " * %" PRId64 " + %s %% %" PRId64, number, dilation,
+                  dilation * outputs, number, dilation);
+}
+
+static void describe_outputs(const Printer *printer, const Blocking *blocking, int axis,
+                             Record *parent) {
+    const WinogradLayer *layer = blocking->layer;
+    Context *context = printer->context;
     const Winograd *winograd = &blocking->along[axis];
-    const Guard guard = guard_along(nest, axis);
-    const int64_t size = nest->shape.size[AXIS_ROW + axis];
-    Record *record = add_record(parent, "axes");
-    set_integer(record, "outputs", winograd->outputs);
-    set_integer(record, "points", winograd->points);
-    set_integer(record, "pixels", winograd->points);
-    set_integer(record, "taps", winograd->taps);
-    set_integer(record, "dilation", layer->dilation[axis]);
-    set_integer(record, "size", size);
+    const int64_t size = layer->shape.size[AXIS_ROW + axis], *tiles = blocking->tiles_along;
+    const char *number =
+        axis == DOWN ? format(context, "tile / %" PRId64 " %% %" PRId64, tiles[ACROSS], tiles[DOWN])
+                     : format(context, "tile %% %" PRId64, tiles[ACROSS]);
+    Record *record = nest_record(parent, axis == DOWN ? "down" : "across");
+    SET(record,
+        FIELD("first",
+              print_first_output(context, number, winograd->outputs, layer->dilation[axis])),
+        FIELD("outputs", winograd->outputs), FIELD("points", winograd->points),
+        FIELD("taps", winograd->taps), FIELD("dilation", layer->dilation[axis]),
+        FIELD("size", size));
     /* An epilogue does not name the index of an axis of size 1, which would be left unused. */
-    set_flag(record, "checked",
-             blocking->tiles_along[axis] * winograd->outputs > size || size == 1);
-    set_integer(record, "tiles", blocking->tiles_along[axis]);
-    set_integer(record, "before", -guard.position.offset);
-    set_integer(record, "x_size", guard.size);
-    set_integer(record, "x_step", nest->product->left.address.step[AXIS_ROW + axis]);
-    if (axis == ACROSS && winograd->taps == blocking->along[DOWN].taps) return record;
-    const Printer spreader = {printer->context, .lanes = blocking->input_lanes};
-    set_strings(record, "input_transform", print_input_transform(&spreader, winograd));
-    set_strings(record, "output_transform", print_output_transform(printer, winograd));
-    return record;
+    set_flag(record, "is_checked", tiles[axis] * winograd->outputs > size || size == 1);
+    if (axis == ACROSS && winograd->taps == blocking->along[DOWN].taps) return;
+    Record *transform = add_record(parent, "transforms");
+    SET(transform, FIELD("points", winograd->points), FIELD("outputs", winograd->outputs),
+        FIELD("statements", print_output_transform(printer, winograd)));
 }
 
-/* Where a tile's inputs are: x's address at the first tap of the first output. */
-static void describe_input(Printer *printer, const Blocking *blocking, int64_t next_tile,
-                           Record *record) {
+static void describe_input(Printer *printer, const Blocking *blocking, bool is_unrolled,
+                           Record *parent) {
+    const WinogradLayer *layer = blocking->layer;
     const Access *x = &printer->nest->product->left;
-    const Operand operand = *operand_for(printer, x->buffer);
-    const int64_t *step = x->address.step;
-    const Affine start = {x->address.offset - operand.start,
-                          {[AXIS_IMAGE] = step[AXIS_IMAGE], [AXIS_GROUP] = step[AXIS_GROUP]}};
-    set_text(record, "x", operand.name);
-    set_text(record, "x_start", print_affine(printer, start));
-    set_text(record, "group_start",
-             print_affine(printer, (Affine){start.offset, {[AXIS_GROUP] = step[AXIS_GROUP]}}));
-    set_flag(record, "x_is_broadcast", !step[AXIS_IMAGE]);
-    if (bytes_of(x->buffer) > CACHE_SHARE)
-        set_integer(record, "next_tile", next_tile * step[AXIS_COLUMN] * (int64_t)sizeof(float));
-    set_text(record, "input_vec",
-             vector_type(&(Printer){printer->context, .lanes = blocking->input_lanes}, F32));
-    set_integer(record, "input_lanes", blocking->input_lanes);
+    const int64_t *step = x->address.step, channels = layer->shape.size[AXIS_CHANNEL];
+    TiledImage image = {"x",
+                        x,
+                        .transform = print_input_transform,
+                        blocking->input_lanes,
+                        channels,
+                        channels,
+                        blocking->input_plane,
+                        is_unrolled};
+    for (int axis = DOWN; axis <= ACROSS; axis++) {
+        image.along[axis].winograd = &blocking->along[axis];
+        image.along[axis].pixels = blocking->along[axis].points;
+        image.along[axis].guard = guard_along(printer->nest, axis);
+        image.along[axis].step = step[AXIS_ROW + axis];
+        image.along[axis].dilation = layer->dilation[axis];
+    }
+    Record *record = describe_image(blocking->isa, printer, &image, parent);
+    /* x's address at the first tap of the first output, in the first image. */
+    const Affine start = {x->address.offset - operand_for(printer, x->buffer)->start,
+                          {[AXIS_GROUP] = step[AXIS_GROUP]}};
+    SET(record, FIELD("start", print_affine(printer, start)),
+        FIELD("image_step", layer->shape.size[AXIS_IMAGE] > 1 ? step[AXIS_IMAGE] : 0));
 }
 
-static void describe_filters(Printer *printer, Record *record) {
-    const NestProduct *product = printer->nest->product;
-    set_text(record, "w", operand_for(printer, product->right.buffer)->name);
-    set_integer(record, "panel_width", product->panel);
-    set_integer(record, "panel_step", product->right.address.step[AXIS_FILTER]);
-    set_integer(record, "group_step", product->right.address.step[AXIS_GROUP]);
-
-    const Access *taps = product->taps.buffer ? &product->taps : &product->right;
-    const int64_t *step = taps->address.step;
+/* The start of the unit's panel. */
+static const char *print_panel(Printer *printer, const Access *filters) {
     Text start = {.context = printer->context};
-    append_signed(&start, step[AXIS_FILTER], "panel");
+    append_signed(&start, filters->address.step[AXIS_FILTER], "panel");
     if (printer->nest->shape.size[AXIS_GROUP] > 1)
-        append_signed(&start, step[AXIS_GROUP], index_name(printer, AXIS_GROUP));
-    set_text(record, "taps", operand_for(printer, taps->buffer)->name);
-    set_text(record, "taps_start", start.bytes);
-    set_integer(record, "panel_taps",
-                count_over(printer->nest->shape, printer->nest->reduced) * product->panel);
+        append_signed(&start, filters->address.step[AXIS_GROUP],
+                      index_name(printer->context, AXIS_GROUP));
+    return format(printer->context, "&%s[%s]", operand_for(printer, filters->buffer)->name,
+                  start.bytes);
 }
 
-/* The image, as the guard's sections take it. */
-static Record *describe_image(const Printer *printer, const Blocking *blocking, Record *parent) {
-    Record *image = add_record(parent, "image");
-    set_text(image, "name", "x");
-    set_text(image, "vec",
-             vector_type(&(Printer){printer->context, .lanes = blocking->input_lanes}, F32));
-    set_integer(image, "lanes", blocking->input_lanes);
-    set_integer(image, "tail", printer->nest->shape.size[AXIS_CHANNEL] % blocking->input_lanes);
-    set_integer(image, "input_plane", blocking->input_plane);
-    return image;
+static void describe_products(Printer *printer, const Blocking *blocking, Record *record) {
+    const WinogradLayer *layer = blocking->layer;
+    const NestProduct *factors = printer->nest->product;
+    const int64_t panel = layer->panel, channels = layer->shape.size[AXIS_CHANNEL];
+    SET(record, FIELD("filters", print_panel(printer, &factors->right)),
+        FIELD("taps", layer->plain_filters ? "filters" : print_panel(printer, &factors->extra)),
+        FIELD("panel_taps", count_over(layer->shape, printer->nest->reduced) * panel),
+        FLAG("has_plain_filters", layer->plain_filters));
+    if (layer->plain_filters) {
+        describe_plain(printer, blocking, nest_record(record, "products"));
+        return;
+    }
+    const int64_t weights = blocking->points * channels * layer->shape.size[AXIS_FILTER];
+    const PlaneProduct product = {
+        {PLANE_RANK, {blocking->points, blocking->block, panel, channels}},
+        .inputs.step = {blocking->input_plane, blocking->channels, [PLANE_TERM] = 1},
+        .filters.step = {channels * panel, [PLANE_TERM] = panel},
+        .sums.step = {blocking->sum_plane, panel, 1},
+        .panel = panel,
+        .streams = weights * FLOAT_SIZE > blocking->isa->machine->second.size};
+    describe_plane_product(blocking->isa, &product, "products", record);
 }
 
 static void describe_sizes(const Printer *printer, const Blocking *blocking, Record *record) {
-    const int64_t *size = printer->nest->shape.size;
-    set_text(record, "vec", vector_type(printer, F32));
-    set_integer(record, "lanes", printer->lanes);
-    set_integer(record, "images", size[AXIS_IMAGE]);
-    set_integer(record, "groups", size[AXIS_GROUP]);
-    set_integer(record, "filters", size[AXIS_FILTER]);
-    set_integer(record, "channels", size[AXIS_CHANNEL]);
-    set_integer(record, "points", blocking->points);
-    set_integer(record, "energies", round_up(blocking->points, blocking->input_lanes));
-    set_integer(record, "tiles", blocking->tiles);
-    set_integer(record, "block_tiles", blocking->block);
-    set_integer(record, "padded_channels", blocking->channels);
-    set_integer(record, "input_plane", blocking->input_plane);
-    set_integer(record, "sum_plane", blocking->sum_plane);
+    const int64_t *size = blocking->layer->shape.size;
+    SET(record, FIELD("vec", vector_type(printer, F32)), FIELD("lanes", printer->lanes),
+        FIELD("images", size[AXIS_IMAGE]), FIELD("image_tiles", blocking->tiles / size[AXIS_IMAGE]),
+        FIELD("filter_count", size[AXIS_FILTER]), FIELD("channels", size[AXIS_CHANNEL]),
+        FIELD("panel_width", blocking->layer->panel), FIELD("points", blocking->points),
+        FIELD("energies", round_up(blocking->points, blocking->input_lanes)),
+        FIELD("tiles", blocking->tiles), FIELD("block_tiles", blocking->block),
+        FIELD("pitch", blocking->channels), FIELD("sum_plane", blocking->sum_plane));
 }
 
 /* Panels change fastest, so that a block's inputs are transformed once for a run of them. */
-static Digits order_units(const Printer *printer, const Blocking *blocking) {
+static UnitLoops order_units(const Printer *printer, const Blocking *blocking) {
     Context *context = printer->context;
-    const Nest *nest = printer->nest;
-    const int64_t groups = nest->shape.size[AXIS_GROUP];
-    const int64_t panels = divide_up(nest->shape.size[AXIS_FILTER], nest->product->panel);
-    Digits digits = {0};
-    const Digit group = {groups > 1 ? index_name(printer, AXIS_GROUP) : NULL, groups, NULL};
-    const bool is_inner = groups_of_pixel(nest, axis_bit(AXIS_GROUP));
-    if (groups > 1 && !is_inner) PUSH(context, digits, group);
-    PUSH(context, digits, (Digit){"block", divide_up(blocking->tiles, blocking->block), NULL});
-    if (groups > 1 && is_inner) PUSH(context, digits, group);
-    PUSH(context, digits, (Digit){"panel", panels, NULL});
-    return digits;
+    const int64_t *size = blocking->layer->shape.size;
+    UnitLoops loops = {0};
+    const UnitLoop group = {index_name(context, AXIS_GROUP), size[AXIS_GROUP], NULL};
+    const bool is_inner = groups_of_pixel(blocking->isa, printer->nest, axis_bit(AXIS_GROUP));
+    if (group.count > 1 && !is_inner) PUSH(context, loops, group);
+    PUSH(context, loops, (UnitLoop){"block", divide_up(blocking->tiles, blocking->block), NULL});
+    if (group.count > 1 && is_inner) PUSH(context, loops, group);
+    PUSH(context, loops,
+         (UnitLoop){"panel", divide_up(size[AXIS_FILTER], blocking->layer->panel), NULL});
+    return loops;
 }
 
-Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
-    const WinogradLayer layer = layer_of(nest);
+const char *summarize_winograd(Context *context, const Isa *isa, const WinogradLayer *layer) {
+    const Blocking blocking = choose_blocking(isa, layer);
+    return format(context, "tiles of %d x %d outputs, units of %" PRId64 " tiles",
+                  blocking.along[DOWN].outputs, blocking.along[ACROSS].outputs, blocking.block);
+}
+
+static Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
+    WinogradLayer layer = *(const WinogradLayer *)nest->product->schedule->detail;
+    layer.shape = nest->shape; /* A pooling that is folded in may have dropped a row. */
     const Blocking blocking = choose_blocking(isa, &layer);
-    Routine routine = {
-        "cpu.winograd",
-        new_record(context),
-        {context, nest, lanes_of(isa, sizeof(float)), .vector_axis = AXIS_FILTER},
-        .scratch_size =
-            blocking.points * (blocking.input_plane + blocking.sum_plane) * (int64_t)sizeof(float),
-        .cycles = (double)layer.shape.size[AXIS_IMAGE] * winograd_cycles(isa, layer)};
+    Routine routine =
+        start_routine(context, "cpu.winograd", nest, lanes_of(isa, FLOAT_SIZE), AXIS_FILTER);
+    routine.cycles = (double)layer.shape.size[AXIS_IMAGE] * winograd_cycles(isa, layer);
+    routine.summary = summarize_winograd(context, isa, &layer);
     Printer *printer = &routine.printer;
     Record *record = routine.record;
+
+    const bool is_large = bytes_of(result_of(nest)->buffer) > share_of(isa->machine->second);
     const int64_t next_tile = blocking.along[ACROSS].outputs * layer.dilation[ACROSS];
-    const bool is_large = bytes_of(nest->writes.items[0].access.buffer) > CACHE_SHARE;
-    describe_epilogues(printer, (Lookahead){AXIS_COLUMN, is_large ? next_tile : 0}, record);
-    describe_input(printer, &blocking, next_tile, record);
-    describe_filters(printer, record);
-    Record *image = describe_image(printer, &blocking, record);
+    describe_finish(printer, (Lookahead){AXIS_COLUMN, is_large ? next_tile : 0}, "y[j]", record);
+    const bool is_unrolled = blocking.points <= FEW_POINTS && blocking.is_narrow;
+    /* A light epilogue is repeated for each output of a row. A tile that is a single row has little
+     * else to do, so there the loop's cost would show beside any epilogue. */
+    SET(record,
+        FLAG("is_light", blocking.along[DOWN].outputs == 1 ||
+                             epilogue_cost(nest, AXIS_FILTER, printer->lanes) <= LIGHT_EPILOGUE),
+        FLAG("is_unrolled", is_unrolled));
+    describe_input(printer, &blocking, is_unrolled, record);
     for (int axis = DOWN; axis <= ACROSS; axis++)
-        attach_record(image, "axes", describe_axis(printer, &layer, &blocking, axis, record));
-    routine.scratch_size +=
-        describe_guard(printer, isa, &layer, &blocking, record) * (int64_t)sizeof(float);
-    describe_products(printer, isa, &layer, &blocking, record);
+        describe_outputs(printer, &blocking, axis, record);
+    describe_products(printer, &blocking, record);
     describe_sizes(printer, &blocking, record);
-    set_flag(record, "unrolled", blocking.points <= FEW_POINTS && blocking.is_narrow);
-    /* A tile that is one line has so few outputs that it can afford a dearer epilogue for each. */
-    const int light = blocking.along[DOWN].outputs == 1 ? 3 * LIGHT_EPILOGUE : LIGHT_EPILOGUE;
-    set_flag(record, "light",
-             epilogue_cost(nest, nest->product->vector_axis, printer->lanes) <= light);
+    const int64_t floats = blocking.points * (blocking.input_plane + blocking.sum_plane) +
+                           describe_guard(printer, &blocking, record);
+    routine.scratch_size = floats * FLOAT_SIZE;
     finish_routine(&routine, order_units(printer, &blocking));
     return routine;
 }
+
+const CpuMethod winograd_method = {{"transformed tiles", lower_winograd, .has_fixed_axes = true},
+                                   plan_winograd,
+                                   .folds_pooling = folds_pooling};

@@ -7,7 +7,6 @@
  * noise, and sums an output directly if that is too large beside the energy of its own window. */
 #include <math.h>
 
-#include "cpu/tile/shape.h"
 #include "cpu/winograd/winograd.h"
 #include "emit/c_text.h"
 
@@ -48,8 +47,8 @@ static const char *print_row(Context *context, const double *values, int count, 
 
 /* The maps from the pixels' energies to the outputs' noise and signal. The outputs of a row are the
  * lanes of a vector, and lanes past the last repeat it. */
-static void describe_noise(const Printer *printer, const WinogradLayer *layer,
-                           const Blocking *blocking, Record *record) {
+static void describe_noise(const Printer *printer, const Blocking *blocking, Record *record) {
+    const WinogradLayer *layer = blocking->layer;
     Context *context = printer->context;
     /* Those of plain filters scale the same terms in other places. */
     const Winograd usual[] = {winograd_for(layer->outputs, blocking->along[DOWN].taps),
@@ -74,61 +73,52 @@ static void describe_noise(const Printer *printer, const WinogradLayer *layer,
         PUSH(context, noise_across, print_row(context, noise, width, true));
         PUSH(context, window_across, print_row(context, window, width, true));
     }
-    set_strings(record, "noise_down", noise_down);
-    set_strings(record, "noise_across", noise_across);
-    set_strings(record, "window_across", window_across);
-    set_text(record, "guard_vec", vector_type(&(Printer){context, .lanes = lanes}, F32));
-    set_integer(record, "guard_lanes", lanes);
-    set_integer(record, "width", width);
-    set_integer(record, "channels", layer->shape.size[AXIS_CHANNEL]);
+    SET(record, FIELD("noise_down", noise_down), FIELD("noise_across", noise_across),
+        FIELD("window_across", window_across),
+        FIELD("vec", vector_type(&(Printer){context, .lanes = lanes}, F32)), FIELD("lanes", lanes),
+        FIELD("width", width));
 }
 
-static Strings print_tap_scales(Context *context, const WinogradLayer *layer,
-                                const Blocking *blocking) {
+static Strings print_tap_scales(Context *context, const Blocking *blocking) {
     const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
     Strings scales = {0};
     for (int tap = 0; tap < down->taps * across->taps; tap++) {
         const double packed =
             tap_scale(down, tap / across->taps) * tap_scale(across, tap % across->taps);
         PUSH(context, scales,
-             c_number(context, number_of(layer->plain_filters ? 1 / packed : 1, F32), F32));
+             c_number(context, number_of(blocking->layer->plain_filters ? 1 / packed : 1, F32),
+                      F32));
     }
     return scales;
 }
 
 /* Unsafe outputs are gathered from anywhere in a block, to fill the rows of one register tile. */
-int64_t describe_guard(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
-                       const Blocking *blocking, Record *parent) {
+int64_t describe_guard(const Printer *printer, const Blocking *blocking, Record *parent) {
+    const Isa *isa = blocking->isa;
+    const WinogradLayer *layer = blocking->layer;
     enum { MOST_ROWS = 12 };
-    describe_noise(printer, layer, blocking, add_record(parent, "guard"));
+    describe_noise(printer, blocking, nest_record(parent, "guard"));
 
     const Winograd *down = &blocking->along[DOWN], *across = &blocking->along[ACROSS];
     const int64_t panel = layer->panel, channels = layer->shape.size[AXIS_CHANNEL];
-    const TileForm form = {(int)panel / printer->lanes, .taps = 1};
+    const TileShape shape = product_shape(isa, panel);
     /* A tile of one vector gains nothing from more rows than hide its latency. */
-    const int64_t batch = split_rows(isa, form, form.vectors > 1 ? MOST_ROWS : ENOUGH_SUMS).rows,
+    const int64_t batch = split_rows(isa, shape,
+                                     shape.vectors > 1 ? MOST_ROWS : isa->machine->busy_sums)
+                              .rows,
                   pitch = blocking->channels;
     const int64_t channel_step = layer->plain_filters ? panel * down->taps * across->taps : panel;
     const PlaneProduct product = {{PLANE_RANK, {1, batch, panel, channels}},
                                   .inputs.step = {0, pitch, [PLANE_TERM] = 1},
                                   .filters.step = {[PLANE_TERM] = channel_step},
                                   .sums.step = {0, panel, 1},
-                                  .panel = panel,
-                                  .suffix = "_tap"};
+                                  .panel = panel};
     const int64_t exact_size = blocking->block * down->outputs * across->outputs * panel;
-    Record *record = add_record(parent, "direct");
-    describe_plane_product(isa, &product, record);
-    set_strings(record, "tap_scales", print_tap_scales(printer->context, layer, blocking));
-    set_integer(record, "tap_step", layer->plain_filters ? panel : channels * panel);
-    set_text(record, "vec", vector_type(printer, F32));
-    set_integer(record, "lanes", printer->lanes);
-    set_integer(record, "batch", batch);
-    set_integer(record, "pitch", pitch);
-    set_integer(record, "channels", channels);
-    set_integer(record, "panel_width", panel);
-    set_integer(record, "block_tiles", blocking->block);
-    set_integer(record, "image_step", printer->nest->product->left.address.step[AXIS_IMAGE]);
-    set_integer(record, "exact_size", exact_size);
+    Record *record = nest_record(parent, "direct");
+    describe_plane_product(isa, &product, "tap", record);
+    SET(record, FIELD("tap_scales", print_tap_scales(printer->context, blocking)),
+        FIELD("tap_step", layer->plain_filters ? panel : channels * panel), FIELD("batch", batch),
+        FIELD("exact_size", exact_size));
     return exact_size + batch * (pitch + panel);
 }
 
@@ -148,6 +138,6 @@ void describe_gradient_guard(const Printer *printer, const Winograd *winograd, i
             weights[column] = worst[row] * worst[column] / allowed_noise(roundings);
         PUSH(printer->context, rows, print_row(printer->context, weights, side, false));
     }
-    set_strings(record, "noise_weights", rows);
-    set_integer(record, "energies", round_up((int64_t)side * side, printer->lanes));
+    SET(record, FIELD("noise_weights", rows),
+        FIELD("energies", round_up((int64_t)side * side, printer->lanes)));
 }

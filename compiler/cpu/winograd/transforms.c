@@ -35,18 +35,16 @@ static Strings print_points(const Printer *printer, const Winograd *winograd,
     const char *type = vector_type(printer, F32);
     Strings lines = {0};
     for (int i = 0; i < 2 * winograd->pairs; i += 2) {
-        PUSH(context, lines,
-             format(context, "const %s even%d = %s;", type, i,
-                    combination(printer, matrix[i], x, 0, 2, count)));
-        PUSH(context, lines,
-             format(context, "const %s odd%d = %s;", type, i,
-                    combination(printer, matrix[i], x, 1, 2, count)));
-        PUSH(context, lines, format(context, "y[%d] = even%d + odd%d;", i, i, i));
-        PUSH(context, lines, format(context, "y[%d] = even%d - odd%d;", i + 1, i, i));
+        add_line(context, &lines, "const %s even%d = %s;", type, i,
+                 combination(printer, matrix[i], x, 0, 2, count));
+        add_line(context, &lines, "const %s odd%d = %s;", type, i,
+                 combination(printer, matrix[i], x, 1, 2, count));
+        add_line(context, &lines, "y[%d] = even%d + odd%d;", i, i, i);
+        add_line(context, &lines, "y[%d] = even%d - odd%d;", i + 1, i, i);
     }
     for (int i = 2 * winograd->pairs; i < winograd->points; i++)
-        PUSH(context, lines,
-             format(context, "y[%d] = %s;", i, combination(printer, matrix[i], x, 0, 1, count)));
+        add_line(context, &lines, "y[%d] = %s;", i,
+                 combination(printer, matrix[i], x, 0, 1, count));
     return lines;
 }
 
@@ -75,9 +73,8 @@ static Strings print_values(const Printer *printer, const Winograd *winograd,
                        ? x[i]
                        : format(context, "%s%d", i % 2 ? "difference" : "sum", i / 2);
         if (i < 2 * winograd->pairs)
-            PUSH(context, lines,
-                 format(context, "const %s %s = %s %c %s;", vector_type(printer, F32), names[i],
-                        x[i - i % 2], i % 2 ? '-' : '+', x[i - i % 2 + 1]));
+            add_line(context, &lines, "const %s %s = %s %c %s;", vector_type(printer, F32),
+                     names[i], x[i - i % 2], i % 2 ? '-' : '+', x[i - i % 2 + 1]);
     }
     for (int j = 0; j < count; j++) {
         double weights[MOST_POINTS];
@@ -85,9 +82,8 @@ static Strings print_values(const Printer *printer, const Winograd *winograd,
             weights[i] = i >= 2 * winograd->pairs ? matrix[i][j]
                          : i % 2 == j % 2         ? matrix[i - i % 2][j]
                                                   : 0;
-        PUSH(context, lines,
-             format(context, "y[%d] = %s;", j,
-                    combination(printer, weights, names, 0, 1, winograd->points)));
+        add_line(context, &lines, "y[%d] = %s;", j,
+                 combination(printer, weights, names, 0, 1, winograd->points));
     }
     return lines;
 }

@@ -1,11 +1,20 @@
-/* Winograd's algorithm on the CPU. A unit of work is a block of tiles and one panel of filters: the
- * block's inputs are transformed into scratch, each point is a matrix product, and the output
- * transform feeds the epilogue. Only x and y leave the cache. */
+/* Winograd's algorithm on the CPU. Only x and y leave the cache:
+ *
+ *     for each block of tiles:
+ *         transform each tile of x into scratch, and let the guard judge it
+ *         for each panel of filters:                       (one unit of work)
+ *             for each point: a matrix product, of the block's tiles by the panel
+ *             sum directly the outputs that the guard doubts
+ *             transform each tile's sums, and pass them through the epilogue
+ *
+ * gradient.c has the same for a filter's gradient. */
 #ifndef NNCC_CPU_WINOGRAD_WINOGRAD_H
 #define NNCC_CPU_WINOGRAD_WINOGRAD_H
 
-#include "cpu/routine.h"
-#include "plan/winograd.h"
+#include "cpu/epilogue.h"
+#include "cpu/pricing.h"
+#include "cpu/tile/shape.h"
+#include "cpu/winograd/matrices.h"
 
 enum { DOWN, ACROSS };
 
@@ -13,18 +22,33 @@ enum { DOWN, ACROSS };
  * that it takes to compile. */
 enum { FEW_POINTS = 36 };
 
+/* A schedule's detail. A filter gradient's has only its `outputs`. */
 typedef struct {
     Shape shape;         /* of the planar contraction */
     int64_t dilation[2]; /* a tile's outputs lie that far apart */
     int outputs;
     int64_t panel;
+    /* Whether the kernel transforms the filters as it reads them. A panel of the right factor is
+     * then [channel, tap, filter]. Otherwise it is [point, channel, filter], and the product's
+     * `extra` is the filters as they were, in panels of [tap, channel, filter]. */
     bool plain_filters;
     double all_weights; /* as in a Problem */
 } WinogradLayer;
 
-/* winograd_blocking.c */
+/* price.c: offers each size of tile, if the algorithm applies. */
+void offer_winograd(Pricing *pricing);
+
+/* lower.c. Each of x's space axes gets a guard, whether it is padded or not. */
+
+Node *lower_winograd(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules);
+Node *lower_winograd_gradient(Layouts *layouts, const Node *node, Contractions parts,
+                              Schedules schedules);
+
+/* blocking.c */
 
 typedef struct {
+    const Isa *isa;
+    const WinogradLayer *layer;
     Winograd along[2];
     int64_t tiles_along[2];         /* in an image */
     int64_t tiles, block;           /* in all, and in a unit */
@@ -36,66 +60,89 @@ typedef struct {
 } Blocking;
 
 /* The floats of a point's plane of scratch that holds so many. */
-int64_t plane_size(int64_t floats);
+int64_t plane_size(const Isa *isa, int64_t floats);
+/* Of the register tiles of the points' products. */
+TileShape product_shape(const Isa *isa, int64_t panel);
 Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer);
+/* For each vector of each point of a tile in two dimensions. */
+double input_transform_cycles(const Isa *isa, const Winograd *winograd);
+double output_transform_cycles(const Winograd *winograd);
 /* The cycles for one image, given packed weights; infinite if the registers do not suffice. */
 double winograd_cycles(const Isa *isa, WinogradLayer layer);
 
-/* winograd_transforms.c: statements that take the array of vectors `x` to the array `y`. */
+/* transforms.c: statements that take the array of vectors `x` to the array `y`. */
 
-Strings print_input_transform(const Printer *printer, const Winograd *winograd);
-Strings print_filter_transform(const Printer *printer, const Winograd *winograd);
-Strings print_output_transform(const Printer *printer, const Winograd *winograd);
-Strings print_output_transposed(const Printer *printer, const Winograd *winograd);
-Strings print_filter_transposed(const Printer *printer, const Winograd *winograd);
+typedef Strings Transform(const Printer *printer, const Winograd *winograd);
+Transform print_input_transform, print_filter_transform, print_output_transform;
+Transform print_output_transposed, print_filter_transposed;
 /* One point of the filter's transform, as an expression in the `taps`. */
 const char *print_filter_point(const Printer *printer, const Winograd *winograd, int point,
                                const char *const *taps);
 
-/* winograd_products.c */
+/* image.c */
 
-/* Gives `record` a routine for a product among planes of scratch: the variables `inputs`, `filters`
- * and `sums`. Its axes are these, and it may add to the sums that are there. */
+/* An image whose tiles are transformed into planes of scratch, one for each point. */
+typedef struct {
+    const char *name;
+    const Access *access;
+    struct {
+        const Winograd *winograd;
+        int pixels; /* in a tile */
+        Guard guard;
+        int64_t step, dilation;
+    } along[2];
+    Transform *transform;
+    int lanes;
+    int64_t channels, last_channels; /* in a share of them, and in the last share */
+    int64_t plane;
+    bool is_unrolled;
+} TiledImage;
+
+/* Gives `parent` a record of the image's name, for the section `cpu.winograd_image`. */
+Record *describe_image(const Isa *isa, Printer *printer, const TiledImage *image, Record *parent);
+/* Fills the section `cpu.epilogues`. Gives the record `finish`, which passes the vector `sums`
+ * through the epilogue, and `finish_last` if there is also a partial vector. */
+void describe_finish(Printer *printer, Lookahead ahead, const char *sums, Record *record);
+
+/* products.c */
+
+/* A product among planes of scratch, which are the variables `inputs`, `filters` and `sums`. */
 enum { PLANE_POINT, PLANE_ROW, PLANE_FILTER, PLANE_TERM, PLANE_RANK };
 typedef struct {
     Shape shape;
     Affine inputs, filters, sums;
     int64_t panel;
-    bool streams, accumulates;
-    const char *suffix; /* of the routine's name */
+    bool streams;     /* as in a dense schedule */
+    bool accumulates; /* whether it adds to the sums that are there */
 } PlaneProduct;
-void describe_plane_product(const Isa *isa, const PlaneProduct *product, Record *record);
-/* Gives `record` the products of one unit, from its inputs to its sums. */
-void describe_products(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
-                       const Blocking *blocking, Record *record);
 
-/* winograd_plain.c: the products of one unit, with plain filters. */
+/* Gives `parent` a record of that name: a dense `routine`, and what `cpu.call_product` takes. */
+void describe_plane_product(const Isa *isa, const PlaneProduct *product, const char *name,
+                            Record *parent);
+
+/* plain_filters.c: the products of one unit, with plain filters. */
 
 /* Infinite if the registers do not suffice. */
-double plain_cycles(const Isa *isa, const WinogradLayer *layer, const Blocking *blocking);
-void describe_plain(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
-                    const Blocking *blocking, Record *record);
+double plain_cycles(const Blocking *blocking);
+void describe_plain(const Printer *printer, const Blocking *blocking, Record *record);
 
-/* winograd_guard.c */
+/* guard.c */
 
 /* Gives `record` its `guard` and `direct`. Returns the floats of scratch that they need. */
-int64_t describe_guard(const Printer *printer, const Isa *isa, const WinogradLayer *layer,
-                       const Blocking *blocking, Record *record);
-/* Gives a filter gradient's `record` its `noise_weights`, for sums that take `roundings` additions.
- */
+int64_t describe_guard(const Printer *printer, const Blocking *blocking, Record *record);
+/* Gives a filter gradient's `record` its `noise_weights`, for sums of `roundings` additions. */
 void describe_gradient_guard(const Printer *printer, const Winograd *winograd, int64_t roundings,
                              Record *record);
 
-/* winograd.c */
+/* forward.c, for a convolution or its data gradient */
 
-/* Whether each window of a pooling that is folded in lies within one tile. */
-bool has_whole_windows(const Nest *nest);
-Routine plan_winograd(Context *context, const Isa *isa, Nest *nest);
+extern const CpuMethod winograd_method;
+const char *summarize_winograd(Context *context, const Isa *isa, const WinogradLayer *layer);
 
-/* winograd_gradient.c, for a contraction with a filter gradient's axes */
+/* gradient.c, for a contraction with a filter gradient's axes */
 
-/* Gives a schedule that has its `outputs` the rest: its `panel`, `terms` and `cycles`. */
-void price_gradient(const Isa *isa, Shape shape, Schedule *schedule);
-Routine plan_winograd_gradient(Context *context, const Isa *isa, Nest *nest);
+extern const CpuMethod winograd_gradient_method;
+/* Gives a schedule that has its detail the rest: its panel, split, summary and cycles. */
+void price_gradient(const Pricing *pricing, Schedule *schedule);
 
 #endif

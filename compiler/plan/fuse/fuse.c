@@ -121,34 +121,16 @@ static bool suits(const Group *group, const Node *node, const Facts *facts) {
            (!facts->wide || group->anchor->dtype == F64);
 }
 
-/* Whether an output lies along the rows of a product's tiles, which turn their results round. */
-static bool is_turned(const Product *product, const Node *output, const Facts *facts) {
-    enum { LONG_ROW = 16 };
-    const Schedule *schedule = &product->schedules.items[0];
-    const int last = output->shape.rank - 1, axis = facts->axis_of[last];
-    return schedule->turns && product->parts.count == 1 && axis >= 0 &&
-           output->argument->strides.of[last] == 1 && output->shape.size[last] >= LONG_ROW &&
-           !product->parts.items[0].result.of[axis].step[schedule->vector_axis];
-}
-
-/* Any other tile writes an output that lies across its vectors one element at a time. For a large
- * one that is dearer than a transposing step, unless a long direct sum hides it and the lanes'
- * lines do not all fall in a few sets of the cache. */
-static bool is_better_transposed(const Group *group, const Node *output, const Facts *facts) {
-    enum { LARGE = 1 << 13, LONG_SUM = 1024, CONFLICT = 512 };
-    if (!group->anchor || group->anchor->primitive != PRODUCT || count_of(output->shape) < LARGE)
+static bool is_stored_slowly(const Fusion *fusion, const Group *group, const Node *output,
+                             const Facts *facts) {
+    const Target *target = fusion->target;
+    if (!target->stores_slowly || !group->anchor || group->anchor->primitive != PRODUCT)
         return false;
-    const Part *part = &group->anchor->product->parts.items[0];
-    const Schedule *schedule = &group->anchor->product->schedules.items[0];
-    if (is_turned(group->anchor->product, output, facts)) return false;
-    const bool is_long = count_over(part->shape, part->summed) >= LONG_SUM && !schedule->outputs;
-    for (int axis = 0; axis < output->shape.rank; axis++) {
-        const int64_t stride = output->argument->strides.of[axis];
-        if (facts->axis_of[axis] >= 0 &&
-            part->result.of[facts->axis_of[axis]].step[schedule->vector_axis] && stride > 4)
-            return !is_long || stride % CONFLICT == 0;
-    }
-    return false;
+    Strides strides = {0};
+    for (int axis = 0; axis < output->shape.rank; axis++)
+        if (facts->axis_of[axis] >= 0)
+            strides.of[facts->axis_of[axis]] = output->argument->strides.of[axis];
+    return target->stores_slowly(target, group->anchor, strides);
 }
 
 static bool try_join(const Fusion *fusion, Group *group, const Node *node, Facts *facts) {
@@ -170,7 +152,7 @@ static bool try_join(const Fusion *fusion, Group *group, const Node *node, Facts
     if (primitive == VIEW) return label_view(node, local, group, facts);
     memcpy(facts->axis_of, local->axis_of, sizeof facts->axis_of);
     if (primitive == OUTPUT && node->argument->role == ROLE_OUTPUT)
-        return !is_better_transposed(group, node, facts);
+        return !is_stored_slowly(fusion, group, node, facts);
     return primitive != REDUCE || take_reduction(group, node, facts);
 }
 
@@ -288,9 +270,9 @@ static void order_groups(Fusion *fusion) {
         qsort(fusion->groups.items, (size_t)fusion->groups.count, sizeof(Group *), by_position);
 }
 
-Fusion fuse(Graph *graph, Nodes roots) {
+Fusion fuse(Graph *graph, const Target *target, Nodes roots) {
     Context *context = graph->context;
-    Fusion fusion = {graph, .sorted = reachable(graph, roots, 0)};
+    Fusion fusion = {graph, target, .sorted = reachable(graph, roots, 0)};
     fusion.order = gather_bodies(context, fusion.sorted);
     fusion.facts = NEW_ARRAY(context, Facts, fusion.sorted.count);
     count_uses(&fusion);

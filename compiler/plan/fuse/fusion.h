@@ -57,6 +57,7 @@ typedef struct {
 
 typedef struct {
     Graph *graph;
+    const Target *target;
     Nodes sorted, order; /* by number; and with each loop's body together */
     Facts *facts;
     LIST(Group *) groups; /* in the order in which they run */
@@ -73,10 +74,10 @@ static inline bool is_sink(const Node *node) {
 }
 
 /* fuse.c */
-Fusion fuse(Graph *graph, Nodes roots);
+Fusion fuse(Graph *graph, const Target *target, Nodes roots);
 /* place.c: decides which members are stored, and gives a place to all that is. */
 void place_values(Fusion *fusion);
-/* steps.c */
-Steps build_steps(const Fusion *fusion, const Target *target, Stage stage);
+/* steps/build.c */
+Steps build_steps(const Fusion *fusion, Stage stage);
 
 #endif

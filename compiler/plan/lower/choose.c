@@ -1,8 +1,6 @@
 #include "plan/lower/choose.h"
 
 #include "plan/tuning/names.h"
-#include "plan/winograd.h"
-#include <limits.h>
 
 static void sort_by_cost(Schedules schedules) {
     for (int i = 1; i < schedules.count; i++) /* stable, so that ties fall alike everywhere */
@@ -75,47 +73,17 @@ Chooser start_choosing(Graph *graph, Nodes roots, Plan *plan, const Preferences 
     return (Chooser){plan, preferences, weight_bytes(graph, roots)};
 }
 
-/* A matrix product, or a convolution that is one: with one group, one tap and no padding. */
-static bool is_matrix_product(const Node *node) {
-    if (node->primitive != CONV) return node->primitive == MATMUL;
-    const Convolution *geometry = node->convolution;
-    bool plain = geometry->groups == 1;
-    for (int axis = 2; axis < node->shape.rank; axis++)
-        plain &= node->input[1]->shape.size[axis] == 1 && !geometry->before[axis - 2] &&
-                 (node->shape.size[axis] - 1) * geometry->stride[axis - 2] <
-                     node->input[0]->shape.size[axis];
-    return plain;
-}
-
-static bool is_depthwise(const Node *node) {
-    return node->primitive == CONV && node->input[1]->shape.size[1] == 1 &&
-           node->convolution->groups == node->shape.size[1];
-}
-
-static int square_groups(const Node *node) {
-    if (node->primitive != CONV || node->convolution->groups == 1) return 0;
-    const int64_t *w = node->input[1]->shape.size;
-    return w[0] == w[1] * node->convolution->groups ? (int)smaller(w[1], INT_MAX) : 0;
-}
-
 static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node *node,
                             Contractions parts) {
-    /* One schedule serves all the parts, so the largest decides. */
     const Contraction *largest = &parts.items[0];
     EACH (part, parts)
         if (count_of(part->shape) > count_of(largest->shape)) largest = part;
-    Problem problem = {largest,
-                       working_type(node->dtype),
-                       .may_reduce = is_matrix_product(node),
-                       .may_slide = is_depthwise(node),
-                       .group_size = square_groups(node),
-                       .may_split = parts.count == 1,
-                       .may_transform = winograd_applies(node),
-                       .label = node->dtype,
+    Problem problem = {node, largest, working_type(node->dtype), .may_split = parts.count == 1,
                        .all_weights = chooser->all_weights};
     for (int i = 0; i < 2; i++) {
-        const Affine address = address_with(natural_order(layouts, node->input[i]));
-        problem.address[i] = through_factor(&address, &largest->factor[i]);
+        problem.strides[i] = natural_order(layouts, node->input[i]);
+        problem.address[i] =
+            address_of(largest->factor[i].at.of, problem.strides[i], node->input[i]->shape.rank);
     }
     return problem;
 }

@@ -1,5 +1,4 @@
 #include "graph/build.h"
-#include "plan/lower/schedule.h"
 #include "plan/passes.h"
 #include "plan/simplify/rewrite.h"
 
@@ -39,32 +38,22 @@ static Node *lower_reshape(Layouts *layouts, Node *x, Shape shape) {
     return alias(layouts->graph, memory, shape);
 }
 
-/* A large reduction with few results, or one that runs down columns, is done in two steps. The
- * first reduces slabs of the outermost axis, which threads can share and caches can hold; its node
- * has the number of slabs where a reduction has 1. The split depends on the shape alone. */
-static Node *split_reduction(Layouts *layouts, Node *node) {
-    enum {
-        SLAB = 1 << 14,
-        MOST_SLABS = 64,
-        FEW_RESULTS = 4,
-        LONG_COLUMN = 1024,
-        LONG_ROW = 1 << 20
-    };
+/* A large reduction may be done in two steps. The first reduces slabs of the outermost axis, and
+ * its node has the number of slabs where a reduction has 1. The split depends on the shape and the
+ * target alone, so results do not depend on the number of threads. */
+static Node *split_reduction(Layouts *layouts, const Target *target, Node *node) {
     const Node *x = node->input[0];
     const Strides strides = natural_strides(layouts, x);
     int outermost = -1;
-    bool down_columns = false;
+    bool is_strided = false;
     for (int axis = 0; axis < x->shape.rank; axis++) {
         if (!has_axis(node->axes, axis))
-            down_columns |= strides.of[axis] == 1;
+            is_strided |= strides.of[axis] == 1;
         else if (outermost < 0 || strides.of[axis] > strides.of[outermost])
             outermost = axis;
     }
-    const int64_t length = count_over(x->shape, node->axes);
-    if (down_columns ? length < LONG_COLUMN
-                     : length < LONG_ROW || count_of(node->shape) >= FEW_RESULTS)
-        return node;
-    int64_t slabs = smaller(smaller(count_of(x->shape) / SLAB, length / 64), MOST_SLABS);
+    int64_t slabs = target->count_slabs(
+        target, (Reduction){count_over(x->shape, node->axes), count_of(node->shape), is_strided});
     while (slabs > 1 && x->shape.size[outermost] % slabs) slabs--;
     if (slabs <= 1) return node;
     Node partial = *node;
@@ -84,6 +73,12 @@ static Node *loaded(Layouts *layouts, Node *node) {
                : alias(layouts->graph, in_memory(layouts, node), node->shape);
 }
 
+static Node *lower_product(Layouts *layouts, const Chooser *chooser, const Node *node) {
+    const Contractions parts = contractions_of(layouts->graph->context, node);
+    const Schedules schedules = ranked_schedules(layouts, chooser, node, parts);
+    return schedules.items[0].method->lower(layouts, node, parts, schedules);
+}
+
 static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
     Layouts *layouts = &lowering->layouts;
     Graph *graph = layouts->graph;
@@ -91,8 +86,7 @@ static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
     case CONV:
     case CONV_DATA:
     case CONV_FILTER:
-    case MATMUL:
-        return schedule_product(layouts, lowering->chooser, with_inputs(graph, node, inputs));
+    case MATMUL: return lower_product(layouts, lowering->chooser, with_inputs(graph, node, inputs));
     case RESHAPE: return lower_reshape(layouts, inputs[0], node->shape);
     case GATHER: inputs[1] = loaded(layouts, inputs[1]); break;
     case SCATTER:
@@ -115,7 +109,9 @@ static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
             inputs[i] = piece(graph, inputs[i], stage, node->loop);
     }
     Node *rebuilt = with_inputs(graph, node, inputs);
-    return node->primitive == REDUCE ? split_reduction(layouts, rebuilt) : rebuilt;
+    return node->primitive == REDUCE
+               ? split_reduction(layouts, lowering->chooser->plan->target, rebuilt)
+               : rebuilt;
 }
 
 static Node *rule(Rewrite *pass, Node *node, Node **inputs) {

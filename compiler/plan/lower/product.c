@@ -1,130 +1,185 @@
 #include "plan/lower/product.h"
 
 #include "graph/build.h"
-#include "plan/plan.h"
 
-Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis, const Schedule *schedule,
-                        Dtype dtype) {
-    Node *node = factor->node;
-    Memory memory = in_memory_in_type(layouts, node, dtype);
-    for (int own = 0; own < node->shape.rank && schedule->panel; own++)
-        if (factor->at.of[own].step[axis] && node->shape.size[own] > 1 &&
-            memory.address.step[own] != 1)
-            memory = stored_in_type(layouts, node, with_innermost(node->shape, own), dtype);
+/* Returns whether a factor with these strides must be copied. They are then the copy's. */
+static bool needs_copy(const Factor *factor, Arrangement arrangement, Strides *strides) {
+    if (!(arrangement.contiguous & axes_of(factor))) return false;
+    Shape padded = factor->node->shape;
+    const int own = own_axis(factor, last_axis(arrangement.contiguous));
+    if (!arrangement.is_copied && (padded.size[own] == 1 || strides->of[own] == 1)) return false;
+    padded.size[own] += arrangement.gap;
+    *strides = with_innermost(padded, own);
+    return true;
+}
+
+Memory arrange_factor(Layouts *layouts, const Factor *factor, Arrangement arrangement) {
+    Memory memory = in_memory_in_type(layouts, factor->node, arrangement.dtype);
+    Strides strides = strides_in(&memory.address);
+    if (needs_copy(factor, arrangement, &strides))
+        memory = stored_in_type(layouts, factor->node, strides, arrangement.dtype);
     memory.address = through_factor(&memory.address, factor);
     return memory;
 }
 
-Memory in_panels(Layouts *layouts, const Contraction *part, const Factor *factor,
-                 const Schedule *schedule, Dtype dtype, Axes last) {
-    const int vector_axis = schedule->vector_axis;
-    const Axes used = axes_of(factor) & long_axes(part->shape) & ~axis_bit(vector_axis);
-    const Axes order[] = {used & ~part->summed, axis_bit(vector_axis), used & part->summed & ~last,
-                          used & last};
-    Shape shape = {0};
-    Coordinates position = {0}; /* in the contraction, of each element of the copy */
-    int copy_axis[MAX_RANK] = {0};
-    for (int turn = 0; turn < COUNT_OF(order); turn++)
-        for (int axis = 0; axis < part->shape.rank; axis++) {
-            if (!has_axis(order[turn], axis)) continue;
-            const int64_t step = axis == vector_axis ? schedule->panel : 1;
-            copy_axis[axis] = add_axis(&shape, divide_up(part->shape.size[axis], step));
-            position.of[axis].step[copy_axis[axis]] = step;
-        }
-    position.of[vector_axis].step[add_axis(&shape, schedule->panel)] = 1;
+typedef struct {
+    Shape shape;
+    Coordinates position; /* in the contraction, of each element of the copy */
+    Affine address;       /* as in a NestProduct */
+} Panels;
 
+static Panels lay_out_panels(const Contraction *part, const Factor *factor,
+                             const Schedule *schedule, Axes last) {
+    const Axes vector = axis_bit(schedule->vector_axis),
+               used = axes_of(factor) & long_axes(part->shape) & ~vector;
+    const Axes order[] = {used & ~part->summed, vector, used & part->summed & ~last, used & last};
+    Panels panels = {0};
+    for (int i = 0; i < COUNT_OF(order); i++)
+        for (int axis = 0; axis < part->shape.rank; axis++) {
+            if (!has_axis(order[i], axis)) continue;
+            const int64_t step = has_axis(vector, axis) ? schedule->panel : 1;
+            const int own = add_axis(&panels.shape, divide_up(part->shape.size[axis], step));
+            panels.position.of[axis].step[own] = step;
+        }
+    panels.position.of[schedule->vector_axis].step[add_axis(&panels.shape, schedule->panel)] = 1;
+    const Strides strides = row_major(panels.shape);
+    for (int axis = 0; axis < part->shape.rank; axis++)
+        if (has_axis(used | vector, axis))
+            panels.address.step[axis] =
+                strides.of[__builtin_ctz(variables_of(&panels.position.of[axis]))];
+    return panels;
+}
+
+Memory copy_to_panels(Layouts *layouts, const Contraction *part, const Factor *factor,
+                      const Schedule *schedule, Axes last) {
+    const Panels panels = lay_out_panels(part, factor, schedule, last);
     Coordinates at;
     for (int axis = 0; axis < factor->node->shape.rank; axis++)
-        at.of[axis] = substitute(&factor->at.of[axis], position.of, part->shape.rank);
-    const Strides strides = row_major(shape);
-    Node *panels = view(layouts->graph, factor->node, shape, at.of);
-    Memory memory = {.base = stored_in_type(layouts, panels, strides, dtype).base};
-    for (int axis = 0; axis < part->shape.rank; axis++)
-        if (has_axis(used, axis) || axis == vector_axis)
-            memory.address.step[axis] = strides.of[copy_axis[axis]];
-    return memory;
+        at.of[axis] = substitute(&factor->at.of[axis], panels.position.of, part->shape.rank);
+    Node *copy = view(layouts->graph, factor->node, panels.shape, at.of);
+    return (Memory){
+        stored_in_type(layouts, copy, row_major(panels.shape), schedule->arranged[RIGHT].dtype)
+            .base,
+        panels.address};
 }
 
-/* The factor with `axis` innermost, and a cache line left empty after each run along it. */
-static Memory spread_out(Layouts *layouts, const Factor *factor, int axis, Dtype dtype) {
-    Shape padded = factor->node->shape;
-    const int own = own_axis(factor, axis);
-    padded.size[own] += BUFFER_ALIGNMENT / dtypes[dtype].size;
-    Memory memory = stored_in_type(layouts, factor->node, with_innermost(padded, own), dtype);
-    memory.address = through_factor(&memory.address, factor);
-    return memory;
+static GuardList find_guards(Context *context, const Contraction *part) {
+    GuardList guards = {0};
+    for (const Factor *factor = part->factor; factor < part->factor + 2; factor++)
+        for (int own = 0; own < factor->node->shape.rank && count_of(part->shape); own++)
+            if (is_padded(part, factor, own))
+                PUSH(context, guards, (Guard){factor->at.of[own], factor->node->shape.size[own]});
+    return guards;
 }
 
-static Memory left_in_memory(Layouts *layouts, const Contraction *part, const Schedule *schedule,
-                             Dtype dtype) {
-    const Factor *left = &part->factor[1 - schedule->right];
-    const int axis = schedule->vector_axis;
-    if (!schedule->left_copied) return contiguous_along(layouts, left, axis, schedule, dtype);
-    return has_axis(axes_of(left), axis)
-               ? spread_out(layouts, left, axis, dtype)
-               : contiguous_along(layouts, left, last_axis(part->summed), schedule, dtype);
-}
-
-Dtype stored_type(const Node *node, const Schedule *schedule) {
-    return schedule->narrow ? node->dtype : working_type(node->dtype);
-}
-
-static Part describe_part(Context *context, const Contraction *contraction) {
-    Part part = {contraction->shape, contraction->summed, .result = contraction->result};
-    for (int i = 0; i < 2 && count_of(part.shape); i++) {
-        const Factor *factor = &contraction->factor[i];
-        for (int axis = 0; axis < factor->node->shape.rank; axis++) {
-            const Guard guard = {factor->at.of[axis], factor->node->shape.size[axis]};
-            const Range range = range_of(&guard.position, part.shape.size, part.shape.rank);
-            if (range.low < 0 || range.high >= guard.size) PUSH(context, part.guards, guard);
-        }
+static void pad_sum(Graph *graph, Contraction *part, const Schedule *schedule) {
+    const int axis = last_axis(schedule->arranged[LEFT].contiguous);
+    part->shape.size[axis] = schedule->padded_size;
+    for (Factor *factor = part->factor; factor < part->factor + 2; factor++) {
+        Shape shape = factor->node->shape;
+        shape.size[own_axis(factor, axis)] = schedule->padded_size;
+        factor->node = view(graph, factor->node, shape, same_coordinates().of);
     }
-    return part;
 }
 
-static Node *whole_tiles(Layouts *layouts, const Node *node, Shape shape, Contractions parts,
-                         Schedules schedules) {
-    Context *context = layouts->graph->context;
+/* The result's shape, with a first axis of partial sums if the schedule splits the only part. */
+static Shape split_result(Shape shape, Contraction *part, const Schedule *schedule) {
+    if (!schedule->split) return shape;
+    Shape partial = {1, {split_sum(part, schedule->split)}};
+    for (int axis = 0; axis < shape.rank; axis++) add_axis(&partial, shape.size[axis]);
+    return partial;
+}
+
+static Affine counting_panels(Affine address, const Schedule *schedule) {
+    if (schedule->panel) address.step[schedule->vector_axis] = schedule->panel;
+    return address;
+}
+
+Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules) {
+    Graph *graph = layouts->graph;
+    Context *context = graph->context;
     const Schedule *schedule = &schedules.items[0];
+    EACH (part, parts)
+        if (schedule->padded_size) pad_sum(graph, part, schedule);
+    const Shape shape = split_result(node->shape, parts.items, schedule);
+
     Product *product = NEW(context, Product);
     product->schedules = schedules;
-    const Dtype stored = stored_type(node, schedule);
     Nodes inputs = {0};
     EACH (contraction, parts) {
-        Part part = describe_part(context, contraction);
         const Factor *right = &contraction->factor[schedule->right];
-        const Memory left = left_in_memory(layouts, contraction, schedule, stored);
+        const Memory left = arrange_factor(layouts, &contraction->factor[1 - schedule->right],
+                                           schedule->arranged[LEFT]);
+        Part part = {contraction->shape, contraction->summed, contraction->result, left.address,
+                     .guards = find_guards(context, contraction)};
         if (!inputs.count) PUSH(context, inputs, left.base);
-        part.left = left.address;
         if (count_of(part.shape)) { /* A phase that no tap reaches reads nothing. */
-            Memory panels =
-                schedule->packed
-                    ? in_panels(layouts, contraction, right, schedule, stored, 0)
-                    : contiguous_along(layouts, right, schedule->vector_axis, schedule, stored);
-            if (!schedule->packed && schedule->panel)
-                panels.address.step[schedule->vector_axis] = schedule->panel;
-            part.right = panels.address;
+            const bool in_panels = schedule->arranged[RIGHT].in_panels;
+            const Memory memory = in_panels
+                                      ? copy_to_panels(layouts, contraction, right, schedule, 0)
+                                      : arrange_factor(layouts, right, schedule->arranged[RIGHT]);
+            part.right = in_panels ? memory.address : counting_panels(memory.address, schedule);
             part.right_input = inputs.count;
-            PUSH(context, inputs, panels.base);
+            PUSH(context, inputs, memory.base);
         }
         PUSH(context, product->parts, part);
     }
-    return add_node(layouts->graph, (Node){PRODUCT, working_type(node->dtype), shape, inputs.items,
-                                           inputs.count, .product = product, .stage = node->stage});
+    Node *sums = add_node(graph, (Node){PRODUCT, schedule->sum, shape, inputs.items, inputs.count,
+                                        .product = product, .stage = node->stage});
+    return schedule->split ? reshape(graph, sum(graph, sums, axis_bit(0)), node->shape) : sums;
 }
 
-Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contractions parts,
-               Schedules schedules) {
-    if (!schedules.items[0].terms) return whole_tiles(layouts, node, shape, parts, schedules);
-    Shape partial = {1, {split_sum(&parts.items[0], schedules.items[0].terms)}};
-    for (int axis = 0; axis < shape.rank; axis++) add_axis(&partial, shape.size[axis]);
-    Graph *graph = layouts->graph;
-    Node *total = sum(graph, whole_tiles(layouts, node, partial, parts, schedules), axis_bit(0));
-    return reshape(graph, total, shape);
+/* The shape of a tensor, but with no more along a batch axis than the part has. */
+static Shape reached(const Contraction *part, Shape shape, const Coordinates *at) {
+    for (int own = 0; own < shape.rank; own++)
+        if (variables_of(&at->of[own]) & part->batch)
+            shape.size[own] = count_over(part->shape, variables_of(&at->of[own]));
+    return shape;
+}
+
+static Access sketch_access(Context *context, Dtype dtype, Shape shape, Affine address) {
+    Buffer *buffer = NEW(context, Buffer);
+    *buffer = (Buffer){IN_WORKSPACE, dtype, .count = count_of(shape)};
+    return (Access){buffer, address};
+}
+
+static Access sketch_factor(Context *context, const Problem *problem, const Contraction *part,
+                            const Schedule *schedule, int side) {
+    const int which = side == RIGHT ? schedule->right : 1 - schedule->right;
+    const Factor *factor = &part->factor[which];
+    const Arrangement arrangement = schedule->arranged[side];
+    if (arrangement.in_panels) {
+        const Panels panels = lay_out_panels(part, factor, schedule, 0);
+        return sketch_access(context, arrangement.dtype, panels.shape, panels.address);
+    }
+    Strides strides = problem->strides[which];
+    needs_copy(factor, arrangement, &strides);
+    const Affine address = address_of(factor->at.of, strides, factor->node->shape.rank);
+    return sketch_access(context, arrangement.dtype,
+                         reached(part, factor->node->shape, &factor->at),
+                         side == RIGHT ? counting_panels(address, schedule) : address);
+}
+
+Nest *sketch_nest(Context *context, const Problem *problem, Contraction part,
+                  const Schedule *schedule) {
+    const Shape shape = split_result(problem->node->shape, &part, schedule);
+    Nest *nest = NEW(context, Nest);
+    *nest = (Nest){part.shape, part.summed, .guards = find_guards(context, &part),
+                   .product = NEW(context, NestProduct)};
+    *nest->product = (NestProduct){sketch_factor(context, problem, &part, schedule, LEFT),
+                                   sketch_factor(context, problem, &part, schedule, RIGHT),
+                                   .guards = ((Guards)1 << nest->guards.count) - 1, schedule};
+    const Strides strides = result_order(shape, &part.result, schedule->vector_axis);
+    const Affine address = address_of(part.result.of, strides, shape.rank);
+    PUSH(context, nest->writes,
+         (Write){.access = sketch_access(context, schedule->sum,
+                                         reached(&part, shape, &part.result), address)});
+    merge_axes(context, nest);
+    return nest;
 }
 
 /* Weights are laid out along the sum. */
-static Node *for_reduction(Layouts *layouts, const Contraction *contraction, const Factor *factor) {
+static Node *along_sum(Layouts *layouts, const Contraction *contraction, const Factor *factor) {
     Node *node = factor->node;
     if (node->stage == STAGE_CALL) return node;
     const int own = own_axis(factor, last_axis(contraction->summed));
@@ -138,23 +193,24 @@ static Node *padded_like_first(Graph *graph, const Contraction *contraction, Nod
     const Factor *first = &contraction->factor[0];
     Shape shape = second->shape;
     Coordinates at = contraction->factor[1].at;
-    for (int own = 0; own < first->node->shape.rank; own++) {
-        const Range range =
-            range_of(&first->at.of[own], contraction->shape.size, contraction->shape.rank);
-        if (range.low < 0 || range.high >= first->node->shape.size[own])
+    for (int own = 0; own < first->node->shape.rank; own++)
+        if (is_padded(contraction, first, own))
             at.of[add_axis(&shape, first->node->shape.size[own])] = first->at.of[own];
-    }
-    return view(graph, view(graph, second, shape, same_coordinates().of), contraction->shape,
-                at.of);
+    Node *spread = second->primitive == ALIAS
+                       ? alias(graph, (Memory){second->input[0], *second->address}, shape)
+                       : view(graph, second, shape, same_coordinates().of);
+    return view(graph, spread, contraction->shape, at.of);
 }
 
-Node *as_reduction(Layouts *layouts, const Node *node, const Contraction *contraction) {
+Node *lower_to_sum(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules) {
+    (void)schedules;
     Graph *graph = layouts->graph;
+    const Contraction *contraction = &parts.items[0];
     Node *factors[2];
     for (int i = 0; i < 2; i++) {
         const Factor *factor = &contraction->factor[i];
         Node *whole =
-            node->stage == STAGE_CALL ? for_reduction(layouts, contraction, factor) : factor->node;
+            node->stage == STAGE_CALL ? along_sum(layouts, contraction, factor) : factor->node;
         factors[i] = i ? padded_like_first(graph, contraction, whole)
                        : view(graph, whole, contraction->shape, factor->at.of);
     }

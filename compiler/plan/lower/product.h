@@ -1,28 +1,26 @@
-/* The ways to rebuild a product in nodes that steps are made from, once its schedule is chosen.
- * That is the first of `schedules`, and `node` is the convolution or matrix product that it
- * replaces. */
+/* The usual ways to lower a product, and the pieces that other methods build theirs from.
+ *
+ * A factor is rearranged for the kernel by ordinary view nodes, which are then stored. So the copy
+ * runs as soon as that factor is known: at build time, in `pack`, or in the call. */
 #ifndef NNCC_PLAN_LOWER_PRODUCT_H
 #define NNCC_PLAN_LOWER_PRODUCT_H
 
 #include "plan/layout.h"
 
-Dtype stored_type(const Node *node, const Schedule *schedule);
-/* The factor in memory, with neighbours along `axis` adjacent if there are panels. */
-Memory contiguous_along(Layouts *layouts, const Factor *factor, int axis, const Schedule *schedule,
-                        Dtype dtype);
-/* Copies a factor into the order in which tiles read it: [outer axes, panel, summed axes, lane].
- * The summed axes in `last` go after the others. */
-Memory in_panels(Layouts *layouts, const Contraction *part, const Factor *factor,
-                 const Schedule *schedule, Dtype dtype, Axes last);
+/* Gives a PRODUCT node whose factors are arranged as the schedule says. */
+Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules);
+/* Gives an ordinary sum of an ordinary multiplication. */
+Node *lower_to_sum(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules);
 
-/* The result has `shape`. */
-Node *as_tiles(Layouts *layouts, const Node *node, Shape shape, Contractions parts,
-               Schedules schedules);
-Node *as_reduction(Layouts *layouts, const Node *node, const Contraction *contraction);
-/* product_winograd.c */
-Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *contraction,
-                  Schedules schedules);
-Node *as_winograd_gradient(Layouts *layouts, const Node *node, const Contraction *contraction,
-                           Schedules schedules);
+/* The nest that `lower_to_tiles` would lead to for one part, if the result were stored densely and
+ * nothing were fused after it. It has no terms. A target prices schedules on it. */
+Nest *sketch_nest(Context *context, const Problem *problem, Contraction part,
+                  const Schedule *schedule);
+
+/* The factor in memory, not in panels. The address is in the contraction's axes. */
+Memory arrange_factor(Layouts *layouts, const Factor *factor, Arrangement arrangement);
+/* The same in panels, in which the reduced axes in `last` go after the others. */
+Memory copy_to_panels(Layouts *layouts, const Contraction *part, const Factor *factor,
+                      const Schedule *schedule, Axes last);
 
 #endif

@@ -220,7 +220,6 @@ static void finish(Builder *builder, Steps *steps) {
 
 static void add_product_steps(const Fusion *fusion, const Group *group, Steps *steps) {
     const Node *node = group->anchor;
-    const Schedule *schedule = &node->product->schedules.items[0];
     const Coordinates same = same_coordinates();
     EACH (part, node->product->parts) {
         const bool empty = count_of(part->shape) == 0;
@@ -232,19 +231,10 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
                 raw_access(&builder, node->input[0], &part->left, same.of, shape.rank),
                 raw_access(&builder, node->input[part->right_input], &part->right, same.of,
                            shape.rank),
-                0,
-                schedule->vector_axis,
-                schedule->panel,
-                schedule->packed,
-                schedule->streams,
-                .winograd = schedule->outputs,
-                .plain_filters = schedule->plain_filters,
-                .by_filter = schedule->by_filter,
-                .group_size = schedule->group_size,
-                .form = schedule->form};
-            if (schedule->outputs && node->input_count > 2)
-                product->taps =
-                    raw_access(&builder, node->input[2], &part->taps, same.of, shape.rank);
+                .schedule = node->product->schedules.items};
+            if (part->extra_input)
+                product->extra = raw_access(&builder, node->input[part->extra_input], &part->extra,
+                                            same.of, shape.rank);
             EACH (guard, part->guards)
                 product->guards |= (Guards)1
                                    << add_guard(builder.context, &builder.step.nest, *guard);
@@ -317,20 +307,19 @@ static int64_t next_cut(const Builder *builder, int axis, int64_t start) {
     return cut;
 }
 
-/* Vectors run badly along an axis that guards depend on. If that is the one along which results
- * are contiguous, the nest is cut where the guards change, which leaves its middle free of them.
- * A window's edges would be a second pass over the image, so those are masked where they can be. */
-static void add_plain_steps(const Fusion *fusion, const Target *target, const Group *group,
-                            Steps *steps) {
-    enum { WORTH_CUTTING = 8 };
+/* Vectors run badly along an axis that guards depend on. If that is the one along which results are
+ * contiguous, the target may have the nest cut where the guards change, so that its middle has
+ * none.
+ */
+static void add_plain_steps(const Fusion *fusion, const Group *group, Steps *steps) {
     Builder whole = build_range(fusion, group, -1, 0, 0);
     const Nest *nest = &whole.step.nest;
     int axis = -1;
     for (int i = 0; i < group->domain.rank && nest->writes.count; i++)
         if (nest->writes.items[0].access.address.step[i] == 1 && !has_axis(group->reduced, i) &&
-            nest->shape.size[i] >= WORTH_CUTTING && next_cut(&whole, i, 0) < nest->shape.size[i])
+            next_cut(&whole, i, 0) < nest->shape.size[i] &&
+            fusion->target->cuts_edges(fusion->target, nest, i))
             axis = i;
-    if (axis >= 0 && group->reduced && target->masks_lanes && is_maskable(nest, axis)) axis = -1;
     if (axis < 0) finish(&whole, steps);
     for (int64_t start = 0, end = 0; axis >= 0 && start < nest->shape.size[axis]; start = end) {
         end = next_cut(&whole, axis, start);
@@ -339,7 +328,7 @@ static void add_plain_steps(const Fusion *fusion, const Target *target, const Gr
     }
 }
 
-Steps build_steps(const Fusion *fusion, const Target *target, Stage stage) {
+Steps build_steps(const Fusion *fusion, Stage stage) {
     Context *context = fusion->graph->context;
     Steps steps = {0};
     EACH (entry, fusion->groups) {
@@ -352,7 +341,7 @@ Steps build_steps(const Fusion *fusion, const Target *target, Stage stage) {
         else if (anchor == SCATTER)
             add_scatter_step(fusion, group, &steps);
         else
-            add_plain_steps(fusion, target, group, &steps);
+            add_plain_steps(fusion, group, &steps);
         EACH (member, group->members) {
             if ((*member)->primitive != REPORT) continue;
             Layers layers = {0};

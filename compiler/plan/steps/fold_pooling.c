@@ -4,9 +4,6 @@
  * last. */
 #include "plan/passes.h"
 
-/* Along one axis. A longer one would leave too little for threads to share. */
-enum { LONGEST_WINDOW = 4 };
-
 typedef struct {
     Context *context;
     const Nest *pool;
@@ -31,7 +28,7 @@ static int axis_with_step(const Nest *nest, Axes axes, const Affine *address, in
 static bool split_axis(Folder *folder, int axis, int outer, int tap) {
     Nest *nest = &folder->nest;
     const int64_t window = folder->pool->shape.size[tap];
-    if (nest->lookup_count == MAX_LOOKUPS || window > LONGEST_WINDOW) return false;
+    if (nest->lookup_count == MAX_LOOKUPS) return false;
     nest->shape.size[axis] = window * folder->pool->shape.size[outer];
     nest->lookup_term[nest->lookup_count] = add_term(
         folder->context, nest,

@@ -105,18 +105,17 @@ const char *name_nest(Context *context, const Nest *nest) {
 const char *name_schedule(Context *context, const Schedule *schedule) {
     Text text = {.context = context};
     append(&text, "%s", schedule->algorithm);
-    if (schedule->form_name)
-        append(&text, ", %s", schedule->form_name);
-    else if (schedule->form)
-        append(&text, ", form %d", schedule->form);
-    if (schedule->kind == SCHEDULE_REDUCTION) append(&text, ", reduction");
-    if (schedule->kind == SCHEDULE_TILES && schedule->panel)
-        append(&text, ", axis %d", schedule->vector_axis);
+    const bool says_layout = !schedule->method->has_fixed_axes;
+    if (schedule->form) append(&text, ", %s", schedule->form);
+    if (says_layout && schedule->panel) append(&text, ", axis %d", schedule->vector_axis);
     if (schedule->panel) append(&text, ", panel %" PRId64, schedule->panel);
-    if (schedule->kind == SCHEDULE_TILES && schedule->packed) append(&text, ", packed");
-    if (schedule->left_copied) append(&text, ", copied");
-    if (schedule->run_length) append(&text, ", runs %" PRId64, schedule->run_length);
-    if (schedule->terms) append(&text, ", split %" PRId64, schedule->terms);
+    if (says_layout && schedule->arranged[RIGHT].in_panels) append(&text, ", packed");
+    if (schedule->padded_size)
+        append(&text, ", runs %" PRId64, schedule->padded_size);
+    else if (schedule->arranged[LEFT].is_copied)
+        append(&text, ", copied");
+    if (schedule->split) append(&text, ", split %" PRId64, schedule->split);
+    if (schedule->variant) append(&text, ", %s", schedule->variant);
     return text_string(&text);
 }
 

@@ -1,4 +1,4 @@
-#include "plan/transposition.h"
+#include "emit/transposition.h"
 
 static int contiguous_axis(const Nest *nest, const Access *access, int64_t shortest) {
     for (int axis = 0; axis < nest->shape.rank; axis++)

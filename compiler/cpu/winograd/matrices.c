@@ -1,4 +1,4 @@
-#include "plan/winograd.h"
+#include "cpu/winograd/matrices.h"
 
 #include <math.h>
 

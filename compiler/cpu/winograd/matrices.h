@@ -4,8 +4,8 @@
  *
  * It evaluates both polynomials at m + r - 2 points and infinity, and interpolates their product.
  */
-#ifndef NNCC_PLAN_WINOGRAD_H
-#define NNCC_PLAN_WINOGRAD_H
+#ifndef NNCC_CPU_WINOGRAD_MATRICES_H
+#define NNCC_CPU_WINOGRAD_MATRICES_H
 
 #include "plan/contraction.h"
 

@@ -1,7 +1,7 @@
 /* A map that reads along one axis and writes along another. Targets turn such reads round a square
  * at a time, so that both sides are contiguous. */
-#ifndef NNCC_PLAN_TRANSPOSITION_H
-#define NNCC_PLAN_TRANSPOSITION_H
+#ifndef NNCC_EMIT_TRANSPOSITION_H
+#define NNCC_EMIT_TRANSPOSITION_H
 
 #include "plan/nest.h"
 

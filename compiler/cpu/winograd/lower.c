@@ -1,7 +1,11 @@
-/* Products by Winograd's algorithm. */
+/* The graph round a product by Winograd's algorithm. The filters' transform is an ordinary matrix
+ * product, so it runs as soon as they are known. */
+#include "cpu/winograd/winograd.h"
 #include "graph/build.h"
-#include "plan/lower/product.h"
-#include "plan/winograd.h"
+
+static int outputs_of(const Schedule *schedule) {
+    return ((const WinogradLayer *)schedule->detail)->outputs;
+}
 
 /* The filters' transform down and across at once: [points, taps]. */
 static Node *filter_transform(Graph *graph, Winograd down, Winograd across) {
@@ -18,8 +22,9 @@ static Node *filter_transform(Graph *graph, Winograd down, Winograd across) {
 static Memory transformed_panels(Layouts *layouts, const Contraction *part,
                                  const Schedule *schedule, Node *taps) {
     Graph *graph = layouts->graph;
-    const Winograd down = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_ROW]),
-                   across = winograd_for(schedule->outputs, (int)part->shape.size[AXIS_TAP_COLUMN]);
+    const Winograd down = winograd_for(outputs_of(schedule), (int)part->shape.size[AXIS_TAP_ROW]),
+                   across =
+                       winograd_for(outputs_of(schedule), (int)part->shape.size[AXIS_TAP_COLUMN]);
     Node *transform = filter_transform(graph, down, across);
     const int64_t in_group = divide_up(part->shape.size[AXIS_FILTER], schedule->panel),
                   panels = part->shape.size[AXIS_GROUP] * in_group;
@@ -32,7 +37,8 @@ static Memory transformed_panels(Layouts *layouts, const Contraction *part,
         broadcast(graph, transform, (Shape){3, {panels, transform->shape.size[0], shape.size[1]}});
     Node *result = matmul(graph, transform, taps);
     if (result->primitive == MATMUL)
-        result = as_reduction(layouts, result, contractions_of(graph->context, result).items);
+        result =
+            lower_to_sum(layouts, result, contractions_of(graph->context, result), (Schedules){0});
     Memory memory = {.base = stored_as(layouts, result, row_major(result->shape)).base};
     memory.address.step[AXIS_FILTER] = count_over(result->shape, ~axis_bit(0));
     memory.address.step[AXIS_GROUP] = in_group * memory.address.step[AXIS_FILTER];
@@ -47,7 +53,7 @@ static Memory plain_panels(Layouts *layouts, const Contraction *part, const Sche
     w.node = cast(graph, w.node, F32);
     for (int own = 2; own < rank; own++) {
         const int axis = AXIS_CHANNEL - rank + own, taps = (int)part->shape.size[axis];
-        const Winograd winograd = winograd_for(schedule->outputs, taps);
+        const Winograd winograd = winograd_for(outputs_of(schedule), taps);
         float *scales = NEW_ARRAY(graph->context, float, taps);
         for (int tap = 0; tap < taps; tap++)
             scales[w.at.of[own].offset + w.at.of[own].step[axis] * tap] =
@@ -56,17 +62,22 @@ static Memory plain_panels(Layouts *layouts, const Contraction *part, const Sche
         Node *scale = constant(graph, F32, (Shape){1, {taps}}, scales);
         w.node = multiply(graph, w.node, view(graph, scale, w.node->shape, &along));
     }
-    return in_panels(layouts, part, &w, schedule, F32, axis_range(AXIS_TAP_ROW, AXIS_CHANNEL));
+    return copy_to_panels(layouts, part, &w, schedule, axis_range(AXIS_TAP_ROW, AXIS_CHANNEL));
 }
 
-/* The first factor is the image, which has a guard on each space axis, padded or not. */
 static Node *winograd_product(Layouts *layouts, const Node *node, Shape shape,
                               const Contraction *layer, Memory left, Memory right, Memory taps,
                               Schedules schedules) {
     Context *context = layouts->graph->context;
     const Factor *x = &layer->factor[0];
-    Part part = {layer->shape,  layer->summed,    layer->result,       left.address,
-                 right.address, .right_input = 1, .taps = taps.address};
+    Part part = {layer->shape,
+                 layer->summed,
+                 layer->result,
+                 left.address,
+                 right.address,
+                 .right_input = 1,
+                 .extra_input = taps.base ? 2 : 0,
+                 .extra = taps.address};
     for (int axis = 2; axis < x->node->shape.rank; axis++)
         PUSH(context, part.guards, (Guard){x->at.of[axis], x->node->shape.size[axis]});
     Product *product = NEW(context, Product);
@@ -77,30 +88,30 @@ static Node *winograd_product(Layouts *layouts, const Node *node, Shape shape,
                                            .product = product, .stage = node->stage});
 }
 
-Node *as_winograd(Layouts *layouts, const Node *node, const Contraction *contraction,
-                  Schedules schedules) {
+Node *lower_winograd(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules) {
     const Schedule *schedule = &schedules.items[0];
-    const Contraction layer = planar(contraction);
-    const Memory left = contiguous_along(layouts, &layer.factor[0], AXIS_CHANNEL, schedule, F32);
+    const Contraction layer = planar(&parts.items[0]);
+    const Memory left = arrange_factor(layouts, &layer.factor[0], schedule->arranged[LEFT]);
     Memory taps = {0};
-    if (!schedule->plain_filters)
-        taps = in_panels(layouts, &layer, &layer.factor[1], schedule, F32, 0);
+    if (!((const WinogradLayer *)schedule->detail)->plain_filters)
+        taps = copy_to_panels(layouts, &layer, &layer.factor[1], schedule, 0);
     const Memory right = taps.base ? transformed_panels(layouts, &layer, schedule, taps.base)
                                    : plain_panels(layouts, &layer, schedule);
     return winograd_product(layouts, node, node->shape, &layer, left, right, taps, schedules);
 }
 
-Node *as_winograd_gradient(Layouts *layouts, const Node *node, const Contraction *contraction,
-                           Schedules schedules) {
+Node *lower_winograd_gradient(Layouts *layouts, const Node *node, Contractions parts,
+                              Schedules schedules) {
     const Schedule *schedule = &schedules.items[0];
+    const Contraction *contraction = &parts.items[0];
     Contraction layer = *contraction;
-    Memory x = contiguous_along(layouts, &layer.factor[0], GRADIENT_CHANNEL, schedule, F32),
-           dy = contiguous_along(layouts, &layer.factor[1], GRADIENT_FILTER, schedule, F32);
+    Memory x = arrange_factor(layouts, &layer.factor[0], schedule->arranged[LEFT]),
+           dy = arrange_factor(layouts, &layer.factor[1], schedule->arranged[RIGHT]);
     x.address.step[GRADIENT_PIECE] = dy.address.step[GRADIENT_PIECE] = 0;
-    if (!schedule->terms)
+    if (!schedule->split)
         return winograd_product(layouts, node, node->shape, &layer, x, dy, (Memory){0}, schedules);
 
-    const int64_t pieces = divide_up(count_over(layer.shape, layer.summed), schedule->terms);
+    const int64_t pieces = divide_up(count_over(layer.shape, layer.summed), schedule->split);
     Shape partial = {1, {pieces}};
     layer.shape.size[GRADIENT_PIECE] = pieces;
     layer.result.of[0] = variable(GRADIENT_PIECE);

@@ -1,0 +1,104 @@
+#include "cpu/depthwise/depthwise.h"
+
+/* How many bytes ahead a column fetches along its rows, or 0. That pays for an image
+ * that comes from memory, if there are few loads for each line: a vector is a whole one, or the
+ * window is small. In the second case it pays only where vectors straddle lines, though then an
+ * image of half the size is enough. */
+static int64_t row_lead(const Isa *isa, const Nest *nest, const Depthwise *depthwise) {
+    enum { SMALL_WINDOW = 9 };
+    const Machine *machine = isa->machine;
+    const Buffer *image = nest->product->left.buffer;
+    const TileShape shape = depthwise->tiling.shape;
+    const int64_t lead = 2 * (int64_t)machine->line, distant = share_of(machine->last);
+    if (!depthwise->form->is_upright) return 0;
+    if (isa->vector_bytes >= machine->line && bytes_of(image) > distant)
+        return lead * shape.vectors;
+    const int64_t pixel = width_of(nest) * dtypes[image->dtype].size;
+    const bool pays = pixel % machine->line && bytes_of(image) > distant / 2 &&
+                      count_over(nest->shape, nest->reduced) <= SMALL_WINDOW;
+    return pays ? lead : 0;
+}
+
+/* A block takes a short run of each pixel. In a large image it fetches the next block's run. */
+static int64_t block_lead(const Isa *isa, const Nest *nest, const Depthwise *depthwise) {
+    const Buffer *image = nest->product->left.buffer;
+    if (!depthwise->form->copies || bytes_of(image) <= share_of(isa->machine->last) / 2) return 0;
+    return depthwise->tiling.unit_panels * panel_of(nest) * dtypes[image->dtype].size;
+}
+
+/* A store that straddles lines holds up the others while it waits for them. If vectors are narrower
+ * than a line, too few do for a prefetch to pay. */
+static int64_t store_lead(const Isa *isa, const Nest *nest, const Depthwise *depthwise) {
+    const bool straddles = depthwise->form != &forms[FORM_ROWS] &&
+                           isa->vector_bytes >= isa->machine->line &&
+                           width_of(nest) % depthwise->tiling.lanes;
+    const int64_t lead =
+        larger(row_lead(isa, nest, depthwise), straddles ? 2 * isa->machine->line : 0);
+    return lead ? lead : block_lead(isa, nest, depthwise);
+}
+
+static UnitLoops order_units(Routine *routine, const Depthwise *depthwise) {
+    Context *context = routine->printer.context;
+    const Nest *nest = routine->printer.nest;
+    const Tiling *tiling = &depthwise->tiling;
+    const int axis = depthwise->band_axis;
+    const char *row = axis < 0 ? NULL : index_name(context, axis);
+    const int64_t height = row ? nest->shape.size[axis] : 1;
+    const bool has_row_loop = row && !depthwise->form->copies;
+    const char *band = has_row_loop && depthwise->band < height ? "band" : NULL;
+    UnitLoops loops = {0};
+    add_axis_loops(&routine->printer, untiled_axes(nest, tiling) & ~(row ? axis_bit(axis) : 0),
+                   &loops);
+    if (depthwise->form->copies) add_block_loop(context, &loops, row, height, depthwise->band);
+    if (band) PUSH(context, loops, (UnitLoop){band, height / depthwise->band, NULL});
+    add_block_loop(context, &loops, "tile", tiling->split.tiles, tiling->unit_tiles);
+    add_block_loop(context, &loops, "panel", tiling->panels, tiling->unit_panels);
+    if (has_row_loop) PUSH(context, loops, (UnitLoop){row, depthwise->band, band});
+    return loops;
+}
+
+static Routine plan_depthwise(Context *context, const Isa *isa, Nest *nest) {
+    Depthwise depthwise = *(const Depthwise *)nest->product->schedule->detail;
+    Tiling *tiling = &depthwise.tiling;
+    *tiling = refit_tiling(context, isa, nest, tiling);
+    /* A smaller part of the product, such as a phase with one tap, may not allow the form. */
+    if (!fit_form(isa, nest, &depthwise)) {
+        depthwise.form = &forms[FORM_ROWS];
+        fit_form(isa, nest, &depthwise);
+    }
+    const int axis = vector_axis_of(nest), size = dtypes[tiling->shape.kernel->left].size;
+    Routine routine = start_routine(context, "cpu.depthwise", nest, tiling->lanes, axis);
+    set_record(routine.record, "block", NULL);
+    Tiles tiles = start_tiles(&routine, "nncc_routine", isa, tiling,
+                              (Lookahead){axis, store_lead(isa, nest, &depthwise) / size});
+    tiles.group_size = depthwise.group_size;
+    tiles.prefetches.left_lead = is_portable(isa) ? 0 : row_lead(isa, nest, &depthwise);
+    tiles.prefetches.left_locality = TO_FIRST_LEVEL;
+    const UnitLoops loops = order_units(&routine, &depthwise);
+    if (depthwise.form->copies)
+        describe_block_copy(&routine, &depthwise,
+                            is_portable(isa) ? 0 : block_lead(isa, nest, &depthwise), &tiles);
+    describe_tiles(&tiles, &routine);
+    finish_routine(&routine, loops);
+    return routine;
+}
+
+void join_groups(Contraction *contraction, int filter_axis) {
+    enum { GROUP_AXIS = 1 };
+    contraction->shape.size[filter_axis] *= contraction->shape.size[GROUP_AXIS];
+    contraction->shape.size[GROUP_AXIS] = 1;
+    contraction->result.of[1] = variable(filter_axis);
+    contraction->factor[0].at.of[1] = contraction->factor[1].at.of[0] = variable(filter_axis);
+}
+
+static Node *lower_joined(Layouts *layouts, const Node *node, Contractions parts,
+                          Schedules schedules) {
+    join_groups(&parts.items[0], schedules.items[0].vector_axis);
+    return lower_to_tiles(layouts, node, parts, schedules);
+}
+
+/* Their units do not keep a pooling's windows together, so they fold none. */
+const CpuMethod depthwise_method = {{"tiles", .lower = lower_to_tiles},
+                                    .plan_routine = plan_depthwise};
+const CpuMethod joined_groups_method = {{"tiles", .lower = lower_joined},
+                                        .plan_routine = plan_depthwise};

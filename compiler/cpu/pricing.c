@@ -1,0 +1,88 @@
+#include "cpu/pricing.h"
+
+#include <math.h>
+
+Pricing start_pricing(Context *context, const Isa *isa, const Problem *problem) {
+    const int size = dtypes[problem->dtype].size;
+    Pricing pricing = {context,
+                       isa,
+                       problem,
+                       problem->contraction->shape,
+                       lanes_of(isa, size),
+                       .element_size = size};
+    for (int axis = 0; axis < pricing.shape.rank; axis++)
+        if (has_axis(problem->contraction->batch, axis)) pricing.shape.size[axis] = USUAL_BATCH;
+    return pricing;
+}
+
+/* The real batch, as a share of the usual one. */
+static double batch_share(const Pricing *pricing) {
+    const Contraction *contraction = pricing->problem->contraction;
+    return (double)count_over(contraction->shape, contraction->batch) /
+           (double)count_over(pricing->shape, contraction->batch);
+}
+
+Schedules finish_pricing(const Pricing *pricing) {
+    EACH (schedule, pricing->schedules) schedule->cycles *= batch_share(pricing);
+    return pricing->schedules;
+}
+
+/* Long sums are split for accuracy. So are those whose operands would not stay in the cache while
+ * every tile passes over them, as a filter gradient's would not. */
+static int64_t choose_split(const Pricing *pricing) {
+    enum { FEWEST_TERMS = 384 /* which hide the cost of storing and adding the partial sums */ };
+    const Contraction *contraction = pricing->problem->contraction;
+    const int64_t depth = count_over(pricing->shape, contraction->summed);
+    const Node *a = contraction->factor[0].node, *b = contraction->factor[1].node;
+    if (!pricing->problem->may_split) return 0;
+    if (a->stage < STAGE_CALL || b->stage < STAGE_CALL)
+        return depth > LONGEST_SUM ? LONGEST_SUM / 2 : 0;
+    const double bytes =
+        ((double)count_of(a->shape) + (double)count_of(b->shape)) * pricing->element_size;
+    const double cached = (double)pricing->isa->machine->second.size / bytes * (double)depth;
+    const int64_t terms = (int64_t)fmin(fmax(cached, FEWEST_TERMS), LONGEST_SUM / 2.0);
+    const int64_t results = count_over(pricing->shape, ~contraction->summed);
+    const bool pays = depth > 2 * terms && (double)results * pricing->element_size < bytes &&
+                      pricing->problem->address[0].step[last_axis(contraction->summed)] > 1;
+    return depth > LONGEST_SUM || pays ? terms : 0;
+}
+
+Schedule tiled_schedule(const Pricing *pricing, const CpuMethod *method, int axis, int right,
+                        int vectors) {
+    const Arrangement arrangement = {pricing->problem->dtype, .contiguous = axis_bit(axis)};
+    return (Schedule){&method->method,
+                      "direct",
+                      .right = right,
+                      .vector_axis = axis,
+                      .panel = (int64_t)vectors * pricing->lanes,
+                      .arranged = {arrangement, arrangement},
+                      .sum = pricing->problem->dtype,
+                      .split = choose_split(pricing)};
+}
+
+double pack_right_factor(const Pricing *pricing, Schedule *schedule) {
+    const Factor *factor = &pricing->problem->contraction->factor[schedule->right];
+    const int axis = schedule->vector_axis;
+    const bool transposes =
+        pricing->problem->address[schedule->right].step[axis] != 1 && pricing->shape.size[axis] > 1;
+    /* Weights are packed for nothing, and a transposition may as well pack too. */
+    schedule->arranged[RIGHT].in_panels |= factor->node->stage < STAGE_CALL || transposes;
+    if (!schedule->arranged[RIGHT].in_panels || factor->node->stage < STAGE_CALL) return 0;
+    return copy_cycles(pricing, (double)count_over(pricing->shape, axes_of(factor)), transposes);
+}
+
+double usual_elements(const Pricing *pricing, int factor) {
+    return (double)count_of(pricing->problem->contraction->factor[factor].node->shape) /
+           batch_share(pricing);
+}
+
+double copy_cycles(const Pricing *pricing, double elements, bool transposes) {
+    enum { COPYING = 3, TRANSPOSING = 5 }; /* for each vector */
+    if (transposes && (is_portable(pricing->isa) || pricing->element_size > 4)) return elements;
+    return (transposes ? TRANSPOSING : COPYING) * elements / pricing->lanes;
+}
+
+double weight_cycles(const Isa *isa, double bytes, double all_weights) {
+    enum { GROWTH = 4 /* by a usual transform */ };
+    return reading_cycles(isa->machine, bytes, fmax(bytes, GROWTH * all_weights));
+}

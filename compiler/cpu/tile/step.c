@@ -1,0 +1,174 @@
+#include "cpu/tile/step.h"
+
+#include <inttypes.h>
+
+bool reloads(const Tile *tile) {
+    const TileShape *shape = &tile->all->tiling->shape;
+    return shape->kernel->reload_left && shape->taps == 1;
+}
+
+typedef struct {
+    const Tile *tile;
+    const SumStep *step;
+    const Printer *printer;
+    const Microkernel *kernel;
+    Record *segment;
+} Lister;
+
+static Record *add_operation(const Lister *lister, const char *kind, const char *name) {
+    Record *operation = add_record(lister->segment, "operations");
+    SET(operation, FIELD("kind", kind), FIELD("name", name));
+    return operation;
+}
+
+static void add_prefetch(const Lister *lister, const char *pointer, int64_t bytes, int locality) {
+    Text address = {.context = lister->printer->context};
+    append(&address, "%s", pointer);
+    append_signed(&address, bytes, NULL);
+    set_integer(add_operation(lister, "prefetch", address.bytes), "locality", locality);
+}
+
+static void advance_streams(const Lister *lister) {
+    const Tiles *all = lister->tile->all;
+    EACH (stream, all->prefetches.streams) {
+        const char *pointer = stream->is_left ? "left_ahead" : "right_ahead";
+        for (int64_t bytes = 0; bytes < stream->step; bytes += all->isa->machine->line)
+            add_prefetch(lister, pointer, bytes, stream->locality);
+        set_integer(add_operation(lister, "advance", pointer), "bytes", stream->step);
+    }
+}
+
+static const char *helper(const Lister *lister, Dtype dtype, const char *function) {
+    return format(lister->printer->context, "%s_%s", vector_type(lister->printer, dtype), function);
+}
+
+static const char *print_load(const Lister *lister, Dtype dtype, const char *function, int lanes,
+                              const char *address) {
+    Context *context = lister->printer->context;
+    if (lanes < lister->printer->lanes) function = format(context, "load_%d", lanes);
+    return format(context, "%s(%s)", helper(lister, dtype, function), address);
+}
+
+static void define(const Lister *lister, Dtype dtype, const char *name, const char *value) {
+    Record *operation = add_operation(lister, "define", name);
+    SET(operation, FIELD("type", vector_type(lister->printer, dtype)), FIELD("value", value));
+}
+
+static void assign(const Lister *lister, const char *name, const char *value) {
+    set_text(add_operation(lister, "assign", name), "value", value);
+}
+
+/* name = function(name, operands) */
+static void update(const Lister *lister, const char *name, const char *function,
+                   const char *operands) {
+    assign(lister, name, format(lister->printer->context, "%s(%s, %s)", function, name, operands));
+}
+
+static const char *right_name(const Lister *lister, int slot, int vector) {
+    return format(lister->printer->context, "b%d%s", slot * lister->tile->vectors + vector,
+                  reloads(lister->tile) ? "" : lister->step->suffix);
+}
+
+static void load_right(const Lister *lister, const MultiplyAdd *product, int vector) {
+    const Printer *printer = lister->printer;
+    const Microkernel *kernel = lister->kernel;
+    const bool is_padded = printer->nest->product->schedule->arranged[RIGHT].in_panels;
+    const int lanes = is_padded ? printer->lanes : lanes_of_vector(lister->tile, vector);
+    const char *name = right_name(lister, product->slot, vector);
+    const char *address =
+        format(printer->context, "&b[%" PRId64 "]",
+               lister->step->right + product->right + (int64_t)vector * printer->lanes);
+    const char *value = print_load(lister, kernel->right, kernel->load_right, lanes, address);
+    if (!reloads(lister->tile))
+        define(lister, kernel->right, name, value);
+    else if (lanes < printer->lanes)
+        assign(lister, name, value);
+    else
+        update(lister, name, helper(lister, kernel->right, kernel->reload_right), address);
+}
+
+/* Returns the name of what it loads. That is the `number`th load of the step. */
+static const char *load_left(const Lister *lister, int64_t offset, int number, int vector) {
+    Context *context = lister->printer->context;
+    const Microkernel *kernel = lister->kernel;
+    const char *address =
+        format(context, "&a[%" PRId64 "]", offset + (int64_t)vector * lister->printer->lanes);
+    if (reloads(lister->tile)) {
+        update(lister, "a0", helper(lister, kernel->left, kernel->reload_left), address);
+        return "a0";
+    }
+    const char *name = format(context, "a%d%s", number, lister->step->suffix);
+    const char *value = kernel->access == LEFT_BROADCAST
+                            ? format(context, "%s(a[%" PRId64 "])",
+                                     helper(lister, kernel->left, kernel->load_left), offset)
+                            : print_load(lister, kernel->left, kernel->load_left,
+                                         lanes_of_vector(lister->tile, vector), address);
+    if (kernel->access == LEFT_PERMUTED)
+        value = format(context, "%s_%d(%s, order%s)", helper(lister, kernel->left, "permute"),
+                       lister->tile->all->group_size, value, lister->step->suffix);
+    define(lister, kernel->left, name, value);
+    return name;
+}
+
+/* The multiply-adds from `first` up to `end` share a load of the left factor. */
+static void multiply(const Lister *lister, const MultiplyAdd *first, const MultiplyAdd *end,
+                     int number, int first_vector, int end_vector) {
+    Context *context = lister->printer->context;
+    const Microkernel *kernel = lister->kernel;
+    const int64_t offset = lister->step->left + first->left;
+    const bool from_memory =
+        kernel->accumulate_from && end - first == 1 && lister->tile->vectors == 1;
+    const char *a = from_memory ? format(context, "&a[%" PRId64 "]", offset)
+                                : load_left(lister, offset, number, first_vector);
+    const char *accumulate =
+        helper(lister, kernel->sum, from_memory ? kernel->accumulate_from : kernel->accumulate);
+    for (int vector = first_vector; vector < end_vector; vector++)
+        for (const MultiplyAdd *product = first; product < end; product++)
+            update(lister, sum_name(context, product->row, vector, lister->step->set), accumulate,
+                   format(context, "%s, %s", a, right_name(lister, product->slot, vector)));
+}
+
+/* Each right factor is loaded just before its first use. */
+static void list_vectors(const Lister *lister, int first_vector, int end_vector) {
+    const Tiles *all = lister->tile->all;
+    const MultiplyAdds products = lister->step->multiply_adds;
+    const int64_t line = all->isa->machine->line / dtypes[lister->kernel->left].size;
+    const int stride = lister->kernel->access == LEFT_BROADCAST ? 1 : lister->tile->vectors;
+    uint32_t loaded = 0; /* a bit for each slot */
+    int64_t next_line = INT64_MIN;
+    int number = first_vector;
+    for (const MultiplyAdd *first = products.items, *end = first, *last = first + products.count;
+         first < last; first = end, number += stride) {
+        if (first == products.items ? lister->step->forgets : first[-1].batch != first->batch)
+            add_operation(lister, "forget", "a");
+        for (; end < last && end->left == first->left && end->batch == first->batch; end++) {
+            for (int vector = first_vector; vector < end_vector && !(loaded >> end->slot & 1);
+                 vector++)
+                load_right(lister, end, vector);
+            loaded |= 1U << end->slot;
+        }
+        if (all->prefetches.left_lead && !first_vector && first->left >= next_line) {
+            add_prefetch(lister,
+                         format(lister->printer->context, "(const char *)&a[%" PRId64 "]",
+                                lister->step->left + first->left),
+                         all->prefetches.left_lead, all->prefetches.left_locality);
+            next_line = first->left + line;
+        }
+        multiply(lister, first, end, number, first_vector, end_vector);
+    }
+}
+
+void describe_step(const Tile *tile, const SumStep *step, Record *segment) {
+    const Printer *printer = tile->all->printer;
+    const TileShape shape = tile->all->tiling->shape;
+    const Lister lister = {tile, step, printer, shape.kernel, segment};
+    advance_streams(&lister);
+    if (step->member)
+        define(&lister, I32, format(printer->context, "order%s", step->suffix),
+               format(printer->context, "%s_%d(%s)", helper(&lister, I32, "members"),
+                      tile->all->group_size, step->member));
+    /* Lanewise vectors have no load in common, so they go one at a time and share registers. */
+    const int together = is_lanewise(shape) ? 1 : tile->vectors;
+    for (int vector = 0; vector < tile->vectors; vector += together)
+        list_vectors(&lister, vector, vector + together);
+}
