@@ -94,6 +94,7 @@ nn.iota("f32\u200B", 1)|the text holds a zero-width space (U+200B); delete it
 nn.input("a\u00A0b", "f32", {})|the text holds a no-break space (U+00A0)
 END
 cp weights "Ada’s weights"
+# shellcheck disable=SC1112 # the curly quotes are meant
 kernel named 'nn.output("y", nn.load("Ada’s weights").absent) -- “a comment”'
 run "$NNCC" inspect named.lua
 lacks "but not one in the name of a file" "$stderr" "U+"
