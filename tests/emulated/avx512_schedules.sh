@@ -1,10 +1,9 @@
 #!/bin/sh
-# The schedules of convolutions and matrix products, with real AVX-512 instructions.
+# The schedules that the planner picks for itself, with real AVX-512 instructions.
 . tests/emulated/avx512.sh
 
-ok "the less common schedules" verify tests/schedules/cpu.lua
-ok "Winograd's tile sizes" verify_schedule winograd6 tests/generated/winograd.lua
-ok "its other windows, and plain filters" \
-    verify_schedule 'plain filters' tests/generated/winograd_windows.lua --algorithm 'plain filters'
+ok "convolutions and transpositions" verify tests/schedules/cpu.lua
+ok "folded poolings" verify tests/schedules/pooled.lua
+ok "matrix products and gradients" verify tests/tuning/products.lua --threads 3
 
 done_testing

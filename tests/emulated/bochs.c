@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "protocol.h"
@@ -29,6 +30,7 @@ typedef struct {
 } AddressSpace;
 
 static struct {
+    pid_t process;
     int debugger, disk, dump;
     char reply[1 << 14];
     AddressSpace *program, *call; /* a call has the program's pages, and those that it shares */
@@ -159,6 +161,11 @@ static int new_configuration(void) {
     return file;
 }
 
+static void stop(void) {
+    kill(bochs.process, SIGKILL);
+    waitpid(bochs.process, NULL, 0);
+}
+
 static void launch(void) {
     bochs.disk = new_file(NULL, DISK_SIZE);
     bochs.dump = new_file(NULL, 0);
@@ -166,13 +173,16 @@ static void launch(void) {
     snprintf(configuration, sizeof configuration, "/dev/fd/%d", new_configuration());
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) err(1, "cannot talk to Bochs");
-    if (!fork()) {
+    bochs.process = fork();
+    if (bochs.process < 0) err(1, "cannot start Bochs");
+    if (!bochs.process) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         for (int stream = 0; stream <= STDERR_FILENO; stream++) dup2(ends[1], stream);
         setenv("TERM", "dumb", true);
         execlp("bochs", "bochs", "-q", "-f", configuration, (char *)NULL);
         err(1, "cannot run bochs");
     }
+    atexit(stop);
     close(ends[1]);
     bochs.debugger = ends[0];
     await_prompt();

@@ -14,10 +14,12 @@ EMULATED_FUNCTIONS := main processor_target run_trial \
 emulated: $(EMULATED) $(EMULATED)-server
 emulated-avx512: $(EMULATED_AVX512) $(EMULATED_AVX512)-server
 
+# The longest come first, since two run at a time.
+AVX512_TESTS := $(patsubst %,tests/emulated/avx512_%.sh,winograd schedules depthwise helpers)
 test-avx512:
 	@$(SETUP) test cross
 	@$(MAKE) $(PARALLEL) emulated-avx512
-	@$(MAKE) $(PARALLEL) run-tests TESTS='$(wildcard tests/emulated/avx512_*.sh)'
+	@$(MAKE) $(PARALLEL) run-tests TESTS='$(AVX512_TESTS)'
 
 $(EMULATED).o $(EMULATED)-server: ARCHITECTURE := aarch64
 $(EMULATED).o: PROXY_FLAGS := -DTARGET='"neon"' -DQEMU_CPU='"cortex-a53"'

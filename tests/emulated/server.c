@@ -1,5 +1,6 @@
 /* Usage: server LIBRARY
- * Runs under qemu, and calls the library's kernels for proxy.c. On x86-64 it calls them in Bochs. */
+ * Runs under qemu, and calls the library's kernels for proxy.c. On x86-64 it calls them in Bochs.
+ */
 #define _DEFAULT_SOURCE /* MAP_ANONYMOUS */
 
 #include <dlfcn.h>
