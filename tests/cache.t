@@ -58,8 +58,15 @@ is "the flags may be spelt and ordered otherwise" "$stdout" "generic 3"
 run elsewhere specs/pair.lua scale 5 -I modules
 contains "a miss names what is missing" "$stdout" "scale of pair.lua for $native, with n=5"
 contains "and the remedy" "$stdout" "nncc cache fill"
-exits "other flags miss" 1 elsewhere specs/pair.lua scale 4 -I modules --check-finite
-exits "another target misses" 1 elsewhere specs/pair.lua shift 3 --target sm_80 -Dgain=5 -Imodules
+# hit_and_miss OPTION...: the statuses of a lookup that is in the cache, and of one with those too.
+hit_and_miss() {
+    elsewhere specs/pair.lua scale 4 -I modules >/dev/null
+    printf '%s ' $?
+    elsewhere specs/pair.lua scale 4 -I modules "$@" >/dev/null
+    echo $?
+}
+is "other flags miss" "$(hit_and_miss --check-finite)" "0 1"
+is "another target misses" "$(hit_and_miss --target sm_80)" "0 1"
 echo 'return 3' >specs/factor.lua
 run elsewhere specs/pair.lua scale 4 -I modules
 contains "a stale entry is refused" "$stdout" "specs/factor.lua' is not as it was"
@@ -100,8 +107,7 @@ is "removes only the cache's own files" "$(ls -A shipped)" notes.entry
 exits "an action is needed" 2 "$NNCC" cache
 exits "a known one" 2 "$NNCC" cache purge
 exits "fill needs a spec" 2 "$NNCC" cache fill
-exits "a right one" 1 fill
-contains "and says where it is wrong" "$stderr" "specs/pair.lua:2: error: "
+rejects "a right one" "specs/pair.lua:2: error: " fill
 exits "and a C compiler" 3 env CC=absent "$NNCC" cache fill specs/pair.lua -I modules -D n=9
 
 done_testing

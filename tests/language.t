@@ -16,8 +16,12 @@ spec=tests/language/indices.lua
 while read -r operator index expected; do
     "$NNCC" run $spec -D index="$index" --kernel given --target reference --out "$scratch/given"
     for target in reference native; do
-        exits "$target: $operator at $index" "$expected" run_case_kernel $spec "$operator" $target
-        [ "$expected" = 0 ] || contains "and its line is named" "$stderr" "error: $operator: "
+        set -- run_case_kernel $spec "$operator" $target
+        if [ "$expected" = 0 ]; then
+            ok "$target: $operator at $index" "$@"
+        else
+            rejects "$target: $operator at $index" "error: $operator: " "$@"
+        fi
     done
 done <<ROWS
 gather -3 0

@@ -21,9 +21,10 @@ refuses() {
 
 ok "a list builds" source_for $all
 echo "$stdout" >"$scratch/all"
-is "order and repeats do not matter" "$(source_for generic,avx2,avx512,avx2)" "$(cat "$scratch/all")"
+agree "order and repeats do not matter" \
+    "$(source_for generic,avx2,avx512,avx2)" "$(cat "$scratch/all")"
 contains "and the library names its members" "$(cat "$scratch/all")" ".target = \"$all\""
-is "neon always runs, so it needs no fallback" "$(source_for neon,generic)" "$(source_for neon)"
+agree "neon always runs, so it needs no fallback" "$(source_for neon,generic)" "$(source_for neon)"
 refuses avx2,neon "both 'avx2', which is for x86_64, and 'neon', which is for aarch64"
 refuses avx2,sm_80 "cannot hold 'sm_80'"
 refuses native,generic "cannot hold 'native'"

@@ -2,6 +2,7 @@
 # Winograd's algorithm: that it is right, when it is chosen, and when it is refused.
 . tests/tap.sh
 . tests/targets.sh
+. tests/schedules/printed.sh
 
 for target in $(compiled_targets); do
     [ "$target" != generic ] || continue
@@ -9,6 +10,8 @@ for target in $(compiled_targets); do
         "$NNCC" verify tests/generated/winograd.lua --target "$target" --threads 3
     ok "and so are other windows, and plain filters" "$NNCC" verify --target "$target" --threads 3 \
         tests/generated/winograd_windows.lua --algorithm 'plain filters'
+    ok "which are printed" is_printed 'plain filters' tests/generated/winograd_windows.lua \
+        --target "$target" --algorithm 'plain filters'
     ok "outliers reach no output whose window does not hold them" "$NNCC" verify --threads 3 \
         tests/generated/winograd_guard.lua --target "$target" --algorithm winograd
 done
@@ -25,10 +28,11 @@ deep() { "$NNCC" inspect specs/convolution.lua --target avx512 -D channels=384 -
 contains "a small image leaves deep filters plain" "$(deep -D size=6x7 | grep chosen)" "plain filters"
 contains "even where a row of points takes several passes" "$(deep -D size=14x13 | grep chosen)" \
     "winograd5, plain filters"
-is "and a larger one cannot" "$(deep -D size=30x30 | grep -c 'plain filters')" 0
+lacks "and a larger one cannot" "$(deep -D size=30x30)" "plain filters"
 
-exits "asking for it with a stride is refused" 1 inspect -D stride=2 -D algorithm=winograd
-contains "by name" "$stderr" 'conv: algorithm "winograd" does not apply'
-exits "and so is a tile too large to be accurate" 1 inspect -D channels=256 -D algorithm=winograd6
+rejects "asking for it with a stride is refused" 'conv: algorithm "winograd" does not apply' \
+    inspect -D stride=2 -D algorithm=winograd
+rejects "and so is a tile too large to be accurate" 'algorithm "winograd6" does not apply' \
+    inspect -D channels=256 -D algorithm=winograd6
 
 done_testing

@@ -42,7 +42,7 @@ is "specs" "$(completions build --nvrtc a)" "a b.lua a.onnx"
 is "models" "$(completions import a)" a.onnx
 is "files" "$(completions run --in a.t)" a.txt
 is "folders" "$(completions build -o "")" temporary
-is "no file for a number" "$(completions run --threads "")" ""
+is "no file for a number" "$(completions run --thr) $(completions run --threads "")" "--threads "
 is "targets, in a list too" "$(completions build --target = avx2,gen)" avx2,generic
 is "the kinds of output" "$(completions build --emit s)" "static shared source"
 is "and the cache's actions" "$(completions cache "")" "show clear fill"
