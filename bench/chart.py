@@ -17,10 +17,6 @@ def text(x: float, y: float, words: str, attributes: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y + 4:.0f}"{attributes}>{escape(words)}</text>'
 
 
-def upright(x: float, top: float, bottom: float, attributes: str) -> str:
-    return f'<path d="M{x:.1f} {top:.0f}V{bottom:.0f}" stroke="{GREY}" {attributes}/>'
-
-
 class Scale:
     """Logarithmic, so that twice as slow and twice as fast get bars of one length."""
 
@@ -35,7 +31,8 @@ class Scale:
         for power in range(self.low, math.floor(self.high) + 1):
             x = self(2**power)
             yield text(x, top - ROW / 2, f"{2**power:g}×", ' text-anchor="middle"')
-            yield upright(x, top, bottom, f'opacity="{0.25 if power else 1}"')
+            line, opacity = f"M{x:.1f} {top:.0f}V{bottom:.0f}", 0.25 if power else 1
+            yield f'<path d="{line}" stroke="{GREY}" opacity="{opacity}"/>'
 
 
 def bar(result: Result, y: float, scale: Scale) -> Iterator[str]:
@@ -43,8 +40,6 @@ def bar(result: Result, y: float, scale: Scale) -> Iterator[str]:
     colour = FASTER if result.ratio >= 1 else SLOWER
     yield text(LEFT - 56, y, result.workload, ' text-anchor="end"')
     yield f'<path d="M{start:.1f} {y:.0f}H{end:.1f}" stroke="{colour}" stroke-width="10"/>'
-    if result.goal:
-        yield upright(scale(result.goal), y - 7, y + 7, 'stroke-width="2"')
     yield text(LEFT - 12, y, f"{result.ratio:.2f}", ' text-anchor="end" font-weight="bold"')
 
 
@@ -53,17 +48,17 @@ def draw(sections: Mapping[str, Sequence[Result]]) -> str:
     alone = [(title, r) for title, results in sections.items() for r in results if r.threads == 1]
     target = alone[0][1].target
     shown = [(title, result) for title, result in alone if result.target == target]
-    scale = Scale([value for _, r in shown for value in (r.ratio, r.goal) if value])
+    scale = Scale([result.ratio for _, result in shown])
     top = y = 4 * ROW
     body: list[str] = []
-    for (title, peer), pairs in grouped(shown, lambda pair: (pair[0], pair[1].peer)).items():
+    for title, pairs in grouped(shown, lambda pair: pair[0]).items():
         y += ROW
-        body.append(text(0, y, f"{title}, against {peer}", ' font-weight="bold"'))
+        body.append(text(0, y, title, ' font-weight="bold"'))
         for _, result in pairs:
             y += ROW
             body += bar(result, y, scale)
         y += ROW // 2
-    caption = f"The peer's time over nncc's, on one thread with {target}. Ticks mark the goals."
+    caption = f"The peer's time over nncc's, on one thread with {target}."
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {y + ROW}" width="{WIDTH}" '
         f'role="img" font-family="sans-serif" font-size="12" fill="{GREY}">'

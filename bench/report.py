@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from chart import draw
@@ -18,6 +19,18 @@ TITLES = {
     "training": "Training",
 }
 
+Setting = tuple[str, int]  # a target and a number of threads
+
+
+def setting_of(result: Result) -> Setting:
+    return result.target, result.threads
+
+
+def sections_of(results: Sequence[Result]) -> dict[str, list[Result]]:
+    """Groups the ratios by their suite and their peer, under a title that names both."""
+    ratios = [result for suite in TITLES for result in results if result.suite == suite]
+    return grouped(ratios, lambda result: f"{TITLES[result.suite]}, against {result.peer}")
+
 
 def table(rows: Sequence[Sequence[str]]) -> str:
     """The first row is the heading. A column that has nothing under it is left out."""
@@ -29,36 +42,30 @@ def three_digits(value: float) -> str:
     return f"{float(f'{value:.3g}'):g}" if value else ""
 
 
-def ratio_text(result: Result | None) -> str:
-    if not result:
-        return ""
-    return f"**{result.ratio:.2f}**" if result.falls_short else f"{result.ratio:.2f}"
+def ratio_row(same: Sequence[Result], settings: Sequence[Setting]) -> list[str]:
+    """The results of one workload. The times are those of the first setting."""
+    by_setting = {setting_of(result): result for result in same}
+    times = ["", "", ""]
+    if first := by_setting.get(settings[0]):
+        share = f"{first.share:.0%}" if first.share else ""
+        times = [three_digits(1e6 * first.seconds), three_digits(1e6 * first.peer_seconds), share]
+    ratios = [f"{by_setting[each].ratio:.2f}" if each in by_setting else "" for each in settings]
+    return [same[0].workload, *times, *ratios]
 
 
-def ratio_table(results: Sequence[Result]) -> str:
-    """A column of ratios for each target and number of threads. The times are the first one's."""
-    settings = list(grouped(results, lambda result: (result.target, result.threads)))
-    peers = list(grouped(results, lambda result: result.peer))
-    only_peer = peers[0] if len(peers) == 1 else None
-    heading = [
-        "workload",
-        "peer",
-        "nncc, µs",
-        f"{only_peer or 'peer'}, µs",
-        "share of peak",
-        "goal",
+def ratio_table(sections: Mapping[str, Sequence[Result]]) -> str:
+    """Has a column of ratios for each setting, and a row that names each section."""
+    settings = list(grouped(chain(*sections.values()), setting_of))
+    heading = ["workload", "nncc, µs", "peer, µs", "share of peak"]
+    heading += [
+        f"ratio, `{target}`" if threads == 1 else f"ratio, {threads} threads"
+        for target, threads in settings
     ]
-    heading += [f"`{name}`" if count == 1 else f"{count} threads" for name, count in settings]
     rows = [heading]
-    for (workload, peer), same in grouped(results, lambda r: (r.workload, r.peer)).items():
-        by_setting = {(result.target, result.threads): result for result in same}
-        first = by_setting.get(settings[0])
-        cells = [workload, "" if only_peer else peer, "", "", ""]
-        if first:
-            cells[2:4] = three_digits(1e6 * first.seconds), three_digits(1e6 * first.peer_seconds)
-            cells[4] = f"{first.share:.0%}" if first.share else ""
-        cells.append(three_digits(round(same[0].goal, 2)))
-        rows.append(cells + [ratio_text(by_setting.get(setting)) for setting in settings])
+    for title, results in sections.items():
+        rows.append([f"*{title}*"] + [""] * (len(heading) - 1))
+        workloads = grouped(results, lambda result: result.workload)
+        rows += [ratio_row(same, settings) for same in workloads.values()]
     return table(rows)
 
 
@@ -69,7 +76,7 @@ def time_range(seconds: Sequence[float]) -> str:
 
 
 def jit_table(results: Sequence[Result]) -> str:
-    rows = [["path", "nncc", "oneDNN, to create the primitive"]]
+    rows = [["the JIT's path", "nncc", "oneDNN, to create the primitive"]]
     for suite, same in grouped(results, lambda result: result.suite).items():
         ours, theirs = [r.seconds for r in same], [r.peer_seconds for r in same]
         rows.append([suite.removeprefix("jit "), time_range(ours), time_range(theirs)])
@@ -84,18 +91,16 @@ def main() -> None:
     if not options.results.is_file():
         sys.exit(f"error: there is no {options.results}; `make bench` writes it")
     results = read_results(options.results)
-    suites = grouped(results, lambda result: result.suite)
-    sections = {title: suites[suite] for suite, title in TITLES.items() if suite in suites}
+    sections = sections_of(results)
     if options.form == "chart":
         if not any(result.threads == 1 for section in sections.values() for result in section):
             sys.exit(f"error: {options.results} has no ratio on one thread to draw")
         print(draw(sections))
         return
-    print("A ratio is the peer's time over nncc's. One in bold is under its goal.")
-    for title, section in sections.items():
-        print(f"\n## {title}\n\n{ratio_table(section)}")
+    tables = [ratio_table(sections)] if sections else []
     if jit := [result for result in results if result.suite.startswith("jit ")]:
-        print(f"\n## The JIT\n\n{jit_table(jit)}")
+        tables.append(jit_table(jit))
+    print("\n\n".join(tables))
 
 
 if __name__ == "__main__":
