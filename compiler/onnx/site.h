@@ -50,12 +50,6 @@ struct OnnxOperator {
     const char *limits; /* for the manual */
 };
 
-/* Each ends with a null name. */
-extern const OnnxOperator onnx_pointwise[], onnx_products[], onnx_windows[], onnx_resize[],
-    onnx_statistics[], onnx_recurrent[], onnx_movement[];
-/* All of those, ending in null. */
-extern const OnnxOperator *const onnx_families[];
-
 PRINTF_LIKE(2) _Noreturn void refuse_node(const Site *site, const char *form, ...);
 
 /* Attributes. Those that return a pointer give null for one that is absent. */

@@ -3,35 +3,13 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "onnx/site.h"
+#include "onnx/operators.h"
 
 enum { OLDEST_OPSET = 7 };
 
-const OnnxOperator *const onnx_families[] = {
-    onnx_pointwise,  onnx_products,  onnx_windows,  onnx_resize,
-    onnx_statistics, onnx_recurrent, onnx_movement, NULL};
-
 static Site site_of(Importer *importer, const OnnxNode *node) {
-    Site site = {importer, importer->context, node, .options = {.context = importer->context}};
-    for (const OnnxOperator *const *family = onnx_families; *family; family++)
-        for (const OnnxOperator *row = *family; row->name && !site.row; row++)
-            if (same_text(row->name, node->type)) site.row = row;
-    return site;
-}
-
-/* The kind of an operator that is left out on purpose, or null. */
-static const char *excluded_kind(const char *type) {
-    static const char *const kinds[][2] = {
-        {"control flow", "If Loop Scan"},
-        {"sequences", "ConcatFromSequence SequenceAt SequenceConstruct SequenceEmpty SequenceErase "
-                      "SequenceInsert SequenceLength SequenceMap SplitToSequence"},
-        {"strings", "RegexFullMatch StringConcat StringNormalizer StringSplit TfIdfVectorizer"},
-        {"quantized", "ConvInteger DequantizeLinear DynamicQuantizeLinear MatMulInteger "
-                      "QLinearConv QLinearMatMul QuantizeLinear"},
-        {"its shape depends on run-time data", "Compress NonMaxSuppression NonZero Unique"}};
-    for (int i = 0; i < COUNT_OF(kinds); i++)
-        if (has_word(kinds[i][1], type)) return kinds[i][0];
-    return NULL;
+    return (Site){importer, importer->context, node, find_onnx_operator(node->type),
+                  .options = {.context = importer->context}};
 }
 
 /* Null if the node is supported. */

@@ -4,7 +4,7 @@
 
 #include "graph/evaluate.h"
 #include "notation.h"
-#include "onnx/site.h"
+#include "onnx/operators.h"
 #include "scratch.h"
 #include "spec/spec.h"
 

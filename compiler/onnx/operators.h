@@ -1,0 +1,18 @@
+/* The operators that can be imported, in a table for each family. */
+#ifndef NNCC_ONNX_OPERATORS_H
+#define NNCC_ONNX_OPERATORS_H
+
+#include "onnx/site.h"
+
+/* Each ends with a null name. */
+extern const OnnxOperator onnx_pointwise[], onnx_products[], onnx_windows[], onnx_resize[],
+    onnx_statistics[], onnx_recurrent[], onnx_movement[], onnx_structure[];
+/* All of those, ending in null. */
+extern const OnnxOperator *const onnx_families[];
+
+/* Null if there is none of that type. */
+const OnnxOperator *find_onnx_operator(const char *type);
+/* The kind of an operator that is left out on purpose, or null. */
+const char *excluded_kind(const char *type);
+
+#endif
