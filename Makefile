@@ -83,10 +83,12 @@ $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: compiler/onnx/%.proto | $(BUILD)/pa
 $(GENERATED)/schema.pb-c.o: $(GENERATED)/schema.pb-c.c
 	$(call step,cc) $(COMPILE) -c $< -o $@
 
-$(GENERATED)/helpers.lua.inc: compiler/onnx/helpers.lua
+# The helpers of every family call those of basics.lua, so it comes first.
+$(GENERATED)/helpers.lua.inc: compiler/onnx/helpers/basics.lua \
+	$(sort $(wildcard compiler/onnx/helpers/*.lua))
 $(GENERATED)/library.lua.inc: compiler/spec/library.lua
 $(GENERATED)/helpers.lua.inc $(GENERATED)/library.lua.inc:
-	$(call step,embed) printf '%s,' $$(od -An -v -tu1 <$<) 0 >$@
+	$(call step,embed) printf '%s,' $$(for file in $^; do od -An -v -tu1 <$$file; echo 10; done) 0 >$@
 
 $(call objects_of,$(wildcard compiler/onnx/read*.c)): $(GENERATED)/schema.pb-c.h
 $(call objects_of,compiler/onnx/helpers.c): $(GENERATED)/helpers.lua.inc

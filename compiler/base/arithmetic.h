@@ -17,6 +17,13 @@ static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b > 
 static inline int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 static inline int64_t modulo(int64_t a, int64_t b) { return a - divide_down(a, b) * b; }
 
+/* The least that is not below `a`. */
+static inline int64_t next_power_of_two(int64_t a) {
+    int64_t power = 1;
+    while (power < a) power *= 2;
+    return power;
+}
+
 static inline int64_t common_divisor(int64_t a, int64_t b) {
     while (b) {
         const int64_t rest = a % b;

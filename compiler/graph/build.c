@@ -1,5 +1,7 @@
 #include "graph/build.h"
 
+#include <math.h>
+
 #include "graph/view.h"
 
 Node *constant(Graph *graph, Dtype dtype, Shape shape, const void *bytes) {
@@ -64,6 +66,15 @@ Node *where(Graph *graph, Node *condition, Node *a, Node *b) {
 
 Node *where_else_zero(Graph *graph, Node *condition, Node *x) {
     return where(graph, condition, x, like(graph, x, 0));
+}
+
+Node *clip(Graph *graph, Node *x, double low, double high) {
+    if (low > -INFINITY) x = value_by(graph, F_LARGER, low, x);
+    return high < INFINITY ? value_by(graph, F_SMALLER, high, x) : x;
+}
+
+Node *complement(Graph *graph, Node *x) {
+    return value_by(graph, F_SUB, x->dtype == U8 ? UINT8_MAX : -1, x);
 }
 
 Node *cast(Graph *graph, Node *x, Dtype dtype) {

@@ -28,6 +28,10 @@ Node *multiply(Graph *graph, Node *a, Node *b);
 Node *divide(Graph *graph, Node *a, Node *b);
 Node *where(Graph *graph, Node *condition, Node *a, Node *b);
 Node *where_else_zero(Graph *graph, Node *condition, Node *x);
+/* Of floats. NaN passes, and an infinite bound costs nothing. */
+Node *clip(Graph *graph, Node *x, double low, double high);
+/* Of integers, with every bit inverted. */
+Node *complement(Graph *graph, Node *x);
 Node *cast(Graph *graph, Node *x, Dtype dtype);
 Node *retype(Graph *graph, Node *x, Dtype dtype);
 /* Around a part of a float operator that needs f64. Neither they nor their gradients round to a
@@ -43,7 +47,7 @@ Node *convolve(Graph *graph, Primitive primitive, Node *a, Node *b, Shape shape,
                const Convolution *convolution);
 Node *matmul(Graph *graph, Node *a, Node *b);
 Node *gather(Graph *graph, Node *x, Node *indices, int axis);
-/* `function` is F_NONE to replace and F_ADD to add. */
+/* `function` is F_NONE to replace, or one of a reduction's to combine. */
 Node *scatter(Graph *graph, Function function, Node *x, Node *indices, Node *values, int axis);
 Node *concat(Graph *graph, Nodes pieces, int axis);
 

@@ -324,6 +324,13 @@ static void release_all(void *argument) {
     evaluator->nodes.count = 0;
 }
 
+const Node *too_large_to_evaluate(Graph *graph, Nodes roots) {
+    const Nodes sources = reachable(graph, roots, 0);
+    EACH (source, sources)
+        if (count_of((*source)->shape) > LARGEST_EVALUATED) return *source;
+    return NULL;
+}
+
 Evaluation evaluate(Graph *graph, Nodes roots, void *const *arguments) {
     Context *context = graph->context;
     const Nodes nodes = reachable(graph, roots, 0);

@@ -11,6 +11,11 @@ typedef struct {
     const Node *bad_index; /* the first CHECK that failed, if any */
 } Evaluation;
 
+enum { LARGEST_EVALUATED = 1 << 24 };
+
+/* The first tensor on the way to `roots` that has more elements than that, or null. */
+const Node *too_large_to_evaluate(Graph *graph, Nodes roots);
+
 /* `arguments` holds dense row-major tensors, by position. */
 Evaluation evaluate(Graph *graph, Nodes roots, void *const *arguments);
 

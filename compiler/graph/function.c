@@ -72,6 +72,9 @@ static int64_t apply_whole(Function function, int64_t a, int64_t b, int64_t c) {
     case F_AND: return a & b;
     case F_OR: return a | b;
     case F_NOT: return !a;
+    case F_XOR: return a ^ b;
+    case F_SHIFT_LEFT: return b < 0 || b > 63 ? 0 : (int64_t)((uint64_t)a << b);
+    case F_SHIFT_RIGHT: return a >> (b < 0 || b > 63 ? 63 : b);
     case F_RETYPE: return a;
     case F_PHILOX: return philox((uint64_t)a, (uint64_t)b, c);
     default: abort();

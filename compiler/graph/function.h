@@ -30,6 +30,10 @@
     ROW(AND,        and,        2, 1,   "&",  0)                                                   \
     ROW(OR,         or,         2, 1,   "|",  0)                                                   \
     ROW(NOT,        not,        1, 1,   "~",  0)                                                   \
+    ROW(XOR,        xor,        2, 1,   NULL, 0)                                                   \
+    /* Of i32 and i64. A count below 0, or of the width or more, shifts every bit out. */          \
+    ROW(SHIFT_LEFT, shift_left, 2, 3,   NULL, 0)                                                   \
+    ROW(SHIFT_RIGHT, shift_right, 2, 3, NULL, 0)                                                   \
     ROW(SELECT,     select,     3, 1,   NULL, 0)                                                   \
     /* CAST rounds. RETYPE only relabels, between types that have one working type. */             \
     ROW(CAST,       cast,       1, 1,   NULL, a)                                                   \
@@ -55,6 +59,9 @@
     ROW(SINH,       sinh,       1, 30,  NULL, sinh(a))                                             \
     ROW(COSH,       cosh,       1, 24,  NULL, cosh(a))                                             \
     ROW(TANH,       tanh,       1, 20,  NULL, tanh(a))                                             \
+    ROW(ASINH,      asinh,      1, 50,  NULL, asinh(a))                                            \
+    ROW(ACOSH,      acosh,      1, 50,  NULL, acosh(a))                                            \
+    ROW(ATANH,      atanh,      1, 40,  NULL, atanh(a))                                            \
     ROW(SIGMOID,    sigmoid,    1, 20,  NULL, sigmoid(a))                                          \
     ROW(SOFTPLUS,   softplus,   1, 30,  NULL, softplus(a))                                         \
     ROW(SWISH,      swish,      2, 24,  NULL, gate(a, sigmoid(b == 0 ? 0 : a * b)))                \

@@ -10,11 +10,10 @@
 
 static Node *square(Graph *graph, Node *x) { return multiply(graph, x, x); }
 static Node *inverse(Graph *graph, Node *x) { return value_by(graph, F_DIV, 1, x); }
+static Node *inverse_root(Graph *graph, Node *x) { return inverse(graph, unary(graph, F_SQRT, x)); }
 
 /* Past `limit` a saturating slope no longer changes, even in f64, but its terms could overflow. */
-static Node *within(Graph *graph, Node *x, double limit) {
-    return value_by(graph, F_SMALLER, limit, value_by(graph, F_LARGER, -limit, x));
-}
+static Node *within(Graph *graph, Node *x, double limit) { return clip(graph, x, -limit, limit); }
 
 /* exp(-scale x^2) */
 static Node *bell(Graph *graph, Node *x, double scale) {
@@ -51,6 +50,14 @@ static Node *mish_slope(Graph *graph, Node *x) {
     return add(graph, gate, multiply(graph, x, change));
 }
 
+/* Where the square could overflow, the 1 beside it no longer counts. */
+static Node *asinh_slope(Graph *graph, Node *x) {
+    Node *size = unary(graph, F_ABS, x);
+    return where(graph, by_value(graph, F_LESS, size, 1e18),
+                 inverse_root(graph, by_value(graph, F_ADD, square(graph, x), 1)),
+                 inverse(graph, size));
+}
+
 static Node *power_slope(Graph *graph, Node *y, Node *a, Node *b, int input) {
     if (input == 0)
         return binary(graph, F_CHAIN, b, binary(graph, F_POW, a, by_value(graph, F_SUB, b, 1)));
@@ -77,13 +84,18 @@ static Node *slope(Graph *graph, Node *y, int input) {
     case F_SIN: return unary(graph, F_COS, a);
     case F_COS: return unary(graph, F_NEG, unary(graph, F_SIN, a));
     case F_TAN: return by_value(graph, F_ADD, square(graph, y), 1);
-    case F_ASIN: return inverse(graph, unary(graph, F_SQRT, one_less_square(graph, a)));
+    case F_ASIN: return inverse_root(graph, one_less_square(graph, a));
     case F_ACOS: return value_by(graph, F_DIV, -1, unary(graph, F_SQRT, one_less_square(graph, a)));
     case F_ATAN: return inverse(graph, by_value(graph, F_ADD, square(graph, a), 1));
     case F_SINH: return unary(graph, F_COSH, a);
     case F_COSH: return unary(graph, F_SINH, a);
     case F_TANH:
         return square(graph, inverse(graph, unary(graph, F_COSH, within(graph, a, limit))));
+    case F_ASINH: return asinh_slope(graph, a);
+    case F_ACOSH:
+        return divide(graph, inverse_root(graph, by_value(graph, F_SUB, a, 1)),
+                      unary(graph, F_SQRT, by_value(graph, F_ADD, a, 1)));
+    case F_ATANH: return inverse(graph, one_less_square(graph, a));
     case F_SIGMOID: return multiply(graph, y, unary(graph, F_SIGMOID, unary(graph, F_NEG, a)));
     case F_SOFTPLUS: return unary(graph, F_SIGMOID, a);
     case F_SWISH: /* The second operand is always a literal. */

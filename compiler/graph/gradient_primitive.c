@@ -6,14 +6,23 @@
 #include "graph/gradient.h"
 #include "graph/view.h"
 
+static Node *one_where(Graph *graph, Node *condition, const Node *model) {
+    return where_else_zero(graph, condition, like(graph, model, 1));
+}
+
 static Node *count_true(Graph *graph, Node *condition, const Node *model, Axes axes) {
-    return sum(graph, where_else_zero(graph, condition, like(graph, model, 1)), axes);
+    return sum(graph, one_where(graph, condition, model), axes);
+}
+
+static Node *is_extreme(Graph *graph, Node *x, Node *extreme) {
+    return binary(graph, F_OR, binary(graph, F_EQUAL, x, extreme),
+                  binary(graph, F_NOT_EQUAL, x, x));
 }
 
 /* For each element of `model`, of how many others `condition` holds. */
 static Node *count_others(Graph *graph, Node *condition, const Node *model, Axes axes) {
     return subtract(graph, count_true(graph, condition, model, axes),
-                    where_else_zero(graph, condition, like(graph, model, 1)));
+                    one_where(graph, condition, model));
 }
 
 /* 1 or -1 for each element: the sign of the product of the others. */
@@ -64,8 +73,7 @@ static Node *reduce_gradient(Graph *graph, Node *y, Node *dy) {
     if (y->function == F_ADD) return broadcast(graph, dy, x->shape);
     if (y->function == F_MUL)
         return binary(graph, F_CHAIN, dy, product_of_others(graph, x, y->axes));
-    Node *wins =
-        binary(graph, F_OR, binary(graph, F_EQUAL, x, y), binary(graph, F_NOT_EQUAL, x, x));
+    Node *wins = is_extreme(graph, x, y);
     return where_else_zero(graph, wins, divide(graph, dy, count_true(graph, wins, x, y->axes)));
 }
 
@@ -101,9 +109,36 @@ static Node *gather_gradient(Graph *graph, const Node *y, Node *dy) {
     return scatter(graph, F_ADD, like(graph, x, 0), indices, reshape(graph, dy, rows), y->axis);
 }
 
-static Node *scatter_gradient(Graph *graph, const Node *y, Node *dy, int input) {
+/* Equal extremes share the gradient. */
+static Node *scatter_extreme_gradient(Graph *graph, Node *y, Node *dy, int input) {
+    Node *x = y->input[0], *indices = y->input[1], *values = y->input[2];
+    Node *stays = is_extreme(graph, x, y);
+    Node *wins = is_extreme(graph, values, gather(graph, y, indices, y->axis));
+    Node *ties = scatter(graph, F_ADD, one_where(graph, stays, x), indices,
+                         one_where(graph, wins, values), y->axis);
+    Node *share = divide(graph, dy, ties);
+    return input ? where_else_zero(graph, wins, gather(graph, share, indices, y->axis))
+                 : where_else_zero(graph, stays, share);
+}
+
+/* A zero cannot be divided out of a product, so zeros are counted apart. */
+static Node *scatter_product_gradient(Graph *graph, const Node *y, Node *dy, int input) {
+    Node *x = y->input[0], *indices = y->input[1], *values = y->input[2];
+    if (input == 0) return scatter(graph, F_MUL, dy, indices, values, y->axis);
+    Node *zeros = one_where(graph, by_value(graph, F_EQUAL, values, 0), values);
+    Node *factors = add(graph, values, zeros);
+    Node *counts = scatter(graph, F_ADD, like(graph, x, 0), indices, zeros, y->axis);
+    Node *whole = scatter(graph, F_MUL, multiply(graph, dy, x), indices, factors, y->axis);
+    Node *no_other_zero = binary(graph, F_EQUAL, gather(graph, counts, indices, y->axis), zeros);
+    return where_else_zero(graph, no_other_zero,
+                           divide(graph, gather(graph, whole, indices, y->axis), factors));
+}
+
+static Node *scatter_gradient(Graph *graph, Node *y, Node *dy, int input) {
     Node *indices = y->input[1], *values = y->input[2];
     if (y->function == F_ADD) return input ? gather(graph, dy, indices, y->axis) : dy;
+    if (y->function == F_MUL) return scatter_product_gradient(graph, y, dy, input);
+    if (y->function) return scatter_extreme_gradient(graph, y, dy, input);
     if (input == 0) return scatter(graph, F_NONE, dy, indices, like(graph, values, 0), y->axis);
     /* Of duplicate indices only the last was written. */
     Node *order = iota(graph, I64, indices->shape);
@@ -124,9 +159,7 @@ Node *primitive_gradient(Graph *graph, Node *y, Node *dy, int input) {
     const Node *x = y->input[input];
     switch (y->primitive) {
     case POINTWISE: return pointwise_gradient(graph, y, dy, input);
-    case VIEW:
-        return add_node(
-            graph, (Node){ADJOINT, x->dtype, x->shape, INPUTS(dy), .coordinates = y->coordinates});
+    case VIEW: return view_adjoint(graph, dy, x->shape, y->coordinates);
     case ADJOINT: return view(graph, dy, x->shape, y->coordinates);
     case RESHAPE: return reshape(graph, dy, x->shape);
     case CONCAT: return concat_gradient(graph, y, dy, input);

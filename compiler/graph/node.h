@@ -28,7 +28,7 @@ typedef LIST(Node *) Nodes;
     ROW(CONV_FILTER, conv_filter) /* dw from x and dy */                                           \
     ROW(MATMUL, matmul)       /* the right input has the left's batch axes, or none */             \
     ROW(GATHER, gather)       /* x at i64 indices, which are in range, along `axis` */             \
-    ROW(SCATTER, scatter)     /* x, rank-1 indices, values; replaces, or adds by `function` */     \
+    ROW(SCATTER, scatter)     /* x, rank-1 indices, values; replaces, or combines by `function` */ \
     /* A loop's body is the nodes that depend on its items and states. */                          \
     ROW(ITEM, item)           /* this iteration's slice of a sequence's first axis */              \
     ROW(STATE, state)         /* the input at first, then the last iteration's result `axis` */    \

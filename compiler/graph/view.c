@@ -10,12 +10,17 @@ Coordinates same_coordinates(void) {
     return coordinates;
 }
 
-Node *filled_view(Graph *graph, Node *x, Shape shape, const Affine *coordinates, Number fill) {
-    /* Steps that never count are cleared, so that equal views compare equal. */
-    Affine *own = duplicate(graph->context, coordinates, (size_t)x->shape.rank * sizeof(Affine));
-    for (int axis = 0; axis < x->shape.rank; axis++)
+/* A copy in which the steps that never count are cleared, so that equal views compare equal. */
+static Affine *counted_steps(Graph *graph, const Affine *coordinates, int count, Shape domain) {
+    Affine *own = duplicate(graph->context, coordinates, (size_t)count * sizeof(Affine));
+    for (int axis = 0; axis < count; axis++)
         for (int i = 0; i < MAX_RANK; i++)
-            if (i >= shape.rank || shape.size[i] <= 1) own[axis].step[i] = 0;
+            if (i >= domain.rank || domain.size[i] <= 1) own[axis].step[i] = 0;
+    return own;
+}
+
+Node *filled_view(Graph *graph, Node *x, Shape shape, const Affine *coordinates, Number fill) {
+    const Affine *own = counted_steps(graph, coordinates, x->shape.rank, shape);
     Node model = {VIEW, x->dtype, shape, INPUTS(x), .coordinates = own};
     if (padded_axes(&model)) model.number = fill;
     return add_node(graph, model);
@@ -23,6 +28,11 @@ Node *filled_view(Graph *graph, Node *x, Shape shape, const Affine *coordinates,
 
 Node *view(Graph *graph, Node *x, Shape shape, const Affine *coordinates) {
     return filled_view(graph, x, shape, coordinates, (Number){0});
+}
+
+Node *view_adjoint(Graph *graph, Node *x, Shape shape, const Affine *coordinates) {
+    coordinates = counted_steps(graph, coordinates, shape.rank, x->shape);
+    return add_node(graph, (Node){ADJOINT, x->dtype, shape, INPUTS(x), .coordinates = coordinates});
 }
 
 Axes padded_axes(const Node *view) {
@@ -86,12 +96,17 @@ Node *transpose(Graph *graph, Node *x, const int *order) {
     return view(graph, x, shape, at.of);
 }
 
-Node *swap_last_axes(Graph *graph, Node *x) {
-    const int rank = x->shape.rank;
+Node *move_axis(Graph *graph, Node *x, int from, int to) {
     int order[MAX_RANK] = {0};
-    for (int axis = 0; axis < rank; axis++)
-        order[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        const int other = axis - (axis > to);
+        order[axis] = axis == to ? from : other + (other >= from);
+    }
     return transpose(graph, x, order);
+}
+
+Node *swap_last_axes(Graph *graph, Node *x) {
+    return move_axis(graph, x, x->shape.rank - 1, x->shape.rank - 2);
 }
 
 Node *flip(Graph *graph, Node *x, Axes axes) {
@@ -125,8 +140,21 @@ Node *insert_axis(Graph *graph, Node *x, int axis) {
     return reshape(graph, x, shape);
 }
 
-Node *as_matrix(Graph *graph, Node *x) {
-    const int last = x->shape.rank - 1;
-    const int64_t rows = count_over(x->shape, axis_range(0, last));
-    return reshape(graph, x, (Shape){2, {rows, x->shape.size[last]}});
+Node *unflatten(Graph *graph, Node *x, int axis, int64_t outer, int64_t inner) {
+    Shape shape = {0};
+    Coordinates at = {0};
+    for (int i = 0; i < x->shape.rank; i++) {
+        if (i == axis) at.of[i].step[add_axis(&shape, outer)] = inner;
+        at.of[i].step[add_axis(&shape, i == axis ? inner : x->shape.size[i])] = 1;
+    }
+    return view(graph, x, shape, at.of);
 }
+
+Node *join_axes(Graph *graph, Node *x, int first, int end) {
+    Shape shape = remove_axes(x->shape, ~axis_range(0, first));
+    add_axis(&shape, count_over(x->shape, axis_range(first, end)));
+    for (int axis = end; axis < x->shape.rank; axis++) add_axis(&shape, x->shape.size[axis]);
+    return reshape(graph, x, shape);
+}
+
+Node *as_matrix(Graph *graph, Node *x) { return join_axes(graph, x, 0, x->shape.rank - 1); }

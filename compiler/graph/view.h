@@ -16,6 +16,10 @@ Coordinates same_coordinates(void);
 Node *filled_view(Graph *graph, Node *x, Shape shape, const Affine *coordinates, Number fill);
 Node *view(Graph *graph, Node *x, Shape shape, const Affine *coordinates);
 
+/* The inverse of a view: zeros of `shape`, to which each element of `x` is added at `coordinates`.
+ */
+Node *view_adjoint(Graph *graph, Node *x, Shape shape, const Affine *coordinates);
+
 /* The axes of a view's input that it may look outside of. */
 Axes padded_axes(const Node *view);
 /* The axes along which a node is known to hold the same value. */
@@ -27,6 +31,8 @@ Node *broadcast(Graph *graph, Node *x, Shape shape);
 Node *reshape(Graph *graph, Node *x, Shape shape);
 /* Axis i of the result is axis order[i] of `x`. */
 Node *transpose(Graph *graph, Node *x, const int *order);
+/* The other axes keep their order. */
+Node *move_axis(Graph *graph, Node *x, int from, int to);
 Node *swap_last_axes(Graph *graph, Node *x);
 Node *flip(Graph *graph, Node *x, Axes axes);
 /* Zeros where it reaches outside `x`. */
@@ -35,6 +41,10 @@ Node *slice(Graph *graph, Node *x, int axis, int64_t start, int64_t count, int64
 Node *pick(Graph *graph, Node *x, int axis, int64_t position);
 /* With a new axis of size 1 at `axis`. */
 Node *insert_axis(Graph *graph, Node *x, int axis);
+/* With two axes in place of one, and zeros where they reach past its end. */
+Node *unflatten(Graph *graph, Node *x, int axis, int64_t outer, int64_t inner);
+/* With one axis in place of those from `first` up to but not including `end`. */
+Node *join_axes(Graph *graph, Node *x, int first, int end);
 /* With all axes but the last merged into one. */
 Node *as_matrix(Graph *graph, Node *x);
 

@@ -11,7 +11,6 @@ static bool calls(const char *text, const char *opening) {
     return false;
 }
 
-/* A helper is a paragraph of the file, and calls only those above it. */
 const char *lua_helpers_for(Context *context, const char *body) {
     static const unsigned char source[] = {
 #include <helpers.lua.inc>

@@ -1,4 +1,8 @@
-/* Picks from helpers.lua what an imported spec must carry. */
+/* The folder `helpers` has ONNX's operators that take more than one call of `nn`, in Lua. An
+ * imported spec gets a copy of those that it uses, so it depends on no release of them.
+ *
+ * A helper is one paragraph, and calls only those above it and those of basics.lua. Like an
+ * operator, it takes a table of options last, with `name` in it. */
 #ifndef NNCC_ONNX_HELPERS_H
 #define NNCC_ONNX_HELPERS_H
 

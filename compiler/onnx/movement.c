@@ -3,12 +3,6 @@
 
 #include "onnx/site.h"
 
-/* A rank that stays unknown if either part is. */
-static int changed_rank(int rank, int sign, int count) {
-    const bool known = rank != UNKNOWN_RANK && count != UNKNOWN_RANK && rank + sign * count >= 0;
-    return known ? rank + sign * count : UNKNOWN_RANK;
-}
-
 static Symbol *attribute_value(const Site *site) {
     const OnnxAttribute *value = site->node->attributes.items;
     if (site->node->attributes.count != 1 || !value->tensor)
@@ -50,10 +44,8 @@ static const char *translate_range(Site *site) {
 
 static const char *translate_shape(Site *site) {
     site->result->rank = 1;
-    if (find_attribute(site, "start"))
-        add_option(site, "start = %" PRId64, integer_attribute(site, "start", 0));
-    if (find_attribute(site, "end"))
-        add_option(site, "stop = %" PRId64, integer_attribute(site, "end", 0));
+    copy_integer(site, "start", "start");
+    copy_integer(site, "end", "stop");
     const char *x = input_tensor(site, 0);
     return layer_call(site, "nn.slice", "nn.constant(\"i64\", { %s:rank() }, %s:shape())", x, x);
 }

@@ -1,8 +1,9 @@
 #include "onnx/operators.h"
 
-const OnnxOperator *const onnx_families[] = {onnx_pointwise, onnx_products,   onnx_windows,
-                                             onnx_resize,    onnx_statistics, onnx_recurrent,
-                                             onnx_movement,  onnx_structure,  NULL};
+const OnnxOperator *const onnx_families[] = {
+    onnx_pointwise, onnx_products,  onnx_windows,  onnx_resize,   onnx_statistics,
+    onnx_recurrent, onnx_movement,  onnx_indexing, onnx_sampling, onnx_signals,
+    onnx_attention, onnx_structure, NULL};
 
 const OnnxOperator *find_onnx_operator(const char *type) {
     for (const OnnxOperator *const *family = onnx_families; *family; family++)

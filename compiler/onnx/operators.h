@@ -6,7 +6,8 @@
 
 /* Each ends with a null name. */
 extern const OnnxOperator onnx_pointwise[], onnx_products[], onnx_windows[], onnx_resize[],
-    onnx_statistics[], onnx_recurrent[], onnx_movement[], onnx_structure[];
+    onnx_statistics[], onnx_recurrent[], onnx_movement[], onnx_indexing[], onnx_sampling[],
+    onnx_signals[], onnx_attention[], onnx_structure[];
 /* All of those, ending in null. */
 extern const OnnxOperator *const onnx_families[];
 

@@ -102,6 +102,27 @@ static const char *translate_is_nan(Site *site) {
     return layer_call(site, "nn.ne", "%s, %s", x, x);
 }
 
+static const char *translate_is_infinite(Site *site) {
+    const bool above = integer_attribute(site, "detect_positive", 1);
+    const bool below = integer_attribute(site, "detect_negative", 1);
+    const char *x = input_tensor(site, 0);
+    if (above && below) return layer_call(site, "nn.eq", "%s:abs(), math.huge", x);
+    if (above || below) return layer_call(site, "nn.eq", "%s, %smath.huge", x, below ? "-" : "");
+    return layer_call(site, "nn.fill", "\"bool\", %s:shape(), false", x);
+}
+
+static const char *translate_shift(Site *site) {
+    if (!find_attribute(site, "direction")) refuse_node(site, "it needs the attribute 'direction'");
+    const bool left = same_text(choice_attribute(site, "direction", "LEFT RIGHT"), "LEFT");
+    return layer_call(site, left ? "nn.shift_left" : "nn.shift_right", "%s", operand_pair(site, 0));
+}
+
+static const char *translate_shrink(Site *site) {
+    add_real_option(site, "threshold", real_attribute(site, "lambd", 0.5));
+    add_real_option(site, "bias", real_attribute(site, "bias", 0));
+    return call_on_inputs(site, 1);
+}
+
 static const char *translate_relu(Site *site) {
     if (is_float(site->result->dtype)) return translate_unary(site);
     return layer_call(site, "nn.maximum", "%s, 0", input_tensor(site, 0));
@@ -222,6 +243,13 @@ const OnnxOperator onnx_pointwise[] = {
     TEST("Xor", "nn.logical_xor", NULL),
     {"Not", translate_unary, "nn.logical_not", "", .traits = ANY_OPSET},
     {"IsNaN", translate_is_nan, NULL, "", .traits = GIVES_BOOLS},
+    {"IsInf", translate_is_infinite, NULL, "detect_negative detect_positive",
+     .traits = GIVES_BOOLS},
+    BINARY("BitwiseAnd", "nn.bitwise_and", 0, NULL),
+    BINARY("BitwiseOr", "nn.bitwise_or", 0, NULL),
+    BINARY("BitwiseXor", "nn.bitwise_xor", 0, NULL),
+    UNARY("BitwiseNot", "nn.bitwise_not"),
+    {"BitShift", translate_shift, NULL, "direction", BROADCASTS, .more_inputs = 1},
     {"Where", translate_where, NULL, "", BROADCASTS | SELECTS, .more_inputs = 2,
      .fold = fold_where},
     UNARY("Abs", "nn.abs"),
@@ -244,6 +272,9 @@ const OnnxOperator onnx_pointwise[] = {
     UNARY("Sinh", "nn.sinh"),
     UNARY("Cosh", "nn.cosh"),
     UNARY("Tanh", "nn.tanh"),
+    UNARY("Asinh", "nn.asinh"),
+    UNARY("Acosh", "nn.acosh"),
+    UNARY("Atanh", "nn.atanh"),
     UNARY("Sigmoid", "nn.sigmoid"),
     UNARY("Softplus", "nn.softplus"),
     UNARY("Softsign", "nn.softsign"),
@@ -255,6 +286,7 @@ const OnnxOperator onnx_pointwise[] = {
     WITH_ALPHA("HardSigmoid", "nn.hard_sigmoid", " beta"),
     {"Selu", translate_selu, NULL, "alpha gamma", .limits = "`alpha` is not negative."},
     {"ThresholdedRelu", translate_unary, "nn.thresholded_relu", .attributes = "alpha"},
+    {"Shrink", translate_shrink, "shrink", "bias lambd", .traits = IN_FLOATS},
     {"Relu", translate_relu, "nn.relu", .attributes = ""},
     {"LeakyRelu", translate_leaky_relu, .attributes = "alpha"},
     {"PRelu", translate_binary, "prelu", "", .more_inputs = 1},

@@ -1,5 +1,6 @@
 /* Matrix products. */
 #include <math.h>
+#include <string.h>
 
 #include "onnx/site.h"
 
@@ -55,8 +56,26 @@ static const char *translate_gemm(Site *site) {
     return c ? format(site->context, "%s + %s", y, c) : y;
 }
 
+/* The rank is plain to see where the result's term is letters alone. */
+static const char *translate_einsum(Site *site) {
+    Context *context = site->context;
+    const OnnxAttribute *attribute = find_attribute(site, "equation");
+    if (!attribute || attribute->strings.count != 1)
+        refuse_node(site, "it needs the attribute 'equation', as one string");
+    const char *equation = attribute->strings.items[0], *arrow = strstr(equation, "->");
+    site->result->rank = arrow && !strpbrk(arrow, ". \t")
+                             ? (int)smaller((int64_t)strlen(arrow + 2), MAX_RANK)
+                             : UNKNOWN_RANK;
+    Strings operands = {0};
+    for (int i = 0; i < site->node->inputs.count; i++)
+        PUSH(context, operands, input_tensor(site, i));
+    return layer_call(site, "nn.einsum", "%s, %s", lua_string(context, equation),
+                      lua_list(context, operands));
+}
+
 const OnnxOperator onnx_products[] = {
     {"MatMul", translate_matmul, NULL, "", BROADCASTS | TOTALS, .more_inputs = 1},
     {"Gemm", translate_gemm, NULL, "alpha beta transA transB", TOTALS, .more_inputs = 2},
+    {"Einsum", translate_einsum, NULL, "equation", TOTALS, .more_inputs = ANY_NUMBER},
     {0},
 };

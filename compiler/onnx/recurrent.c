@@ -3,50 +3,95 @@
 
 #include "onnx/site.h"
 
-enum { PEEPHOLES = 7 };
+typedef struct {
+    const char *name, *own_name;
+    int parameters; /* how many of alpha and beta it takes */
+    double defaults[2];
+} Activation;
 
-/* Whether each direction has the space-separated `activations`. */
-static bool has_activations(const Site *site, const OnnxAttribute *given, const char *activations) {
-    const Strings wanted = split_words(site->context, activations);
-    for (int i = 0; i < given->strings.count; i++)
-        if (strcasecmp(given->strings.items[i], wanted.items[i % wanted.count]) != 0) return false;
-    return given->strings.count > 0;
+static const Activation *find_activation(const Site *site, const char *name) {
+    static const Activation activations[] = {
+        {"Relu", "relu", 0, {0}},
+        {"Tanh", "tanh", 0, {0}},
+        {"Sigmoid", "sigmoid", 0, {0}},
+        {"Softsign", "softsign", 0, {0}},
+        {"Softplus", "softplus", 0, {0}},
+        {"LeakyRelu", "relu", 1, {0.01}},
+        {"ThresholdedRelu", "thresholded_relu", 1, {1}},
+        {"Elu", "elu", 1, {1}},
+        {"Affine", "affine", 2, {1, 0}},
+        {"ScaledTanh", "scaled_tanh", 2, {1, 1}},
+        {"HardSigmoid", "hard_sigmoid", 2, {0.2, 0.5}},
+    };
+    for (int i = 0; i < COUNT_OF(activations); i++)
+        if (strcasecmp(activations[i].name, name) == 0) return &activations[i];
+    refuse_node(site, "there is no activation named '%s'", printable(site->context, name));
 }
 
-/* Null if the language has no cell with the node's activations. */
-static const char *find_cell(const Site *site) {
-    static const char *const cells[][3] = {{"RNN", "Tanh", "tanh"},
-                                           {"RNN", "Relu", "relu"},
-                                           {"GRU", "Sigmoid Tanh", "gru"},
-                                           {"LSTM", "Sigmoid Tanh Tanh", "lstm"}};
+/* The list `activation_alpha` or `activation_beta`. Each activation that needs one takes the next.
+ */
+typedef struct {
+    const char *option;
+    const Symbol *list;
+    int taken;
+} Parameters;
+
+static const char *format_activation(const Site *site, const char *name, Parameters parameters[2]) {
+    Context *context = site->context;
+    const Activation *activation = find_activation(site, name);
+    Strings parts = {0};
+    PUSH(context, parts, lua_string(context, activation->own_name));
+    for (int i = 0; i < activation->parameters; i++) {
+        Parameters *own = &parameters[i];
+        const bool is_given = own->list && own->taken < own->list->elements.count;
+        const double value = is_given ? own->list->elements.items[own->taken++].number.real
+                                      : activation->defaults[i];
+        PUSH(context, parts, format(context, "%s = %s", own->option, lua_single(context, value)));
+    }
+    return parts.count == 1 ? parts.items[0] : lua_list(context, parts);
+}
+
+/* A list of `each` activations for each direction. */
+static void add_activations(Site *site, int directions, int each) {
     const OnnxAttribute *given = find_attribute(site, "activations");
-    for (int i = 0; i < COUNT_OF(cells); i++)
-        if (same_text(cells[i][0], site->row->name) &&
-            (!given || has_activations(site, given, cells[i][1])))
-            return cells[i][2];
-    return NULL;
+    if (!given) return;
+    if (given->strings.count < directions * each)
+        refuse_node(site, "it needs %d activations, but has %d", directions * each,
+                    given->strings.count);
+    Parameters parameters[] = {{"alpha", numbers_attribute(site, "activation_alpha", F32), 0},
+                               {"beta", numbers_attribute(site, "activation_beta", F32), 0}};
+    Strings lists = {0};
+    for (int direction = 0; direction < directions; direction++) {
+        Strings own = {0};
+        for (int i = 0; i < each; i++)
+            PUSH(site->context, own,
+                 format_activation(site, given->strings.items[direction * each + i], parameters));
+        PUSH(site->context, lists, lua_list(site->context, own));
+    }
+    add_option(site, "activations = %s", lua_list(site->context, lists));
 }
 
-static const char *recurrent_lacks(const Site *site) {
-    if (has_input(site, PEEPHOLES)) return "peepholes";
-    if (integer_attribute(site, "input_forget", 0)) return "coupled input and forget gates";
-    return find_cell(site) ? NULL : "other activations";
-}
-
+/* The row's function is the cell. */
 static const char *translate_recurrent(Site *site) {
-    static const char *const optional_inputs[] = {"bias", "lengths", "h0", "c0"};
+    static const char *const optional_inputs[] = {"bias", "lengths", "h0", "c0", "peepholes"};
     static const char *const results[] = {"y", "h", "c"};
     const char *x = input_tensor(site, 0), *w = input_tensor(site, 1), *r = input_tensor(site, 2);
-    const char *cell = find_cell(site);
+    const char *cell = site->row->function;
+    const bool is_gru = same_text(cell, "gru");
     add_option(site, "cell = \"%s\"", cell);
-    if (same_text(cell, "gru") && !integer_attribute(site, "linear_before_reset", 0))
+    if (is_gru && !integer_attribute(site, "linear_before_reset", 0))
         add_option(site, "reset = \"before\"");
     const char *direction = choice_attribute(site, "direction", "forward reverse bidirectional");
     if (!same_text(direction, "forward")) add_option(site, "%s = true", direction);
-    if (integer_attribute(site, "layout", 0)) add_option(site, "batch_first = true");
-    for (int i = 0; i < COUNT_OF(optional_inputs); i++)
-        if (has_input(site, 3 + i))
-            add_option(site, "%s = %s", optional_inputs[i], input_tensor(site, 3 + i));
+    copy_flag(site, "layout", "batch_first");
+    copy_flag(site, "input_forget", "coupled");
+    if (find_attribute(site, "clip"))
+        add_real_option(site, "clip", real_attribute(site, "clip", 0));
+    add_activations(site, same_text(direction, "bidirectional") ? 2 : 1,
+                    same_text(cell, "lstm") ? 3
+                    : is_gru                ? 2
+                                            : 1);
+    for (int i = 0; i < COUNT_OF(optional_inputs); i++) copy_input(site, 3 + i, optional_inputs[i]);
 
     const char *all = assign(site, *site->result->name ? site->result->name : cell,
                              layer_call(site, "recurrent", "%s, %s, %s", x, w, r));
@@ -56,15 +101,14 @@ static const char *translate_recurrent(Site *site) {
     return NULL;
 }
 
-#define SHARED "activation_alpha activation_beta activations direction hidden_size layout"
+#define SHARED "activation_alpha activation_beta activations clip direction hidden_size layout"
+#define LIMITS "The `alpha` of `Elu`, `HardSigmoid` or `LeakyRelu` is not negative."
 
 const OnnxOperator onnx_recurrent[] = {
-    {"RNN", translate_recurrent, NULL, SHARED, .more_inputs = 5, .lacks = recurrent_lacks,
-     .limits = "`Tanh` or `Relu`, the same in both directions. No `clip`."},
-    {"GRU", translate_recurrent, NULL, SHARED " linear_before_reset", .more_inputs = 5,
-     .lacks = recurrent_lacks, .limits = "The default activations. No `clip`."},
-    {"LSTM", translate_recurrent, NULL, SHARED " input_forget", .more_inputs = PEEPHOLES,
-     .lacks = recurrent_lacks,
-     .limits = "The default activations. No `clip`, `input_forget` or peepholes."},
+    {"RNN", translate_recurrent, "tanh", SHARED, .more_inputs = 5, .limits = LIMITS},
+    {"GRU", translate_recurrent, "gru", SHARED " linear_before_reset", .more_inputs = 5,
+     .limits = LIMITS},
+    {"LSTM", translate_recurrent, "lstm", SHARED " input_forget", .more_inputs = 7,
+     .limits = LIMITS},
     {0},
 };

@@ -5,23 +5,11 @@ static const char *resize_mode(const Site *site) {
     return choice_attribute(site, "mode", "nearest linear bilinear cubic");
 }
 
-static const char *resize_lacks(const Site *site) {
-    if (same_text(resize_mode(site), "cubic")) return "cubic";
-    return integer_attribute(site, "antialias", 0) ? "antialiased" : NULL;
-}
-
 /* An empty tensor stands for an input that is left out. */
 static void add_list_option(Site *site, int index, const char *name, Dtype dtype) {
     Symbol *setting = find_setting(site, index, name, dtype);
     if (setting && listed_count(setting) != 0)
         add_option(site, "%s = %s", name, list_of(site, setting));
-}
-
-static const char *copy_choice(Site *site, const char *attribute, const char *option,
-                               const char *choices) {
-    const char *choice = choice_attribute(site, attribute, choices);
-    add_option(site, "%s = \"%s\"", option, choice);
-    return choice;
 }
 
 static void add_resize_options(Site *site, bool nearest) {
@@ -30,6 +18,10 @@ static void add_resize_options(Site *site, bool nearest) {
     add_list_option(site, -1, "axes", I64);
     if (find_attribute(site, "keep_aspect_ratio_policy"))
         copy_choice(site, "keep_aspect_ratio_policy", "aspect", "stretch not_larger not_smaller");
+    if (!nearest) {
+        copy_flag(site, "antialias", "antialias");
+        copy_flag(site, "exclude_outside", "exclude_outside");
+    }
     if (nearest)
         copy_choice(site, "nearest_mode", "rounding",
                     "round_prefer_floor round_prefer_ceil floor ceil");
@@ -44,6 +36,8 @@ static void add_resize_options(Site *site, bool nearest) {
 
 static const char *translate_resize(Site *site) {
     const bool nearest = same_text(resize_mode(site), "nearest");
+    if (same_text(resize_mode(site), "cubic"))
+        add_real_option(site, "cubic", real_attribute(site, "cubic_coeff_a", -0.75));
     if (site->importer->model->opset >= 11 && same_text(site->row->name, "Resize")) {
         add_resize_options(site, nearest);
     } else {
@@ -58,7 +52,7 @@ const OnnxOperator onnx_resize[] = {
     {"Resize", translate_resize, NULL,
      "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside "
      "extrapolation_value keep_aspect_ratio_policy mode nearest_mode",
-     .more_inputs = 3, .lacks = resize_lacks, .limits = "Not cubic, and not antialiased."},
-    {"Upsample", translate_resize, NULL, "mode scales", .more_inputs = 1, .lacks = resize_lacks},
+     .more_inputs = 3},
+    {"Upsample", translate_resize, NULL, "mode scales", .more_inputs = 1},
     {0},
 };

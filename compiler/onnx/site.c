@@ -59,6 +59,14 @@ const char *choice_attribute(const Site *site, const char *name, const char *cho
     return given;
 }
 
+Dtype type_attribute(const Site *site, const char *name, Dtype fallback) {
+    if (!find_attribute(site, name)) return fallback;
+    const char *lacking =
+        find_onnx_dtype(site->context, integer_attribute(site, name, 0), &fallback);
+    if (lacking) refuse_node(site, "its %s is not supported: %s", name, lacking);
+    return fallback;
+}
+
 bool has_input(const Site *site, int index) {
     return index >= 0 && index < site->node->inputs.count && *site->node->inputs.items[index];
 }
@@ -138,6 +146,11 @@ int listed_count(const Symbol *symbol) {
     return symbol->is_listed ? symbol->elements.count : UNKNOWN_RANK;
 }
 
+int changed_rank(int rank, int sign, int count) {
+    const bool known = rank != UNKNOWN_RANK && count != UNKNOWN_RANK && rank + sign * count >= 0;
+    return known ? rank + sign * count : UNKNOWN_RANK;
+}
+
 const char *axes_from(const Site *site, int64_t first) {
     Context *context = site->context;
     const int rank = input_symbol(site, 0)->rank;
@@ -161,6 +174,26 @@ void add_real_option(Site *site, const char *name, double value) {
     add_option(site, "%s = %s", name, lua_single(site->context, value));
 }
 
+void copy_integer(Site *site, const char *attribute, const char *option) {
+    if (find_attribute(site, attribute))
+        add_option(site, "%s = %" PRId64, option, integer_attribute(site, attribute, 0));
+}
+
+void copy_flag(Site *site, const char *attribute, const char *option) {
+    if (integer_attribute(site, attribute, 0)) add_option(site, "%s = true", option);
+}
+
+const char *copy_choice(Site *site, const char *attribute, const char *option,
+                        const char *choices) {
+    const char *choice = choice_attribute(site, attribute, choices);
+    add_option(site, "%s = \"%s\"", option, choice);
+    return choice;
+}
+
+void copy_input(Site *site, int index, const char *option) {
+    if (has_input(site, index)) add_option(site, "%s = %s", option, input_tensor(site, index));
+}
+
 const char *layer_call(Site *site, const char *function, const char *operands, ...) {
     Context *context = site->context;
     if (!site->is_named && *site->node->name)
@@ -176,6 +209,12 @@ const char *layer_call(Site *site, const char *function, const char *operands, .
     if (site->options.length) append_item(&list, ", ", "{ %s }", site->options.bytes);
     site->options = (Text){.context = context};
     return format(context, "%s(%s)", function, text_string(&list));
+}
+
+const char *call_on_inputs(Site *site, int count) {
+    Strings operands = {0};
+    for (int i = 0; i < count; i++) PUSH(site->context, operands, input_tensor(site, i));
+    return layer_call(site, site->row->function, "%s", join(site->context, operands, ", "));
 }
 
 const char *assign(const Site *site, const char *name, const char *expression) {

@@ -60,6 +60,8 @@ int64_t required_integer(const Site *site, const char *name);
 double real_attribute(const Site *site, const char *name, double fallback);
 /* The attribute, which must be among the space-separated `choices`; by default, the first. */
 const char *choice_attribute(const Site *site, const char *name, const char *choices);
+/* The type that an attribute names by ONNX's number for it. */
+Dtype type_attribute(const Site *site, const char *name, Dtype fallback);
 
 /* Inputs. */
 bool has_input(const Site *site, int index);
@@ -82,14 +84,25 @@ const char *number_in(const Site *site, Symbol *setting);
 bool is_literal_list(const Symbol *symbol);
 /* The length of a listed symbol, or UNKNOWN_RANK. */
 int listed_count(const Symbol *symbol);
+/* A rank that stays unknown if either part is. */
+int changed_rank(int rank, int sign, int count);
 /* The axes of the first input from `first` on, as an `axes` option takes them. */
 const char *axes_from(const Site *site, int64_t first);
 
 /* Results. */
 PRINTF_LIKE(2) void add_option(Site *site, const char *form, ...);
 void add_real_option(Site *site, const char *name, double value);
+/* Each of these gives an attribute to an option. The first does so only if the node has it, and the
+ * second only if it is not 0. The last returns the choice. */
+void copy_integer(Site *site, const char *attribute, const char *option);
+void copy_flag(Site *site, const char *attribute, const char *option);
+const char *copy_choice(Site *site, const char *attribute, const char *option, const char *choices);
+/* Gives input `index` to an option, if the node has it. */
+void copy_input(Site *site, int index, const char *option);
 /* "FUNCTION(OPERANDS, { OPTIONS })". The first such call of a node takes its name. */
 PRINTF_LIKE(3) const char *layer_call(Site *site, const char *function, const char *operands, ...);
+/* The row's function, of the first `count` inputs. */
+const char *call_on_inputs(Site *site, int count);
 /* Adds a statement, and returns the variable that it sets. */
 const char *assign(const Site *site, const char *name, const char *expression);
 bool is_output_read(const Site *site, int index);

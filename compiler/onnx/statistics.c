@@ -89,6 +89,28 @@ static const char *translate_softmax(Site *site) {
     return layer_call(site, site->row->function, "%s", input_tensor(site, 0));
 }
 
+static const char *translate_cumsum(Site *site) {
+    add_option(site, "axis = %s", number_in(site, required_setting(site, 1, "axis", I64)));
+    copy_flag(site, "exclusive", "exclusive");
+    copy_flag(site, "reverse", "reverse");
+    return call_on_inputs(site, 1);
+}
+
+static const char *translate_lp_normalization(Site *site) {
+    const int64_t p = integer_attribute(site, "p", 2);
+    if (p != 1 && p != 2) refuse_node(site, "its p must be 1 or 2, not %" PRId64, p);
+    add_option(site, "axes = %" PRId64, integer_attribute(site, "axis", -1));
+    return layer_call(site, "normalize", "%s, \"norm%d\"", input_tensor(site, 0), (int)p);
+}
+
+static const char *translate_standardize(Site *site) {
+    Symbol *axes = numbers_attribute(site, "axes", I64);
+    if (!axes || listed_count(axes))
+        add_option(site, "axes = %s", axes ? list_of(site, axes) : "{ 0, 2, 3 }");
+    add_real_option(site, "epsilon", real_attribute(site, "epsilon", 1e-9));
+    return call_on_inputs(site, 1);
+}
+
 static double epsilon(const Site *site) { return real_attribute(site, "epsilon", 1e-5); }
 
 static void add_epsilon(Site *site) { add_real_option(site, "epsilon", epsilon(site)); }
@@ -131,9 +153,7 @@ static const char *translate_layer_norm(Site *site) {
     const char *x = input_tensor(site, 0);
     const char *axes = axes_from(site, integer_attribute(site, "axis", -1));
     if (is_output_read(site, 1) || is_output_read(site, 2)) {
-        Dtype dtype = F32;
-        if (find_onnx_dtype(context, integer_attribute(site, "stash_type", 1), &dtype))
-            refuse_node(site, "its stash_type is not supported");
+        const Dtype dtype = type_attribute(site, "stash_type", F32);
         const char *both =
             assign(site, format(context, "%s_moments", site->result->name),
                    format(context, "moments(%s, %s, %s)", lua_cast(context, x, dtype), axes,
@@ -189,6 +209,11 @@ const OnnxOperator onnx_statistics[] = {
     {"ArgMax", translate_position, "max", .attributes = "axis keepdims select_last_index"},
     {"Softmax", translate_softmax, "nn.softmax", .attributes = "axis"},
     {"LogSoftmax", translate_softmax, "nn.log_softmax", .attributes = "axis"},
+    {"Hardmax", translate_softmax, "hardmax", .attributes = "axis"},
+    {"CumSum", translate_cumsum, "nn.cumsum", "exclusive reverse", TOTALS, .more_inputs = 1},
+    {"LpNormalization", translate_lp_normalization, NULL, "axis p", .traits = ANY_OPSET},
+    {"MeanVarianceNormalization", translate_standardize, "standardize",
+     .attributes = "axes epsilon"},
     {"BatchNormalization", translate_batch_norm, NULL, "epsilon momentum spatial training_mode",
      .more_inputs = 4, .lacks = batch_norm_lacks, .limits = "Training mode only from opset 14."},
     {"LayerNormalization", translate_layer_norm, NULL, "axis epsilon stash_type", .more_inputs = 2},

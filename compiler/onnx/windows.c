@@ -98,7 +98,7 @@ static const char *translate_deconv(Site *site) {
     return layer_call(site, "deconv_to_size", "%s", operands);
 }
 
-static const char *translate_pool(Site *site) {
+static void add_pool_options(Site *site) {
     const Strings window = space_attribute(site, "kernel_shape", 1);
     if (!window.count) refuse_node(site, "it needs the attribute 'kernel_shape'");
     site->result->rank = window.count + 2;
@@ -111,12 +111,42 @@ static const char *translate_pool(Site *site) {
     add_padding(site, lua_list(site->context, window));
     if (integer_attribute(site, "ceil_mode", 0) && same_text(auto_pad(site), "NOTSET"))
         add_option(site, "ceil = true");
-    if (integer_attribute(site, "count_include_pad", 0)) add_option(site, "count_pad = true");
-    return layer_call(site, site->row->function, "%s", input_tensor(site, 0));
 }
 
-static const char *max_pool_lacks(const Site *site) {
-    return is_output_read(site, 1) ? "pooling indices" : NULL;
+static const char *translate_pool(Site *site) {
+    add_pool_options(site);
+    copy_flag(site, "count_include_pad", "count_pad");
+    copy_integer(site, "p", "p");
+    return call_on_inputs(site, 1);
+}
+
+static const char *translate_max_pool(Site *site) {
+    if (is_output_read(site, 1)) {
+        Site indices = *site;
+        indices.is_named = true; /* The name is left for the maxima. */
+        add_pool_options(&indices);
+        copy_flag(&indices, "storage_order", "column_major");
+        const char *call = layer_call(&indices, "max_pool_indices", "%s", input_tensor(site, 0));
+        define_output(site, 1, assign(site, site->node->outputs.items[1], call), I64,
+                      site->result->rank);
+    }
+    return is_output_read(site, 0) ? translate_pool(site) : NULL;
+}
+
+static const char *translate_global_lp_pool(Site *site) {
+    add_option(site, "p = %" PRId64, integer_attribute(site, "p", 2));
+    return call_on_inputs(site, 1);
+}
+
+static const char *translate_col2im(Site *site) {
+    const char *x = input_tensor(site, 0);
+    Symbol *size = required_setting(site, 1, "image_shape", I64);
+    site->result->rank = changed_rank(listed_count(size), 1, 2);
+    add_option(site, "window = %s", list_of(site, required_setting(site, 2, "block_shape", I64)));
+    copy_per_axis(site, "strides", "stride", "1");
+    copy_per_axis(site, "dilations", "dilation", "1");
+    add_explicit_padding(site);
+    return layer_call(site, "col2im", "%s, %s", x, list_of(site, size));
 }
 
 static const char *translate_global_pool(Site *site) {
@@ -133,8 +163,12 @@ const OnnxOperator onnx_windows[] = {
      .more_inputs = 2, .limits = SPACE_LIMIT},
     {"AveragePool", translate_pool, "nn.avg_pool", WINDOW " ceil_mode count_include_pad",
      .limits = SPACE_LIMIT},
-    {"MaxPool", translate_pool, "nn.max_pool", WINDOW " ceil_mode storage_order", IN_FLOATS,
-     .lacks = max_pool_lacks, .limits = SPACE_LIMIT " No indices."},
+    {"MaxPool", translate_max_pool, "nn.max_pool", WINDOW " ceil_mode storage_order", IN_FLOATS,
+     .limits = SPACE_LIMIT},
+    {"LpPool", translate_pool, "nn.lp_pool", WINDOW " ceil_mode p", .limits = SPACE_LIMIT},
+    {"Col2Im", translate_col2im, NULL, "dilations pads strides", TOTALS, .more_inputs = 2,
+     .limits = SPACE_LIMIT " No `bool`."},
+    {"GlobalLpPool", translate_global_lp_pool, "global_lp_pool", .attributes = "p"},
     {"GlobalAveragePool", translate_global_pool, "mean", "", .traits = ANY_OPSET},
     {"GlobalMaxPool", translate_global_pool, "max", "", .traits = ANY_OPSET},
     {0},

@@ -17,11 +17,6 @@ static double read_bound(const Call *call, const char *name, double fallback) {
     return read_real(call, name, fallback, -INFINITY, INFINITY);
 }
 
-static Node *clip(Graph *graph, Node *x, double low, double high) {
-    if (low > -INFINITY) x = value_by(graph, F_LARGER, low, x);
-    return high < INFINITY ? value_by(graph, F_SMALLER, high, x) : x;
-}
-
 static Value build_plain(Call *call) {
     return tensor_value(unary(call->graph, call->operation->function, read_x(call)));
 }
@@ -47,6 +42,22 @@ static Value build_pow(Call *call) {
     require(call, "exponent");
     return tensor_value(
         by_value(call->graph, F_POW, read_x(call), read_bound(call, "exponent", 1)));
+}
+
+static double read_finite(const Call *call, const char *name, double fallback) {
+    return read_real(call, name, fallback, -DBL_MAX, DBL_MAX);
+}
+
+static Value build_affine(Call *call) {
+    Node *scaled = by_value(call->graph, F_MUL, read_x(call), read_finite(call, "alpha", 1));
+    return tensor_value(by_value(call->graph, F_ADD, scaled, read_finite(call, "beta", 0)));
+}
+
+static Value build_scaled_tanh(Call *call) {
+    Graph *graph = call->graph;
+    Node *curve =
+        unary(graph, F_TANH, by_value(graph, F_MUL, read_x(call), read_finite(call, "beta", 1)));
+    return tensor_value(by_value(graph, F_MUL, curve, read_finite(call, "alpha", 1)));
 }
 
 static Value build_relu(Call *call) {
@@ -118,7 +129,7 @@ static Value build_swish(Call *call) {
 static Value build_hard_sigmoid(Call *call) {
     Graph *graph = call->graph;
     Node *scaled = value_by(graph, F_MUL, read_alpha(call, 0.2), read_x(call));
-    const double beta = read_real(call, "beta", 0.5, -DBL_MAX, DBL_MAX);
+    const double beta = read_finite(call, "beta", 0.5);
     return tensor_value(clip(graph, by_value(graph, F_ADD, scaled, beta), 0, 1));
 }
 
@@ -169,6 +180,11 @@ const Operator activation_operators[] = {
     PLAIN("sinh", F_SINH),
     PLAIN("cosh", F_COSH),
     PLAIN("tanh", F_TANH),
+    PLAIN("asinh", F_ASINH),
+    PLAIN("acosh", F_ACOSH),
+    PLAIN("atanh", F_ATANH),
+    WITH("affine", build_affine, "alpha beta"),
+    WITH("scaled_tanh", build_scaled_tanh, "alpha beta"),
     WITH("pow", build_pow, "exponent"),
     WITH("relu", build_relu, "alpha upper_bound"),
     WITH("thresholded_relu", build_thresholded_relu, "alpha"),

@@ -183,8 +183,11 @@ Shape read_shape(const Call *call, const char *name) {
     return shape;
 }
 
-int read_axis(const Call *call, int rank) {
-    const Value value = has(call, "axis") ? given(call, "axis") : (Value){INTEGER, .integer = 0};
+int read_axis(const Call *call, int rank) { return read_axis_or(call, rank, 0); }
+
+int read_axis_or(const Call *call, int rank, int fallback) {
+    const Value value =
+        has(call, "axis") ? given(call, "axis") : (Value){INTEGER, .integer = fallback};
     return to_axis(call, "axis", value, rank);
 }
 

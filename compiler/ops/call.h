@@ -60,6 +60,7 @@ Dtype read_dtype(const Call *call, const char *name);
 Shape read_shape(const Call *call, const char *name);
 /* The options `axis` (0 by default) and `axes`. */
 int read_axis(const Call *call, int rank);
+int read_axis_or(const Call *call, int rank, int fallback);
 Axes read_axes(const Call *call, int rank, Axes fallback);
 
 void require(const Call *call, const char *name);

@@ -39,6 +39,13 @@ static Value build_gather(Call *call) {
     return tensor_value(gather(call->graph, x, indices, axis));
 }
 
+Function read_scatter_function(const Call *call, Dtype dtype) {
+    static const Function of_numbers[] = {F_NONE, F_ADD, F_MUL, F_MIN, F_MAX};
+    static const Function of_bools[] = {F_NONE, F_OR, F_AND, F_AND, F_OR};
+    const int choice = read_choice(call, "reduce", "none sum prod min max");
+    return dtype == BOOL ? of_bools[choice] : of_numbers[choice];
+}
+
 static Value build_scatter(Call *call) {
     Node *x = read_tensor(call, "x");
     const int axis = read_axis(call, x->shape.rank);
@@ -47,11 +54,11 @@ static Value build_scatter(Call *call) {
     Shape shape = x->shape;
     shape.size[axis] = indices->shape.size[0];
     Node *values = broadcast(call->graph, read_broadcast(call, "values", x->dtype, shape), shape);
-    return tensor_value(scatter(call->graph, F_NONE, x, indices, values, axis));
+    const Function function = read_scatter_function(call, x->dtype);
+    return tensor_value(scatter(call->graph, function, x, indices, values, axis));
 }
 
-/* For `count` positions along an axis, each of which costs the library eight bytes. */
-static int64_t *new_table(const Graph *graph, int64_t count) {
+int64_t *new_table(const Graph *graph, int64_t count) {
     enum { LONGEST_TABLE = 1 << 24 };
     if (count > LONGEST_TABLE)
         refuse(graph, "it would compute %" PRId64 " positions along one axis; the limit is %d",
@@ -163,7 +170,7 @@ static Value build_resize(Call *call) {
 
 const Operator index_operators[] = {
     {"gather", build_gather, "x indices", .options = "axis"},
-    {"scatter", build_scatter, "x indices values", .options = "axis"},
+    {"scatter", build_scatter, "x indices values", .options = "axis reduce"},
     {"pad", build_pad, "x", .options = "pad mode value"},
     {"resize", build_resize, "x", .options = "size mode align_corners"},
     {0},

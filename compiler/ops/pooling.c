@@ -1,4 +1,5 @@
 /* Pooling is a reduction over a view of every window, and im2col is that view itself. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -37,25 +38,38 @@ static void refuse_empty_windows(const Call *call, const Node *x, const Window *
     }
 }
 
-/* All of a window's gradient goes to its first maximum. */
-static void max_pool_rule(Graph *graph, Node *y, Node *dy, Node **gradients) {
+/* Which tap of each window is the first maximum, for the node that `window_maxima` gives. */
+static Node *is_first_maximum(Graph *graph, Node *y) {
     Node *windows = y->input[1];
     Node *real = literal(graph, BOOL, windows->input[0]->shape, (Number){.whole = true});
     real = view(graph, real, windows->shape, windows->coordinates);
     Node *first = first_extreme(graph, windows, y, y->axes, real);
     Node *position = positions(graph, first->dtype, windows->shape, y->axes);
-    gradients[1] = where_else_zero(graph, binary(graph, F_EQUAL, position, first), dy);
+    return binary(graph, F_EQUAL, position, first);
 }
 
-static Node *max_pool(const Call *call, Node *x) {
+static void max_pool_rule(Graph *graph, Node *y, Node *dy, Node **gradients) {
+    gradients[1] = where_else_zero(graph, is_first_maximum(graph, y), dy);
+}
+
+/* With the axes of the taps still there, at size 1. */
+static Node *window_maxima(const Call *call, Node *x) {
     Graph *graph = call->graph;
     const Window window = read_own_window(call, x, true);
     refuse_empty_windows(call, x, &window);
     const Axes taps = tap_axes(&window);
     Node *windows = windows_of(graph, x, &window, -INFINITY);
-    Node *y = with_rule(graph, reduce(graph, F_MAX, windows, taps), max_pool_rule, single(&windows),
-                        taps);
-    return reshape(graph, y, remove_axes(y->shape, taps));
+    return with_rule(graph, reduce(graph, F_MAX, windows, taps), max_pool_rule, single(&windows),
+                     taps);
+}
+
+static Node *without_axes(Graph *graph, Node *x, Axes axes) {
+    return reshape(graph, x, remove_axes(x->shape, axes));
+}
+
+static Node *max_pool(const Call *call, Node *x) {
+    Node *y = window_maxima(call, x);
+    return without_axes(call->graph, y, y->axes);
 }
 
 static Node *average_pool(const Call *call, Node *x) {
@@ -77,11 +91,36 @@ static Node *average_pool(const Call *call, Node *x) {
         windows_of(graph, literal(graph, x->dtype, ones, number_of(1, F64)), &counted, 0);
     Node *y = multiply(graph, sum(graph, windows_of(graph, x, &window, 0), taps),
                        value_by(graph, F_DIV, 1, sum(graph, present, taps)));
-    return reshape(graph, y, remove_axes(y->shape, taps));
+    return without_axes(graph, y, taps);
 }
 
 static Value build_max_pool(Call *call) {
     return tensor_value(max_pool(call, read_floats(call, "x")));
+}
+
+static Value build_max_pool_index(Call *call) {
+    Graph *graph = call->graph;
+    Node *x = read_floats(call, "x"), *y = window_maxima(call, x);
+    const Node *windows = y->input[1];
+    const Axes space = axis_range(2, x->shape.rank);
+    Node *places = positions(graph, index_type(count_over(x->shape, space)), x->shape, space);
+    places = view(graph, places, windows->shape, windows->coordinates);
+    Node *index = sum(graph, where_else_zero(graph, is_first_maximum(graph, y), places), y->axes);
+    return tensor_value(cast(graph, without_axes(graph, index, y->axes), I64));
+}
+
+static Value build_lp_pool(Call *call) {
+    Graph *graph = call->graph;
+    Node *x = read_floats(call, "x");
+    const Window window = read_own_window(call, x, true);
+    const Axes taps = tap_axes(&window);
+    const double p = read_real(call, "p", 2, 1, DBL_MAX);
+    Node *powers = by_value(graph, F_POW, unary(graph, F_ABS, x), p);
+    Node *total =
+        without_axes(graph, sum(graph, windows_of(graph, powers, &window, 0), taps), taps);
+    Node *root = p == 2 ? unary(graph, F_SQRT, total) : by_value(graph, F_POW, total, 1 / p);
+    /* The select makes the gradient 0 at the origin, where the root has no slope. */
+    return tensor_value(where_else_zero(graph, by_value(graph, F_NOT_EQUAL, total, 0), root));
 }
 
 static Value build_avg_pool(Call *call) {
@@ -103,20 +142,41 @@ static Value build_avg_pool_backward(Call *call) {
     return backward(call, average_pool(call, x), x);
 }
 
-static Value build_im2col(Call *call) {
-    Node *x = read_tensor(call, "x");
+/* Every window of `x`, as [N, C, *taps, *positions], and in `columns` that shape as a matrix's. */
+static Node *windows_by_tap(const Call *call, Node *x, Shape *columns) {
     const Window window = read_own_window(call, x, false);
-    Node *windows = windows_of(call->graph, x, &window, 0);
-    int order[MAX_RANK] = {0, 1};
-    for (int axis = 0; axis < window.rank; axis++) {
-        order[2 + axis] = 2 + window.rank + axis;
-        order[2 + window.rank + axis] = 2 + axis;
+    const Node *windows = windows_of(call->graph, x, &window, 0);
+    *columns =
+        (Shape){3,
+                {x->shape.size[0], count_over(windows->shape, axis_bit(1) | tap_axes(&window)),
+                 count_over(windows->shape, axis_range(2, 2 + window.rank))}};
+    Shape shape = windows->shape;
+    Coordinates swapped = same_coordinates(), at;
+    for (int i = 0; i < 2 * window.rank; i++) {
+        const int other = 2 + (i + window.rank) % (2 * window.rank);
+        shape.size[other] = windows->shape.size[2 + i];
+        swapped.of[2 + i] = variable(other);
     }
-    const Shape shape = {3,
-                         {x->shape.size[0],
-                          count_over(windows->shape, axis_bit(1) | tap_axes(&window)),
-                          count_over(windows->shape, axis_range(2, 2 + window.rank))}};
-    return tensor_value(reshape(call->graph, transpose(call->graph, windows, order), shape));
+    for (int axis = 0; axis < x->shape.rank; axis++)
+        at.of[axis] = substitute(&windows->coordinates[axis], swapped.of, shape.rank);
+    return view(call->graph, x, shape, at.of);
+}
+
+static Value build_im2col(Call *call) {
+    Shape columns;
+    Node *windows = windows_by_tap(call, read_tensor(call, "x"), &columns);
+    return tensor_value(reshape(call->graph, windows, columns));
+}
+
+static Value build_col2im(Call *call) {
+    Graph *graph = call->graph;
+    Node *x = read_summable(call, "x");
+    Node *image = literal(graph, x->dtype, read_shape(call, "shape"), (Number){0});
+    Shape columns;
+    const Node *windows = windows_by_tap(call, image, &columns);
+    require_shape(call, "x", x, columns);
+    return tensor_value(
+        view_adjoint(graph, reshape(graph, x, windows->shape), image->shape, windows->coordinates));
 }
 
 #define WINDOW_OPTIONS "window stride dilation pad"
@@ -124,9 +184,12 @@ static Value build_im2col(Call *call) {
 const Operator pooling_operators[] = {
     {"max_pool", build_max_pool, "x", .options = WINDOW_OPTIONS " ceil"},
     {"avg_pool", build_avg_pool, "x", .options = WINDOW_OPTIONS " ceil count_pad"},
+    {"lp_pool", build_lp_pool, "x", .options = WINDOW_OPTIONS " ceil p"},
+    {"max_pool_index", build_max_pool_index, "x", .options = WINDOW_OPTIONS " ceil"},
     {"max_pool_backward", build_max_pool_backward, "x dy", .options = WINDOW_OPTIONS " ceil"},
     {"avg_pool_backward", build_avg_pool_backward, "dy",
      .options = WINDOW_OPTIONS " ceil count_pad shape"},
     {"im2col", build_im2col, "x", .options = WINDOW_OPTIONS},
+    {"col2im", build_col2im, "x", .options = WINDOW_OPTIONS " shape"},
     {0},
 };

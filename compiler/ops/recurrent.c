@@ -1,6 +1,7 @@
 /* Recurrent layers. All steps' inputs are multiplied at once, so that only the recurrent product
  * and the gates are in the loop. The backward direction is the forward one on flipped sequences. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "graph/build.h"
@@ -11,16 +12,24 @@
 typedef enum { CELL_RELU, CELL_TANH, CELL_GRU, CELL_LSTM } Cell;
 static const int gate_counts[] = {1, 1, 3, 4};
 
+/* A cell has an activation for each of these that it needs. A plain one has only the first. */
+typedef enum { FOR_GATES, FOR_CANDIDATE, FOR_OUTPUT, MOST_ACTIVATIONS } Purpose;
+static const char *const default_activations[] = {"relu", "tanh", "sigmoid tanh",
+                                                  "sigmoid tanh tanh"};
+
 typedef struct {
     Graph *graph;
     Cell cell;
     bool resets_before; /* whether a GRU resets the state itself, and not its product with R */
+    bool is_coupled;    /* whether an LSTM forgets as much as it takes in */
+    double clip;
     int64_t hidden;
     Node *active; /* [T, N, 1]: whether a step is within its sequence; null if all are */
 } Network;
 
 typedef struct {
-    Node *w, *r, *bw, *br; /* all but `r` may be null */
+    Node *w, *r, *bw, *br, *p;          /* all but `r` may be null */
+    Call activations[MOST_ACTIVATIONS]; /* each lacks only its operand */
 } Weights;
 
 typedef struct {
@@ -31,14 +40,38 @@ static Node *gate(const Network *network, Node *gates, int index) {
     return slice(network->graph, gates, 1, index * network->hidden, network->hidden, 1);
 }
 
-static State step_lstm(const Network *network, Node *gates, Node *c) {
+static Node *activate(const Weights *weights, Purpose purpose, Node *x) {
+    Call call = call_with(&weights->activations[purpose], "x", tensor_value(x));
+    return call.operation->build(&call).tensor;
+}
+
+static Node *open_gate(const Network *network, const Weights *weights, Purpose purpose, Node *x) {
+    return activate(weights, purpose, clip(network->graph, x, -network->clip, network->clip));
+}
+
+/* The input, forget or output gate, which may look at the cell `c` through a peephole. */
+static Node *lstm_gate(const Network *network, const Weights *weights, Node *gates, int index,
+                       Node *c) {
     Graph *graph = network->graph;
-    Node *open[4];
-    for (int i = 0; i < 4; i++)
-        open[i] = unary(graph, i == 2 ? F_TANH : F_SIGMOID, gate(network, gates, i));
-    Node *kept = multiply(graph, open[1], c);
-    c = add(graph, kept, multiply(graph, open[0], open[2]));
-    return (State){multiply(graph, open[3], unary(graph, F_TANH, c)), c};
+    Node *x = gate(network, gates, index);
+    if (weights->p) {
+        Node *peephole =
+            slice(graph, weights->p, 0, smaller(index, 2) * network->hidden, network->hidden, 1);
+        x = add(graph, x, multiply(graph, peephole, c));
+    }
+    return open_gate(network, weights, FOR_GATES, x);
+}
+
+static State step_lstm(const Network *network, const Weights *weights, Node *gates, Node *c) {
+    Graph *graph = network->graph;
+    Node *taken = lstm_gate(network, weights, gates, 0, c);
+    Node *kept = network->is_coupled ? value_by(graph, F_SUB, 1, taken)
+                                     : lstm_gate(network, weights, gates, 1, c);
+    Node *fresh = open_gate(network, weights, FOR_CANDIDATE, gate(network, gates, 2));
+    kept = multiply(graph, kept, c);
+    c = add(graph, kept, multiply(graph, taken, fresh));
+    Node *shown = lstm_gate(network, weights, gates, 3, c);
+    return (State){multiply(graph, shown, activate(weights, FOR_OUTPUT, c)), c};
 }
 
 /* R h + br, for `count` gates from `first` on. */
@@ -56,12 +89,13 @@ static Node *step_gru(const Network *network, const Weights *weights, Node *inpu
     Node *recurrent = state_terms(network, weights, h, 0, network->resets_before ? 2 : 3);
     Node *open[2]; /* the reset gate and the update gate */
     for (int i = 0; i < 2; i++)
-        open[i] = unary(graph, F_SIGMOID,
-                        add(graph, gate(network, input, i), gate(network, recurrent, i)));
+        open[i] = open_gate(network, weights, FOR_GATES,
+                            add(graph, gate(network, input, i), gate(network, recurrent, i)));
     Node *remembered = network->resets_before
                            ? state_terms(network, weights, multiply(graph, open[0], h), 2, 1)
                            : multiply(graph, open[0], gate(network, recurrent, 2));
-    Node *fresh = unary(graph, F_TANH, add(graph, gate(network, input, 2), remembered));
+    Node *fresh =
+        open_gate(network, weights, FOR_CANDIDATE, add(graph, gate(network, input, 2), remembered));
     return add(graph, fresh, multiply(graph, open[1], subtract(graph, h, fresh)));
 }
 
@@ -69,10 +103,8 @@ static State step(const Network *network, const Weights *weights, Node *input, S
     Graph *graph = network->graph;
     if (network->cell == CELL_GRU) return (State){step_gru(network, weights, input, state.h), NULL};
     Node *gates = add(graph, matmul(graph, state.h, swap_last_axes(graph, weights->r)), input);
-    if (network->cell == CELL_LSTM) return step_lstm(network, gates, state.c);
-    return (State){network->cell == CELL_TANH ? unary(graph, F_TANH, gates)
-                                              : value_by(graph, F_LARGER, 0, gates),
-                   NULL};
+    if (network->cell == CELL_LSTM) return step_lstm(network, weights, gates, state.c);
+    return (State){open_gate(network, weights, FOR_GATES, gates), NULL};
 }
 
 /* What each step's gates get from x and from the biases that need not wait for the state. */
@@ -115,9 +147,41 @@ static Node *run_direction(const Network *network, const Weights *weights, Node 
     return network->active ? where_else_zero(graph, network->active, y) : y;
 }
 
+static Value layer_field(const Call *call, int index, const char *name) {
+    return field_of(given(call, "layers").table->items.items[index].table, name);
+}
+
+/* From a name, or a table of a name and its options. */
+static Call read_cell_activation(const Call *call, Value value, Dtype dtype) {
+    Call activation = *call;
+    activation.dtype = dtype;
+    activation.given = value.kind == TABLE ? *value.table : (Table){0};
+    const Table options = activation.given;
+    activation = call_with(&activation, "activation",
+                           options.items.count == 1 ? options.items.items[0] : value);
+    activation.operation = read_activation(&activation);
+    EACH (field, options.fields)
+        if (!has_word(activation.operation->options, field->name))
+            refuse(call->graph, "the activation %s has no option '%s'", activation.operation->name,
+                   printable(call->context, field->name));
+    return activation;
+}
+
+static void read_activations(const Call *call, Cell cell, int index, Weights *weights) {
+    const Strings defaults = split_words(call->context, default_activations[cell]);
+    const char *path = format(call->context, "layers[%d].activations", index + 1);
+    const Call layer = call_with(call, path, layer_field(call, index, "activations"));
+    for (int i = 0; i < defaults.count; i++) {
+        const Value value = has(&layer, path)
+                                ? read_list(&layer, path, defaults.count)->items.items[i]
+                                : (Value){STRING, .string = defaults.items[i]};
+        weights->activations[i] = read_cell_activation(call, value, weights->r->dtype);
+    }
+}
+
 static Node *read_weight(const Call *call, int index, const char *name, Dtype dtype,
                          const Shape *shape) {
-    const Value value = field_of(given(call, "layers").table->items.items[index].table, name);
+    const Value value = layer_field(call, index, name);
     if (value.kind == NIL && !same_text(name, "r")) return NULL;
     const char *path = format(call->context, "layers[%d].%s", index + 1, name);
     Node *node = to_typed(call, path, value, dtype);
@@ -136,6 +200,9 @@ static Weights read_weights(const Call *call, const Network *network, int index,
     weights.r = read_weight(call, index, "r", x->dtype, &(Shape){2, {rows, network->hidden}});
     weights.bw = read_weight(call, index, "bw", x->dtype, &(Shape){1, {rows}});
     weights.br = read_weight(call, index, "br", x->dtype, &(Shape){1, {rows}});
+    weights.p = read_weight(call, index, "p", x->dtype, &(Shape){1, {3 * network->hidden}});
+    if (weights.p && network->cell != CELL_LSTM) refuse(call->graph, "only an LSTM has peepholes");
+    read_activations(call, network->cell, index, &weights);
     if (!weights.w && (!first || x->shape.size[2] != network->hidden))
         refuse(call->graph,
                "layers[%d] has no w; only a first layer may skip it, and only if x %s "
@@ -144,6 +211,8 @@ static Weights read_weights(const Call *call, const Network *network, int index,
     return weights;
 }
 
+#define LAYER_FIELDS "w, r, bw, br, p and activations"
+
 static int count_entries(const Call *call, int directions) {
     const Table *layers = read_list(call, "layers", -1);
     if (!layers->items.count || layers->items.count % directions)
@@ -151,10 +220,10 @@ static int count_entries(const Call *call, int directions) {
                layers->items.count, directions);
     EACH (entry, layers->items) {
         if (entry->kind != TABLE || entry->table->items.count)
-            refuse_value(call, "each of layers", "a table of w, r, bw and br", *entry);
+            refuse_value(call, "each of layers", "a table of " LAYER_FIELDS, *entry);
         EACH (field, entry->table->fields)
-            if (!has_word("w r bw br", field->name))
-                refuse(call->graph, "a layer holds w, r, bw and br, not '%s'",
+            if (!has_word("w r bw br p activations", field->name))
+                refuse(call->graph, "a layer holds " LAYER_FIELDS ", not '%s'",
                        printable(call->context, field->name));
     }
     return layers->items.count;
@@ -167,6 +236,10 @@ static Network read_network(const Call *call, const Node *x) {
     read_choice(call, "algorithm", "auto direct");
     if (network.cell != CELL_LSTM && has(call, "c0")) refuse(graph, "only an LSTM takes c0");
     if (network.cell != CELL_GRU && has(call, "reset")) refuse(graph, "only a GRU takes reset");
+    if (network.cell != CELL_LSTM && has(call, "coupled"))
+        refuse(graph, "only an LSTM takes coupled");
+    network.is_coupled = read_flag(call, "coupled");
+    network.clip = read_real(call, "clip", INFINITY, 0, INFINITY);
     network.resets_before = read_choice(call, "reset", "after before") == 1;
     network.hidden = read_weight(call, 0, "r", x->dtype, NULL)->shape.size[1];
     if (has(call, "lengths")) {
@@ -223,6 +296,6 @@ static Value build_rnn(Call *call) {
 
 const Operator recurrent_operators[] = {
     {"rnn", build_rnn, "x layers",
-     .options = "cell reset bidirectional h0 c0 lengths dropout state algorithm"},
+     .options = "cell reset coupled clip bidirectional h0 c0 lengths dropout state algorithm"},
     {0},
 };

@@ -190,15 +190,13 @@ static Value build_shape(Call *call) {
 }
 
 static Value build_values(Call *call) {
-    enum { MOST_ELEMENTS = 1 << 24 };
     Node *x = read_tensor(call, "x");
     if (x->stage != STAGE_BUILD)
         refuse(call->graph, "x depends on an argument of the kernel, so its values are not known");
-    const Nodes sources = reachable(call->graph, single(&x), 0);
-    EACH (source, sources)
-        if (count_of((*source)->shape) > MOST_ELEMENTS)
-            refuse(call->graph, "it would work out a tensor of shape %s; the limit is %d elements",
-                   format_shape(call->context, (*source)->shape), MOST_ELEMENTS);
+    const Node *large = too_large_to_evaluate(call->graph, single(&x));
+    if (large)
+        refuse(call->graph, "it would work out a tensor of shape %s; the limit is %d elements",
+               format_shape(call->context, large->shape), LARGEST_EVALUATED);
     const Evaluation evaluation = evaluate(call->graph, single(&x), NULL);
     if (evaluation.bad_index) refuse(call->graph, "x depends on an index that is out of range");
     Table *list = NEW(call->context, Table);

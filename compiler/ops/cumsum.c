@@ -1,0 +1,61 @@
+/* Running sums, by a blocked scan: the sums within each short block, plus the running sum of the
+ * blocks before it. The work is linear, and the code grows with the logarithm of the length. */
+#include "graph/build.h"
+#include "graph/view.h"
+#include "ops/operator.h"
+
+enum { BLOCK = 16 };
+
+/* Later elements are left out by a select, since a product with 0 would let a NaN through. */
+static Node *sums_within_block(Graph *graph, Node *x, int axis) {
+    Node *terms = insert_axis(graph, x, axis);
+    Shape square = collapse_axes(terms->shape, ~0U);
+    square.size[axis] = square.size[axis + 1] = x->shape.size[axis];
+    Node *counts = binary(graph, F_LESS_EQUAL, positions(graph, I32, square, axis_bit(axis + 1)),
+                          positions(graph, I32, square, axis_bit(axis)));
+    Node *sums = sum(graph, where_else_zero(graph, counts, terms), axis_bit(axis + 1));
+    return reshape(graph, sums, x->shape);
+}
+
+/* One place later, after a zero. */
+static Node *delayed(Graph *graph, Node *x, int axis) {
+    return slice(graph, x, axis, -1, x->shape.size[axis], 1);
+}
+
+static Node *running_sums(Graph *graph, Node *x, int axis) {
+    const int64_t size = x->shape.size[axis];
+    if (size <= BLOCK) return sums_within_block(graph, x, axis);
+    Node *blocks = unflatten(graph, x, axis, divide_up(size, BLOCK), BLOCK);
+    Node *totals = pick(graph, sum(graph, blocks, axis_bit(axis + 1)), axis + 1, 0);
+    Node *before = delayed(graph, running_sums(graph, totals, axis), axis);
+    Node *sums = add(graph, sums_within_block(graph, blocks, axis + 1),
+                     insert_axis(graph, before, axis + 1));
+    return slice(graph, join_axes(graph, sums, axis, axis + 2), axis, 0, size, 1);
+}
+
+static Node *cumsum(Graph *graph, Node *x, int axis);
+
+/* The running sum from the other end. */
+static void cumsum_rule(Graph *graph, Node *y, Node *dy, Node **gradients) {
+    gradients[1] =
+        flip(graph, cumsum(graph, flip(graph, dy, y->axes), last_axis(y->axes)), y->axes);
+}
+
+static Node *cumsum(Graph *graph, Node *x, int axis) {
+    return with_rule(graph, running_sums(graph, x, axis), cumsum_rule, single(&x), axis_bit(axis));
+}
+
+static Value build_cumsum(Call *call) {
+    Graph *graph = call->graph;
+    Node *x = read_summable(call, "x");
+    const int axis = read_axis_or(call, x->shape.rank, -1);
+    const Axes reversed = read_flag(call, "reverse") ? axis_bit(axis) : 0;
+    Node *sums = cumsum(graph, flip(graph, x, reversed), axis);
+    if (read_flag(call, "exclusive")) sums = delayed(graph, sums, axis);
+    return tensor_value(flip(graph, sums, reversed));
+}
+
+const Operator cumsum_operators[] = {
+    {"cumsum", build_cumsum, "x", .options = "axis exclusive reverse"},
+    {0},
+};
