@@ -22,8 +22,17 @@ static const char *translate_gather_nd(Site *site) {
     return call_on_inputs(site, 2);
 }
 
+static const char *translate_scatter_mean(Site *site) {
+    if (site->result->dtype == BOOL) refuse_node(site, "bools have no mean");
+    const char *x = input_tensor(site, 0), *indices = input_tensor(site, 1);
+    if (has_word(site->row->attributes, "axis"))
+        add_option(site, "axis = %" PRId64, integer_attribute(site, "axis", 0));
+    return layer_call(site, "scatter_mean", "%s, %s, %s", x, indices, input_tensor(site, 2));
+}
+
 static const char *translate_scatter(Site *site) {
-    const char *reduction = choice_attribute(site, "reduction", "none add mul min max");
+    const char *reduction = choice_attribute(site, "reduction", "none add mul min max mean");
+    if (same_text(reduction, "mean")) return translate_scatter_mean(site);
     if (same_text(reduction, "add")) reduction = "sum";
     if (same_text(reduction, "mul")) reduction = "prod";
     copy_integer(site, "axis", "axis");

@@ -33,12 +33,25 @@ static const char *output_type(const Site *site, int rank) {
     return dtypes[site->result->dtype].name;
 }
 
-/* The row's function is the list of the window's coefficients. */
-static const char *translate_window(Site *site) {
+static const char *cosine_window(Site *site, const char *coefficients) {
     const char *size = number_in(site, required_setting(site, 0, "size", I64));
     if (!integer_attribute(site, "periodic", 1)) add_option(site, "symmetric = true");
-    return layer_call(site, "cosine_window", "\"%s\", %s, %s", output_type(site, 1), size,
-                      site->row->function);
+    return layer_call(site, "cosine_window", "\"%s\", %s, { %s }", output_type(site, 1), size,
+                      coefficients);
+}
+
+static const char *translate_hann(Site *site) { return cosine_window(site, "0.5, -0.5"); }
+static const char *translate_blackman(Site *site) {
+    return cosine_window(site, "0.42, -0.5, 0.08");
+}
+
+/* Opset 29 made the coefficients attributes, and gave them other defaults. */
+static const char *translate_hamming(Site *site) {
+    Context *context = site->context;
+    if (site->importer->model->opset < 29) return cosine_window(site, "25 / 46, -21 / 46");
+    return cosine_window(site, format(context, "%s, %s",
+                                      lua_single(context, real_attribute(site, "alpha", 0.54)),
+                                      lua_single(context, -real_attribute(site, "beta", 0.46))));
 }
 
 static const char *translate_mel(Site *site) {
@@ -50,15 +63,14 @@ static const char *translate_mel(Site *site) {
     return layer_call(site, "mel_matrix", "\"%s\"", output_type(site, 2));
 }
 
-#define WINDOW(name, coefficients)                                                                 \
-    { name, translate_window, coefficients, .attributes = "output_datatype periodic" }
+#define WINDOW "output_datatype periodic"
 
 const OnnxOperator onnx_signals[] = {
     {"DFT", translate_dft, "dft", "axis inverse onesided", .more_inputs = 2},
     {"STFT", translate_stft, "stft", "onesided", .more_inputs = 3},
-    WINDOW("HannWindow", "{ 0.5, -0.5 }"),
-    WINDOW("HammingWindow", "{ 25 / 46, -21 / 46 }"),
-    WINDOW("BlackmanWindow", "{ 0.42, -0.5, 0.08 }"),
+    {"HannWindow", translate_hann, .attributes = WINDOW},
+    {"HammingWindow", translate_hamming, .attributes = WINDOW " alpha beta"},
+    {"BlackmanWindow", translate_blackman, .attributes = WINDOW},
     {"MelWeightMatrix", translate_mel, NULL, "output_datatype", .more_inputs = 4},
     {0},
 };

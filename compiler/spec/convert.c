@@ -5,7 +5,7 @@
 #include "spec/interpreter.h"
 
 /* As deep as options go: the options, `pad`, and a pair in it. Anything deeper may be a cycle. */
-enum { DEEPEST_TABLE = 3 };
+enum { DEEPEST_TABLE = 4 };
 /* What Lua's auxiliary functions may use without asking. */
 enum { AUXILIARY_SLOTS = 5 };
 

@@ -1,5 +1,27 @@
 -- Operators that take or give the indices of elements.
 
+---The mean of each element of x and the values that land on it: by nn.scatter_elements if there is
+---an `axis`, and otherwise by nn.scatter_nd. Each term is divided first, so that no sum overflows.
+---@param x nn.Tensor
+---@param indices nn.Tensor
+---@param values nn.Tensor
+---@param options? { axis: integer?, name: string? }
+---@return nn.Tensor
+local function scatter_mean(x, indices, values, options)
+  local axis, name, dtype = options and options.axis, options and options.name, x:dtype()
+  local function total(start, terms)
+    local scatter = axis and nn.scatter_elements or nn.scatter_nd
+    return scatter(start, indices, terms, { axis = axis, reduce = "sum" })
+  end
+  local counts = total(nn.fill("i64", x:shape(), 1), 1)
+  local own = (axis and nn.gather_elements or nn.gather_nd)(counts, indices, { axis = axis })
+  local wide = dtype == "f64" and "f64" or dtype:find("f") and "f32" or "i64"
+  x, values = x:cast(wide), values:cast(wide)
+  local mean = wide ~= "i64" and total(x / counts:cast(wide), values / own:cast(wide))
+    or total(x // counts, values // own) + total(x % counts, values % own) // counts
+  return mean:cast(dtype, { name = name })
+end
+
 ---`cache` with `update` written along `axis`, from a position in `starts` for each batch entry.
 ---@param cache nn.Tensor
 ---@param update nn.Tensor
