@@ -157,4 +157,14 @@ Node *join_axes(Graph *graph, Node *x, int first, int end) {
     return reshape(graph, x, shape);
 }
 
+/* Axes can be joined only in memory. A reshape back would cancel that, but a view does not. */
+Node *in_row_major_order(Graph *graph, Node *x) {
+    const Shape shape = x->shape;
+    x = join_axes(graph, x, 0, shape.rank);
+    for (int axis = 0; axis < shape.rank - 1; axis++)
+        x = unflatten(graph, x, axis, shape.size[axis],
+                      count_over(shape, axis_range(axis + 1, shape.rank)));
+    return reshape(graph, x, shape);
+}
+
 Node *as_matrix(Graph *graph, Node *x) { return join_axes(graph, x, 0, x->shape.rank - 1); }

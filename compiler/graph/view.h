@@ -45,6 +45,8 @@ Node *insert_axis(Graph *graph, Node *x, int axis);
 Node *unflatten(Graph *graph, Node *x, int axis, int64_t outer, int64_t inner);
 /* With one axis in place of those from `first` up to but not including `end`. */
 Node *join_axes(Graph *graph, Node *x, int first, int end);
+/* The same tensor, which the planner will keep in row-major order. That may cost a copy. */
+Node *in_row_major_order(Graph *graph, Node *x);
 /* With all axes but the last merged into one. */
 Node *as_matrix(Graph *graph, Node *x);
 

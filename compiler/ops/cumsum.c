@@ -6,15 +6,16 @@
 
 enum { BLOCK = 16 };
 
-/* Later elements are left out by a select, since a product with 0 would let a NaN through. */
+/* A product with a triangle of ones. CHAIN's 0 hides a later element even if that is NaN. */
 static Node *sums_within_block(Graph *graph, Node *x, int axis) {
     Node *terms = insert_axis(graph, x, axis);
     Shape square = collapse_axes(terms->shape, ~0U);
     square.size[axis] = square.size[axis + 1] = x->shape.size[axis];
     Node *counts = binary(graph, F_LESS_EQUAL, positions(graph, I32, square, axis_bit(axis + 1)),
                           positions(graph, I32, square, axis_bit(axis)));
-    Node *sums = sum(graph, where_else_zero(graph, counts, terms), axis_bit(axis + 1));
-    return reshape(graph, sums, x->shape);
+    terms =
+        binary(graph, is_float(x->dtype) ? F_CHAIN : F_MUL, cast(graph, counts, x->dtype), terms);
+    return reshape(graph, sum(graph, terms, axis_bit(axis + 1)), x->shape);
 }
 
 /* One place later, after a zero. */

@@ -107,7 +107,11 @@ static Value build_grid_sample(Call *call) {
         weight = weight ? multiply(graph, weight, taps.weight) : taps.weight;
     }
     weight = retype(graph, cast(graph, weight, working_type(x->dtype)), x->dtype);
-    Node *pixels = gather_at(graph, move_axis(graph, x, 1, rank - 1), coordinates);
+    Node *image = move_axis(graph, x, 1, rank - 1);
+    /* A copy with the channels together pays once there are as many taps as pixels. */
+    if (count_of(weight->shape) >= count_over(x->shape, ~axis_bit(1)))
+        image = in_row_major_order(graph, image);
+    Node *pixels = gather_at(graph, image, coordinates);
     /* A tap outside the image reads some pixel, which its weight of 0 must hide even if NaN. */
     Node *terms = binary(graph, F_CHAIN, insert_axis(graph, weight, rank), pixels);
     shape.size[rank - 1] = x->shape.size[1];

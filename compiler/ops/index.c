@@ -159,8 +159,14 @@ static Value build_resize(Call *call) {
     require(call, "size");
     int64_t sizes[MAX_RANK] = {0};
     read_per_axis(call, "size", x->shape.rank - 2, 1, sizes + 2);
-    for (int axis = 2; axis < x->shape.rank; axis++) {
-        if (x->shape.size[axis] == sizes[axis]) continue;
+    /* A pass along an outer axis moves whole rows, so it is the one to have most elements: first
+     * of the axes that shrink, and last of those that grow. */
+    const int space = x->shape.rank - 2;
+    for (int pass = 0; pass < 2 * space; pass++) {
+        const bool shrinks = pass < space;
+        const int axis = 2 + (shrinks ? pass : 2 * space - 1 - pass);
+        if (shrinks ? x->shape.size[axis] <= sizes[axis] : x->shape.size[axis] == sizes[axis])
+            continue;
         if (x->shape.size[axis] == 0) refuse(call->graph, "axis %d of x is empty", axis);
         x = linear ? resize_linear(call->graph, x, axis, sizes[axis], align_corners)
                    : resize_nearest(call->graph, x, axis, sizes[axis]);
