@@ -8,14 +8,14 @@ enum { BLOCK = 16 };
 
 /* A product with a triangle of ones. CHAIN's 0 hides a later element even if that is NaN. */
 static Node *sums_within_block(Graph *graph, Node *x, int axis) {
-    Node *terms = insert_axis(graph, x, axis);
+    Node *terms = insert_axis(graph, x, axis + 1);
     Shape square = collapse_axes(terms->shape, ~0U);
     square.size[axis] = square.size[axis + 1] = x->shape.size[axis];
-    Node *counts = binary(graph, F_LESS_EQUAL, positions(graph, I32, square, axis_bit(axis + 1)),
-                          positions(graph, I32, square, axis_bit(axis)));
+    Node *counts = binary(graph, F_LESS_EQUAL, positions(graph, I32, square, axis_bit(axis)),
+                          positions(graph, I32, square, axis_bit(axis + 1)));
     terms =
         binary(graph, is_float(x->dtype) ? F_CHAIN : F_MUL, cast(graph, counts, x->dtype), terms);
-    return reshape(graph, sum(graph, terms, axis_bit(axis + 1)), x->shape);
+    return reshape(graph, sum(graph, terms, axis_bit(axis)), x->shape);
 }
 
 /* One place later, after a zero. */

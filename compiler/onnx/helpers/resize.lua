@@ -113,10 +113,13 @@ local function interpolate(x, a, options)
   local dtype = x:dtype() == "f64" and "f64" or "f32"
   local terms = x:cast(dtype):gather(nn.constant("i64", { #sources }, sources), { axis = a.axis })
     * along_axis(x, a, "f64", weights):cast(dtype)
-  local shape = x:shape()
+  local shape, split, summed = x:shape(), {}, 0
   shape[a.axis + 1] = a.new
-  table.insert(shape, a.axis + 2, taps)
-  return terms:reshape(shape):sum { axes = a.axis + 1 }
+  for i, size in ipairs(shape) do -- Axes of size 1 make room for that of the taps.
+    if size ~= 1 then split[#split + 1] = size end
+    if i == a.axis + 1 then split[#split + 1], summed = taps, #split end
+  end
+  return terms:reshape(split):sum { axes = summed }:reshape(shape)
 end
 
 ---Positions outside the old axis give `options.outside`, if there is one.
@@ -202,6 +205,9 @@ local function resize(x, options)
     local mode = rounding and "nearest" or "linear"
     return x:resize { size = size, mode = mode, align_corners = corners, name = options.name }
   end
+  -- As in nn.resize, the passes with the most elements are along the outer axes.
+  local function turn(a) return a.new < a.old and a.axis or 2 * x:rank() - a.axis end
+  table.sort(changed, function(a, b) return turn(a) < turn(b) end)
   local y = x
   for _, a in ipairs(changed) do y = resize_axis(y, a, options) end
   return y:cast(x:dtype(), { name = options.name })
