@@ -34,6 +34,7 @@ nn = {}
 ---| "abs"|"neg"|"reciprocal"|"sqrt"|"exp"|"log"|"erf"|"ceil"|"floor"|"round"|"sin"|"cos"|"tan"
 ---| "asin"|"acos"|"atan"|"sinh"|"cosh"|"tanh"|"pow"|"relu"|"thresholded_relu"|"clip"|"elu"|"celu"
 ---| "gelu"|"sigmoid"|"softplus"|"softsign"|"swish"|"mish"|"hard_sigmoid"|"hard_swish"
+---| "asinh"|"acosh"|"atanh"|"affine"|"scaled_tanh"
 
 ---@class nn.LayerOptions
 ---@field name? string For `nncc inspect` and `--set`; unique in the kernel.
@@ -193,6 +194,47 @@ function nn.trunc_div(a, b, options) end
 ---@return nn.Tensor
 function nn.fmod(a, b, options) end
 
+---The bits that are set in both integers.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.bitwise_and(a, b, options) end
+
+---The bits that are set in either integer.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.bitwise_or(a, b, options) end
+
+---The bits in which the integers differ.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.bitwise_xor(a, b, options) end
+
+---An integer with every bit inverted.
+---@param a nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.bitwise_not(a, options) end
+
+---The integer `a`, shifted left by `b` bits.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.shift_left(a, b, options) end
+
+---The integer `a`, shifted right by `b` bits. It keeps its sign.
+---@param a nn.Operand
+---@param b nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.shift_right(a, b, options) end
+
 ---`a ^ b`.
 ---@param a nn.Operand
 ---@param b nn.Operand
@@ -343,6 +385,9 @@ function nn.iota(dtype, count, options) end
 ---@class nn.HardSigmoidOptions: nn.AlphaOptions
 ---@field beta? number 0.5 by default.
 
+---@class nn.AlphaBetaOptions: nn.AlphaOptions
+---@field beta? number
+
 ---@class nn.ActivationOptions: nn.PowOptions, nn.ReluOptions, nn.ClipOptions, nn.GeluOptions
 ---@field beta? number
 
@@ -459,6 +504,36 @@ function nn.cosh(x, options) end
 ---@param options? nn.LayerOptions
 ---@return nn.Tensor
 function nn.tanh(x, options) end
+
+---The inverse hyperbolic sine.
+---@param x nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.asinh(x, options) end
+
+---The inverse hyperbolic cosine.
+---@param x nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.acosh(x, options) end
+
+---The inverse hyperbolic tangent.
+---@param x nn.Operand
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.atanh(x, options) end
+
+---`alpha x + beta`, with 1 and 0 by default.
+---@param x nn.Operand
+---@param options? nn.AlphaBetaOptions
+---@return nn.Tensor
+function nn.affine(x, options) end
+
+---`alpha tanh(beta x)`. Both are 1 by default.
+---@param x nn.Operand
+---@param options? nn.AlphaBetaOptions
+---@return nn.Tensor
+function nn.scaled_tanh(x, options) end
 
 ---`x ^ exponent`.
 ---@param x nn.Operand
@@ -596,6 +671,9 @@ function nn.relu_grad(x, dy, options) end
 ---@class nn.WindowOptions: nn.StepOptions
 ---@field window nn.PerAxis
 
+---@class nn.Col2ImOptions: nn.WindowOptions
+---@field shape nn.Shape Of the result.
+
 ---@class nn.LinearOptions: nn.LayerOptions
 ---@field bias? nn.Tensor `[out]`.
 
@@ -666,6 +744,12 @@ function nn.deconv_backward_bias(dy, options) end
 ---@return nn.Tensor
 function nn.im2col(x, options) end
 
+---Adds each column back into its window of an image: the adjoint of `im2col`.
+---@param x nn.Tensor
+---@param options nn.Col2ImOptions
+---@return nn.Tensor
+function nn.col2im(x, options) end
+
 ---The matrix product, with NumPy's rules for vectors and batches.
 ---@param a nn.Tensor
 ---@param b nn.Tensor
@@ -680,10 +764,20 @@ function nn.matmul(a, b, options) end
 ---@return nn.Tensor
 function nn.linear(x, w, options) end
 
+---A sum of products in Einstein's notation, such as `"bij,bjk->bik"`.
+---@param equation string
+---@param operands nn.Tensor|nn.Tensor[]
+---@param options? nn.LayerOptions
+---@return nn.Tensor
+function nn.einsum(equation, operands, options) end
+
 -- Pooling, softmax and reductions
 
 ---@class nn.MaxPoolOptions: nn.WindowOptions
 ---@field ceil? boolean Keeps a last partial window.
+
+---@class nn.LpPoolOptions: nn.MaxPoolOptions
+---@field p? number 2 by default.
 
 ---@class nn.AvgPoolOptions: nn.MaxPoolOptions
 ---@field count_pad? boolean Counts the padding in the divisor.
@@ -705,6 +799,18 @@ function nn.linear(x, w, options) end
 ---@param options nn.MaxPoolOptions
 ---@return nn.Tensor
 function nn.max_pool(x, options) end
+
+---Where the first maximum of each window lies, counted through the space axes in row-major order.
+---@param x nn.Tensor
+---@param options nn.MaxPoolOptions
+---@return nn.Tensor
+function nn.max_pool_index(x, options) end
+
+---The p-norm of each window.
+---@param x nn.Tensor
+---@param options nn.LpPoolOptions
+---@return nn.Tensor
+function nn.lp_pool(x, options) end
 
 ---The mean of each window.
 ---@param x nn.Tensor
@@ -771,6 +877,28 @@ function nn.reduce(x, op, options) end
 ---@param options? nn.ReduceOptions
 ---@return nn.Tensor
 function nn.reduce_index(x, op, options) end
+
+---@class nn.CumsumOptions: nn.LayerOptions
+---@field axis? integer The last by default.
+---@field exclusive? boolean Leaves each element out of its own sum.
+---@field reverse? boolean Sums from the end.
+
+---The running sum along an axis.
+---@param x nn.Tensor
+---@param options? nn.CumsumOptions
+---@return nn.Tensor
+function nn.cumsum(x, options) end
+
+---@class nn.TopKOptions: nn.LayerOptions
+---@field axis? integer The last by default.
+---@field smallest? boolean
+
+---The `k` largest elements along an axis, in order, and where they lie.
+---@param x nn.Tensor
+---@param k integer
+---@param options? nn.TopKOptions
+---@return { values: nn.Tensor, indices: nn.Tensor }
+function nn.top_k(x, k, options) end
 
 ---`nn.reduce(x, "sum")`.
 ---@param x nn.Tensor
@@ -877,10 +1005,14 @@ function nn.dropout_backward(dy, mask, options) end
 ---@field r nn.Tensor `[gates * H, H]`.
 ---@field bw? nn.Tensor `[gates * H]`.
 ---@field br? nn.Tensor `[gates * H]`.
+---@field p? nn.Tensor `[3 * H]`: the peepholes of an LSTM's gates i, f and o.
+---@field activations? (nn.Activation|table)[] Each is a name, or a table of a name and its options.
 
 ---@class nn.RnnOptions: nn.LayerOptions
 ---@field cell "relu"|"tanh"|"gru"|"lstm"
 ---@field reset? "after"|"before" Whether a GRU resets `r h + br` (the default) or `h` itself.
+---@field coupled? boolean Makes an LSTM's forget gate 1 minus its input gate.
+---@field clip? number Bounds the magnitude of what enters each gate's activation.
 ---@field bidirectional? boolean Each layer then has two entries, forward and backward.
 ---@field h0? nn.Tensor `[entries, N, H]`, zero by default.
 ---@field c0? nn.Tensor Likewise, for an LSTM.
@@ -919,6 +1051,22 @@ function nn.rnn(x, layers, options) end
 ---@field pad (number|number[])[] For each axis, a number or `{ before, after }`.
 ---@field mode? "constant"|"edge"|"reflect"|"wrap"
 ---@field value? nn.Operand 0 by default.
+
+---@alias nn.ScatterReduction "none"|"sum"|"prod"|"min"|"max"
+
+---@class nn.ScatterOptions: nn.AxisOptions
+---@field reduce? nn.ScatterReduction How values combine with what they land on.
+
+---@class nn.GatherNdOptions: nn.LayerOptions
+---@field batch_rank? integer How many first axes `x` and `indices` share.
+
+---@class nn.ScatterNdOptions: nn.GatherNdOptions
+---@field reduce? nn.ScatterReduction How values combine with what they land on.
+
+---@class nn.GridSampleOptions: nn.LayerOptions
+---@field mode? "linear"|"nearest"|"cubic"
+---@field padding? "zeros"|"border"|"reflection"
+---@field align_corners? boolean
 
 ---@class nn.ResizeOptions: nn.LayerOptions
 ---@field size nn.PerAxis
@@ -987,15 +1135,79 @@ function nn.gather(x, indices, options) end
 ---@param x nn.Tensor
 ---@param indices nn.Tensor
 ---@param values nn.Operand
----@param options? nn.AxisOptions
+---@param options? nn.ScatterOptions
 ---@return nn.Tensor
 function nn.scatter(x, indices, values, options) end
+
+---One element for each index, as by PyTorch's `gather`.
+---@param x nn.Tensor
+---@param indices nn.Tensor
+---@param options? nn.AxisOptions
+---@return nn.Tensor
+function nn.gather_elements(x, indices, options) end
+
+---`x` with the elements replaced that `gather_elements` would read.
+---@param x nn.Tensor
+---@param indices nn.Tensor
+---@param values nn.Operand
+---@param options? nn.ScatterOptions
+---@return nn.Tensor
+function nn.scatter_elements(x, indices, values, options) end
+
+---The slices whose coordinates lie along the last axis of `indices`.
+---@param x nn.Tensor
+---@param indices nn.Tensor
+---@param options? nn.GatherNdOptions
+---@return nn.Tensor
+function nn.gather_nd(x, indices, options) end
+
+---`x` with the slices replaced that `gather_nd` would read.
+---@param x nn.Tensor
+---@param indices nn.Tensor
+---@param values nn.Operand
+---@param options? nn.ScatterNdOptions
+---@return nn.Tensor
+function nn.scatter_nd(x, indices, values, options) end
 
 ---Resamples the axes after the first two, as PyTorch's `interpolate` does.
 ---@param x nn.Tensor
 ---@param options nn.ResizeOptions
 ---@return nn.Tensor
 function nn.resize(x, options) end
+
+---Samples `x` at the points of `grid`, as PyTorch's `grid_sample` does.
+---@param x nn.Tensor
+---@param grid nn.Tensor
+---@param options? nn.GridSampleOptions
+---@return nn.Tensor
+function nn.grid_sample(x, grid, options) end
+
+-- Fourier transforms
+
+---@class nn.FourierOptions: nn.LayerOptions
+---@field length? integer Of each transform.
+---@field complex? boolean The last axis of `x` holds real and imaginary parts.
+---@field onesided? boolean The spectrum has only its first `length // 2 + 1` bins.
+
+---@class nn.DftOptions: nn.FourierOptions
+---@field axis? integer The last by default, not counting that of the parts.
+---@field inverse? boolean
+
+---@class nn.StftOptions: nn.FourierOptions
+---@field stride integer The samples from one frame's start to the next one's.
+---@field window? nn.Tensor Multiplies each frame.
+
+---The discrete Fourier transform along an axis. A last axis holds the parts of the result.
+---@param x nn.Tensor
+---@param options? nn.DftOptions
+---@return nn.Tensor
+function nn.dft(x, options) end
+
+---The transform of each frame of `[..., samples]`, as `[..., frames, bins, 2]`.
+---@param x nn.Tensor
+---@param options nn.StftOptions
+---@return nn.Tensor
+function nn.stft(x, options) end
 
 -- Gradients
 

@@ -14,7 +14,7 @@ end
 
 local with_defaults = [[
   abs neg reciprocal sqrt exp log erf ceil floor round
-  sin cos tan asin acos atan sinh cosh tanh
+  sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
   relu thresholded_relu elu celu gelu sigmoid softplus softsign swish mish hard_sigmoid hard_swish
 ]]
 for name in with_defaults:gmatch("%S+") do
@@ -27,6 +27,7 @@ define("clip", "clip", { min = -1.5, max = 2 })
 define("elu_small", "elu", { alpha = 0.3 })
 define("celu_small", "celu", { alpha = 0.3 })
 define("gelu_tanh", "gelu", { approximate = "tanh" })
+define("scaled_tanh", "scaled_tanh", { alpha = 1.7159, beta = 2 / 3 })
 define("swish_steep", "swish", { alpha = 1.702 })
 define("swish_shallow", "swish", { alpha = 3 / 1024 })
 define("pow_square", "pow", { exponent = 2 })

@@ -64,6 +64,10 @@ static double gelu_tanh(double x) {
     ROW(sinh, 0, sinh(x))                                                                          \
     ROW(cosh, 0, cosh(x))                                                                          \
     ROW(tanh, 0, tanh(x))                                                                          \
+    ROW(asinh, 0, asinh(x))                                                                        \
+    ROW(acosh, 0, acosh(x))                                                                        \
+    ROW(atanh, 0, atanh(x))                                                                        \
+    ROW(scaled_tanh, 0, 1.7159 * tanh(2.0 / 3 * x))                                                \
     ROW(pow_square, 0, pow(x, 2))                                                                  \
     ROW(pow_root, 0, pow(x, 0.5))                                                                  \
     ROW(pow_fraction, 0, pow(x, -1.5))                                                             \

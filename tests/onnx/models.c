@@ -178,6 +178,7 @@ int main(void) {
     scratch_path("");
     for_each_case("tests/onnx/operators.txt", check_values);
     for_each_case("tests/onnx/refusals.txt", check_refusal);
+    for_each_case("tests/onnx/operator_refusals.txt", check_refusal);
     for_each_case("tests/onnx/operators.txt", check_damage);
     test_long_chain();
     test_costly_files();

@@ -84,6 +84,8 @@ for _, activation in ipairs({
   { "cos" }, { "atan" }, { "sinh" }, { "cosh" }, { "tanh" }, { "relu" }, { "thresholded_relu" },
   { "elu" }, { "celu" }, { "gelu" }, { "sigmoid" }, { "softplus" }, { "softsign" }, { "swish" },
   { "mish" }, { "hard_sigmoid" }, { "hard_swish" },
+  { "asinh" }, { "acosh", low = 1.5 }, { "atanh", low = -0.9, high = 0.9 },
+  { "affine", { alpha = -2, beta = 1 } }, { "scaled_tanh", { alpha = 2, beta = 0.5 } },
   { "reciprocal", low = 0.5 }, { "sqrt", low = 0.5 }, { "log", low = 0.5 },
   { "tan", low = -1, high = 1 }, { "asin", low = -0.9, high = 0.9 },
   { "acos", low = -0.9, high = 0.9 },
@@ -136,6 +138,7 @@ for name, shapes in pairs({
   check(name .. "_backward_bias", { shapes.y }, nn[name .. "_backward_bias"])
 end
 check("im2col", { IMAGES }, calling("im2col", { window = { 3, 2 }, stride = 2, pad = 1 }))
+check("col2im", { { 1, 4, 3 } }, calling("col2im", { window = 2, stride = 2, shape = { 1, 2, 7 } }))
 
 check_twice("matmul", { MATRIX, { 4, 2 } }, nn.matmul)
 check("matmul of batches", { { 2, 1, 3, 4 }, { 3, 4, 2 } }, nn.matmul)
@@ -144,7 +147,18 @@ check("matmul of a batch and a vector", { CUBE, { 4 } }, nn.matmul)
 check("linear", { CUBE, { 5, 4 }, { 5 } }, function(x, w, bias)
   return nn.linear(x, w, { bias = bias })
 end)
+check("einsum", { { 3, 3, 2 }, CUBE, { 4 } }, function(...)
+  return nn.einsum("iij,jkl,l->ki", { ... })
+end)
 
+check("dft", { { 66 } }, calling("dft", { onesided = true }))
+check("one-sided inverse dft", { { 4, 2 } },
+  calling("dft", { inverse = true, onesided = true, complex = true }))
+check_twice("stft", { { 2, 11 }, { 4 } }, function(x, window)
+  return nn.stft(x, { window = window, stride = 3 })
+end)
+
+check("lp_pool", { CUBE }, calling("lp_pool", { window = 3, stride = 1, pad = 1, p = 3 }))
 for _, name in ipairs({ "max_pool", "avg_pool" }) do
   check_twice(name, { IMAGES }, calling(name, { window = 2 }))
   check("overlapping " .. name, { IMAGES },
@@ -190,6 +204,10 @@ end
 check_twice("norm2 of rows", { MATRIX }, calling("reduce", "norm2", { axes = 1, keep_dims = true }))
 check("nn.mean", { MATRIX }, nn.mean)
 check_twice("prod of rows", { MATRIX }, calling("reduce", "prod", { axes = 1 }))
+check_twice("cumsum", { { 2, 19 } }, nn.cumsum)
+check("exclusive reverse cumsum", { MATRIX },
+  calling("cumsum", { axis = 0, exclusive = true, reverse = true }))
+check("top_k", { CUBE }, calling("top_k", 2, { axis = 1 }))
 
 local function stream() return nn.constant("i64", { 2 }, { 7, 3 }) end
 check("dropout", { MATRIX }, function(x) return nn.dropout(x, stream(), { p = 0.3 }) end)
@@ -207,6 +225,10 @@ for cell, gates in pairs({ relu = 1, tanh = 1, gru = 3, lstm = 4 }) do
 end
 check("gru reset before", { { 3, 2, 2 }, { 6, 2 }, { 6 }, { 1, 2, 2 } }, function(x, r, br, h0)
   return nn.rnn(x, { { r = r, br = br } }, { cell = "gru", reset = "before", h0 = h0 })
+end)
+check("lstm with peepholes", { { 3, 2, 2 }, { 8, 2 }, { 6 } }, function(x, r, p)
+  local activations = { "hard_sigmoid", "softsign", { "elu", alpha = 0.5 } }
+  return nn.rnn(x, { { r = r, p = p, activations = activations } }, { cell = "lstm", clip = 0.75 })
 end)
 check("stacked bidirectional rnn", { { 4, 3, 2 }, { 8, 4 }, { 8, 2 } }, function(x, w, r)
   return nn.rnn(x, { { r = r }, { r = -r }, { w = w, r = r }, { w = -w, r = r } }, {
@@ -238,6 +260,26 @@ end)
 check_twice("scatter", { MATRIX, { 3, 3 } }, function(x, values)
   return nn.scatter(x, integers(1, -1, 1), values, { axis = 1 })
 end)
+for _, reduce in ipairs({ "sum", "prod", "min", "max" }) do
+  check("scatter by " .. reduce, { MATRIX, { 3, 3 } }, function(x, values)
+    return nn.scatter(x, integers(1, -1, 1), values, { axis = 1, reduce = reduce })
+  end)
+end
+check("elements", { MATRIX, { 2, 2 } }, function(x, values)
+  local indices = integers(2, 0, -1, 1):reshape({ 2, 2 })
+  return { nn.gather_elements(x, indices), nn.scatter_elements(x, indices, values) }
+end)
+for kind, list in pairs({ scattered = { 1, 2, 0, 1, 1, 0 }, sliced = { 1, 0, 1, 1, 1, 2 } }) do
+  check(kind .. " coordinates", { CUBE, MATRIX }, function(x, values)
+    local indices = nn.constant("i32", { 3, 2 }, list)
+    return { nn.gather_nd(x, indices), nn.scatter_nd(x, indices, values) }
+  end)
+end
+for mode, padding in pairs({ linear = "zeros", nearest = "border", cubic = "reflection" }) do
+  check(mode .. " grid_sample", { { 1, 2, 3, 4 }, { 1, 2, 3, 2 } }, function(x, grid)
+    return nn.grid_sample(x, 1.5 * grid, { mode = mode, padding = padding })
+  end)
+end
 check("nearest resize", { IMAGES }, calling("resize", { size = { 3, 9 } }))
 check("linear resize", { IMAGES }, calling("resize", { size = { 3, 9 }, mode = "linear" }))
 check("aligned resize", { CUBE },
@@ -247,6 +289,7 @@ cases.add(function()
   census.require_operators_except([[
     param weight inout scalar load output update rank dim iota lt le ge eq ne logical_and logical_or
     logical_xor logical_not reduce_index stop_gradient apply_gradient_descent input values
+    bitwise_and bitwise_or bitwise_xor bitwise_not shift_left shift_right max_pool_index
   ]])
 end)
 cases.define_kernels()

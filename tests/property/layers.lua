@@ -32,6 +32,65 @@ function recipes.linear()
   return nn.linear(x, w, { bias = bias }), { growth = math.sqrt(x:dim(-1)) }
 end
 
+-- Each axis of `a` is summed, kept, or shared with the other operand, which has an axis of its own.
+function recipes.einsum()
+  local a = summable(pool.take({ types = "number", ranks = { 1, 5 }, filled = true }))
+  local left, right, result, shape, terms = "", "z", "z", { choose.size(4) }, 1
+  for axis = 0, a:rank() - 1 do
+    left = left .. string.char(("a"):byte() + axis)
+  end
+  for _, axis in ipairs(choose.order(a:rank())) do
+    local letter = left:sub(axis + 1, axis + 1)
+    if choose.chance(0.6) then
+      right, shape[#shape + 1] = right .. letter, a:dim(axis)
+    end
+    if choose.chance(0.5) then
+      result = choose.one({ result .. letter, letter .. result })
+    else
+      terms = terms * a:dim(axis)
+    end
+  end
+  local equation = ("%s,%s->%s"):format(left, right, result)
+  return nn.einsum(equation, { a, pool.shaped(a:dtype(), shape) }),
+    { growth = math.sqrt(terms), frail = true }
+end
+
+function recipes.dft()
+  local x = pool.take({ ranks = { 1, 5 }, filled = true, limit = 4000 })
+  local axis = math.random(x:rank()) - 1
+  local length = x:dim(axis) + choose.one({ 0, 0, 3 })
+  local options = { axis = axis, length = length, onesided = choose.chance(0.5) }
+  local spectrum = nn.dft(x, options)
+  options.inverse, options.complex = true, true
+  return { spectrum, nn.dft(spectrum, options) }, { growth = math.sqrt(length), frail = true }
+end
+
+function recipes.stft()
+  local x = pool.take({ ranks = { 1, 4 }, filled = true, limit = 4000 })
+  local length = math.random(x:dim(-1))
+  return nn.stft(x, {
+    length = length,
+    stride = math.random(length // 4 + 1, length + 1),
+    window = choose.chance(0.5) and pool.parameter(x:dtype(), { length }) or nil,
+    onesided = choose.chance(0.5),
+  }), { growth = math.sqrt(length), frail = true }
+end
+
+function recipes.cumsum()
+  local x = summable(pool.take({ types = "number", ranks = { 1, 8 } }))
+  local axis = math.random(x:rank()) - 1
+  local options = { axis = axis, exclusive = choose.chance(0.3), reverse = choose.chance(0.3) }
+  return nn.cumsum(x, options), { growth = math.sqrt(x:dim(axis)), frail = true }
+end
+
+function recipes.top_k()
+  local x = pool.take({ types = "number", ranks = { 1, 8 }, exact = true })
+  local axis = math.random(x:rank()) - 1
+  local k = math.min(choose.size(x:dim(axis)), x:dim(axis))
+  local top = nn.top_k(x, k, { axis = axis, smallest = choose.chance(0.5) })
+  return { top.indices, top.values }, { keeps = true }
+end
+
 local function draw_reduction(wanted)
   wanted.ranks = { 1, 8 }
   local x = pool.take(wanted)
@@ -199,6 +258,11 @@ function recipes.rnn()
   local options = { cell = cell, bidirectional = directions == 2, h0 = start() }
   options.c0 = cell == "lstm" and start() or nil
   options.reset = cell == "gru" and choose.one({ "after", "before" }) or nil
+  options.clip, options.coupled = choose.maybe(8), cell == "lstm" and choose.chance(0.3) or nil
+  if cell == "lstm" and choose.chance(0.5) then
+    layers[1].p = pool.parameter(x:dtype(), { 3 * hidden }) / 4
+    layers[1].activations = { "sigmoid", "atan", { "scaled_tanh", beta = 0.5 } }
+  end
   options.lengths = choose.chance(0.4) and pool.integers({ x:dim(1) }, 0, x:dim(0)) or nil
   if choose.chance(0.3) then
     options.dropout, options.state = 0.25, pool.declare("i64", { 2 }, "input")

@@ -119,6 +119,76 @@ function recipes.scatter_in_place()
   return choose.one({ { nn.flip(y) }, { nn.flip(cache) }, {} }), KEEPS
 end
 
+-- Returns how a scatter of `count` values combines them, and the nature of its result.
+local function draw_combination(count)
+  local reduce = choose.one({ "none", "sum", "min", "max", count <= 4 and "prod" or nil })
+  if reduce == "sum" or reduce == "prod" then
+    return reduce, { growth = math.sqrt(count + 1), frail = true }
+  end
+  return reduce, { keeps = true, kinks = reduce ~= "none" }
+end
+
+function recipes.elements()
+  local x, axis = with_axis(true)
+  local size = x:dim(axis)
+  local shape = choose.list(x:rank(), function(i)
+    return i == axis + 1 and choose.size(size + 3) or choose.maybe(x:dim(i - 1)) or 1
+  end)
+  local indices = pool.integers(choose.narrower(shape), -size, size - 1):broadcast(shape)
+  local reduce, nature = draw_combination(shape[axis + 1])
+  local values = pool.shaped(x:dtype(), shape, true)
+  nature.frail = true
+  return {
+    nn.gather_elements(x, indices, { axis = axis }),
+    nn.scatter_elements(x, indices, values, { axis = axis, reduce = reduce }),
+  }, nature
+end
+
+-- Coordinates that are drawn at random, or else those of a slice, which become a view.
+local function draw_coordinates(x, batch_rank)
+  local depth = math.random(math.min(x:rank() - batch_rank, 3))
+  local is_slice, shape = choose.chance(0.5), { table.unpack(x:shape(), 1, batch_rank) }
+  local ranges = choose.list(depth, function(i)
+    local size = x:dim(batch_rank + i - 1)
+    local range = nn.iota("i64", size):slice({ start = size // 3, step = choose.one({ 1, 2, -1 }) })
+    shape[batch_rank + i] = is_slice and range:dim(0) or math.random(math.min(size, 3))
+    return range
+  end)
+  shape[#shape + 1] = 1
+  return nn.concat(choose.list(depth, function(i)
+    local size = x:dim(batch_rank + i - 1)
+    local along = choose.list(depth + 2 - i, function(j) return j == 1 and -1 or 1 end)
+    return is_slice and ranges[i]:reshape(along):broadcast(shape)
+      or pool.integers(shape, -size, size - 1):cast("i64")
+  end), { axis = -1 })
+end
+
+function recipes.nd()
+  local x = with_axis(true)
+  local options = { batch_rank = choose.maybe(math.random(x:rank()) - 1) }
+  local indices = draw_coordinates(x, options.batch_rank or 0)
+  local gathered = nn.gather_nd(x, indices, options)
+  local nature
+  options.reduce, nature = draw_combination(math.min(pool.count(indices), 27))
+  nature.frail = true
+  local values = pool.shaped(x:dtype(), gathered:shape(), true)
+  return { gathered, nn.scatter_nd(x, indices, values, options) }, nature
+end
+
+-- The points are odd multiples of a binary fraction, which keeps their positions exact.
+function recipes.grid_sample()
+  local x = pool.take({ ranks = { 3, 5 }, filled = true, limit = 4000 })
+  local space = x:rank() - 2
+  local shape = { x:dim(0), table.unpack(choose.shape(space, 20)) }
+  shape[#shape + 1] = space
+  local grid = (pool.integers(shape, -48, 47):cast(x:dtype()) * 2 + 1) / 64
+  return nn.grid_sample(x, grid, {
+    mode = choose.one({ "linear", "nearest", "cubic" }),
+    padding = choose.one({ "zeros", "border", "reflection" }),
+    align_corners = choose.chance(0.5),
+  }), { growth = 2, frail = true }
+end
+
 function recipes.resize()
   local is_linear = choose.chance(0.5)
   local x = pool.take({ types = is_linear and "float" or "any", ranks = { 3, 5 }, filled = true })

@@ -73,6 +73,17 @@ function recipes.logical_not()
   return nn.logical_not(pool.take({ types = "bool" }))
 end
 
+function recipes.bits()
+  local x = pool.take({ types = "any", exact = true })
+  x = x:dtype() == pool.theme.integer and x or pool.declare(pool.theme.integer, x:shape())
+  local other = pool.partner(x)
+  local count = pool.integers(x:shape(), -2, 66):cast(x:dtype())
+  return {
+    nn.bitwise_and(x, other), nn.bitwise_or(other, x), nn.bitwise_xor(nn.bitwise_not(x), other),
+    nn.shift_left(x, count), nn.shift_right(x, count),
+  }
+end
+
 function recipes.where()
   local x = pool.take({ types = "any" })
   local shape = choose.chance(0.6) and x:shape() or choose.narrower(x:shape())
@@ -115,6 +126,7 @@ function recipes.iota()
 end
 
 local function alpha() return { alpha = choose.maybe(choose.one({ 0, 0.25, 1.5 })) } end
+local function alpha_and_beta() return { alpha = choose.maybe(-1.5), beta = choose.maybe(0.5) } end
 
 -- Bounds are binary fractions, which every float type holds exactly.
 local activations = {
@@ -137,6 +149,11 @@ local activations = {
   sinh = { domain = nn.atan },
   cosh = { domain = nn.atan },
   tanh = {},
+  asinh = {},
+  acosh = { domain = function(x) return positive(x) + 1 end },
+  atanh = { domain = inside_one },
+  affine = { nature = { frail = true }, options = alpha_and_beta },
+  scaled_tanh = { options = alpha_and_beta },
   pow = {
     domain = positive,
     options = function() return { exponent = choose.one({ 0, 1, 2, 3, -1, 0.5, -0.5, 1.7 }) } end,

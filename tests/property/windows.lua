@@ -134,6 +134,19 @@ function recipes.max_pool()
   return nn.max_pool(x, draw_pooling(x)), { keeps = true, kinks = true, frail = true }
 end
 
+function recipes.max_pool_index()
+  local x = take_images({ exact = true })
+  return nn.max_pool_index(x, draw_pooling(x))
+end
+
+-- The higher derivatives of a norm have a pole at the origin.
+function recipes.lp_pool()
+  local x = take_images()
+  local options = draw_pooling(x)
+  options.p = choose.maybe(choose.one({ 1, 3 }))
+  return nn.lp_pool(nn.sigmoid(x) + 0.25, options), { growth = 4 }
+end
+
 function recipes.max_pool_backward()
   local x = take_images({ exact = true })
   local options = draw_pooling(x)
@@ -163,6 +176,15 @@ function recipes.im2col()
   local options, window = draw_window(x, false)
   options.window = window
   return nn.im2col(x, options), { keeps = true, frail = true }
+end
+
+function recipes.col2im()
+  local x = take_images({ limit = pool.theme.limit // 4 })
+  local options, window = draw_window(x, false)
+  options.window = window
+  local columns = pool.shaped(x:dtype(), nn.im2col(x, options):shape())
+  options.shape = x:shape()
+  return nn.col2im(columns, options), { growth = 3, frail = true }
 end
 
 return recipes
