@@ -48,6 +48,6 @@ rows="(nn.iota('i64', 3) * 2 + 1):reshape { 3, 1 }"
 is "a slice by coordinates reads no index" \
     "$(plan_of "x:scatter_nd($rows, -x:gather_nd($rows))" | grep -c 'indexed')" 0
 is "but other coordinates do" \
-    "$(plan_of "x:gather_nd($rows ^ 2 % 8)" | grep -c 'indexed')" 1
+    "$(plan_of "x:gather_nd($rows % 4)" | grep -c 'indexed')" 1
 
 done_testing

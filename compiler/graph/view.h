@@ -16,7 +16,7 @@ Coordinates same_coordinates(void);
 Node *filled_view(Graph *graph, Node *x, Shape shape, const Affine *coordinates, Number fill);
 Node *view(Graph *graph, Node *x, Shape shape, const Affine *coordinates);
 
-/* The inverse of a view: zeros of `shape`, to which each element of `x` is added at `coordinates`.
+/* Zeros of `shape`, to which each element of `x` is added at `coordinates`.
  */
 Node *view_adjoint(Graph *graph, Node *x, Shape shape, const Affine *coordinates);
 

@@ -37,10 +37,10 @@ typedef struct {
     Shape shape;       /* that shape, and then a slice's */
 } Selection;
 
-/* A view that steps evenly along each axis. */
+/* A slice along each axis. */
 typedef struct {
     Shape shape;
-    Coordinates at;
+    int64_t start[MAX_RANK], step[MAX_RANK];
 } Box;
 
 /* Whether the coordinates, in order, are those of a box in row-major order. */
@@ -51,7 +51,7 @@ static bool find_box(Graph *graph, const Node *x, Nodes coordinates, Box *box) {
     if (!count || too_large_to_evaluate(graph, coordinates)) return false;
     const Evaluation evaluation = evaluate(graph, coordinates, NULL);
     if (evaluation.bad_index) return false;
-    *box = (Box){x->shape, same_coordinates()};
+    *box = (Box){.shape = x->shape};
     int64_t period = 1;
     for (int axis = coordinates.count - 1; axis >= 0; axis--) {
         const int64_t *along = evaluation.results[axis];
@@ -61,8 +61,8 @@ static bool find_box(Graph *graph, const Node *x, Nodes coordinates, Box *box) {
         for (int64_t i = 0; i < count; i++)
             if (along[i] != along[0] + i / period % size * step) return false;
         box->shape.size[axis] = size;
-        box->at.of[axis].offset = along[0];
-        box->at.of[axis].step[axis] = step;
+        box->start[axis] = along[0];
+        box->step[axis] = step;
         period *= size;
     }
     return period == count;
@@ -70,22 +70,35 @@ static bool find_box(Graph *graph, const Node *x, Nodes coordinates, Box *box) {
 
 static Node *gather_selection(Graph *graph, Node *x, Selection selection) {
     Box box;
-    Node *slices = find_box(graph, x, selection.coordinates, &box)
-                       ? view(graph, x, box.shape, box.at.of)
-                       : gather_at(graph, x, selection.coordinates);
-    return reshape(graph, slices, selection.shape);
+    if (!find_box(graph, x, selection.coordinates, &box))
+        return reshape(graph, gather_at(graph, x, selection.coordinates), selection.shape);
+    for (int axis = 0; axis < selection.coordinates.count; axis++)
+        x = slice(graph, x, axis, box.start[axis], box.shape.size[axis], box.step[axis]);
+    return reshape(graph, x, selection.shape);
 }
 
-static Node *scatter_to_box(Graph *graph, Function function, Node *x, Box box, Node *values) {
-    Node *placed = view_adjoint(graph, reshape(graph, values, box.shape), x->shape, box.at.of);
-    Axes whole = 0;
-    for (int axis = 0; axis < x->shape.rank; axis++) {
-        if (box.shape.size[axis] != x->shape.size[axis]) continue;
-        whole |= axis_bit(axis);
-        box.at.of[axis] = (Affine){0};
+/* The adjoint of the box's slice along one axis, which had `size` elements. */
+static Node *unslice(Graph *graph, Node *x, const Box *box, int axis, int64_t size) {
+    Shape shape = x->shape;
+    shape.size[axis] = size;
+    Coordinates at = same_coordinates();
+    at.of[axis].offset = box->start[axis];
+    at.of[axis].step[axis] = box->step[axis];
+    return view_adjoint(graph, x, shape, at.of);
+}
+
+static Node *scatter_to_box(Graph *graph, Function function, Node *x, const Box *box, int depth,
+                            Node *values) {
+    Node *placed = reshape(graph, values, box->shape);
+    Node *inside = literal(graph, BOOL, (Shape){0}, (Number){.whole = true});
+    for (int axis = 0; axis < depth; axis++) {
+        const int64_t size = x->shape.size[axis];
+        placed = unslice(graph, placed, box, axis, size);
+        if (box->shape.size[axis] == size) continue;
+        Node *line = literal(graph, BOOL, collapse_axes(box->shape, ~axis_bit(axis)),
+                             (Number){.whole = true});
+        inside = binary(graph, F_AND, inside, unslice(graph, line, box, axis, size));
     }
-    Node *inside = literal(graph, BOOL, collapse_axes(box.shape, whole), (Number){.whole = true});
-    inside = view_adjoint(graph, inside, collapse_axes(x->shape, whole), box.at.of);
     return where(graph, inside, function ? binary(graph, function, x, placed) : placed, x);
 }
 
@@ -94,7 +107,7 @@ static Node *scatter_selection(const Call *call, Node *x, Selection selection, N
     const Function function = read_scatter_function(call, x->dtype);
     Box box;
     if (find_box(graph, x, selection.coordinates, &box))
-        return scatter_to_box(graph, function, x, box, values);
+        return scatter_to_box(graph, function, x, &box, selection.coordinates.count, values);
     Node *position = row_major_position(graph, x->shape, selection.coordinates);
     const int rank = position->shape.rank;
     values = join_axes(graph, reshape(graph, values, selection.shape), 0, rank);

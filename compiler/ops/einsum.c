@@ -68,15 +68,36 @@ static Shape shape_of(const Einsum *einsum, Subscripts subscripts) {
     return shape;
 }
 
-/* `factor` with the axes of `wanted`. It is broadcast along a label that it lacks, and gives its
- * diagonal along one that it repeats. */
+/* `factor` with the axes of `wanted`. It is broadcast along a label that it lacks. */
 static Node *arranged(const Einsum *einsum, Factor factor, Subscripts wanted) {
     Coordinates at = {0};
     for (int axis = 0; axis < factor.axes.rank; axis++)
         for (int i = 0; i < wanted.rank; i++)
-            if (wanted.label[i] == factor.axes.label[axis] && factor.tensor->shape.size[axis] != 1)
-                at.of[axis] = variable(i);
+            if (wanted.label[i] == factor.axes.label[axis]) at.of[axis] = variable(i);
     return view(einsum->call->graph, factor.tensor, shape_of(einsum, wanted), at.of);
+}
+
+/* Drops the axes of size 1, and replaces two of one label by their diagonal. That is a slice
+ * of the joined axes, since a view that repeats an axis would have no gradient. */
+static Factor take_diagonals(const Einsum *einsum, Factor factor) {
+    Graph *graph = einsum->call->graph;
+    Factor distinct = {factor.tensor, {0}};
+    for (int i = 0; i < factor.axes.rank; i++) {
+        const int label = factor.axes.label[i], axis = distinct.axes.rank;
+        const int64_t size = distinct.tensor->shape.size[axis];
+        int earlier = 0;
+        while (earlier < axis && distinct.axes.label[earlier] != label) earlier++;
+        if (size == 1) {
+            distinct.tensor = pick(graph, distinct.tensor, axis, 0);
+        } else if (earlier == axis) {
+            add_label(einsum, &distinct.axes, label);
+        } else {
+            Node *square = move_axis(graph, distinct.tensor, axis, earlier + 1);
+            distinct.tensor = slice(graph, join_axes(graph, square, earlier, earlier + 2), earlier,
+                                    0, size, size + 1);
+        }
+    }
+    return distinct;
 }
 
 /* An ellipsis in `text` stands for `unnamed` axes. */
@@ -104,7 +125,6 @@ static void add_operand(Einsum *einsum, const char *term, Node *x) {
         refuse(call->graph, "the term '%s' does not suit its operand's shape, %s", term,
                format_shape(call->context, x->shape));
     const Factor operand = {x, parse_subscripts(einsum, term, unnamed)};
-    Subscripts distinct = {0};
     for (int axis = 0; axis < x->shape.rank; axis++) {
         const int label = operand.axes.label[axis];
         const int64_t size = x->shape.size[axis], known = einsum->size[label];
@@ -115,9 +135,8 @@ static void add_operand(Einsum *einsum, const char *term, Node *x) {
                    "axis %d of the term '%s' has size %" PRId64 ", but %" PRId64 " elsewhere", axis,
                    term, size, known);
         einsum->size[label] = size;
-        if (!(labels_of(distinct) & label_bit(label))) add_label(einsum, &distinct, label);
     }
-    PUSH(call->context, einsum->factors, (Factor){arranged(einsum, operand, distinct), distinct});
+    PUSH(call->context, einsum->factors, take_diagonals(einsum, operand));
 }
 
 /* Without a `term`, the result has the ellipsis, and then the letters that are used once. */

@@ -77,6 +77,15 @@ for _, length in ipairs({ 90, 257 }) do
 end
 
 cases.add(function()
+  local corners = list_of(32 * 5, function(i) return ((i - 1) // 5 >> 4 - (i - 1) % 5 & 1) * 2 end)
+  local ones = cases.given("f32", { 32 }, list_of(32, function() return 1 end))
+  local zeros = nn.fill("f32", { 3, 3, 3, 3, 3 }, 0)
+  local y = zeros:scatter_nd(nn.constant("i64", { 32, 5 }, corners), ones)
+  check("a slice with a step along each of five axes", y:sum({ axes = { 0, 2, 4 } }),
+    { 8, 0, 8, 0, 0, 0, 8, 0, 8 })
+end)
+
+cases.add(function()
   local image = written.f32(NAN, 2, INFINITY):reshape({ 1, 1, 3 })
   check("the zeros round an image hide its edges",
     image:grid_sample(written.f32(-3, 0, 3, 1e30):reshape({ 1, 4, 1 })), { 0, 2, 0, 0 }, 1e-6)
