@@ -8,6 +8,9 @@ static void add_attention_options(Site *site) {
     for (int i = 0; i < COUNT_OF(reals); i++)
         if (find_attribute(site, reals[i]))
             add_real_option(site, reals[i], real_attribute(site, reals[i], 0));
+    /* Before opset 24, a mask with one column is broadcast. */
+    if (has_input(site, 3) && site->importer->model->opset >= 24)
+        add_option(site, "pad_mask = true");
     copy_integer(site, "q_num_heads", "heads");
     copy_integer(site, "kv_num_heads", "kv_heads");
     copy_flag(site, "is_causal", "causal");

@@ -4,7 +4,7 @@
 . tests/tap.sh
 . tests/targets.sh
 
-last_default_seed=8
+last_default_seed=9
 : "${SEEDS:=1-$last_default_seed}" "${TARGETS:=$(compiled_targets)}"
 
 ok "the default seeds draw every operator and type" \

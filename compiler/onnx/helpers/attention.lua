@@ -35,7 +35,8 @@ local function attention_bias(dtype, queries, keys, options)
     allow(options.mask)
   end
   if bias and bias:dtype() ~= dtype then bias = bias:cast(dtype) end
-  if bias and bias:rank() > 0 and bias:dim(-1) < keys then
+  if bias and bias:rank() == 0 then bias = bias:broadcast { keys } end
+  if options.pad_mask and bias:dim(-1) < keys then
     local widths = {}
     for i = 1, bias:rank() do widths[i] = i < bias:rank() and 0 or { 0, keys - bias:dim(-1) } end
     bias = bias:pad { pad = widths, value = -math.huge }
