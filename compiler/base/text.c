@@ -90,6 +90,16 @@ const char *printable(Context *context, const char *text) {
     return text_string(&safe);
 }
 
+const char *shell_word(Context *context, const char *text) {
+    Text word = {.context = context};
+    bool is_plain = *text;
+    for (const char *c = printable(context, text); *c; c++) {
+        is_plain &= isalnum((unsigned char)*c) || strchr("_-+.,:/=@", *c);
+        append(&word, *c == '\'' ? "'\\%c'" : "%c", *c);
+    }
+    return is_plain ? word.bytes : format(context, "'%s'", text_string(&word));
+}
+
 static const char *change_case(Context *context, const char *text, int (*change)(int)) {
     char *changed = format(context, "%s", text);
     for (char *next = changed; *next; next++) *next = (char)change((unsigned char)*next);

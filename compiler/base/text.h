@@ -31,6 +31,8 @@ const char *join_integers(Context *context, const int64_t *values, int count);
 const char *format_integers(Context *context, const int64_t *values, int count);
 /* With control characters as \xNN, so that a user's text stays on one line of a message. */
 const char *printable(Context *context, const char *text);
+/* The same, and in quotes where a shell would need them. */
+const char *shell_word(Context *context, const char *text);
 const char *lower_case(Context *context, const char *text);
 const char *upper_case(Context *context, const char *text);
 const char *join(Context *context, Strings strings, const char *separator);

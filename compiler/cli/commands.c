@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 
+#define MODEL_OPTIONS " --weight-arguments --inputs --outputs --constant --carry --rename"
 #define TUNE_OPTIONS                                                                               \
     " --target -D -I --set --kernel --prefix --threads --tuning --algorithm --workspace-limit"     \
-    " --check-finite --nvrtc --no-validate --weight-arguments --max-instructions --max-seconds"    \
-    " --max-memory --max-nodes"
+    " --check-finite --nvrtc --no-validate --max-instructions --max-seconds --max-memory"          \
+    " --max-nodes" MODEL_OPTIONS
 #define SPEC_OPTIONS TUNE_OPTIONS " --tuned-for"
 
 const Command commands[] = {
@@ -26,7 +27,7 @@ const Command commands[] = {
     {"tune", command_tune, "SPEC", "--in --seed --tolerance --budget --json --force" TUNE_OPTIONS,
      "Time each step's schedules, and keep the fastest in a tuning file",
      "nncc tune block.lua -D batch=8 --tuning block.tuning"},
-    {"import", command_import, "MODEL", "-o --force --weight-arguments",
+    {"import", command_import, "MODEL", "-o --force" MODEL_OPTIONS,
      "Write an ONNX model as a Lua spec, beside its weights",
      "nncc import resnet18.onnx -o imported"},
     {"cache", command_cache, "show | clear | fill SPEC...", "--cache --json" SPEC_OPTIONS,

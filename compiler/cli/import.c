@@ -104,7 +104,7 @@ static void write_import(Context *context, void *argument) {
 
 void command_import(Context *context, const Options *options) {
     const char *path = options->operands.items[0];
-    const Import import = import_onnx_file(context, path, options->spec.weight_arguments);
+    const Import import = import_onnx_file(context, path, &options->spec.import);
     const char *stem = path_in(context, options->output_folder, import.stem);
     Delivery delivery = {import, options->output_folder, format(context, "%s.lua", stem),
                          format(context, "%s.safetensors", stem),

@@ -16,6 +16,16 @@ static void check_operands(Context *context, const Command *command, Strings ope
     fail_usage(context, "%s %s\nfor example: %s", command->name, cause, command->example);
 }
 
+typedef struct {
+    const Command *command;
+    const Options *options;
+} Task;
+
+static void run_task(Context *context, void *argument) {
+    const Task *task = argument;
+    task->command->perform(context, task->options);
+}
+
 static void perform(Context *context, const Command *command, char *const *words) {
     const Options options = parse_options(context, command->name, command->options, words);
     if (options.help) {
@@ -23,7 +33,8 @@ static void perform(Context *context, const Command *command, char *const *words
         return;
     }
     check_operands(context, command, options.operands);
-    command->perform(context, &options);
+    if (attempt(context, run_task, &(Task){command, &options}) != SUCCESS)
+        fail_with(context, name_origin(context, &options.spec, context->diagnostic));
 }
 
 static void print_help(Context *context, const char *topic) {

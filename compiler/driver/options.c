@@ -85,6 +85,51 @@ static void read_override(Context *context, const Option *option, const char *te
          (Override){layer, dot + 1, .value = parse_value(context, value)});
 }
 
+/* Commas part the items, except inside brackets. */
+static void read_tensor_names(Context *context, const Option *option, const char *text,
+                              void *field) {
+    int depth = 0;
+    for (const char *start = text, *next = text;; next++) {
+        depth += (*next == '[') - (*next == ']');
+        if (*next && (*next != ',' || depth > 0)) continue;
+        if (next == start) refuse_text(context, option, option->value, text);
+        PUSH(context, *(Strings *)field, format(context, "%.*s", (int)(next - start), start));
+        if (!*next) return;
+        start = next + 1;
+    }
+}
+
+static void read_cuts(Context *context, const Option *option, const char *text, void *field) {
+    Strings items = {0};
+    read_tensor_names(context, option, text, &items);
+    EACH (item, items) {
+        Assignment cut = {.name = *item};
+        if (strchr(*item, '=')) cut.name = split_assignment(context, option, *item, &cut.value);
+        PUSH(context, *(Assignments *)field, cut);
+    }
+}
+
+static void read_constant(Context *context, const Option *option, const char *text, void *field) {
+    Assignment constant = {0};
+    constant.name = split_assignment(context, option, text, &constant.value);
+    PUSH(context, *(Assignments *)field, constant);
+}
+
+static int count_stars(const char *text) {
+    int count = 0;
+    for (; *text; text++) count += *text == '*';
+    return count;
+}
+
+static void read_carry(Context *context, const Option *option, const char *text, void *field) {
+    Assignment carry = {0};
+    carry.name = split_assignment(context, option, text, &carry.value);
+    const int stars = count_stars(carry.name);
+    if (!*carry.value || stars > 1 || stars != count_stars(carry.value))
+        refuse_text(context, option, "OUTPUT=INPUT, with one * in both or in neither", text);
+    PUSH(context, *(Assignments *)field, carry);
+}
+
 #define AT(field) .offset = offsetof(Options, field)
 
 const Option option_table[] = {
@@ -109,8 +154,18 @@ const Option option_table[] = {
     {"-I", "DIR", read_names, AT(spec.include_folders), "another folder for `require`"},
     {"--set", "LAYER.OPTION=VALUE", read_override, AT(spec.overrides),
      "change an option of a named layer; nil unsets it"},
-    {"--weight-arguments", NULL, read_switch, AT(spec.weight_arguments),
+    {"--weight-arguments", NULL, read_switch, AT(spec.import.weight_arguments),
      "pass an ONNX model's weights to `pack`, and do not build them in"},
+    {"--inputs", "TENSOR,...", read_cuts, AT(spec.import.inputs),
+     "start an ONNX model at these; TENSOR=f32[1,n] gives a type"},
+    {"--outputs", "TENSOR,...", read_tensor_names, AT(spec.import.outputs),
+     "end an ONNX model at these"},
+    {"--constant", "NAME=VALUE", read_constant, AT(spec.import.constants),
+     "fix an input of an ONNX model; may repeat"},
+    {"--carry", "OUTPUT=INPUT", read_carry, AT(spec.import.carries),
+     "make the pair one inout; may repeat, and each may hold a *"},
+    {"--rename", "NAME", read_name, AT(spec.import.kernel_name),
+     "the name of an ONNX model's kernel, if not the file's"},
     {"--kernel", "NAME", read_name, AT(spec.kernel), "use only this kernel"},
     {"--threads", "N", read_whole, AT(threads), "threads to call kernels with", "1", 1, 1024},
     {"--tuning", "FILE", read_name, AT(tuning), "the schedules that `nncc tune` found fastest"},
@@ -186,6 +241,7 @@ static void include_own_modules(Context *context, SpecOptions *spec) {
 Options parse_options(Context *context, const char *command, const char *accepted,
                       char *const *words) {
     Options options = {.prefix = "", .tolerance = -1, .workspace_limit = INT64_MAX};
+    options.spec.origins = NEW(context, Strings);
     char *fields = (char *)&options;
     for (const Option *option = option_table; option->name; option++)
         if (option->fallback)

@@ -1,4 +1,4 @@
-/* The spec's frame: the kernel, its inputs and its outputs. */
+/* The spec's frame: the stages of an import, and the kernel round the statements. */
 #include "onnx/import.h"
 
 #include <ctype.h>
@@ -6,6 +6,8 @@
 #include <strings.h>
 
 #include "base/c_words.h"
+#include "onnx/arguments.h"
+#include "onnx/cut.h"
 #include "onnx/helpers.h"
 #include "onnx/translate.h"
 
@@ -29,87 +31,50 @@ static const char *kernel_name(Context *context, const char *stem) {
     return is_taken_in_c(name) ? format(context, "%s_model", name) : name;
 }
 
-static void add_initializers(Importer *importer) {
-    Context *context = importer->context;
-    EACH (tensor, importer->model->initializers) {
-        Symbol *symbol = constant_symbol(context, (*tensor)->name, *tensor);
-        symbol->is_weight = is_float(symbol->dtype) && symbol->rank > 0;
-        if (find_name(&importer->symbols, symbol->name))
-            fail(context, importer->model->location, "there are two initializers named '%s'",
-                 printable(context, symbol->name));
-        add_name(context, &importer->symbols, symbol->name, symbol);
-    }
-}
-
-/* Sizes that share a name in the model share one in the spec, and no others do. */
-typedef struct {
-    Names by_model_name, taken;
-} SizeNames;
-
-static const char *size_name(Context *context, SizeNames *names, const OnnxInput *input, int axis) {
-    const char *given = input->size_names[axis], *name = find_name(&names->by_model_name, given);
-    if (name) return name;
-    const char *fallback =
-        format(context, "%s_%d", plain_name(context, input->name, "_", "size"), axis);
-    name = unique_name(context, &names->taken, plain_name(context, given, "_", fallback));
-    if (name != fallback && *given) add_name(context, &names->by_model_name, given, name);
+static const char *chosen_name(Context *context, const char *name, const char *stem) {
+    if (!name) return kernel_name(context, stem);
+    const char *usable = kernel_name(context, name);
+    if (!same_text(name, plain_name(context, name, "_", "")) || isdigit((unsigned char)*name) ||
+        is_taken_in_c(name))
+        fail_as(context, FAILURE_USAGE, NOWHERE,
+                "--rename takes a name that is free in C and C++, such as '%s', not '%s'", usable,
+                printable(context, name));
     return name;
 }
 
-static void declare_inputs(Importer *importer) {
-    Context *context = importer->context;
-    SizeNames size_names = {0};
-    EACH (input, importer->model->inputs) {
-        const Symbol *earlier = find_name(&importer->symbols, input->name);
-        if (earlier && earlier->data) continue;
-        if (earlier || input->flaw)
-            fail(context, importer->model->location, "the input '%s' %s",
-                 printable(context, input->name), earlier ? "is listed twice" : input->flaw);
-        Strings sizes = {0};
-        for (int axis = 0; axis < input->shape.rank; axis++)
-            PUSH(context, sizes,
-                 input->shape.size[axis] >= 0
-                     ? integer_element(context, input->shape.size[axis]).lua
-                     : lua_string(context, size_name(context, &size_names, input, axis)));
-        Symbol *symbol = NEW(context, Symbol);
-        *symbol = (Symbol){input->name, input->dtype, input->shape.rank,
-                           new_variable(importer, input->name), .at_run_time = true};
-        add_name(context, &importer->symbols, input->name, symbol);
-        append_statement(&importer->declarations,
-                         format(context, "%s = nn.input(\"%s\", \"%s\", %s)", symbol->lua,
-                                claim_tensor(importer, input->name), dtypes[input->dtype].name,
-                                lua_list(context, sizes)));
-    }
+/* The nodes of the main graph, and how far their translation has come. */
+typedef struct {
+    Importer *importer;
+    OnnxNodes nodes;
+    int done;
+} Progress;
+
+static void translate_rest(Context *context, void *argument) {
+    (void)context;
+    Progress *progress = argument;
+    for (; progress->done < progress->nodes.count; progress->done++)
+        translate_node(progress->importer, progress->nodes.items[progress->done]);
 }
 
-static void note_reads(Importer *importer, Strings names) {
-    EACH (name, names)
-        if (**name && !find_name(&importer->read, *name))
-            add_name(importer->context, &importer->read, *name, *name);
+/* Fails with the cuts that would leave out the nodes that are refused. */
+static _Noreturn void refuse_nodes(const Importer *importer, OnnxNodes nodes, Refusal refusal) {
+    fail(importer->context, importer->model->location, "%s%s", refusal.message,
+         suggest_cuts(importer->model, nodes, refusal.nodes));
 }
 
 static void write_body(Importer *importer, OnnxNodes nodes) {
     Context *context = importer->context;
-    const OnnxModel *model = importer->model;
-    /* Callers rely on the outputs' names, so those are claimed before any weight's. */
-    Strings output_names = {0};
-    EACH (name, model->outputs) PUSH(context, output_names, claim_tensor(importer, *name));
-    EACH (node, nodes) translate_node(importer, *node);
-
+    Progress progress = {importer, nodes, 0};
+    const Outcome outcome = attempt(context, translate_rest, &progress);
+    if (outcome == FAILURE_INPUT)
+        refuse_nodes(importer, nodes,
+                     (Refusal){context->diagnostic.message, {nodes.items + progress.done, 1, 1}});
+    if (outcome != SUCCESS) fail_with(context, context->diagnostic);
     append(&importer->body, "%s", importer->body.length ? "\n" : "");
-    for (int i = 0; i < output_names.count; i++) {
-        Symbol *symbol = (Symbol *)find_name(&importer->symbols, model->outputs.items[i]);
-        if (!symbol || symbol->flaw)
-            fail(context, model->location, "the output '%s' %s",
-                 printable(context, model->outputs.items[i]),
-                 symbol ? symbol->flaw : "comes from nowhere");
-        append_statement(&importer->body,
-                         format(context, "nn.output(\"%s\", %s)", output_names.items[i],
-                                tensor_of(importer, symbol)));
-    }
+    if (importer->body.length) PUSH(context, importer->body_origins, NULL);
 }
 
-static void assemble(Importer *importer, const char *path) {
+static void assemble(Importer *importer, const char *path, const char *name) {
     Context *context = importer->context;
     Import *import = &importer->import;
     Text spec = {.context = context};
@@ -117,7 +82,7 @@ static void assemble(Importer *importer, const char *path) {
            lua_string(context, base_name(path)),
            import->tensors.count ? ", and `w` the weights" : "",
            lua_helpers_for(context, importer->body.bytes));
-    append(&spec, "nn.kernel(\"%s\", function()\n", kernel_name(context, import->stem));
+    append(&spec, "nn.kernel(\"%s\", function()\n", name);
     if (importer->loads_constants)
         append(&spec, "  local w = nn.load(%s)\n",
                lua_string(context, format(context, "%s.safetensors", import->stem)));
@@ -137,40 +102,45 @@ static const char *stored_name(const Import *import, const OnnxTensor *data) {
     return NULL;
 }
 
-static void list_initializers(Importer *importer) {
-    EACH (entry, importer->model->initializers) {
+static void list_initializers(Importer *importer, const ImportOptions *options) {
+    EACH (entry, importer->model->graph.initializers) {
         const OnnxTensor *data = *entry;
+        const bool is_fixed = is_fixed_input(options, data->name);
         if (data->flaw || !find_name(&importer->read, data->name)) continue;
         const Symbol *symbol = find_name(&importer->symbols, data->name);
-        Initializer initializer = {stored_tensor(data->name, data), symbol->is_weight, NULL};
+        Initializer initializer = {stored_tensor(data->name, data), is_fixed, symbol->is_weight,
+                                   NULL};
         if (symbol->is_weight && importer->weight_arguments)
             initializer.argument = stored_name(&importer->import, data);
         PUSH(importer->context, importer->import.initializers, initializer);
     }
 }
 
-Import import_onnx(Context *context, const char *path, Span bytes, bool weight_arguments) {
-    const OnnxModel *model = read_onnx(context, path, bytes);
-    if (!model->outputs.count) fail(context, model->location, "the model has no output");
+Import import_onnx(Context *context, const char *path, Span bytes, const ImportOptions *options) {
+    OnnxModel *model = read_onnx(context, path, bytes);
+    inline_functions(model);
+    cut_model(model, options);
+    fix_inputs(model, options->constants);
+    if (!model->graph.outputs.count) fail(context, model->location, "the model has no output");
     Importer importer = {context,
                          model,
-                         weight_arguments,
+                         options->weight_arguments,
                          {stem_of(context, path), .data_files = model->data_files},
                          .declarations = {.context = context},
                          .body = {.context = context}};
-    const OnnxNodes nodes = needed_nodes(model);
-    note_reads(&importer, model->outputs);
-    EACH (node, nodes) note_reads(&importer, (*node)->inputs);
-    check_support(&importer, nodes);
-    add_initializers(&importer);
-    declare_inputs(&importer);
+    const char *name = chosen_name(context, options->kernel_name, importer.import.stem);
+    const OnnxNodes nodes = start_graph(&importer, &model->graph, model->graph.outputs);
+    const Refusal refusal = find_unsupported(&importer, nodes);
+    if (refusal.message) refuse_nodes(&importer, nodes, refusal);
+    const Results results = declare_arguments(&importer, options);
     write_body(&importer, nodes);
-    assemble(&importer, path);
-    list_initializers(&importer);
+    write_results(&importer, results);
+    assemble(&importer, path, name);
+    list_initializers(&importer, options);
     return importer.import;
 }
 
-Import import_onnx_file(Context *context, const char *path, bool weight_arguments) {
+Import import_onnx_file(Context *context, const char *path, const ImportOptions *options) {
     const Text file = load_file(context, (Location){path, 0}, path);
-    return import_onnx(context, path, (Span){file.bytes, file.length}, weight_arguments);
+    return import_onnx(context, path, (Span){file.bytes, file.length}, options);
 }

@@ -5,8 +5,26 @@
 
 #include "base/system.h"
 
+/* `NAME=VALUE`, from the command line. */
+typedef struct {
+    const char *name, *value;
+} Assignment;
+
+typedef LIST(Assignment) Assignments;
+
+/* All zeros imports the whole model as it is. */
+typedef struct {
+    bool weight_arguments; /* float weights are `nn.weight`, and not constants */
+    Assignments inputs;    /* where to cut, each with its type as `f32[1,n]` or null */
+    Strings outputs;
+    Assignments constants;
+    Assignments carries; /* from an output to an input */
+    const char *kernel_name;
+} ImportOptions;
+
 typedef struct {
     StoredTensor tensor;  /* under its name in the model */
+    bool is_fixed_input;  /* one of the options' `constants` */
     bool is_weight;       /* and so an argument, with `weight_arguments` */
     const char *argument; /* that argument's name, if it is one */
 } Initializer;
@@ -22,9 +40,8 @@ typedef struct {
 
 bool is_onnx_path(const char *path);
 
-/* `bytes` may be anything. `path` names the model, and the folder of its external data. With
- * `weight_arguments`, float weights are `nn.weight` and not constants. */
-Import import_onnx(Context *context, const char *path, Span bytes, bool weight_arguments);
-Import import_onnx_file(Context *context, const char *path, bool weight_arguments);
+/* `bytes` may be anything. `path` names the model, and the folder of its external data. */
+Import import_onnx(Context *context, const char *path, Span bytes, const ImportOptions *options);
+Import import_onnx_file(Context *context, const char *path, const ImportOptions *options);
 
 #endif

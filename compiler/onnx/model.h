@@ -3,6 +3,7 @@
 #ifndef NNCC_ONNX_MODEL_H
 #define NNCC_ONNX_MODEL_H
 
+#include "base/names.h"
 #include "base/system.h"
 #include "graph/dtype.h"
 #include "graph/shape.h"
@@ -15,18 +16,24 @@ typedef struct {
     const char *flaw; /* if set, why the language cannot hold it, and only the name is valid */
 } OnnxTensor;
 
+typedef struct OnnxGraph OnnxGraph;
+
 /* One number or string is a list of one. */
 typedef struct {
     const char *name;
     const OnnxTensor *tensor; /* numbers too, as i64 or f32 */
     Strings strings;
+    const OnnxGraph *graph;
+    const char *reference; /* in a function: the caller's attribute that this stands for, or null */
 } OnnxAttribute;
+
+typedef LIST(OnnxAttribute) OnnxAttributes;
 
 typedef struct {
     const char *name;
-    const char *type;        /* after its domain and a dot, unless that is ONNX's own */
+    const char *type; /* as DOMAIN.TYPE:OVERLOAD, but for ONNX's own domain and no overload */
     Strings inputs, outputs; /* "" for one that is left out */
-    LIST(OnnxAttribute) attributes;
+    OnnxAttributes attributes;
 } OnnxNode;
 
 typedef LIST(const OnnxNode *) OnnxNodes;
@@ -37,24 +44,49 @@ typedef struct {
     Shape shape;                      /* a size is negative unless the model fixes it */
     const char *size_names[MAX_RANK]; /* and may then have a name */
     const char *flaw;                 /* as in a tensor */
-} OnnxInput;
+} OnnxValue;
+
+typedef LIST(OnnxValue) OnnxValues;
+
+struct OnnxGraph {
+    OnnxNodes nodes;
+    LIST(const OnnxTensor *) initializers;
+    OnnxValues inputs;
+    Strings outputs;
+    OnnxValues described; /* other values whose types the file gives */
+};
+
+/* So that a walk over subgraphs, or a spec's nested functions, needs little stack. */
+enum { DEEPEST_GRAPH = 32 };
+
+typedef struct {
+    OnnxGraph body;
+    OnnxAttributes defaults;
+} OnnxFunction;
 
 typedef struct {
     Context *context;
     Location location;
     int64_t opset; /* the highest that it imports of ONNX's own domain, or 0 */
-    OnnxNodes nodes;
-    LIST(const OnnxTensor *) initializers;
-    LIST(OnnxInput) inputs;
-    Strings outputs;
+    OnnxGraph graph;
+    Names functions;    /* from a node's type to an OnnxFunction */
     Strings data_files; /* the external ones that were read */
 } OnnxModel;
 
 /* read.c: external data is looked for beside `path`. */
 OnnxModel *read_onnx(Context *context, const char *path, Span bytes);
 
-/* order.c: the nodes that the outputs depend on, each after those that it reads from. */
-OnnxNodes needed_nodes(const OnnxModel *model);
+/* functions.c: replaces each call of one of the model's functions by a copy of its body. */
+void inline_functions(OnnxModel *model);
+
+/* order.c: the nodes that `outputs` depend on, each after those that it reads from. */
+OnnxNodes needed_nodes(const OnnxModel *model, OnnxNodes nodes, Strings outputs);
+/* The values that a subgraph takes from the graphs around it, each once. */
+Strings captured_names(Context *context, const OnnxGraph *graph);
+/* A node's inputs, and what its subgraphs capture. */
+Strings names_read_by(Context *context, const OnnxNode *node);
+/* Adds a name to a set. Returns false if it was there already, or is "". */
+bool include_name(Context *context, Names *set, const char *name);
 /* For messages: "the Conv node 'conv1'". */
 const char *describe_onnx_node(Context *context, const OnnxNode *node);
 

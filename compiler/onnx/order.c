@@ -1,5 +1,4 @@
 /* Sorts a model's nodes. Those that are in order already stay as they are. */
-#include "base/names.h"
 #include "onnx/model.h"
 
 const char *describe_onnx_node(Context *context, const OnnxNode *node) {
@@ -10,8 +9,42 @@ const char *describe_onnx_node(Context *context, const OnnxNode *node) {
                   *node->name ? "" : "that makes ", printable(context, name));
 }
 
+bool include_name(Context *context, Names *set, const char *name) {
+    if (!*name || find_name(set, name)) return false;
+    add_name(context, set, name, name);
+    return true;
+}
+
+Strings captured_names(Context *context, const OnnxGraph *graph) {
+    Names known = {0};
+    EACH (input, graph->inputs) include_name(context, &known, input->name);
+    EACH (tensor, graph->initializers) include_name(context, &known, (*tensor)->name);
+    EACH (node, graph->nodes)
+        EACH (name, (*node)->outputs) include_name(context, &known, *name);
+    Strings captured = {0};
+    for (int i = 0; i <= graph->nodes.count; i++) {
+        const Strings names =
+            i < graph->nodes.count ? names_read_by(context, graph->nodes.items[i]) : graph->outputs;
+        EACH (name, names)
+            if (include_name(context, &known, *name)) PUSH(context, captured, *name);
+    }
+    return captured;
+}
+
+Strings names_read_by(Context *context, const OnnxNode *node) {
+    Strings names = {0};
+    EACH (name, node->inputs) PUSH(context, names, *name);
+    EACH (attribute, node->attributes) {
+        if (!attribute->graph) continue;
+        const Strings captured = captured_names(context, attribute->graph);
+        EACH (name, captured) PUSH(context, names, *name);
+    }
+    return names;
+}
+
 typedef struct {
     const OnnxNode *node;
+    Strings inputs;
     int next_input;
     enum { UNSEEN, OPEN, DONE } state;
     bool needed;
@@ -40,8 +73,8 @@ static void enter(Walk *walk, Visit *visit) {
 static void sort_from(Walk *walk, Visit *root) {
     for (enter(walk, root); walk->stack.count;) {
         Visit *visit = walk->stack.items[walk->stack.count - 1];
-        if (visit->next_input < visit->node->inputs.count) {
-            enter(walk, maker_of(walk, visit->node->inputs.items[visit->next_input++]));
+        if (visit->next_input < visit->inputs.count) {
+            enter(walk, maker_of(walk, visit->inputs.items[visit->next_input++]));
             continue;
         }
         visit->state = DONE;
@@ -57,12 +90,13 @@ static void mark_needed(const Walk *walk, Strings names) {
     }
 }
 
-OnnxNodes needed_nodes(const OnnxModel *model) {
+OnnxNodes needed_nodes(const OnnxModel *model, OnnxNodes nodes, Strings outputs) {
     Context *context = model->context;
     Walk walk = {.model = model};
-    Visit *visits = NEW_ARRAY(context, Visit, model->nodes.count);
-    for (int i = 0; i < model->nodes.count; i++) {
-        visits[i].node = model->nodes.items[i];
+    Visit *visits = NEW_ARRAY(context, Visit, nodes.count);
+    for (int i = 0; i < nodes.count; i++) {
+        visits[i].node = nodes.items[i];
+        visits[i].inputs = names_read_by(context, nodes.items[i]);
         EACH (name, visits[i].node->outputs) {
             if (maker_of(&walk, *name))
                 fail(context, model->location, "'%s' is made twice; the second time by %s",
@@ -70,13 +104,13 @@ OnnxNodes needed_nodes(const OnnxModel *model) {
             if (**name) add_name(context, &walk.makers, *name, &visits[i]);
         }
     }
-    for (int i = 0; i < model->nodes.count; i++) sort_from(&walk, &visits[i]);
+    for (int i = 0; i < nodes.count; i++) sort_from(&walk, &visits[i]);
 
-    mark_needed(&walk, model->outputs);
+    mark_needed(&walk, outputs);
     for (int i = walk.sorted.count - 1; i >= 0; i--)
-        if (walk.sorted.items[i]->needed) mark_needed(&walk, walk.sorted.items[i]->node->inputs);
-    OnnxNodes nodes = {0};
+        if (walk.sorted.items[i]->needed) mark_needed(&walk, walk.sorted.items[i]->inputs);
+    OnnxNodes needed = {0};
     EACH (visit, walk.sorted)
-        if ((*visit)->needed) PUSH(context, nodes, (*visit)->node);
-    return nodes;
+        if ((*visit)->needed) PUSH(context, needed, (*visit)->node);
+    return needed;
 }

@@ -10,6 +10,8 @@
 typedef struct {
     OnnxModel *model;
     Names contents; /* from an external file's path to its Text */
+    struct Ration *ration;
+    int depth; /* of the subgraph that is being read */
 } OnnxReader;
 
 /* A zero byte becomes its two-byte form in UTF-8, so that names which differ after one still do. */

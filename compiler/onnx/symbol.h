@@ -32,20 +32,26 @@ typedef struct {
     bool is_listed; /* in `elements`, at a rank of 0 or 1 */
     Elements elements;
     bool at_run_time; /* depends on an input's elements */
-    const char *flaw; /* why it cannot be used */
+    const char *flaw; /* why it cannot be used as a tensor */
+    /* A Lua list, whose tensors have the type and the rank. An empty one's rank says nothing. */
+    bool is_sequence, is_empty;
 } Symbol;
+
+typedef LIST(Symbol *) Symbols;
 
 typedef struct {
     Context *context;
     const OnnxModel *model;
     bool weight_arguments;
     Import import;
-    Names symbols; /* by their names in the model */
-    Names read;    /* the names that a node or an output reads */
+    Names symbols; /* by their names in the graph that is being translated */
+    Names read;    /* the names that a node or an output of that graph reads */
     Names field_names, tensor_names, layer_names;
     Text declarations, body;
     Strings body_origins;
     bool loads_constants;
+    bool is_in_loop;      /* so that a statement may run many times */
+    int64_t *trial_nodes; /* set while the text is only a trial: how many nodes have been tried */
 } Importer;
 
 Element literal_element(Context *context, Number number, Dtype dtype);

@@ -4,12 +4,37 @@
 #include <inttypes.h>
 
 #include "onnx/operators.h"
+#include "onnx/structure.h"
 
 enum { OLDEST_OPSET = 7 };
 
+OnnxNodes start_graph(Importer *importer, const OnnxGraph *graph, Strings outputs) {
+    Context *context = importer->context;
+    const OnnxNodes nodes = needed_nodes(importer->model, graph->nodes, outputs);
+    EACH (name, outputs) include_name(context, &importer->read, *name);
+    EACH (node, nodes) {
+        const Strings names = names_read_by(context, *node);
+        EACH (name, names) include_name(context, &importer->read, *name);
+    }
+    EACH (tensor, graph->initializers) {
+        Symbol *symbol = constant_symbol(context, (*tensor)->name, *tensor);
+        symbol->is_weight = is_float(symbol->dtype) && symbol->rank > 0;
+        if (find_name(&importer->symbols, symbol->name))
+            fail(context, importer->model->location, "there are two initializers named '%s'",
+                 printable(context, symbol->name));
+        add_name(context, &importer->symbols, symbol->name, symbol);
+    }
+    return nodes;
+}
+
+/* A layer's name is unique, so a statement that may run many times gives none. */
 static Site site_of(Importer *importer, const OnnxNode *node) {
-    return (Site){importer, importer->context, node, find_onnx_operator(node->type),
-                  .options = {.context = importer->context}};
+    return (Site){importer,
+                  importer->context,
+                  node,
+                  find_onnx_operator(node->type),
+                  .options = {.context = importer->context},
+                  .is_named = importer->is_in_loop};
 }
 
 /* Null if the node is supported. */
@@ -42,33 +67,53 @@ typedef struct {
     int count;
 } Lack;
 
-void check_support(Importer *importer, OnnxNodes nodes) {
+typedef struct {
+    LIST(Lack *) list;
+    Names by_description;
+} Lacks;
+
+/* Returns whether the node, or the body of its loop, has any. */
+static bool note_lacks(Importer *importer, const OnnxNode *node, Lacks *lacks) {
     Context *context = importer->context;
-    LIST(Lack *) lacks = {0};
-    Names known = {0};
-    EACH (node, nodes) {
-        const Site site = site_of(importer, *node);
-        const char *description = describe_lack(&site);
-        if (!description) continue;
-        Lack *lack = (Lack *)find_name(&known, description);
-        if (!lack) {
-            lack = NEW(context, Lack);
-            *lack = (Lack){description, *node, 0};
-            add_name(context, &known, description, lack);
-            PUSH(context, lacks, lack);
-        }
-        lack->count++;
+    const Site site = site_of(importer, node);
+    const char *description = describe_lack(&site);
+    if (!description) {
+        const OnnxAttribute *body = find_attribute(&site, "body");
+        if (!body || !body->graph) return false;
+        const OnnxNodes members =
+            needed_nodes(importer->model, body->graph->nodes, body->graph->outputs);
+        bool found = false;
+        EACH (member, members) found |= note_lacks(importer, *member, lacks);
+        return found;
     }
-    if (!lacks.count) return;
+    Lack *lack = (Lack *)find_name(&lacks->by_description, description);
+    if (!lack) {
+        lack = NEW(context, Lack);
+        *lack = (Lack){description, node, 0};
+        add_name(context, &lacks->by_description, description, lack);
+        PUSH(context, lacks->list, lack);
+    }
+    lack->count++;
+    return true;
+}
+
+Refusal find_unsupported(Importer *importer, OnnxNodes nodes) {
+    Context *context = importer->context;
+    Refusal refusal = {0};
+    Lacks lacks = {0};
+    EACH (node, nodes)
+        if (note_lacks(importer, *node, &lacks)) PUSH(context, refusal.nodes, *node);
+    if (!refusal.nodes.count) return refusal;
     Text summary = {.context = context}, notes = {.context = context};
-    EACH (lack, lacks) {
+    EACH (lack, lacks.list) {
         append_item(&summary, ", ", "%s", (*lack)->description);
         append(&notes, "\n%s: %d %s %s", (*lack)->description, (*lack)->count,
                (*lack)->count == 1 ? "node," : "nodes, such as",
                describe_onnx_node(context, (*lack)->example));
     }
-    fail(context, importer->model->location, "the model has unsupported operators: %s%s",
-         summary.bytes, notes.bytes);
+    refusal.message =
+        format(context, "the model has unsupported operators: %s%s", summary.bytes, notes.bytes);
+    return refusal;
 }
 
 static Symbol *presumed_result(const Site *site) {
@@ -92,6 +137,7 @@ void translate_node(Importer *importer, const OnnxNode *node) {
     Context *context = importer->context;
     Site site = site_of(importer, node);
     assert(site.row);
+    if (translate_structure(&site)) return;
     Symbol *result = site.result = presumed_result(&site);
     if (!site.row->fold || !site.row->fold(&site)) {
         const char *expression = site.row->translate(&site);
@@ -102,4 +148,12 @@ void translate_node(Importer *importer, const OnnxNode *node) {
         result->lua = assign(&site, result->name, expression);
     }
     bind_output(&site, 0, result);
+}
+
+void add_statement(Importer *importer, const char *origin, const char *statement) {
+    const size_t start = importer->body.length;
+    append_statement(&importer->body, statement);
+    for (size_t i = start; i < importer->body.length; i++)
+        if (importer->body.bytes[i] == '\n')
+            PUSH(importer->context, importer->body_origins, origin);
 }

@@ -91,6 +91,7 @@ static Value convert(lua_State *lua, int index, int depth) {
     }
     case LUA_TUSERDATA: {
         Node *node = tensor_at(lua, index); /* A spec has no other userdata. */
+        if (interpreter->unset_sizes.count) refuse_unset_sizes(interpreter);
         if (node->stage != STAGE_BUILD &&
             (!interpreter->kernel || node->id < interpreter->first_node))
             reject(lua,

@@ -1,20 +1,23 @@
-/* The calls that declare things or ask about them, and are not layers. */
+/* The calls that declare things or ask about them, and the table of all that need the
+ * interpreter. */
 #include "graph/build.h"
 #include "graph/evaluate.h"
 #include "ops/argument.h"
+#include "ops/control.h"
 #include "ops/dropout.h"
 #include "ops/weak.h"
 #include "spec/interpreter.h"
 
 static Value integer_value(int64_t integer) { return (Value){INTEGER, .integer = integer}; }
 
-/* What -D gives for `name`, read as a `kind` unless that is NIL. The last -D wins. */
-static Value defined_value(const Call *call, const char *name, ValueKind kind) {
+Value defined_value(const Call *call, const char *name, const char *alias, ValueKind kind) {
     const Interpreter *interpreter = call->host;
     const char *text = NULL;
     PUSH(call->context, *interpreter->parameter_names, name);
+    if (alias) PUSH(call->context, *interpreter->parameter_names, alias);
     EACH (definition, interpreter->options->definitions) {
-        if (!same_text(definition->name, name)) continue;
+        if (!same_text(definition->name, name) && !(alias && same_text(definition->name, alias)))
+            continue;
         definition->used = true;
         text = definition->text;
     }
@@ -42,7 +45,7 @@ static Value build_param(Call *call) {
     const Value fallback = given(call, "default");
     if (fallback.kind == TENSOR || fallback.kind == CALLBACK)
         refuse_value(call, "default", "a number, a string, a boolean or a list", fallback);
-    Value value = defined_value(call, name, fallback.kind);
+    Value value = defined_value(call, name, NULL, fallback.kind);
     if (value.kind == NIL) value = fallback;
     if (value.kind == NIL) value = field_of(&interpreter->parameters, name);
     if (value.kind == NIL)
@@ -50,43 +53,6 @@ static Value build_param(Call *call) {
                printable(call->context, name), printable(call->context, name));
     set_field(call->context, &interpreter->parameters, name, value);
     return value;
-}
-
-static Value sampled_size(const Call *call, const char *tensor, int axis, int rank) {
-    const Interpreter *interpreter = call->host;
-    Value size = {.kind = NIL};
-    EACH (file, interpreter->options->samples) {
-        if (!safetensors_has(*file, tensor)) continue;
-        StoredTensor stored;
-        check_status(call->context, call->graph->layer->location,
-                     safetensors_get(*file, tensor, &stored));
-        if (stored.rank != rank)
-            refuse(call->graph, "'%s' is declared with rank %d, but in %s its shape is %s", tensor,
-                   rank, safetensors_path(*file),
-                   format_integers(call->context, stored.shape, stored.rank));
-        size = integer_value(stored.shape[axis]);
-    }
-    return size;
-}
-
-/* A named size comes from -D, or an earlier use, or the tensor that will be passed. */
-static Shape read_declared_shape(const Call *call) {
-    Interpreter *interpreter = call->host;
-    Table sizes = *read_list(call, "shape", -1);
-    for (int axis = 0; axis < sizes.items.count; axis++) {
-        Value *size = &sizes.items.items[axis];
-        if (size->kind != STRING) continue;
-        const char *name = size->string;
-        *size = defined_value(call, name, INTEGER);
-        if (size->kind == NIL) *size = field_of(&interpreter->parameters, name);
-        if (size->kind == NIL)
-            *size = sampled_size(call, read_string(call, "name"), axis, sizes.items.count);
-        if (size->kind == NIL)
-            refuse(call->graph, "the size '%s' has no value; set it with -D %s=SIZE",
-                   printable(call->context, name), printable(call->context, name));
-        set_field(call->context, &interpreter->parameters, name, *size);
-    }
-    return read_shape(call, "shape");
 }
 
 static Value build_tensor(const Call *call, Role role) {
@@ -165,6 +131,7 @@ static Value build_kernel(Call *call) {
     if (!kernel->outputs.count)
         refuse(call->graph, "'%s' has no nn.output and no nn.update", shown);
     check_states_advance(call->graph, kernel);
+    check_loop_scopes(call->graph, kernel->outputs, interpreter->first_node);
     interpreter->kernel = NULL;
     PUSH(call->context, call->graph->kernels, kernel);
     return (Value){.kind = NIL};
@@ -187,6 +154,10 @@ static Value build_shape(Call *call) {
     for (int axis = 0; axis < shape.rank; axis++)
         PUSH(call->context, list->items, integer_value(shape.size[axis]));
     return table_value(list);
+}
+
+static Value build_is_constant(Call *call) {
+    return (Value){BOOLEAN, .boolean = read_tensor(call, "x")->stage == STAGE_BUILD};
 }
 
 static Value build_values(Call *call) {
@@ -228,6 +199,9 @@ const Operator declaration_operators[] = {
     DECLARATION(rank, "x", ""),
     DECLARATION(dtype, "x", ""),
     DECLARATION(shape, "x", ""),
+    DECLARATION(is_constant, "x", ""),
     DECLARATION(values, "x", ""),
+    {"scan", build_scan, "states sequences body", .options = ""},
+    {"cond", build_cond, "condition yes no", .options = ""},
     {0},
 };

@@ -31,9 +31,22 @@ static bool next_frame(Walk *walk) {
     return false;
 }
 
+/* The node of an imported model whose statement the frame is running, or null. */
+static const char *origin_of(const Walk *walk) {
+    const Strings origins = interpreter_of(walk->lua)->import->origins;
+    const int line = walk->frame.currentline;
+    return line <= origins.count ? origins.items[line - 1] : NULL;
+}
+
 Location current_location(lua_State *lua) {
-    Walk walk = {.lua = lua};
-    return next_frame(&walk) ? walk.location : (Location){interpreter_of(lua)->path, 0};
+    const Interpreter *interpreter = interpreter_of(lua);
+    for (Walk walk = {.lua = lua}; next_frame(&walk);) {
+        if (!interpreter->import) return walk.location;
+        if (origin_of(&walk))
+            return (Location){walk.location.file,
+                              -(interpreter->first_origin + walk.frame.currentline)};
+    }
+    return (Location){interpreter->path, 0};
 }
 
 void raise_diagnostic(void *argument) {
@@ -85,13 +98,14 @@ static void append_callers(Text *text, lua_State *lua) {
             append(text, "\ncalled from %s:%d", walk.location.file, walk.location.line);
 }
 
-/* Names the node of an imported model whose statement is running, if one is. */
-static void append_origin(Text *text, lua_State *lua, Strings origins) {
-    for (Walk walk = {.lua = lua}; next_frame(&walk);) {
-        const int line = walk.frame.currentline;
-        if (line <= origins.count && origins.items[line - 1])
-            append(text, "%s: ", origins.items[line - 1]);
-    }
+/* Names the nodes of an imported model whose statements are running, from the outermost in. */
+static void append_origins(Text *text, lua_State *lua) {
+    Strings origins = {0};
+    for (Walk walk = {.lua = lua}; next_frame(&walk);)
+        if (origin_of(&walk)) PUSH(text->context, origins, origin_of(&walk));
+    for (int i = origins.count - 1; i >= 0; i--)
+        if (i == 0 || origins.items[i] != origins.items[i - 1])
+            append(text, "%s: ", origins.items[i]);
 }
 
 /* A name that was pasted with an invisible character in it seems right in the message too. So such
@@ -116,7 +130,10 @@ int record_error(lua_State *lua) {
     context->before_growth = NULL;
     Diagnostic diagnostic = diagnose(lua);
     Text text = {.context = context};
-    if (interpreter->import) append_origin(&text, lua, interpreter->import->origins);
+    if (interpreter->import) {
+        append_origins(&text, lua);
+        diagnostic.location.line = 0;
+    }
     append_cause(&text, interpreter, diagnostic.message);
     if (!interpreter->import) append_callers(&text, lua);
     diagnostic.message = text_string(&text);

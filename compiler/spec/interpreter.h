@@ -15,6 +15,13 @@ typedef struct {
     Nodes constants; /* one for each of those */
 } LoadedFile;
 
+/* A named size that has no value, and its first use. */
+typedef struct {
+    const char *name, *alias, *tensor;
+    int axis;
+    const Layer *declaration;
+} UnsetSize;
+
 typedef struct {
     Context *context;
     SpecOptions *options;
@@ -23,6 +30,7 @@ typedef struct {
     Strings *parameter_names;
     const char *path;
     const Import *import; /* what stands in for the file, if that is an ONNX model */
+    int first_origin;     /* where its origins start among the options' */
 
     lua_State *lua;
     int64_t memory, instructions;
@@ -33,6 +41,7 @@ typedef struct {
     Diagnostic uncaught;      /* the last that `record_error` saw */
 
     Table parameters;
+    LIST(UnsetSize) unset_sizes;
     LIST(const LoadedFile *) loaded_files;
     Kernel *kernel; /* whose body is running */
     int first_node; /* of that kernel */
@@ -46,7 +55,7 @@ static inline Interpreter *interpreter_of(lua_State *lua) {
 void interpret(Interpreter *interpreter);
 
 /* errors.c */
-/* The innermost line of a file that is running. */
+/* The innermost line of a file that is running; or the node of a model, as spec.h describes. */
 Location current_location(lua_State *lua);
 /* The context's `escape`. A diagnostic travels as an ordinary string, which a spec may catch. */
 void raise_diagnostic(void *argument);
@@ -94,7 +103,19 @@ void guard_loaded_tables(lua_State *lua);
 /* samples.c: fails if a sample has a tensor that seems meant for one of the spec's constants. */
 void check_ignored_samples(const Interpreter *interpreter);
 
+/* sizes.c */
+/* The operand `shape`, whose sizes may be names. */
+Shape read_declared_shape(const Call *call);
+_Noreturn void refuse_unset_sizes(const Interpreter *interpreter);
+
+/* control.c */
+Value build_scan(Call *call);
+Value build_cond(Call *call);
+
 /* declarations.c; `host` is the Interpreter. */
 extern const Operator declaration_operators[];
+/* What -D gives for `name` or its `alias`, which may be null; read as a `kind` unless that is NIL.
+ * The last -D wins. */
+Value defined_value(const Call *call, const char *name, const char *alias, ValueKind kind);
 
 #endif

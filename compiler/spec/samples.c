@@ -54,8 +54,10 @@ static void check_initializer(const Interpreter *interpreter, const Initializer 
     }
     const Safetensors *sample = sample_against(interpreter, &initializer->tensor);
     if (!sample) return;
+    if (initializer->is_fixed_input)
+        refuse_sample(context, sample, name, "--constant gives that input another value");
     const char *remedy =
-        initializer->is_weight && !interpreter->options->weight_arguments
+        initializer->is_weight && !interpreter->options->import.weight_arguments
             ? "pass --weight-arguments to take the weights from --in\n"
               "`nncc import` writes the model's own weights to a file, for an earlier --in"
             : "make it an input with no initializer, or leave it out of this file";

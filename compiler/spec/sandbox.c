@@ -104,6 +104,7 @@ void interpret(Interpreter *interpreter) {
         context->escape_argument = outer.escape_argument;
         lua_close(lua);
     }
+    if (interpreter->unset_sizes.count) refuse_unset_sizes(interpreter);
     if (status == LUA_ERRRUN) fail_with(context, interpreter->uncaught);
     /* No instruction need follow a `pcall` that is the spec's last call. */
     if (interpreter->broken_limit) fail(context, file, "%s", interpreter->broken_limit);

@@ -27,13 +27,33 @@ static void check_options_used(Context *context, Location location, const SpecOp
 static void import_model(Interpreter *interpreter) {
     Context *context = interpreter->context;
     Import *import = NEW(context, Import);
-    *import = import_onnx_file(context, interpreter->path, interpreter->options->weight_arguments);
+    *import = import_onnx_file(context, interpreter->path, &interpreter->options->import);
     interpreter->import = import;
+    Strings *origins = interpreter->options->origins;
+    if (origins) {
+        interpreter->first_origin = origins->count;
+        EACH (origin, import->origins) PUSH(context, *origins, *origin);
+    }
     note_file(interpreter, interpreter->path);
     EACH (file, import->data_files) note_file(interpreter, *file);
 }
 
+static void check_import_options(Context *context, Strings paths, const ImportOptions *options) {
+    EACH (path, paths)
+        if (is_onnx_path(*path)) return;
+    const char *option = options->inputs.count      ? "--inputs"
+                         : options->outputs.count   ? "--outputs"
+                         : options->constants.count ? "--constant"
+                         : options->carries.count   ? "--carry"
+                         : options->kernel_name     ? "--rename"
+                                                    : NULL;
+    if (option)
+        fail_as(context, FAILURE_USAGE, NOWHERE, "%s is for an ONNX model, and '%s' is not one",
+                option, printable(context, paths.items[0]));
+}
+
 Program run_specs(Context *context, Strings paths, SpecOptions *options) {
+    check_import_options(context, paths, &options->import);
     Program program = {.graph = NEW(context, Graph)};
     *program.graph = (Graph){context, .node_limit = options->node_limit};
     Strings kernel_names = {0}, parameter_names = {0};
@@ -62,4 +82,13 @@ Program run_specs(Context *context, Strings paths, SpecOptions *options) {
     if (program.graph->kernels.count == kernel_names.count)
         check_options_used(context, first, options, parameter_names, program.graph);
     return program;
+}
+
+Diagnostic name_origin(Context *context, const SpecOptions *options, Diagnostic diagnostic) {
+    const int entry = -diagnostic.location.line;
+    if (entry <= 0 || !options->origins) return diagnostic;
+    diagnostic.message =
+        format(context, "%s: %s", options->origins->items[entry - 1], diagnostic.message);
+    diagnostic.location.line = 0;
+    return diagnostic;
 }

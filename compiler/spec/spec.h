@@ -3,6 +3,7 @@
 #define NNCC_SPEC_SPEC_H
 
 #include "base/system.h"
+#include "onnx/import.h"
 #include "ops/operator.h"
 
 /* `-D name=text` */
@@ -17,7 +18,10 @@ typedef struct {
     Strings include_folders;
     const char *kernel;                /* if set, the one kernel whose body runs */
     LIST(const Safetensors *) samples; /* their tensors give values to named sizes */
-    bool weight_arguments; /* whether an ONNX model's weights are `nn.weight`, not constants */
+    ImportOptions import;              /* for each ONNX model */
+    /* A model has no lines. Its layers have the line -N instead, for the node that entry N of this
+     * list describes. It may be null. */
+    Strings *origins;
     int64_t instruction_limit, memory_limit, node_limit;
 } SpecOptions;
 
@@ -28,5 +32,7 @@ typedef struct {
 
 /* Fails unless there is a kernel, and every definition and override found a use. */
 Program run_specs(Context *context, Strings paths, SpecOptions *options);
+/* The diagnostic, starting with its node if it is at a layer of a model. */
+Diagnostic name_origin(Context *context, const SpecOptions *options, Diagnostic diagnostic);
 
 #endif

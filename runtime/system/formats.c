@@ -35,6 +35,9 @@ const char *describe_format(Span bytes) {
         if (length <= bytes.size && !memcmp(bytes.data, formats[i].magic, length))
             return formats[i].description;
     }
+    if (bytes.size >= 8 && !memcmp((const char *)bytes.data + 4, "TFL3", 4))
+        return "a TensorFlow Lite model (`python -m tf2onnx.convert --tflite FILE --output "
+               "MODEL.onnx` converts it)";
     const size_t header = sizeof(uint64_t);
     if (bytes.size > header + 2 && !memcmp((const char *)bytes.data + header - 1, "\0{\"", 3))
         return "a safetensors file, which holds only weights";

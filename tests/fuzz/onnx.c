@@ -8,8 +8,8 @@
 
 static void import_and_compile(Context *context, void *argument) {
     const Span bytes = *(const Span *)argument;
-    const bool weight_arguments = bytes.size % 2;
-    const Import import = import_onnx(context, "input.onnx", bytes, weight_arguments);
+    const ImportOptions options = {.weight_arguments = bytes.size % 2};
+    const Import import = import_onnx(context, "input.onnx", bytes, &options);
 
     lua_State *lua = luaL_newstate();
     const int status = luaL_loadbufferx(lua, import.spec, strlen(import.spec), "=import", "t");
@@ -18,7 +18,7 @@ static void import_and_compile(Context *context, void *argument) {
     lua_close(lua);
 
     Compilation job = {put_file("input.onnx", bytes.data, bytes.size), (unsigned)bytes.size / 2,
-                       .options.weight_arguments = weight_arguments};
+                       .options.import = options};
     /* A size that the model leaves open needs a value. */
     if (strstr(import.spec, "\"batch\""))
         PUSH(context, job.options.definitions, (Definition){"batch", "2", .used = true});

@@ -82,7 +82,7 @@ static void check_refusal(Case *test) {
 }
 
 static void import_bytes(Context *context, void *bytes) {
-    import_onnx(context, scratch_path("model.onnx"), *(Span *)bytes, false);
+    import_onnx(context, scratch_path("model.onnx"), *(Span *)bytes, &(ImportOptions){0});
 }
 
 /* Under the sanitizers, this also holds that no damage reads or writes out of bounds. */
@@ -120,7 +120,8 @@ static void test_tables(void) {
     const char *cases = contents_of("tests/onnx/operators.txt").data;
     LIST(OnnxOperator) rows = {0};
     for (const OnnxOperator *const *family = onnx_families; *family; family++)
-        for (const OnnxOperator *row = *family; row->name; row++) PUSH(&scratch, rows, *row);
+        for (const OnnxOperator *row = *family; row->name; row++)
+            if (*family != onnx_structure) PUSH(&scratch, rows, *row);
     qsort(rows.items, (size_t)rows.count, sizeof *rows.items, by_name);
     Strings names = {0}, limits = {0}, untested = {0};
     EACH (row, rows) {
@@ -139,6 +140,18 @@ static void test_tables(void) {
         paragraphs.items[2],
         format(&scratch, "| operator | limits |\n| --- | --- |\n%s", join(&scratch, limits, "\n")),
         "and their limits");
+}
+
+/* Those operators have their cases, and their part of the manual, elsewhere. */
+static void test_structure_table(void) {
+    const char *cases = contents_of("tests/onnx/structure.txt").data;
+    const char *manual = contents_of("docs/onnx.md").data;
+    Strings missing = {0};
+    for (const OnnxOperator *row = onnx_structure; row->name; row++)
+        if (!strstr(cases, format(&scratch, "\n%s ", row->name)) ||
+            !strstr(manual, format(&scratch, "`%s`", row->name)))
+            PUSH(&scratch, missing, row->name);
+    is_text(join(&scratch, missing, " "), "", "control flow and sequences have cases and a manual");
 }
 
 static void test_long_chain(void) {
@@ -167,7 +180,7 @@ static void test_costly_files(void) {
         append(&nested, "%c", i == 0 ? 0x3A : "\x32\x0A\x2A"[i % 3]);
         append_length(&nested, (size_t)(DEPTH - 1 - i) * FIELD_SIZE);
     }
-    refuses_bytes(nested, "the model has no output");
+    refuses_bytes(nested, "subgraphs are nested more than 32 deep");
     append(&crowded, "\x08\x0A\x3A");
     append_length(&crowded, 2 * NODES);
     for (int i = 0; i < NODES; i++) append_bytes(&crowded, "\x0A\x00", 2);
@@ -177,11 +190,13 @@ static void test_costly_files(void) {
 int main(void) {
     scratch_path("");
     for_each_case("tests/onnx/operators.txt", check_values);
+    for_each_case("tests/onnx/structure.txt", check_values);
     for_each_case("tests/onnx/refusals.txt", check_refusal);
     for_each_case("tests/onnx/operator_refusals.txt", check_refusal);
     for_each_case("tests/onnx/operators.txt", check_damage);
     test_long_chain();
     test_costly_files();
     test_tables();
+    test_structure_table();
     return done_testing();
 }

@@ -109,7 +109,14 @@ static void add_initializer(Context *context, Onnx__Graph *graph, Strings words)
     SET(tensor, raw_data, ((ProtobufCBinaryData){size, (uint8_t *)read.bytes}));
 }
 
-static Onnx__Attribute *read_attribute(Context *context, Onnx__Graph *graph, const char *word) {
+/* A graph that is being written. */
+typedef struct {
+    Onnx__Graph *graph;
+    Names *subgraphs; /* from a name to the bytes of one that is finished */
+} Scope;
+
+static Onnx__Attribute *read_attribute(Context *context, Scope scope, const char *word) {
+    Onnx__Graph *graph = scope.graph;
     const Strings sides = split_at(context, word, "=");
     const char *text = sides.items[1];
     const Strings items = split_at(context, text, ",");
@@ -117,6 +124,10 @@ static Onnx__Attribute *read_attribute(Context *context, Onnx__Graph *graph, con
     SET(attribute, name, bytes_of(context, sides.items[0]));
     if (*text == '@') { /* which must be the last one declared */
         attribute->t = graph->initializer[--graph->n_initializer];
+    } else if (*text == '^') {
+        SET(attribute, g, *(const ProtobufCBinaryData *)find_name(scope.subgraphs, text + 1));
+    } else if (*text == '$') {
+        SET(attribute, ref_attr_name, bytes_of(context, text + 1));
     } else if (items.count == 1) {
         if (isalpha((unsigned char)*text))
             SET(attribute, s, bytes_of(context, text));
@@ -139,8 +150,8 @@ static Onnx__Attribute *read_attribute(Context *context, Onnx__Graph *graph, con
 }
 
 /* TYPE, DOMAIN/TYPE, and either with :NAME after it. */
-static void add_node(Context *context, Onnx__Graph *graph, Strings words) {
-    Onnx__Node *node = *ADD(graph, node) = MESSAGE(Node, NODE);
+static Onnx__Node *read_node(Context *context, Scope scope, Strings words) {
+    Onnx__Node *node = MESSAGE(Node, NODE);
     const Strings named = split_at(context, words.items[0], ":");
     const Strings placed = split_at(context, named.items[0], "/");
     SET(node, op_type, bytes_of(context, placed.items[placed.count - 1]));
@@ -152,7 +163,59 @@ static void add_node(Context *context, Onnx__Graph *graph, Strings words) {
     EACH (name, inputs) *ADD(node, input) = bytes_of(context, *name);
     EACH (name, outputs) *ADD(node, output) = bytes_of(context, *name);
     for (int i = arrow + 2; i < words.count; i++)
-        *ADD(node, attribute) = read_attribute(context, graph, words.items[i]);
+        *ADD(node, attribute) = read_attribute(context, scope, words.items[i]);
+    return node;
+}
+
+static void add_statement(Context *context, Scope scope, Strings words) {
+    if (has_word("const external", words.items[0])) {
+        add_initializer(context, scope.graph, words);
+        return;
+    }
+    Onnx__Node *node = read_node(context, scope, words);
+    *ADD(scope.graph, node) = node;
+}
+
+/* The first line of a subgraph or a function reads as a node does. */
+static void add_subgraph(Context *context, Scope scope, const Onnx__Node *head) {
+    Onnx__Graph *graph = scope.graph;
+    for (size_t i = 0; i < head->n_input + head->n_output; i++) {
+        Onnx__ValueInfo *value = MESSAGE(ValueInfo, VALUE_INFO);
+        SET(value, name, i < head->n_input ? head->input[i] : head->output[i - head->n_input]);
+        *(i < head->n_input ? ADD(graph, input) : ADD(graph, output)) = value;
+    }
+    ProtobufCBinaryData *bytes = NEW(context, ProtobufCBinaryData);
+    bytes->data = allocate(context, 1, onnx__graph__get_packed_size(graph));
+    bytes->len = onnx__graph__pack(graph, bytes->data);
+    add_name(context, scope.subgraphs, (const char *)head->op_type.data, bytes);
+}
+
+static Onnx__Function *make_function(Context *context, const Onnx__Graph *body,
+                                     const Onnx__Node *head) {
+    Onnx__Function *function = MESSAGE(Function, FUNCTION);
+    SET(function, name, head->op_type);
+    SET(function, domain, head->domain);
+    for (size_t i = 0; i < head->n_input; i++) *ADD(function, input) = head->input[i];
+    for (size_t i = 0; i < head->n_output; i++) *ADD(function, output) = head->output[i];
+    for (size_t i = 0; i < head->n_attribute; i++)
+        *ADD(function, attribute_proto) = head->attribute[i];
+    for (size_t i = 0; i < body->n_node; i++) *ADD(function, node) = body->node[i];
+    return function;
+}
+
+/* Reads from the first line of a subgraph or a function, and returns the last. */
+static const char **add_definition(Context *context, Onnx__Model *model, Names *subgraphs,
+                                   const char **line) {
+    const Scope scope = {MESSAGE(Graph, GRAPH), subgraphs};
+    const Strings first = split_words(context, *line);
+    const Onnx__Node *head =
+        read_node(context, scope, (Strings){first.items + 1, .count = first.count - 1});
+    while (!same_text(*++line, "end")) add_statement(context, scope, split_words(context, *line));
+    if (same_text(first.items[0], "graph"))
+        add_subgraph(context, scope, head);
+    else
+        *ADD(model, functions) = make_function(context, scope.graph, head);
+    return line;
 }
 
 Written write_model(Context *context, const char *text) {
@@ -162,6 +225,7 @@ Written write_model(Context *context, const char *text) {
     Onnx__OperatorSet *opset = *ADD(model, opset_import) = MESSAGE(OperatorSet, OPERATOR_SET);
     SET(model, ir_version, 10);
     SET(opset, version, 23);
+    Names subgraphs = {0};
     const Strings lines = split_at(context, text, "\n");
     EACH (line, lines) {
         const Strings words = split_words(context, *line);
@@ -177,10 +241,12 @@ Written write_model(Context *context, const char *text) {
             *ADD(graph, output) = read_declaration(context, words, &tensor);
             read_values(context, words, &tensor);
             PUSH(context, written.wanted, tensor);
-        } else if (has_word("const external", words.items[0])) {
-            add_initializer(context, graph, words);
+        } else if (same_text(words.items[0], "value")) {
+            *ADD(graph, value_info) = read_declaration(context, words, &tensor);
+        } else if (has_word("graph function", words.items[0])) {
+            line = add_definition(context, model, &subgraphs, line);
         } else {
-            add_node(context, graph, words);
+            add_statement(context, (Scope){graph, &subgraphs}, words);
         }
     }
     uint8_t *bytes = allocate(context, 1, onnx__model__get_packed_size(model));

@@ -6,6 +6,10 @@
  *     external w f32[3] FILE OFFSET
  *     Gemm x,w,,z > y transB=1       attributes: 1,2  0.5  text  @CONST
  *     want y f32[2] 0.5 1            an output, and the values that it should have
+ *     value v f32[2]                 records the type of a value that a node makes
+ *     graph g a,b > c                starts a subgraph, which the attribute ^g then names
+ *     function my/F a > b k=1        starts a function, with defaults; $k in it names an attribute
+ *     end                            of either
  *
  * In a name, %XX stands for any byte. */
 #ifndef NNCC_TESTS_ONNX_NOTATION_H
