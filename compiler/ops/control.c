@@ -15,9 +15,21 @@ static const Loop *scope_of_inputs(const Node *node) {
     }
 }
 
+/* `guard_checks` copies a loop that a check leads to, and only the copy may then be used. */
+static void add_end(Graph *graph, Nodes *ends, Node *end) {
+    EACH (earlier, *ends) {
+        if ((*earlier)->iterations != end->iterations) continue;
+        graph->layer = end->layer;
+        refuse(graph, "its results leave a branch of nn.cond without being returned");
+    }
+    PUSH(graph->context, *ends, end);
+}
+
 void check_loop_scopes(Graph *graph, Nodes roots, int first_id) {
     const Nodes nodes = reachable(graph, roots, first_id);
-    EACH (node, nodes)
+    Nodes ends = {0};
+    EACH (node, nodes) {
+        if ((*node)->primitive == LOOP) add_end(graph, &ends, *node);
         for (int i = 0; i < (*node)->input_count; i++) {
             const Loop *scope = (*node)->input[i]->loop;
             if (!scope || scope == scope_of_inputs(*node)) continue;
@@ -25,6 +37,7 @@ void check_loop_scopes(Graph *graph, Nodes roots, int first_id) {
             refuse(graph, "it takes a tensor from the body of an nn.scan; such a tensor cannot "
                           "leave that body, or enter another loop");
         }
+    }
 }
 
 /* `x` for each iteration. */
@@ -88,20 +101,12 @@ static void fold_histories(Graph *graph, Node *end, Nodes histories) {
     }
 }
 
-Nodes finish_scan(Graph *graph, const Loop *loop, Nodes results, int first_id) {
-    Nodes members = {0}, histories = {0};
-    /* A result that is the same each time is an item too, which gives it a gradient. */
-    EACH (result, results)
-        PUSH(graph->context, members,
-             (*result)->loop ? *result : loop_item(graph, loop, repeated(graph, loop, *result)));
-    if (!members.count) return histories;
-    histories = close_loop(graph, loop, members);
-    check_loop_scopes(graph, histories, first_id);
-    if (loop->count) fold_histories(graph, histories.items[0]->input[0], histories);
-    return histories;
-}
+/* Gives what stands for a CHECK node, whose inputs have been replaced already. */
+typedef Node *CheckRule(Graph *graph, Node *check, void *argument);
 
-Nodes guard_checks(Graph *graph, Nodes results, Node *is_taken, int first_id) {
+/* `results` again, with each check behind them put through `rule`. */
+static Nodes replace_checks(Graph *graph, Nodes results, int first_id, CheckRule *rule,
+                            void *argument) {
     Context *context = graph->context;
     const Layer *caller = graph->layer;
     const Nodes nodes = reachable(graph, results, first_id);
@@ -109,21 +114,78 @@ Nodes guard_checks(Graph *graph, Nodes results, Node *is_taken, int first_id) {
     for (int at = 0; at < nodes.count; at++) {
         Node *node = nodes.items[at];
         Node **inputs = NEW_ARRAY(context, Node *, node->input_count);
-        bool changed = node->primitive == CHECK;
+        bool changed = false;
         for (int i = 0; i < node->input_count; i++) {
             const int position = position_in(nodes, node->input[i]);
             inputs[i] = position < 0 ? node->input[i] : copies[position];
             changed |= inputs[i] != node->input[i];
         }
         graph->layer = node->layer;
-        if (node->primitive == CHECK) inputs[1] = where_else_zero(graph, is_taken, inputs[1]);
         copies[at] = changed ? with_inputs(graph, node, inputs) : node;
+        if (node->primitive == CHECK) copies[at] = rule(graph, copies[at], argument);
     }
     graph->layer = caller;
-    Nodes guarded = {0};
+    Nodes replaced = {0};
     EACH (result, results) {
         const int position = position_in(nodes, *result);
-        PUSH(context, guarded, position < 0 ? *result : copies[position]);
+        PUSH(context, replaced, position < 0 ? *result : copies[position]);
     }
-    return guarded;
+    return replaced;
+}
+
+static Node *guard_check(Graph *graph, Node *check, void *is_taken) {
+    Node *failed = where_else_zero(graph, is_taken, check->input[1]);
+    return with_inputs(graph, check, (Node *[]){check->input[0], failed});
+}
+
+Nodes guard_checks(Graph *graph, Nodes results, Node *is_taken, int first_id) {
+    return replace_checks(graph, results, first_id, guard_check, is_taken);
+}
+
+static Node *collect_check(Graph *graph, Node *check, void *checks) {
+    if (!check->loop) return check;
+    PUSH(graph->context, *(Nodes *)checks, check);
+    return check->input[0];
+}
+
+/* A result that is the same each time is made an item, which gives it a gradient. */
+static Nodes close_body(Graph *graph, const Loop *loop, Nodes results) {
+    Nodes members = {0};
+    EACH (result, results)
+        PUSH(graph->context, members,
+             (*result)->loop ? *result : loop_item(graph, loop, repeated(graph, loop, *result)));
+    return close_loop(graph, loop, members);
+}
+
+/* A loop runs to its end, which is safe since checked indices are clamped. So each check leaves the
+ * body, and looks at the history of its flag instead. */
+static Nodes close_with_checks_outside(Graph *graph, const Loop *loop, Nodes results,
+                                       int first_id) {
+    const Layer *caller = graph->layer;
+    Nodes checks = {0};
+    Nodes members = replace_checks(graph, results, first_id, collect_check, &checks);
+    EACH (check, checks) PUSH(graph->context, members, cast(graph, (*check)->input[1], I32));
+    Nodes histories = close_body(graph, loop, members);
+    histories.count = results.count;
+    if (!checks.count) return histories;
+
+    Node *checked = literal(graph, BOOL, (Shape){0}, (Number){.whole = true});
+    for (int i = 0; i < checks.count; i++) {
+        graph->layer = checks.items[i]->layer;
+        Node *flags = histories.items[results.count + i];
+        Node *failed = value_by(graph, F_LESS, 0, reduce(graph, F_MAX, flags, ~0U));
+        checked = add_node(graph, (Node){CHECK, BOOL, checked->shape, INPUTS(checked, failed)});
+    }
+    graph->layer = caller;
+    EACH (history, histories) *history = where_else_zero(graph, checked, *history);
+    return histories;
+}
+
+Nodes finish_scan(Graph *graph, const Loop *loop, Nodes results, int first_id) {
+    if (!results.count) return results;
+    Node *end = close_body(graph, loop, results).items[0]->input[0];
+    check_loop_scopes(graph, single(&end), first_id);
+    const Nodes histories = close_with_checks_outside(graph, loop, results, first_id);
+    if (loop->count) fold_histories(graph, end, histories);
+    return histories;
 }
