@@ -14,10 +14,6 @@ typedef struct {
     int scan_outputs;
 } Body;
 
-static int changed_rank(int rank, int change) {
-    return rank == UNKNOWN_RANK || rank + change < 0 ? UNKNOWN_RANK : rank + change;
-}
-
 static void add_argument(const Site *site, Body *body, const Symbol *model) {
     const char *name = body->graph->inputs.items[body->arguments.count].name;
     PUSH(site->context, body->arguments,
@@ -105,11 +101,11 @@ static void bind_results(const Site *site, const Body *body, Symbols results, co
         gathered += i >= states;
         /* nn.scan works out only whole numbers and bools as the spec runs. */
         result->at_run_time |= is_float(result->dtype);
-        result->rank = changed_rank(result->rank, added_axes);
+        result->rank = changed_rank(result->rank, 1, added_axes);
         if (i >= states && same_text(site->row->name, "SequenceMap"))
             as_sequence(result);
         else if (i >= states)
-            result->rank = changed_rank(result->rank, 1);
+            result->rank = changed_rank(result->rank, 1, 1);
         bind_output(site, i, result);
     }
 }
@@ -156,7 +152,7 @@ const char *translate_scan(Site *site) {
     }
     for (int i = 0; i < inputs; i++) {
         Symbol *argument = body.arguments.items[i];
-        argument->rank = changed_rank(argument->rank, -batch_axes - (i >= states));
+        argument->rank = changed_rank(argument->rank, -1, batch_axes + (i >= states));
     }
 
     const int outputs = body.graph->outputs.count - states;

@@ -43,11 +43,7 @@ static const char *position_argument(const Site *site, int index) {
 }
 
 const char *translate_sequence_empty(Site *site) {
-    enum { ONNX_FLOAT = 1 };
-    Symbol model = {.rank = UNKNOWN_RANK, .is_empty = true};
-    const char *lacking =
-        find_onnx_dtype(site->context, integer_attribute(site, "dtype", ONNX_FLOAT), &model.dtype);
-    if (lacking) refuse_node(site, "the type %s is not supported", lacking);
+    const Symbol model = {"", type_attribute(site, "dtype", F32), UNKNOWN_RANK, .is_empty = true};
     return define_result(site, sequence_like(site, &model), "{}");
 }
 
@@ -71,7 +67,7 @@ const char *translate_split_to_sequence(Site *site) {
     const int64_t axis = integer_attribute(site, "axis", 0);
     const bool is_by_one = !split || (split->rank == 0 && same_text(number_in(site, split), "1"));
     if (is_by_one && !integer_attribute(site, "keepdims", 1)) {
-        sequence->rank = sequence->rank > 0 ? sequence->rank - 1 : UNKNOWN_RANK;
+        sequence->rank = changed_rank(sequence->rank, -1, 1);
         return define_result(site, sequence,
                              format(context, "unstack_along(%s, %" PRId64 ")", x, axis));
     }
@@ -124,7 +120,7 @@ const char *translate_concat_from_sequence(Site *site) {
     const Symbol *sequence = input_sequence(site);
     const bool adds_axis = integer_attribute(site, "new_axis", 0);
     Symbol *whole = element_of(site->context, sequence, "", NULL);
-    if (adds_axis && whole->rank != UNKNOWN_RANK) whole->rank++;
+    whole->rank = changed_rank(whole->rank, 1, adds_axis);
     return define_result(site, whole,
                          format(site->context, "%s(%s, %" PRId64 ")",
                                 adds_axis ? "stack_along" : "concat_along", sequence->lua,

@@ -48,6 +48,13 @@ nncc.command = $(foreach nncc.name,CC CFLAGS AR NVCC,$(call nncc.setting,$(nncc.
 	-o $(call nncc.words,$(dir $1)) --name $(call nncc.words,$(notdir $1)) \
 	--depfile $(call nncc.words,$1.nncc.d) -- $(call nncc.words,$2)
 
+# Make parts the arguments of `call` at every comma, so those of `--outputs a,b` are put back.
+nncc.comma := ,
+nncc.later_arguments := $(shell seq 4 999)
+nncc.options = $3$(subst <nncc.join> ,,$(foreach nncc.n,$(nncc.given) last,$(nncc.argument)))
+nncc.given = $(foreach nncc.n,$(nncc.later_arguments),$(if $($(nncc.n)),$(nncc.n)))
+nncc.argument = $(if $(filter-out last,$(nncc.n)),$(nncc.comma)$($(nncc.n))<nncc.join>)
+
 # A bare one in a depfile's path, as in rate=0.1/net.lua, would turn its rule into an assignment.
 nncc.equals := =
 
@@ -57,7 +64,7 @@ define nncc.rules
 nncc.goal := $(.DEFAULT_GOAL)
 nncc.stem := $(call nncc.hide,$1)
 nncc.outputs := $(call nncc.show,$(dir $(nncc.stem))lib$(notdir $(nncc.stem)).a $(nncc.stem).h)
-nncc.run := $(call nncc.command,$(nncc.stem),$(call nncc.hide,$2),$3)
+nncc.run := $(call nncc.command,$(nncc.stem),$(call nncc.hide,$2),$(nncc.options))
 nncc.record := $(nncc.identity) $(nncc.run)
 nncc.recorded := $(file <$(call nncc.plain,$(nncc.stem).nncc.command))
 

@@ -1,6 +1,4 @@
--- Control flow and sequences, as paragraphs that an imported spec copies; see helpers.lua.
--- A sequence is a list of tensors, which is never changed once it is made.
--- luacheck: no unused
+-- Control flow and sequences. A sequence is a list of tensors, and never changes once it is made.
 
 ---@alias Value nn.Tensor|nn.Tensor[]
 ---@alias Body fun(states: Value[], items: nn.Tensor[]): Value[], nn.Tensor[], nn.Tensor?
@@ -11,15 +9,10 @@
 ---@param to integer
 ---@return nn.Tensor
 local function with_axis_moved(x, from, to)
-  local rank, order = x:rank(), {}
-  for _, axis in ipairs { from, to } do
-    if axis < -rank or axis >= rank then
-      error(("axis %d is out of range for a tensor of rank %d"):format(axis, rank))
-    end
-  end
-  if from % rank == to % rank then return x end
-  for axis = 0, rank - 1 do order[axis + 1] = axis end
-  table.insert(order, to % rank + 1, table.remove(order, from % rank + 1))
+  local order, source, target = {}, place(from, x:rank()), place(to, x:rank())
+  if source == target then return x end
+  for i = 1, x:rank() do order[i] = i - 1 end
+  table.insert(order, target, table.remove(order, source))
   return x:transpose(order)
 end
 
@@ -29,12 +22,10 @@ end
 ---@return nn.Tensor[]
 local function unstack_along(x, axis)
   x = with_axis_moved(x, axis, 0)
-  local count, shape = x:dim(0), { table.unpack(x:shape(), 2) }
+  local count = x:dim(0)
   return setmetatable({ stacked = x }, {
     __len = function() return count end,
-    __index = function(_, i)
-      if i >= 1 and i <= count then return x:slice { start = i - 1, stop = i }:reshape(shape) end
-    end,
+    __index = function(_, i) return i <= count and pick(x, i - 1, { axis = 0 }) or nil end,
   })
 end
 
@@ -52,7 +43,7 @@ local function stack_along(list, axis)
   if not stacked then
     if #list == 0 then error("the sequence is empty, so its tensors have no shape") end
     local rows = {}
-    for i, x in ipairs(list) do rows[i] = x:reshape { 1, table.unpack(x:shape()) } end
+    for i, x in ipairs(list) do rows[i] = unsqueeze(x, { 0 }) end
     stacked = nn.concat(rows)
   end
   return with_axis_moved(stacked, 0, axis)
@@ -65,12 +56,9 @@ local function concat_along(list, axis)
   local stacked = rawget(list, "stacked")
   if not stacked or #list == 0 then return nn.concat(plain_list(list), { axis = axis }) end
   local shape = { table.unpack(stacked:shape(), 2) }
-  if axis < -#shape or axis >= #shape then
-    error(("axis %d is out of range for a tensor of rank %d"):format(axis, #shape))
-  end
-  axis = axis % #shape
-  shape[axis + 1] = shape[axis + 1] * #list
-  return with_axis_moved(stacked, 0, axis):reshape(shape)
+  local at = place(axis, #shape)
+  shape[at] = shape[at] * #list
+  return with_axis_moved(stacked, 0, at - 1):reshape(shape)
 end
 
 ---@param x nn.Tensor
@@ -191,8 +179,8 @@ local function branch(condition, yes, no)
   return nn.cond(condition, function() return plain(yes()) end, function() return plain(no()) end)
 end
 
----The iterations as one nn.scan, or an error if they cannot be. A state that is a sequence is hidden
----from the body, which may only add one tensor to its end; that makes it a scan output.
+---The iterations as one nn.scan, or an error if they cannot be. A state that is a sequence is
+---hidden from the body, which may only add one tensor to its end; that makes it a scan output.
 ---@param states Value[]
 ---@param sequences nn.Tensor[]
 ---@param body Body
@@ -227,7 +215,8 @@ local function rolled_loop(states, sequences, body)
       last[i] = table.remove(scanned.states)
     else
       local added, before = unstack_along(table.remove(scanned.outputs), 0), states[i]
-      last[i] = #before == 0 and added or table.move(added, 1, #added, #before + 1, plain_list(before))
+      last[i] = #before == 0 and added
+        or table.move(added, 1, #added, #before + 1, plain_list(before))
     end
   end
   return { states = last, outputs = scanned.outputs }
@@ -236,21 +225,23 @@ end
 ---A copy of the body for each iteration, until its third result, if it has one, is false.
 ---@param count integer
 ---@param states Value[]
----@param items_at fun(i: integer): nn.Tensor[]
+---@param sequences? nn.Tensor[] Without any, the one item is the iteration's number.
 ---@param body Body
 ---@return Scanned
-local function unrolled_loop(count, states, items_at, body)
+local function unrolled_loop(count, states, sequences, body)
   local columns, outputs = {}, {}
   for i = 0, count - 1 do
+    local items = sequences and {} or { nn.constant("i64", {}, { i }) }
+    for k, x in ipairs(sequences or {}) do items[k] = pick(x, i, { axis = 0 }) end
     local row, goes_on
-    states, row, goes_on = body(states, items_at(i))
+    states, row, goes_on = body(states, items)
     for k, x in ipairs(row) do
       columns[k] = columns[k] or {}
       columns[k][i + 1] = x
     end
     -- A counter is worked out now, and not from the start each time that its value is needed.
     for k, x in ipairs(states) do
-      if type(x) ~= "table" and x:is_constant() and (x:rank() == 0 or x:rank() == 1 and x:dim(0) <= 8) then
+      if type(x) ~= "table" and x:is_constant() and product(x:shape()) == 1 then
         states[k] = nn.constant(x:dtype(), x:shape(), x:values())
       end
     end
@@ -274,19 +265,14 @@ local function scan_along(states, sequences, options, body)
   local function directed(x, direction) return direction == 0 and x or x:flip { axes = 0 } end
   local inputs = {}
   for k, x in ipairs(sequences) do
-    inputs[k] = directed(with_axis_moved(x, option("input_axes", k), 0), option("input_directions", k))
+    x = with_axis_moved(x, option("input_axes", k), 0)
+    inputs[k] = directed(x, option("input_directions", k))
     if inputs[k]:dim(0) ~= inputs[1]:dim(0) then
       error(("its inputs have the lengths %d and %d"):format(inputs[1]:dim(0), inputs[k]:dim(0)))
     end
   end
   local is_rolled, scanned = pcall(function() return rolled_loop(states, inputs, body) end)
-  if not is_rolled then
-    scanned = unrolled_loop(inputs[1]:dim(0), states, function(i)
-      local items = {}
-      for k, x in ipairs(inputs) do items[k] = unstack_along(x, 0)[i + 1] end
-      return items
-    end, body)
-  end
+  if not is_rolled then scanned = unrolled_loop(inputs[1]:dim(0), states, inputs, body) end
   for k = 1, #scanned.outputs do
     local x = directed(scanned.outputs[k], option("output_directions", k))
     scanned.outputs[k] = with_axis_moved(x, 0, option("output_axes", k))
@@ -303,12 +289,13 @@ end
 local function scan_batch(states, sequences, options, body)
   local function row_of(tensors, i)
     local row = {}
-    for k, x in ipairs(tensors) do row[k] = sequence_at(unstack_along(x, 0), i) end
+    for k, x in ipairs(tensors) do row[k] = pick(x, i, { axis = 0 }) end
     return row
   end
   local all = { states = {}, outputs = {} }
   for i = 0, sequences[1]:dim(0) - 1 do
-    for kind, tensors in pairs(scan_along(row_of(states, i), row_of(sequences, i), options, body)) do
+    local scanned = scan_along(row_of(states, i), row_of(sequences, i), options, body)
+    for kind, tensors in pairs(scanned) do
       for k, x in ipairs(tensors) do all[kind][k] = sequence_insert(all[kind][k] or {}, x) end
     end
   end
@@ -316,12 +303,6 @@ local function scan_batch(states, sequences, options, body)
     for k, column in ipairs(columns) do columns[k] = stack_along(column, 0) end
   end
   return all
-end
-
----@param i integer
----@return nn.Tensor[]
-local function iteration_number(i)
-  return { nn.constant("i64", {}, { i }) }
 end
 
 ---The body's one item is the iteration's number.
@@ -334,7 +315,7 @@ local function loop_times(count, states, body)
     return rolled_loop(states, { nn.iota("i64", math.max(count, 0)) }, body)
   end)
   if is_rolled then return scanned end
-  return unrolled_loop(count, states, function(i) return iteration_number(i) end, body)
+  return unrolled_loop(count, states, nil, body)
 end
 
 ---The same, but the body's third result says whether to go on. nn.scan works out a result that
@@ -360,5 +341,5 @@ local function loop_while(limit, states, body)
     return limit
   end)
   if is_counted then return loop_times(count, states, body) end
-  return unrolled_loop(limit, states, function(i) return iteration_number(i) end, body)
+  return unrolled_loop(limit, states, nil, body)
 end
