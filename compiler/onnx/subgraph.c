@@ -4,13 +4,23 @@
 #include "onnx/structure.h"
 #include "onnx/translate.h"
 
+/* Old files list the initializers too, after the inputs that are passed. */
+static int count_parameters(Context *context, const OnnxGraph *graph) {
+    Names constants = {0};
+    EACH (tensor, graph->initializers) include_name(context, &constants, (*tensor)->name);
+    int count = 0;
+    while (count < graph->inputs.count && !find_name(&constants, graph->inputs.items[count].name))
+        count++;
+    return count;
+}
+
 const OnnxGraph *graph_attribute(const Site *site, const char *name, int inputs, int outputs) {
     const OnnxAttribute *attribute = find_attribute(site, name);
     if (!attribute || !attribute->graph) refuse_node(site, "it needs the graph '%s'", name);
     const OnnxGraph *graph = attribute->graph;
-    if (graph->inputs.count != inputs)
-        refuse_node(site, "its %s takes %d values, but is given %d", name, graph->inputs.count,
-                    inputs);
+    const int parameters = count_parameters(site->context, graph);
+    if (parameters != inputs)
+        refuse_node(site, "its %s takes %d values, but is given %d", name, parameters, inputs);
     if (graph->outputs.count < outputs)
         refuse_node(site, "its %s gives %d values, but %d are needed", name, graph->outputs.count,
                     outputs);

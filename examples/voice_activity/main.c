@@ -47,8 +47,10 @@ static const char *find_speech(Recording *recording) {
         position += count;
         memcpy(window, window + CHUNK, CONTEXT * sizeof *window);
     }
-    if (!recording->failure) finish_segment(&segment);
-    return recording->failure;
+    if (recording->failure) return recording->failure;
+    finish_segment(&segment);
+    /* A recorder that is interrupted leaves such a header, which must not pass for silence. */
+    return position ? NULL : "its header says that it holds no samples";
 }
 
 int main(int count, char **words) {

@@ -76,6 +76,9 @@ done
 write_wav 16000 1 s16
 head -c 24044 sound.wav >cut.wav
 is "a file that was cut short is read to its end" "$("$program" cut.wav | xargs)" "0.320 0.750"
+{ head -c 40 cut.wav && printf '\0\0\0\0' && tail -c +45 cut.wav; } >unfinished.wav
+rejects "one whose header was never finished is not taken for silence" "holds no samples" \
+    "$program" unfinished.wav
 write_wav 16000 1 f32 nan
 rejects "a sample that is not finite is refused" "sound.wav: error: a sample is not" \
     "$program" sound.wav
