@@ -34,8 +34,11 @@ static Branch try_branch(const Site *site, const char *attribute) {
 }
 
 static void bind_results(const Site *site, Symbols results) {
-    for (int i = 0, next = 0; i < site->node->outputs.count; i++)
-        if (is_output_read(site, i)) bind_output(site, i, results.items[next++]);
+    int output = 0;
+    EACH (result, results) {
+        while (!is_output_read(site, output)) output++;
+        bind_output(site, output++, *result);
+    }
 }
 
 /* The statements stand in the node's place. */

@@ -73,7 +73,7 @@ static void enter(Walk *walk, Visit *visit) {
 static void sort_from(Walk *walk, Visit *root) {
     for (enter(walk, root); walk->stack.count;) {
         Visit *visit = walk->stack.items[walk->stack.count - 1];
-        if (visit->next_input < visit->inputs.count) {
+        if (visit->inputs.items && visit->next_input < visit->inputs.count) {
             enter(walk, maker_of(walk, visit->inputs.items[visit->next_input++]));
             continue;
         }

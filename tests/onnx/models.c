@@ -194,6 +194,7 @@ int main(void) {
     for_each_case("tests/onnx/refusals.txt", check_refusal);
     for_each_case("tests/onnx/operator_refusals.txt", check_refusal);
     for_each_case("tests/onnx/operators.txt", check_damage);
+    for_each_case("tests/onnx/structure.txt", check_damage);
     test_long_chain();
     test_costly_files();
     test_tables();

@@ -103,7 +103,7 @@ contains "and tells their values apart" "$stdout" "added step"
 
 cat >Makefile <<END
 include $root/packaging/make/nncc.mk
-\$(call nncc_library,made/stream,stream.onnx,--outputs y,now.a --constant 'x={2}' --inputs past.a,past.b)
+\$(call nncc_library,made/stream,stream.onnx,--outputs y,now.a --inputs past.a,past.b)
 END
 ok "the Make fragment takes them" make NNCC="$NNCC" made/stream.h
 contains "with their commas" "$(cat made/stream.h)" "float *now_a"
@@ -154,8 +154,8 @@ rejects "so does one in planning" "index.onnx: error: the Gather node 'fixed': g
 
 printf '\034\0\0\0TFL3\0\0\0\0' >model.tflite
 for command in import build; do
-    rejects "$command knows a TensorFlow Lite file" "it is a TensorFlow Lite model (\`python -m tf2onnx" \
-        "$NNCC" $command model.tflite
+    rejects "$command knows a TensorFlow Lite file" \
+        "it is a TensorFlow Lite model (\`python -m tf2onnx" "$NNCC" $command model.tflite
 done
 
 done_testing
