@@ -131,6 +131,11 @@ function nn.dtype(x) end
 ---@return integer[]
 function nn.shape(x) end
 
+---Whether a tensor depends on constants alone, so that it has `values`.
+---@param x nn.Tensor
+---@return boolean
+function nn.is_constant(x) end
+
 ---The elements of a tensor that depends on constants alone, as a new row-major list.
 ---@param x nn.Tensor
 ---@return any[]
@@ -1033,6 +1038,29 @@ function nn.dropout_backward(dy, mask, options) end
 ---@param options nn.RnnOptions
 ---@return nn.RnnResults
 function nn.rnn(x, layers, options) end
+
+-- Control flow
+
+---@class nn.ScanResults
+---@field states nn.Tensor[] After the last iteration.
+---@field outputs nn.Tensor[] Those of every iteration, along a new first axis.
+
+---A loop along the first axis of the sequences. The body gives the new states and any outputs.
+---@param states nn.Tensor[]
+---@param sequences nn.Tensor[]
+---@param body fun(states: nn.Tensor[], items: nn.Tensor[]): nn.Tensor[], nn.Tensor[]?
+---@param options? nn.LayerOptions
+---@return nn.ScanResults
+function nn.scan(states, sequences, body, options) end
+
+---What `yes` gives if the one bool is true, and else what `no` gives. A call computes both.
+---@generic T
+---@param condition nn.Tensor
+---@param yes fun(): T
+---@param no fun(): T
+---@param options? nn.LayerOptions
+---@return T
+function nn.cond(condition, yes, no, options) end
 
 -- Shapes and indices
 

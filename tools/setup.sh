@@ -52,6 +52,8 @@ needs_of_test() {
     need perl has_command prove
     need zlib1g-dev has_header zlib.h
     need libstb-dev has_header stb/stb_image.h
+    need libsndfile1-dev has_header sndfile.h
+    need libsamplerate0-dev has_header samplerate.h
 }
 
 # For the tests of other processors than this one, which are skipped without them.
