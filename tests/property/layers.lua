@@ -55,6 +55,23 @@ function recipes.einsum()
     { growth = math.sqrt(terms), frail = true }
 end
 
+-- A running average, which neither magnifies errors nor lets them pile up.
+function recipes.scan()
+  local x = pool.take({ ranks = { 1, 4 }, filled = true, limit = 4000 })
+  local start = pool.shaped(x:dtype(), { table.unpack(x:shape(), 2) })
+  local scanned = nn.scan({ start }, { x }, function(states, items)
+    local level = 0.5 * states[1] + items[1]
+    return { level }, { level }
+  end)
+  return choose.one({ scanned.outputs[1], scanned.states[1] }), { frail = true }
+end
+
+function recipes.cond()
+  local x = pool.take({})
+  local other, flag = pool.shaped(x:dtype(), x:shape()), pool.shaped("bool", {}, true)
+  return nn.cond(flag, function() return x end, function() return -other end), { keeps = true }
+end
+
 function recipes.dft()
   local x = pool.take({ ranks = { 1, 5 }, filled = true, limit = 4000 })
   local axis = math.random(x:rank()) - 1
