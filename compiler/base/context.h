@@ -83,6 +83,20 @@ __attribute__((returns_nonnull)) void *duplicate(Context *context, const void *d
     for (__typeof__(*(list).items) *item = (list).items;                                           \
          (item) && (item) < (list).items + (list).count; (item)++)
 
+/* Sorts a short list by the condition `precedes`, on the items `a` and `b`. Equal items keep their
+ * order, as they need not under qsort, so that ties fall alike on every system. */
+#define SORT(list, a, b, precedes)                                                                 \
+    do {                                                                                           \
+        for (int next = 1; next < (list).count; next++)                                            \
+            for (int place = next; place > 0; place--) {                                           \
+                const __typeof__(*(list).items) a = (list).items[place],                           \
+                                                b = (list).items[place - 1];                       \
+                if (!(precedes)) break;                                                            \
+                (list).items[place] = b;                                                           \
+                (list).items[place - 1] = a;                                                       \
+            }                                                                                      \
+    } while (0)
+
 __attribute__((returns_nonnull)) void *list_reserve(Context *context, void *items, int count,
                                                     int *capacity, size_t size);
 

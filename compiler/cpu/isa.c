@@ -43,6 +43,6 @@ const Isa isas[] = {
     {"avx512_on_avx2", "", "x86_64", &desktop, 64, 32, LIKE_AVX512, NEEDS_AVX2},
     {"neon", "neon", "aarch64", &arm_server, 16, 32, .capabilities = HAS_VECTORS},
     /* Without a fused multiply-add, a product needs two registers of its own. */
-    {"generic", "generic", NULL, &desktop, 16, .registers = 14},
+    {"generic", "generic unfused", NULL, &desktop, 16, .registers = 14},
     {0},
 };

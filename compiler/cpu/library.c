@@ -61,8 +61,7 @@ static void describe_member(Generator *generator, const Isa *isa, const char *ro
     const char *code =
         format(context, "%s\n%s",
                helpers_for(context, generator->templates, isa->families, routines), routines);
-    Record *member = add_record(generator->record, "members");
-    SET(member, FIELD("name", name),
+    SET(add_record(generator->record, "members"), FIELD("name", name),
         FIELD("code", generator->is_list ? tag_helpers(context, code, name) : code),
         FLAG("is_portable", is_portable(isa)), FIELD("features", isa->features),
         FIELD("cpuid_1", isa->cpuid_1), FIELD("cpuid_7", isa->cpuid_7),
@@ -79,17 +78,15 @@ LibrarySource generate_cpu_library(Context *context, const Library *library) {
     Generator *generator = open_generator(context, library);
     Record *record = generator->record;
     describe_tables(generator, (TableRules){.describe_step = describe_step});
-    bool uses_smaller = false, uses_larger = false;
-    for (int i = 0; i < library->targets.count; i++) {
-        const char *routines = generator->code_by_member.items[i];
-        describe_member(generator, isa_of(library->targets.items[i]), routines);
-        uses_smaller |= uses_name(routines, "nncc_smaller");
-        uses_larger |= uses_name(routines, "nncc_larger");
-    }
-    SET(record, FLAG("uses_nncc_smaller", uses_smaller), FLAG("uses_nncc_larger", uses_larger));
-    set_flag(record, "may_refuse",
-             isa_of(generator->target)->features != NULL); /* the last member */
-    SET(record, FLAG("is_list", generator->is_list), FIELD("architecture", best->architecture));
+    for (int i = 0; i < library->targets.count; i++)
+        describe_member(generator, isa_of(library->targets.items[i]),
+                        generator->code_by_member.items[i]);
+    const char *code = join(context, generator->code_by_member, "");
+    const Isa *last = isa_of(generator->target);
+    SET(record, FLAG("uses_nncc_smaller", uses_name(code, "nncc_smaller")),
+        FLAG("uses_nncc_larger", uses_name(code, "nncc_larger")),
+        FLAG("may_refuse", last->features), FLAG("is_list", generator->is_list),
+        FIELD("architecture", best->architecture));
     describe_constants(&generator->constants, constants_support(best), record, &generator->result);
     return finish_library(generator,
                           lay_out(context, render(generator->templates, "cpu.library", record)));

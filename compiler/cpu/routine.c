@@ -12,20 +12,37 @@ const char *block_name(Context *context, const char *index, int64_t length) {
     return length == 1 ? index : format(context, "%s_block", index);
 }
 
-void add_block_loop(Context *context, UnitLoops *loops, const char *index, int64_t count,
-                    int64_t length) {
-    if (length < count)
-        PUSH(context, *loops,
-             (UnitLoop){block_name(context, index, length), divide_up(count, length), NULL});
+void add_unit_loop(Routine *routine, const char *index, int64_t count, const char *outer) {
+    PUSH(routine->printer.context, routine->loops, (UnitLoop){index, count, outer});
 }
 
-void finish_routine(Routine *routine, UnitLoops loops) {
+void add_block_loop(Routine *routine, const char *index, int64_t count, int64_t length) {
+    const char *name = block_name(routine->printer.context, index, length);
+    if (length < count) add_unit_loop(routine, name, divide_up(count, length), NULL);
+}
+
+const char *window_name(Context *context, int axis) { return format(context, "window%d", axis); }
+
+/* The axes that split a sum are numbered after the reduced ones, and go outermost. */
+void add_axis_loops(Routine *routine, Axes axes) {
+    const Nest *nest = routine->printer.nest;
+    const int first = nest->product ? last_axis(nest->reduced) + 1 : 0;
+    for (int i = 0; i < nest->shape.rank; i++) {
+        const int axis = (first + i) % nest->shape.rank;
+        const int64_t window = nest->product ? window_along(nest, axis) : 1;
+        const char *index = (window > 1 ? window_name : index_name)(routine->printer.context, axis);
+        if (has_axis(axes, axis))
+            add_unit_loop(routine, index, nest->shape.size[axis] / window, NULL);
+    }
+}
+
+void finish_routine(Routine *routine) {
     Context *context = routine->printer.context;
     routine->units = 1;
-    EACH (loop, loops) routine->units *= loop->count;
+    EACH (loop, routine->loops) routine->units *= loop->count;
     int64_t inside = routine->units;
     start_list(routine->record, "unit_indices");
-    EACH (loop, loops) {
+    EACH (loop, routine->loops) {
         const bool wraps = inside < routine->units;
         inside /= loop->count;
         Text value = {.context = context};
@@ -43,11 +60,12 @@ void finish_routine(Routine *routine, UnitLoops loops) {
         FLAG("iterates", has_axis(routine->printer.variables, ITERATION)));
 }
 
-void describe_for(Record *loop, const char *index, const char *start, const char *stop,
-                  int64_t step) {
-    SET(loop, FIELD("index", index), FIELD("start", start), FIELD("stop", stop),
-        FIELD("advance", step > 1 ? format(loop->context, "%s += %" PRId64, index, step)
-                                  : format(loop->context, "%s++", index)));
+Record *add_loop(Record *record, const char *index, const char *start, const char *stop,
+                 int64_t step) {
+    Record *loop = add_record(record, "loops");
+    SET(loop, FIELD("index", index), FIELD("start", start), FIELD("stop", stop), FIELD("unroll", 0),
+        FIELD("advance", format(loop->context, step > 1 ? "%s += %" PRId64 : "%s++", index, step)));
+    return loop;
 }
 
 int widest_element(const Nest *nest) {

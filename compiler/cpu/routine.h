@@ -7,11 +7,19 @@
 #include "emit/expression.h"
 #include "emit/record.h"
 
+/* Units are numbered as the iterations of a nest of loops would be. This is one of those loops. */
+typedef struct {
+    const char *index;
+    int64_t count;
+    const char *outer; /* if not null, an earlier index that counts runs of `count` of this one */
+} UnitLoop;
+
 typedef struct {
     const char *section; /* the template that prints it, under the name `nncc_routine` */
     Record *record;
     Printer printer;
     const char *summary; /* of how it goes through its nest, for the comment at its head */
+    LIST(UnitLoop) loops;
     int64_t units, scratch_size;
     double cycles;
 } Routine;
@@ -37,26 +45,24 @@ enum { FLOAT_SIZE = sizeof(float) };
 Routine start_routine(Context *context, const char *section, Nest *nest, int lanes,
                       int vector_axis);
 
-/* Units are numbered as the iterations of a nest of loops would be. This is one of those loops. */
-typedef struct {
-    const char *index;
-    int64_t count;
-    const char *outer; /* if not null, an earlier index that counts runs of `count` of this one */
-} UnitLoop;
-typedef LIST(UnitLoop) UnitLoops;
-
+/* Adds a loop inside those that the routine has. */
+void add_unit_loop(Routine *routine, const char *index, int64_t count, const char *outer);
+/* The same for each of the nest's `axes`, or for its windows if a pooling is folded in. */
+void add_axis_loops(Routine *routine, Axes axes);
+/* The index that counts the windows of a pooling along an axis. */
+const char *window_name(Context *context, int axis);
 /* The index that counts blocks of `length` values of `index`. For blocks of one, that is itself. */
 const char *block_name(Context *context, const char *index, int64_t length);
 /* Adds the loop over those blocks, unless there is only one. */
-void add_block_loop(Context *context, UnitLoops *loops, const char *index, int64_t count,
-                    int64_t length);
+void add_block_loop(Routine *routine, const char *index, int64_t count, int64_t length);
 
-/* Fills the sections `cpu.operands` and `cpu.unit_indices`. The last loop changes fastest. */
-void finish_routine(Routine *routine, UnitLoops loops);
+/* Fills the sections `cpu.operands` and `cpu.unit_indices`. */
+void finish_routine(Routine *routine);
 
-/* Fills what the templates print as `for (int64_t index = start; index < stop; advance)`. */
-void describe_for(Record *loop, const char *index, const char *start, const char *stop,
-                  int64_t step);
+/* Adds to the record's `loops`, for the sections `cpu.open_loops` and `cpu.close_loops`. Returns
+ * the loop's own record, whose `unroll` is 0. */
+Record *add_loop(Record *record, const char *index, const char *start, const char *stop,
+                 int64_t step);
 
 /* In bytes, and at least 4. It decides how many lanes a nest's vectors have. */
 int widest_element(const Nest *nest);

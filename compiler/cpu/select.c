@@ -54,9 +54,9 @@ static bool stores_slowly(const Target *target, const Node *product, Strides out
 
 const Target *new_cpu_target(Context *context, const Isa *isa) {
     CpuTarget *own = NEW(context, CpuTarget);
-    own->target = (Target){isa->name,  list_schedules, NULL,         count_slabs,
-                           cuts_edges, stores_slowly,  folds_pooling};
-    own->isa = isa;
+    *own = (CpuTarget){{isa->name, isa->name, list_schedules, .count_slabs = count_slabs,
+                        cuts_edges, stores_slowly, folds_pooling},
+                       isa};
     return &own->target;
 }
 

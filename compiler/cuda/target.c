@@ -11,14 +11,12 @@ enum { OLDEST = 75, NEWEST = 999 };
 const char cuda_target_names[] = "sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120";
 
 static void add_architecture(Context *context, Gpu *gpu, int number) {
-    EACH (known, gpu->architectures) {
+    EACH (known, gpu->architectures)
         if (*known == number) return;
-        if (*known < number) continue;
-        const int displaced = *known;
-        *known = number;
-        number = displaced;
-    }
     PUSH(context, gpu->architectures, number);
+    SORT(gpu->architectures, a, b, a < b);
+    /* A list has one plan, which is made for its oldest member. */
+    gpu->target.tuning_name = format(context, "sm_%d", gpu->architectures.items[0]);
 }
 
 const Target *find_cuda_target(Context *context, const char *name) {

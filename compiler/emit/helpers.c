@@ -61,7 +61,8 @@ static const char *render_helper(const Collector *collector, HelperName name, co
     Context *context = collector->context;
     if (name.lanes > 1 && has_word(collector->families, "generic"))
         return render(collector->templates, format(context, "portable.%s", function), record);
-    const Strings families = split_words(context, collector->families);
+    Strings families = split_words(context, collector->families);
+    if (name.lanes == 1) PUSH(context, families, "scalar");
     const char *special = NULL;
     EACH (family, families)
         if (!special)
@@ -69,9 +70,8 @@ static const char *render_helper(const Collector *collector, HelperName name, co
                 render_chain(collector, name, format(context, "%s.", *family), function, record);
     if (special && strstr(special, "NNCC_INLINE")) return special;
     const char *general = render_chain(collector, name, "", function, record);
-    if (!general)
-        return render(collector->templates, format(context, "any.%s", function),
-                      record); /* and fail */
+    if (!general) /* This fails, and names the section that is missing. */
+        return render(collector->templates, format(context, "any.%s", function), record);
     if (!special) return general;
     const char *body = strstr(strstr(general, "NNCC_INLINE"), "{\n") + 2;
     return format(context, "%.*s%s}\n", (int)(body - general), general, special);
@@ -80,15 +80,11 @@ static const char *render_helper(const Collector *collector, HelperName name, co
 static const char *instantiate(const Collector *collector, HelperName name) {
     Context *context = collector->context;
     const char *dtype = format(context, "%c%ld", name.kind, name.bits);
-    const char *root = strrchr(collector->families, ' ');
     Record *record = new_record(context);
-    set_text(record, "families", collector->families);
-    set_text(record, "isa", root ? root + 1 : collector->families);
-    set_text(record, "dtype", dtype);
-    set_text(record, "precision", name.bits == 32 ? "s" : "d");
-    set_integer(record, "size", name.bits / 8);
-    set_integer(record, "lanes", name.lanes);
-    set_integer(record, "bytes", name.bits / 8 * name.lanes);
+    SET(record, FIELD("families", collector->families), FIELD("dtype", dtype),
+        FIELD("precision", name.bits == 32 ? "s" : "d"),
+        FIELD("suffix", name.bits == 32 ? "f" : ""), FIELD("size", name.bits / 8),
+        FIELD("lanes", name.lanes), FIELD("bytes", name.bits / 8 * name.lanes));
     const char *function = name.function ? name.function : "type", *last = strrchr(function, '_');
     if (last && last[1] && !last[1 + strspn(last + 1, "0123456789")]) {
         set_integer(record, "n", strtol(last + 1, NULL, 10));

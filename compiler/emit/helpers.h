@@ -6,12 +6,13 @@
  *
  * An instruction set has a chain of families, such as "avx512 x86". The sections `avx512.f32.exp`
  * to `avx512.any.exp` come first, and then those of `x86`; one that prints nothing is passed over.
- * Such a section may be just a body, for the function that the general section defines. In the
- * family `generic`, a vector of several lanes has only the sections `portable.*`.
+ * For a single lane, the chain ends with `scalar`. A family's section may be just a body, for the
+ * function that the general section defines. In the family `generic`, a vector of several lanes has
+ * only the sections `portable.*`.
  *
  * A section's record has the function's `name`; the vector's `dtype`, `lanes` and `bytes`; its
- * element's `size`, and `precision` as "s" or "d"; and the chain's `families`, whose last is `isa`.
- */
+ * element's `size`, its `precision` as "s" or "d", and the `suffix` of C's functions for it; and
+ * the chain's `families`. */
 #ifndef NNCC_EMIT_HELPERS_H
 #define NNCC_EMIT_HELPERS_H
 

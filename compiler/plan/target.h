@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct Target Target;
 struct Target {
-    const char *name;
+    const char *name, *tuning_name; /* The second is in tuning files. */
     /* At least one, in any order. */
     Schedules (*schedules)(const Target *target, Context *context, const Problem *problem);
     /* Likewise for a nest with no product. Null if there is no choice. */

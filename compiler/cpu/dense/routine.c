@@ -1,18 +1,16 @@
 #include "cpu/dense/dense.h"
 
 /* Units that share panels are consecutive, so that those stay in the cache. */
-static UnitLoops order_units(const Isa *isa, const Printer *printer, const Tiling *tiling) {
-    const Nest *nest = printer->nest;
+static void order_units(const Isa *isa, Routine *routine, const Tiling *tiling) {
+    const Nest *nest = routine->printer.nest;
     const Axes axes = untiled_axes(nest, tiling);
     const Axes sharing = axes & ~variables_of(&nest->product->right.address);
     const Axes innermost = groups_of_pixel(isa, nest, axes & ~sharing);
-    UnitLoops loops = {0};
-    add_axis_loops(printer, axes & ~sharing & ~innermost, &loops);
-    add_block_loop(printer->context, &loops, "panel", tiling->panels, tiling->unit_panels);
-    add_axis_loops(printer, sharing, &loops);
-    add_block_loop(printer->context, &loops, "tile", tiling->split.tiles, tiling->unit_tiles);
-    add_axis_loops(printer, innermost, &loops);
-    return loops;
+    add_axis_loops(routine, axes & ~sharing & ~innermost);
+    add_block_loop(routine, "panel", tiling->panels, tiling->unit_panels);
+    add_axis_loops(routine, sharing);
+    add_block_loop(routine, "tile", tiling->split.tiles, tiling->unit_tiles);
+    add_axis_loops(routine, innermost);
 }
 
 /* A unit must hold whole windows of a pooling that is folded in. */
@@ -39,7 +37,8 @@ Routine plan_named_dense(Context *context, const Isa *isa, Nest *nest, const cha
     if (reads_factors(tiling) && !is_portable(isa))
         tiles.prefetches = plan_dense_prefetches(isa, &routine.printer, &dense);
     describe_tiles(&tiles, &routine);
-    finish_tiles(&routine, tiling, order_units(isa, &routine.printer, tiling));
+    order_units(isa, &routine, tiling);
+    finish_tiles(&routine, tiling);
     return routine;
 }
 

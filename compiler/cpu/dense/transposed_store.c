@@ -58,8 +58,7 @@ Tiles start_transposed_tiles(Routine *routine, const char *name, const Isa *isa,
 
     Offsets offsets = {0};
     offsets.of[column] = "column + line";
-    Record *store = nest_record(routine->record, "after_panel");
-    SET(store, FIELD("section", "cpu.transposed_store"),
+    SET(nest_record(routine->record, "after_panel"), FIELD("section", "cpu.transposed_store"),
         FIELD("call", call_epilogue(&epilogue, tiling->lanes, "square[line]", offsets)),
         FIELD("vec", vector_type(printer, F32)), FIELD("row", index_name(context, row)),
         FIELD("column", index_name(context, column)), FIELD("lanes", tiling->lanes),

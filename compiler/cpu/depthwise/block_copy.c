@@ -110,8 +110,7 @@ static void describe_direction(const Direction *direction, const char *name, con
     append_signed(&first, direction->slide, start);
     append_signed(&end, direction->slide, stop);
     append_signed(&end, direction->window - direction->slide, NULL);
-    Record *record = nest_record(block, name);
-    SET(record, FIELD("first", first.bytes),
+    SET(nest_record(block, name), FIELD("first", first.bytes),
         FIELD("start",
               format(context, "nncc_larger(first_%s, %" PRId64 ")", name, direction->first)),
         FIELD("stop", format(context, "nncc_smaller(%s, %" PRId64 ")", end.bytes, direction->end)),

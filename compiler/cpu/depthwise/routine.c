@@ -37,24 +37,20 @@ static int64_t store_lead(const Isa *isa, const Nest *nest, const Depthwise *dep
     return lead ? lead : block_lead(isa, nest, depthwise);
 }
 
-static UnitLoops order_units(Routine *routine, const Depthwise *depthwise) {
-    Context *context = routine->printer.context;
+static void order_units(Routine *routine, const Depthwise *depthwise) {
     const Nest *nest = routine->printer.nest;
     const Tiling *tiling = &depthwise->tiling;
     const int axis = depthwise->band_axis;
-    const char *row = axis < 0 ? NULL : index_name(context, axis);
+    const char *row = axis < 0 ? NULL : index_name(routine->printer.context, axis);
     const int64_t height = row ? nest->shape.size[axis] : 1;
     const bool has_row_loop = row && !depthwise->form->copies;
     const char *band = has_row_loop && depthwise->band < height ? "band" : NULL;
-    UnitLoops loops = {0};
-    add_axis_loops(&routine->printer, untiled_axes(nest, tiling) & ~(row ? axis_bit(axis) : 0),
-                   &loops);
-    if (depthwise->form->copies) add_block_loop(context, &loops, row, height, depthwise->band);
-    if (band) PUSH(context, loops, (UnitLoop){band, height / depthwise->band, NULL});
-    add_block_loop(context, &loops, "tile", tiling->split.tiles, tiling->unit_tiles);
-    add_block_loop(context, &loops, "panel", tiling->panels, tiling->unit_panels);
-    if (has_row_loop) PUSH(context, loops, (UnitLoop){row, depthwise->band, band});
-    return loops;
+    add_axis_loops(routine, untiled_axes(nest, tiling) & ~(row ? axis_bit(axis) : 0));
+    if (depthwise->form->copies) add_block_loop(routine, row, height, depthwise->band);
+    if (band) add_unit_loop(routine, band, height / depthwise->band, NULL);
+    add_block_loop(routine, "tile", tiling->split.tiles, tiling->unit_tiles);
+    add_block_loop(routine, "panel", tiling->panels, tiling->unit_panels);
+    if (has_row_loop) add_unit_loop(routine, row, depthwise->band, band);
 }
 
 static Routine plan_depthwise(Context *context, const Isa *isa, Nest *nest) {
@@ -74,12 +70,12 @@ static Routine plan_depthwise(Context *context, const Isa *isa, Nest *nest) {
     tiles.group_size = depthwise.group_size;
     tiles.prefetches.left_lead = is_portable(isa) ? 0 : row_lead(isa, nest, &depthwise);
     tiles.prefetches.left_locality = TO_FIRST_LEVEL;
-    const UnitLoops loops = order_units(&routine, &depthwise);
+    order_units(&routine, &depthwise);
     if (depthwise.form->copies)
         describe_block_copy(&routine, &depthwise,
                             is_portable(isa) ? 0 : block_lead(isa, nest, &depthwise), &tiles);
     describe_tiles(&tiles, &routine);
-    finish_routine(&routine, loops);
+    finish_routine(&routine);
     return routine;
 }
 

@@ -23,7 +23,7 @@ static Units choose_units(const Nest *nest, const Traversal *traversal) {
         return (Units){traversal->outer.count - 2, traversal->vector_axis, run};
     double cycles = traversal->cycles;
     for (int first = 0; first < traversal->outer.count; first++) {
-        const int axis = traversal->outer.axis[first];
+        const int axis = traversal->outer.items[first];
         const int64_t size = nest->shape.size[axis];
         cycles /= (double)size;
         const int64_t length = round_up((int64_t)fmin(ceil(UNIT_CYCLES / cycles), (double)size),
@@ -45,20 +45,14 @@ Routine plan_loops(Context *context, const Isa *isa, Nest *nest) {
     routine.scratch_size = sweeps.scratch_size;
 
     const Units units = choose_units(nest, &traversal);
-    UnitLoops loops = {0};
-    for (int position = 0; position < units.first; position++) {
-        const int axis = traversal.outer.axis[position];
-        PUSH(context, loops, (UnitLoop){index_name(context, axis), nest->shape.size[axis], NULL});
-    }
-    set_integer(routine.record, "block", units.cut < 0 ? 0 : units.length);
-    if (units.cut >= 0) {
-        PUSH(context, loops,
-             (UnitLoop){"block", divide_up(nest->shape.size[units.cut], units.length), NULL});
-        set_integer(routine.record, "size", nest->shape.size[units.cut]);
-    }
+    for (int position = 0; position < units.first; position++)
+        add_axis_loops(&routine, axis_bit(traversal.outer.items[position]));
+    const int64_t size = units.cut < 0 ? 0 : nest->shape.size[units.cut];
+    if (size) add_unit_loop(&routine, "block", divide_up(size, units.length), NULL);
+    SET(routine.record, FIELD("block", size ? units.length : 0), FIELD("size", size));
     set_strings(routine.record, "invariants", print_invariants(&sweeps));
     describe_loops(&sweeps, traversal.outer, units.first, units.cut, (Run){1, traversal.lanes},
                    routine.record, describe_position, &sweeps);
-    finish_routine(&routine, loops);
+    finish_routine(&routine);
     return routine;
 }

@@ -128,8 +128,8 @@ static int64_t written_in_order(const Sweeps *sweeps, const Access *access, bool
     for (int list = reduced; list >= 0; list--) {
         const AxisList *axes = list ? &sweeps->traversal.reduced : &sweeps->traversal.outer;
         for (int position = axes->count - 1; position >= 0; position--) {
-            if (access->address.step[axes->axis[position]] != run) return run;
-            run *= sweeps->printer->nest->shape.size[axes->axis[position]];
+            if (access->address.step[axes->items[position]] != run) return run;
+            run *= sweeps->printer->nest->shape.size[axes->items[position]];
         }
     }
     return run;
@@ -242,8 +242,7 @@ static void describe_carries(const Sweep *sweep, Record *span) {
             }
         }
         if (!lines.count) return;
-        Record *carry = add_record(span, "carries");
-        SET(carry, FIELD("period", period), FIELD("statements", lines));
+        SET(add_record(span, "carries"), FIELD("period", period), FIELD("statements", lines));
     }
 }
 
@@ -320,13 +319,6 @@ void describe_sweeps(const Sweeps *sweeps, Run run, Record *span) {
     set_strings(span, "statements", lines);
 }
 
-static Record *add_loop(Record *parent, const char *list, const char *index, const char *start,
-                        const char *stop, int64_t step) {
-    Record *loop = add_record(parent, list);
-    describe_for(loop, index, start, stop, step);
-    return loop;
-}
-
 /* Unrolled, a small window's guards and loads are shared between its sweeps, and a larger one's
  * masks are constants. */
 static bool is_unrolled(const Sweeps *sweeps, int axis) {
@@ -338,41 +330,38 @@ static bool is_unrolled(const Sweeps *sweeps, int axis) {
             guards_along(nest, guards_along(nest, ~(Guards)0, axis), printer->vector_axis));
 }
 
+static Record *add_span(Record *parent, const char *index, const char *start, const char *stop,
+                        int64_t step) {
+    Record *span = add_record(parent, "spans");
+    start_list(span, "loops");
+    if (index) add_loop(span, index, start, stop, step);
+    return span;
+}
+
 void describe_loops(const Sweeps *sweeps, AxisList axes, int first, int cut, Run around,
                     Record *parent, SpanBody *body, const void *state) {
-    const Printer *printer = sweeps->printer;
-    Context *context = printer->context;
-    const Traversal *traversal = &sweeps->traversal;
+    Context *context = parent->context;
+    const int lanes = sweeps->traversal.lanes, copies = sweeps->traversal.copies;
     start_list(parent, "loops");
     for (int position = first; position < axes.count; position++) {
-        const int axis = axes.axis[position];
-        const bool blocked = axis == cut;
-        const char *index = index_name(printer->context, axis), *start = blocked ? "start" : "0";
-        const int64_t size = printer->nest->shape.size[axis];
-        if (axis != traversal->vector_axis) {
-            Record *loop = add_loop(parent, "loops", index, start,
-                                    blocked ? "stop" : print_integer(context, size), 1);
-            set_integer(loop, "unroll", is_unrolled(sweeps, axis) ? size : 0);
+        const int axis = axes.items[position];
+        const int64_t size = sweeps->printer->nest->shape.size[axis];
+        const char *index = index_name(context, axis), *start = axis == cut ? "start" : "0",
+                   *stop = axis == cut ? "stop" : print_integer(context, size);
+        if (axis != sweeps->traversal.vector_axis) {
+            Record *loop = add_loop(parent, index, start, stop, 1);
+            if (is_unrolled(sweeps, axis)) set_integer(loop, "unroll", size);
             continue;
         }
-        const int64_t width = (int64_t)traversal->lanes * traversal->copies, rest = size % width;
-        const char *whole = print_integer(context, size - rest);
-        const char *stop = !blocked ? whole
-                           : rest   ? format(context, "stop - %" PRId64, rest)
-                                    : "stop";
+        const int width = lanes * copies, rest = (int)(size % width);
+        const char *whole = print_integer(context, size - rest),
+                   *early = rest ? format(context, "stop - %d", rest) : stop;
         if (size >= width)
-            body(state, (Run){traversal->copies, traversal->lanes},
-                 add_loop(parent, "spans", index, start, stop, width));
-        if (!rest) return;
-        Record *tail = add_loop(parent, "spans", index, whole,
-                                blocked ? "stop" : print_integer(context, size), width);
-        body(
-            state,
-            (Run){(int)divide_up(rest, traversal->lanes), (int)((rest - 1) % traversal->lanes) + 1},
-            tail);
+            body(state, (Run){copies, lanes},
+                 add_span(parent, index, start, axis == cut ? early : whole, width));
+        const Run tail = {(int)divide_up(rest, lanes), (rest - 1) % lanes + 1};
+        if (rest) body(state, tail, add_span(parent, index, whole, stop, width));
         return;
     }
-    Record *span = add_record(parent, "spans");
-    set_text(span, "index", NULL);
-    body(state, around, span);
+    body(state, around, add_span(parent, NULL, NULL, NULL, 0));
 }

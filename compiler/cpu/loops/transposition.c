@@ -70,12 +70,11 @@ static void describe_square(const Squares *squares, int reads, int writes, Recor
         FIELD("statements", statements));
 }
 
-static UnitLoop describe_side(const Nest *nest, int axis, const char *name, int length,
-                              Record *parent) {
-    Record *side = nest_record(parent, name);
-    SET(side, FIELD("size", nest->shape.size[axis]), FIELD("length", length));
-    return (UnitLoop){format(parent->context, "%s_block", name),
-                      divide_up(nest->shape.size[axis], length), NULL};
+static void describe_side(Routine *routine, int axis, const char *name, int length) {
+    const int64_t size = routine->printer.nest->shape.size[axis];
+    const char *index = block_name(routine->printer.context, name, length);
+    SET(nest_record(routine->record, name), FIELD("size", size), FIELD("length", length));
+    add_unit_loop(routine, index, divide_up(size, length), NULL);
 }
 
 /* The whole square, and those at the two far edges and their corner, as far as each occurs. */
@@ -120,16 +119,10 @@ bool plan_transposition(Context *context, const Isa *isa, Nest *nest, Routine *r
     describe_squares(&(Squares){&routine->printer, axes, uses, lead, cost <= LIGHT_BODY}, record);
     set_integer(record, "lanes", lanes);
 
-    UnitLoops loops = {0};
-    for (int axis = 0; axis < nest->shape.rank; axis++)
-        if (axis != axes.read && axis != axes.written && nest->shape.size[axis] > 1)
-            PUSH(context, loops,
-                 (UnitLoop){index_name(context, axis), nest->shape.size[axis], NULL});
-    PUSH(context, loops,
-         describe_side(nest, axes.read, "read", is_large ? LONG_SIDE : UNIT_SIDE, record));
-    PUSH(context, loops,
-         describe_side(nest, axes.written, "written", is_large ? lead / FLOAT_SIZE : UNIT_SIDE,
-                       record));
-    finish_routine(routine, loops);
+    add_axis_loops(routine,
+                   long_axes(nest->shape) & ~axis_bit(axes.read) & ~axis_bit(axes.written));
+    describe_side(routine, axes.read, "read", is_large ? LONG_SIDE : UNIT_SIDE);
+    describe_side(routine, axes.written, "written", is_large ? lead / FLOAT_SIZE : UNIT_SIDE);
+    finish_routine(routine);
     return true;
 }

@@ -72,18 +72,16 @@ static AxisList order_axes(const Nest *nest, Accesses accesses, Axes axes, int v
                 count_over(nest->shape, axes_in(nest, address)) > largest / 2)
                 stride[axis] = smaller(stride[axis], magnitude(address->step[axis]));
         }
-        int position = list.count++;
-        for (; position > 0 && stride[list.axis[position - 1]] < stride[axis]; position--)
-            list.axis[position] = list.axis[position - 1];
-        list.axis[position] = axis;
+        list.items[list.count++] = axis;
     }
+    SORT(list, a, b, stride[a] > stride[b]);
     return list;
 }
 
 static bool transposes(const Nest *nest, Accesses accesses, AxisList outer, int vector_axis) {
     enum { LINE = 16 /* elements */ };
-    if (outer.count < 2 || outer.axis[outer.count - 1] != vector_axis) return false;
-    const int across = outer.axis[outer.count - 2];
+    if (outer.count < 2 || outer.items[outer.count - 1] != vector_axis) return false;
+    const int across = outer.items[outer.count - 2];
     EACH (access, accesses)
         if (magnitude((*access)->address.step[vector_axis]) >= LINE &&
             magnitude((*access)->address.step[across]) == 1)

@@ -5,7 +5,7 @@
 #include "cpu/routine.h"
 
 typedef struct {
-    int count, axis[MAX_RANK];
+    int count, items[MAX_RANK];
 } AxisList;
 
 typedef struct {

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "cpu/tile/step.h"
+#include "cpu/tile/tile.h"
 
 /* The innermost loop is unrolled, by at most four, until it has this many multiply-adds. */
 enum { BODY_SIZE = 12, MOST_UNROLLED = 4 };
@@ -68,11 +68,10 @@ static Position describe_loops(SumLoops loops, int64_t unroll, Position at, Reco
         const int64_t step = loop == &loops.items[loops.count - 1] ? unroll : 1;
         if (!loop->is_bounded && step == loop->count) continue;
         const char *index = index_name(context, loop->axis);
-        describe_for(add_record(parent, "loops"), index,
-                     loop->is_bounded ? format(context, "start%d", loop->axis) : "0",
-                     loop->is_bounded ? format(context, "stop%d", loop->axis)
-                                      : print_integer(context, loop->count),
-                     step);
+        const char *start = loop->is_bounded ? format(context, "start%d", loop->axis) : "0",
+                   *stop = loop->is_bounded ? format(context, "stop%d", loop->axis)
+                                            : print_integer(context, loop->count);
+        add_loop(parent, index, start, stop, step);
         at = (Position){moved(context, at.left, loop->left_step, index),
                         moved(context, at.right, loop->right_step, index)};
     }
@@ -94,18 +93,6 @@ static MultiplyAdd multiply_add_at(const Tile *tile, int64_t tap, int64_t row) {
     return product;
 }
 
-static void insert_in_order(Context *context, MultiplyAdds *list, MultiplyAdd product) {
-    PUSH(context, *list, product);
-    MultiplyAdd *at = &list->items[list->count - 1];
-    for (; at > list->items; at--) {
-        if (at[-1].batch != product.batch ? at[-1].batch < product.batch
-                                          : at[-1].left <= product.left)
-            break;
-        *at = at[-1];
-    }
-    *at = product;
-}
-
 /* Those of one step of `count` segments. With its taps not unrolled, that has only the first. */
 static MultiplyAdds list_multiply_adds(const Tile *tile, const Segment *segments, int count) {
     MultiplyAdds list = {0};
@@ -114,9 +101,9 @@ static MultiplyAdds list_multiply_adds(const Tile *tile, const Segment *segments
             tile->all->tiling->shape.taps > 1 ? segment->end_tap : segment->first_tap + 1;
         for (int64_t tap = segment->first_tap; tap < end_tap; tap++)
             for (int64_t row = segment->first_row; row < segment->end_row; row++)
-                insert_in_order(tile->all->printer->context, &list,
-                                multiply_add_at(tile, tap, row));
+                PUSH(tile->all->printer->context, list, multiply_add_at(tile, tap, row));
     }
+    SORT(list, a, b, a.batch != b.batch ? a.batch < b.batch : a.left < b.left);
     assert(list.items); /* A segment has at least one tap and one row. */
     return list;
 }
@@ -129,7 +116,7 @@ static bool always_unrolls(const Tile *tile, SumLoop loop) {
     const Access *left = &tile->all->printer->nest->product->left;
     const int64_t slide = magnitude(step_along(left, tile->all->tiling->row_axis)),
                   step = magnitude(loop.left_step);
-    return reloads(tile) && !loop.is_bounded && loop.count >= LONG_LOOP &&
+    return reloads(tile) && loop.count >= LONG_LOOP &&
            (slide >= MOST_UNROLLED * step || step >= tile->run->rows * slide);
 }
 
@@ -144,9 +131,9 @@ static int64_t choose_unrolling(const Tile *tile, SumLoop loop, int64_t body) {
     return unroll;
 }
 
-/* The loops start `skipped` steps along the innermost. Returns the sets of accumulators used. */
+/* Returns the number of sets of accumulators that it uses. */
 static int describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds products, Position at,
-                            SumLoop skipped, Record *record) {
+                            Record *record) {
     const Tiles *all = tile->all;
     Context *context = record->context;
     const SumLoop last = loops.count ? loops.items[loops.count - 1] : (SumLoop){.count = 1};
@@ -157,10 +144,8 @@ static int describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds produ
     SET(record, FIELD("left_type", dtypes[kernel->left].c_type),
         FIELD("right_type", dtypes[kernel->right].c_type), FIELD("left", all->left.pointer),
         FIELD("right", all->right.pointer),
-        FIELD("left_offset",
-              moved(context, at.left, first.left + skipped.count * skipped.left_step, NULL)),
-        FIELD("right_offset",
-              moved(context, at.right, first.right + skipped.count * skipped.right_step, NULL)));
+        FIELD("left_offset", moved(context, at.left, first.left, NULL)),
+        FIELD("right_offset", moved(context, at.right, first.right, NULL)));
 
     /* With too few accumulators to hide the latency, the steps rotate among several sets. */
     const int sets = (int)smaller(
@@ -178,23 +163,8 @@ static int describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds produ
     return sets;
 }
 
-/* The same for any length: the last step of an odd loop goes apart, so that the rest unrolls. */
-static int describe_segments(const Tile *tile, SumLoops loops, MultiplyAdds products, Position at,
-                             Record *parent) {
-    SumLoop *last = loops.count ? &loops.items[loops.count - 1] : NULL;
-    const bool peels = last && always_unrolls(tile, *last) && last->count % 2 && last->count % 3;
-    if (peels) last->count--;
-    const int sets =
-        describe_segment(tile, loops, products, at, (SumLoop){0}, add_record(parent, "segments"));
-    if (!peels) return sets;
-    loops.count--;
-    return (int)larger(
-        sets, describe_segment(tile, loops, products, at, *last, add_record(parent, "segments")));
-}
-
 static void declare_zeros(const Tile *tile, Dtype dtype, Strings names, Record *parent) {
-    Record *record = add_record(parent, "variables");
-    SET(record, FIELD("type", vector_type(tile->all->printer, dtype)),
+    SET(add_record(parent, "variables"), FIELD("type", vector_type(tile->all->printer, dtype)),
         FIELD("zeros",
               format(parent->context, "%s = {0}", join(parent->context, names, " = {0}, "))));
 }
@@ -209,8 +179,8 @@ static void describe_variables(const Tile *tile, int sets, Record *record) {
             for (int vector = 0; vector < tile->vectors; vector++) {
                 PUSH(context, names, sum_name(context, row, vector, set));
                 if (!set) continue;
-                Record *merge = add_record(record, "merges");
-                SET(merge, FIELD("type", vector_type(tile->all->printer, shape.kernel->sum)),
+                SET(add_record(record, "merges"),
+                    FIELD("type", vector_type(tile->all->printer, shape.kernel->sum)),
                     FIELD("total", sum_name(context, row, vector, 0)),
                     FIELD("part", names.items[vector]));
             }
@@ -240,7 +210,8 @@ void describe_body(const Tile *tile, Record *record) {
         const Segment *segment = &run->segments.items[index];
         const SumLoops loops = list_loops(tile, first_own, nest->shape.rank, segment);
         const MultiplyAdds products = list_multiply_adds(tile, segment, together);
-        sets = (int)larger(sets, describe_segments(tile, loops, products, at, record));
+        Record *own = add_record(record, "segments");
+        sets = (int)larger(sets, describe_segment(tile, loops, products, at, own));
     }
     describe_variables(tile, sets, record);
 }

@@ -46,7 +46,6 @@ static bool same_code(const TileRun *a, const TileRun *b) {
 /* Tiles that are alike and reach any tap are consecutive, so each run's end is found by halving. */
 bool find_runs(Context *context, const Nest *nest, Tiling *tiling) {
     int segments = 0;
-    tiling->runs.count = tiling->runs.capacity = 0;
     for (int64_t tile = 0; tile < tiling->split.tiles;) {
         TileRun run = run_at(context, nest, tiling, tile);
         for (int64_t leap = run.segments.count ? tiling->split.tiles : 1; leap >= 1;) {

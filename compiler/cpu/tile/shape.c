@@ -10,7 +10,6 @@ TileShape tile_shape(const Microkernel *kernel, int vectors) {
                        .slide = 1,
                        .spacing = 1,
                        .load_weight = 1,
-
                        .reserved = kernel->reserved,
                        .tile_multiple = 1};
 }

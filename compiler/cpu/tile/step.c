@@ -1,6 +1,7 @@
-#include "cpu/tile/step.h"
-
+/* One step of a tile's sum, as a flat list of loads, multiply-adds and prefetches. */
 #include <inttypes.h>
+
+#include "cpu/tile/tile.h"
 
 bool reloads(const Tile *tile) {
     const TileShape *shape = &tile->all->tiling->shape;

@@ -82,8 +82,7 @@ static void describe_streams(const Tiles *tiles, Record *parent) {
     const NestProduct *product = tiles->printer->nest->product;
     EACH (stream, tiles->prefetches.streams) {
         const Access *factor = stream->is_left ? &product->left : &product->right;
-        Record *record = add_record(parent, "streams");
-        SET(record, FIELD("factor", stream->is_left ? "left" : "right"),
+        SET(add_record(parent, "streams"), FIELD("factor", stream->is_left ? "left" : "right"),
             FIELD("pointer", (stream->is_left ? tiles->left : tiles->right).pointer),
             FIELD("element", dtypes[factor->buffer->dtype].c_type), FIELD("start", stream->start));
     }
@@ -170,36 +169,18 @@ void describe_unit_rows(const Tiling *tiling, Record *record) {
         FIELD("taller_tiles", tiling->split.taller), FIELD("unit_tiles", tiling->unit_tiles));
 }
 
-static const char *window_name(Context *context, int axis) {
-    return format(context, "window%d", axis);
-}
-
-/* The axes that split a sum are numbered after the reduced ones, and go outermost. */
-void add_axis_loops(const Printer *printer, Axes axes, UnitLoops *loops) {
-    const Nest *nest = printer->nest;
-    for (int i = 1; i <= nest->shape.rank; i++) {
-        const int axis = (last_axis(nest->reduced) + i) % nest->shape.rank;
-        const int64_t window = window_along(nest, axis);
-        if (has_axis(axes, axis))
-            PUSH(printer->context, *loops,
-                 (UnitLoop){(window > 1 ? window_name : index_name)(printer->context, axis),
-                            nest->shape.size[axis] / window, NULL});
-    }
-}
-
 /* The places within a pooling's window are numbered last, and one thread must take them all. */
-void finish_tiles(Routine *routine, const Tiling *tiling, UnitLoops loops) {
+void finish_tiles(Routine *routine, const Tiling *tiling) {
     Context *context = routine->printer.context;
     const Nest *nest = routine->printer.nest;
     int64_t places = 1;
     for (int axis = 0; axis < nest->shape.rank; axis++) {
         const int64_t window = axis == tiling->row_axis ? 1 : window_along(nest, axis);
         if (window > 1)
-            PUSH(context, loops,
-                 (UnitLoop){index_name(context, axis), window, window_name(context, axis)});
+            add_unit_loop(routine, index_name(context, axis), window, window_name(context, axis));
         places *= window;
     }
-    finish_routine(routine, loops);
+    finish_routine(routine);
     routine->units /= places;
     SET(routine->record,
         FIELD("scale", places > 1 ? format(context, "%" PRId64 " * ", places) : ""),

@@ -2,8 +2,8 @@
  *
  *     sums = 0
  *     for each segment of taps that reaches the same rows:
- *         for each term of the sum, some of them unrolled:
- *             prefetch; a step of the microkernel          body.c
+ *         for each term of the sum, some of them unrolled:  body.c
+ *             prefetch; a step of the microkernel          step.c
  *     pass each vector of sums through the epilogue        ending.c */
 #ifndef NNCC_CPU_TILE_TILE_H
 #define NNCC_CPU_TILE_TILE_H
@@ -75,11 +75,8 @@ FactorStart find_start(Printer *printer, const Access *factor, Axes excluded);
 void describe_tiles(Tiles *tiles, Routine *routine);
 /* Fills the section `cpu.unit_rows`. */
 void describe_unit_rows(const Tiling *tiling, Record *record);
-/* Adds a loop for each of `axes`, or for its windows if a pooling is folded in. */
-void add_axis_loops(const Printer *printer, Axes axes, UnitLoops *loops);
-/* Finishes the routine, whose units are numbered by `loops`. Gives the record its `scale`
- * and `alternates`. */
-void finish_tiles(Routine *routine, const Tiling *tiling, UnitLoops loops);
+/* Finishes a routine that has its loops. Gives the record its `scale` and `alternates`. */
+void finish_tiles(Routine *routine, const Tiling *tiling);
 
 static inline int lanes_of_vector(const Tile *tile, int vector) {
     return vector == tile->vectors - 1 ? tile->last_lanes : tile->all->tiling->lanes;
@@ -92,6 +89,30 @@ const char *sum_name(Context *context, int64_t row, int vector, int set);
 /* Gives the tile's record its `variables`, `loops`, `segments` and `merges`. The sums are then in
  * set 0. */
 void describe_body(const Tile *tile, Record *record);
+
+/* step.c */
+
+/* For each vector of a tile: `row` gains the product of the factors at these offsets. */
+typedef struct {
+    int64_t left, right, row;
+    int slot;  /* that holds the right factor */
+    int batch; /* of the taps whose right factors are held at once */
+} MultiplyAdd;
+typedef LIST(MultiplyAdd) MultiplyAdds;
+
+typedef struct {
+    MultiplyAdds multiply_adds; /* by batch, and then by `left` */
+    int64_t left, right; /* added to their offsets, to give those from the pointers a and b */
+    const char *suffix;  /* keeps its variables apart from those of the steps beside it */
+    int set;             /* of accumulators */
+    bool forgets;        /* whether to hide from the compiler the loads that it repeats */
+    const char *member;  /* the lane of each group that LEFT_PERMUTED takes; or null */
+} SumStep;
+
+/* Whether the tile loads into the same few variables at every step. See `reload_left`. */
+bool reloads(const Tile *tile);
+/* Adds to the segment's list of `operations`. */
+void describe_step(const Tile *tile, const SumStep *step, Record *segment);
 
 /* ending.c */
 

@@ -30,9 +30,8 @@ static bool lay_rows_along(const Nest *nest, int axis, Tiling *tiling) {
         tiling->row_guard = guard;
         tiling->tap_axis = guarded_axis(nest, guard);
     }
-    /* Where a pooling is folded in, a unit must end with a window. Any `window` tiles do, if all
-     * the tiles are a multiple of that. A short axis is not worth the extra tiles, and is one unit.
-     */
+    /* Where a pooling is folded in, a unit must end with a window. Any `window` tiles do, if their
+     * number is a multiple of that. A short axis is not worth the extra tiles, and is one unit. */
     enum { MANY_WINDOWS = 128 };
     const int64_t window = window_along(nest, axis);
     if (nest->shape.size[axis] >= MANY_WINDOWS * window) tiling->shape.tile_multiple = (int)window;
@@ -64,25 +63,18 @@ static bool unroll_taps(const Isa *isa, const Nest *nest, int axis, Tiling *tili
     return true;
 }
 
-static bool deal_rows(Context *context, const Isa *isa, const Nest *nest, Tiling *tiling) {
-    const int64_t rows = tiling->row_axis < 0 ? 1 : nest->shape.size[tiling->row_axis];
-    tiling->split = split_rows(isa, tiling->shape, rows);
-    tiling->cycles = tiling->split.cycles / (double)rows;
-    return find_runs(context, nest, tiling);
-}
-
-static void add_in_order(Context *context, Tilings *tilings, Tiling tiling, double penalty) {
-    tiling.cycles *= penalty;
-    PUSH(context, *tilings, tiling);
-    Tiling *at = &tilings->items[tilings->count - 1];
-    for (; at > tilings->items && at[-1].cycles > tiling.cycles; at--) *at = at[-1];
-    *at = tiling;
+static void add_tiling(Context *context, const Isa *isa, const Nest *nest, Tiling tiling,
+                       double penalty, Tilings *tilings) {
+    const int64_t rows = tiling.row_axis < 0 ? 1 : nest->shape.size[tiling.row_axis];
+    tiling.split = split_rows(isa, tiling.shape, rows);
+    tiling.cycles = tiling.split.cycles / (double)rows * penalty;
+    const bool is_useful = tiling.shape.taps == 1 || tiling.split.rows > 1;
+    if (is_useful && find_runs(context, nest, &tiling)) PUSH(context, *tilings, tiling);
 }
 
 Tilings list_tilings(Context *context, const Isa *isa, const Nest *nest, TileShape shape,
                      Axes axes) {
-    /* Rows that are far apart compete for the same cache sets, so an outer axis must win clearly.
-     */
+    /* Rows that are far apart compete for cache sets, so an outer axis must win clearly. */
     const double outer_penalty = 1.25;
     const int64_t width = width_of(nest);
     Tiling single = {shape, lanes_in(isa, shape.kernel), .row_axis = -1, .tap_axis = -1,
@@ -93,19 +85,18 @@ Tilings list_tilings(Context *context, const Isa *isa, const Nest *nest, TileSha
         const double penalty = tilings.count ? outer_penalty : 1;
         Tiling rolled = single;
         if (!has_axis(axes, axis) || !lay_rows_along(nest, axis, &rolled)) continue;
-        if (deal_rows(context, isa, nest, &rolled))
-            add_in_order(context, &tilings, rolled, penalty);
+        add_tiling(context, isa, nest, rolled, penalty, &tilings);
         /* Several vectors of broadcasts already use each load enough. */
         for (int taps = 0; taps < nest->shape.rank && (is_lanewise(shape) || shape.vectors == 1);
              taps++) {
             Tiling unrolled = rolled;
             if (!unroll_taps(isa, nest, taps, &unrolled)) continue;
-            if (deal_rows(context, isa, nest, &unrolled) && unrolled.split.rows > 1)
-                add_in_order(context, &tilings, unrolled, penalty);
+            add_tiling(context, isa, nest, unrolled, penalty, &tilings);
             break;
         }
     }
-    if (!tilings.count && deal_rows(context, isa, nest, &single)) PUSH(context, tilings, single);
+    if (!tilings.count) add_tiling(context, isa, nest, single, 1, &tilings);
+    SORT(tilings, a, b, a.cycles < b.cycles);
     return tilings;
 }
 

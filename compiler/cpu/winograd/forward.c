@@ -50,10 +50,8 @@ static void describe_outputs(const Printer *printer, const Blocking *blocking, i
         FIELD("size", size));
     /* An epilogue does not name the index of an axis of size 1, which would be left unused. */
     set_flag(record, "is_checked", tiles[axis] * winograd->outputs > size || size == 1);
-    if (axis == ACROSS && winograd->taps == blocking->along[DOWN].taps) return;
-    Record *transform = add_record(parent, "transforms");
-    SET(transform, FIELD("points", winograd->points), FIELD("outputs", winograd->outputs),
-        FIELD("statements", print_output_transform(printer, winograd)));
+    if (axis == DOWN || winograd->taps != blocking->along[DOWN].taps)
+        describe_from_points(printer, winograd, winograd->output, winograd->outputs, parent);
 }
 
 static void describe_input(Printer *printer, const Blocking *blocking, bool is_unrolled,
@@ -61,21 +59,11 @@ static void describe_input(Printer *printer, const Blocking *blocking, bool is_u
     const WinogradLayer *layer = blocking->layer;
     const Access *x = &printer->nest->product->left;
     const int64_t *step = x->address.step, channels = layer->shape.size[AXIS_CHANNEL];
-    TiledImage image = {"x",
-                        x,
-                        .transform = print_input_transform,
-                        blocking->input_lanes,
-                        channels,
-                        channels,
-                        blocking->input_plane,
-                        is_unrolled};
-    for (int axis = DOWN; axis <= ACROSS; axis++) {
-        image.along[axis].winograd = &blocking->along[axis];
-        image.along[axis].pixels = blocking->along[axis].points;
-        image.along[axis].guard = guard_along(printer->nest, axis);
-        image.along[axis].step = step[AXIS_ROW + axis];
-        image.along[axis].dilation = layer->dilation[axis];
-    }
+    TiledImage image = {x,        .lanes = blocking->input_lanes, channels,
+                        channels, blocking->input_plane,          is_unrolled};
+    for (int axis = DOWN; axis <= ACROSS; axis++)
+        image.along[axis] = (TiledAxis){&blocking->along[axis], guard_along(printer->nest, axis),
+                                        step[AXIS_ROW + axis], layer->dilation[axis]};
     Record *record = describe_image(blocking->isa, printer, &image, parent);
     /* x's address at the first tap of the first output, in the first image. */
     const Affine start = {x->address.offset - operand_for(printer, x->buffer)->start,
@@ -130,18 +118,14 @@ static void describe_sizes(const Printer *printer, const Blocking *blocking, Rec
 }
 
 /* Panels change fastest, so that a block's inputs are transformed once for a run of them. */
-static UnitLoops order_units(const Printer *printer, const Blocking *blocking) {
-    Context *context = printer->context;
-    const int64_t *size = blocking->layer->shape.size;
-    UnitLoops loops = {0};
-    const UnitLoop group = {index_name(context, AXIS_GROUP), size[AXIS_GROUP], NULL};
-    const bool is_inner = groups_of_pixel(blocking->isa, printer->nest, axis_bit(AXIS_GROUP));
-    if (group.count > 1 && !is_inner) PUSH(context, loops, group);
-    PUSH(context, loops, (UnitLoop){"block", divide_up(blocking->tiles, blocking->block), NULL});
-    if (group.count > 1 && is_inner) PUSH(context, loops, group);
-    PUSH(context, loops,
-         (UnitLoop){"panel", divide_up(size[AXIS_FILTER], blocking->layer->panel), NULL});
-    return loops;
+static void order_units(Routine *routine, const Blocking *blocking) {
+    const Nest *nest = routine->printer.nest;
+    const Axes groups = axis_bit(AXIS_GROUP) & long_axes(nest->shape),
+               inner = groups_of_pixel(blocking->isa, nest, groups);
+    add_axis_loops(routine, groups & ~inner);
+    add_unit_loop(routine, "block", divide_up(blocking->tiles, blocking->block), NULL);
+    add_axis_loops(routine, inner);
+    add_unit_loop(routine, "panel", divide_up(width_of(nest), panel_of(nest)), NULL);
 }
 
 const char *summarize_winograd(Context *context, const Isa *isa, const WinogradLayer *layer) {
@@ -179,7 +163,8 @@ static Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
     const int64_t floats = blocking.points * (blocking.input_plane + blocking.sum_plane) +
                            describe_guard(printer, &blocking, record);
     routine.scratch_size = floats * FLOAT_SIZE;
-    finish_routine(&routine, order_units(printer, &blocking));
+    order_units(&routine, &blocking);
+    finish_routine(&routine);
     return routine;
 }
 

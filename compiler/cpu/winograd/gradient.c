@@ -1,11 +1,10 @@
 /* A filter's gradient, by Winograd's algorithm transposed.
  *
- *     for each piece of the sum, share of the channels and share of the filters:   (one unit of
- * work) for each block of tiles: transform each tile of x and of dy into scratch, or sum it
- * directly if the guard says so for each point: add a matrix product to its sums transform the
- * points' sums into taps, and pass them through the epilogue */
-#include <inttypes.h>
-
+ *     for each piece of the sum, share of the channels and share of the filters:   (one unit)
+ *         for each block of tiles:
+ *             transform each tile of x and dy into scratch, or sum it directly if the guard says so
+ *             for each point: add a matrix product to its sums
+ *         transform the points' sums into taps, and pass them through the epilogue */
 #include "cpu/winograd/winograd.h"
 
 /* A larger share is transformed fewer times, but a unit's sums should stay in the cache. */
@@ -75,13 +74,6 @@ static double gradient_cycles(const Isa *isa, Shape shape, int outputs) {
             (double)shape.size[GRADIENT_PIECE] * ending);
 }
 
-static const char *summarize(Context *context, const GradientBlocking *blocking) {
-    return format(context,
-                  "tiles of %d x %d outputs, units of %" PRId64 " channels and %" PRId64 " filters",
-                  blocking->winograd.outputs, blocking->winograd.outputs, blocking->channels.each,
-                  blocking->filters.each);
-}
-
 /* The sum is split to give threads enough units, where each piece repays its own ending, and so
  * that none is too long to be accurate. */
 void price_gradient(const Pricing *pricing, Schedule *schedule) {
@@ -97,32 +89,30 @@ void price_gradient(const Pricing *pricing, Schedule *schedule) {
     schedule->split = pieces > 1 ? divide_up(terms, pieces) : 0;
     schedule->panel = gradient_panel(pricing->isa, &whole);
     schedule->cycles = gradient_cycles(pricing->isa, shape, outputs);
-    schedule->summary = summarize(pricing->context, &whole);
+    schedule->summary =
+        format(pricing->context, "tiles of %d x %d outputs, units of %d channels and %d filters",
+               outputs, outputs, (int)whole.channels.each, (int)whole.filters.each);
 }
 
 static void describe_factor(const Isa *isa, Printer *printer, const GradientBlocking *blocking,
                             bool is_x, Record *parent) {
     const Nest *nest = printer->nest;
-    const Winograd *winograd = &blocking->winograd;
     const Access *access = is_x ? &nest->product->left : &nest->product->right;
     const Share *share = is_x ? &blocking->channels : &blocking->filters;
     const bool is_narrow = blocking->channels.pitch + blocking->filters.pitch <= LARGEST_SHARE;
-    TiledImage image = {is_x ? "x" : "dy",
-                        access,
-                        .transform = is_x ? print_input_transform : print_output_transposed,
+    const int64_t last = share->all - (share->shares - 1) * share->each,
+                  *step = &access->address.step[is_x ? GRADIENT_TAP_ROW : GRADIENT_ROW];
+    TiledImage image = {access,
+                        !is_x,
                         printer->lanes,
                         share->each,
-                        share->all - (share->shares - 1) * share->each,
+                        last,
                         share->plane,
-                        blocking->points <= FEW_POINTS && is_narrow};
+                        .is_unrolled = blocking->points <= FEW_POINTS && is_narrow};
     for (int axis = DOWN; axis <= ACROSS; axis++) {
-        image.along[axis].winograd = winograd;
-        image.along[axis].pixels = is_x ? winograd->points : winograd->outputs;
-        image.along[axis].guard = is_x ? nest->guards.items[axis]
-                                       : (Guard){.size = nest->shape.size[GRADIENT_ROW + axis]};
-        image.along[axis].step =
-            access->address.step[(is_x ? GRADIENT_TAP_ROW : GRADIENT_ROW) + axis];
-        image.along[axis].dilation = 1;
+        const Guard inside = {.size = nest->shape.size[GRADIENT_ROW + axis]};
+        image.along[axis] = (TiledAxis){&blocking->winograd,
+                                        is_x ? nest->guards.items[axis] : inside, step[axis], 1};
     }
     Record *record = describe_image(isa, printer, &image, parent);
     SET(record,
@@ -165,7 +155,7 @@ static Routine plan_gradient(Context *context, const Isa *isa, Nest *nest) {
     Routine routine = start_routine(context, "cpu.winograd_gradient", nest,
                                     lanes_of(isa, FLOAT_SIZE), GRADIENT_FILTER);
     routine.cycles = gradient_cycles(isa, nest->shape, outputs);
-    routine.summary = summarize(context, &blocking);
+    routine.summary = nest->product->schedule->summary;
     Printer *printer = &routine.printer;
     Record *record = routine.record;
     describe_finish(printer, (Lookahead){0}, "y[i2]", record);
@@ -178,7 +168,7 @@ static Routine plan_gradient(Context *context, const Isa *isa, Nest *nest) {
     describe_gradient_guard(printer, winograd,
                             blocking.block + divide_up(blocking.tiles, pieces * blocking.block),
                             record);
-    set_strings(record, "transform", print_filter_transposed(printer, winograd));
+    describe_from_points(printer, winograd, winograd->filter, winograd->taps, record);
     describe_sizes(printer, &blocking, record);
 
     const int64_t exact = (int64_t)winograd->taps * winograd->taps * blocking.sum_plane +
@@ -186,11 +176,10 @@ static Routine plan_gradient(Context *context, const Isa *isa, Nest *nest) {
     const int64_t planes = blocking.channels.plane + blocking.filters.plane + blocking.sum_plane;
     set_integer(record, "exact_size", exact);
     routine.scratch_size = (blocking.points * planes + exact) * FLOAT_SIZE;
-    UnitLoops loops = {0};
-    PUSH(context, loops, (UnitLoop){"i0", pieces, NULL});
-    PUSH(context, loops, (UnitLoop){"x_share", blocking.channels.shares, NULL});
-    PUSH(context, loops, (UnitLoop){"dy_share", blocking.filters.shares, NULL});
-    finish_routine(&routine, loops);
+    add_unit_loop(&routine, "i0", pieces, NULL);
+    add_unit_loop(&routine, "x_share", blocking.channels.shares, NULL);
+    add_unit_loop(&routine, "dy_share", blocking.filters.shares, NULL);
+    finish_routine(&routine);
     return routine;
 }
 

@@ -59,7 +59,9 @@ static void describe_noise(const Printer *printer, const Blocking *blocking, Rec
     const double allowed = allowed_noise(layer->shape.size[AXIS_CHANNEL]);
     Strings noise_down = {0}, noise_across = {0}, window_across = {0};
     double noise[MOST_POINTS], window[MOST_POINTS];
+    int64_t every_output = 0; /* as the guard marks them, with a byte for each row */
     for (int output = 0; output < down->outputs; output++) {
+        every_output |= (((int64_t)1 << across->outputs) - 1) << 8 * output;
         for (int pixel = 0; pixel < down->points; pixel++)
             noise[pixel] = noise_of(down, pixel, output) / allowed;
         PUSH(context, noise_down, print_row(context, noise, down->points, true));
@@ -74,7 +76,7 @@ static void describe_noise(const Printer *printer, const Blocking *blocking, Rec
         PUSH(context, window_across, print_row(context, window, width, true));
     }
     SET(record, FIELD("noise_down", noise_down), FIELD("noise_across", noise_across),
-        FIELD("window_across", window_across),
+        FIELD("window_across", window_across), FIELD("every_output", every_output),
         FIELD("vec", vector_type(&(Printer){context, .lanes = lanes}, F32)), FIELD("lanes", lanes),
         FIELD("width", width));
 }

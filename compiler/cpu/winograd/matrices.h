@@ -36,14 +36,15 @@ enum {
     GRADIENT_COLUMN
 };
 
+/* It has a row for each point. */
+typedef double Matrix[MOST_POINTS][MOST_POINTS];
+
 /* The points are `pairs` of p and -p, then perhaps 0, and then infinity. The input's row for -p is
  * that for p with its odd entries negated, so a pair shares its sums. */
 typedef struct {
     int outputs, taps, points, pairs;
     double at[MOST_POINTS];
-    /* Each has a row for each point. */
-    double input[MOST_POINTS][MOST_POINTS], filter[MOST_POINTS][MOST_POINTS],
-        output[MOST_POINTS][MOST_POINTS];
+    Matrix input, filter, output;
 } Winograd;
 
 /* Along an axis with one tap there is nothing to save, so there a tile has one output. */

@@ -127,7 +127,7 @@ static bool is_ordinary(const Blocking *blocking, const PointPass *pass) {
            pass->stop < blocking->along[ACROSS].points;
 }
 
-/* PointPasses that differ only in a finite point become a loop, which compiles much sooner: each
+/* Passes that differ only in a finite point become a loop, which compiles much sooner: each
  * row's ordinary ones, and the rows themselves if they have several. Returns the number of rows. */
 static int describe_rows(const Printer *printer, const Blocking *blocking,
                          const PointPasses *passes, int row, Record *parent) {
@@ -169,8 +169,9 @@ void describe_plain(const Printer *printer, const Blocking *blocking, Record *re
     set_strings(record, "finite_points", points);
     const int64_t floats = blocking->layer->panel * down->taps * TAPS; /* for a channel */
     const int64_t bytes = floats * FLOAT_SIZE;
-    SET(record, FIELD("filter_transform", print_filter_transform(printer, across)),
-        FIELD("channel_step", floats), FIELD("vectors", passes.vectors), FIELD("run", RUN),
+    describe_to_points(printer, across, across->filter, TAPS, "filter", record);
+    SET(record, FIELD("vec", vector_type(printer, F32)), FIELD("channel_step", floats),
+        FIELD("vectors", passes.vectors), FIELD("run", RUN),
         FIELD("fetch_step", divide_up(bytes, passes.count)),
         FIELD("fetch_lines",
               divide_up(bytes, (int64_t)passes.count * blocking->isa->machine->line)),

@@ -28,9 +28,16 @@ static const char *combination(const Printer *printer, const double *weights,
     return sum;
 }
 
-/* From `count` values to the points, each pair of which shares its even and its odd terms. */
-static Strings print_points(const Printer *printer, const Winograd *winograd,
-                            const double matrix[][MOST_POINTS], int count) {
+static void add_transform(const char *name, const Winograd *winograd, int from, int to,
+                          Strings statements, Record *parent) {
+    SET(add_record(parent, "transforms"), FIELD("from", from), FIELD("to", to),
+        FIELD("name", format(parent->context, "%s%d", name, winograd->points)),
+        FIELD("statements", statements));
+}
+
+/* Each pair of points shares its even and its odd terms. */
+void describe_to_points(const Printer *printer, const Winograd *winograd, const Matrix matrix,
+                        int count, const char *name, Record *parent) {
     Context *context = printer->context;
     const char *type = vector_type(printer, F32);
     Strings lines = {0};
@@ -45,15 +52,7 @@ static Strings print_points(const Printer *printer, const Winograd *winograd,
     for (int i = 2 * winograd->pairs; i < winograd->points; i++)
         add_line(context, &lines, "y[%d] = %s;", i,
                  combination(printer, matrix[i], x, 0, 1, count));
-    return lines;
-}
-
-Strings print_input_transform(const Printer *printer, const Winograd *winograd) {
-    return print_points(printer, winograd, winograd->input, winograd->points);
-}
-
-Strings print_filter_transform(const Printer *printer, const Winograd *winograd) {
-    return print_points(printer, winograd, winograd->filter, winograd->taps);
+    add_transform(name, winograd, count, winograd->points, lines, parent);
 }
 
 const char *print_filter_point(const Printer *printer, const Winograd *winograd, int point,
@@ -61,10 +60,9 @@ const char *print_filter_point(const Printer *printer, const Winograd *winograd,
     return combination(printer, winograd->filter[point], taps, 0, 1, winograd->taps);
 }
 
-/* From the points to `count` values. A pair's sum serves the even ones, and its difference the odd.
- */
-static Strings print_values(const Printer *printer, const Winograd *winograd,
-                            const double matrix[][MOST_POINTS], int count) {
+/* A pair's sum serves the even values, and its difference the odd. */
+void describe_from_points(const Printer *printer, const Winograd *winograd, const Matrix matrix,
+                          int count, Record *parent) {
     Context *context = printer->context;
     const char *names[MOST_POINTS];
     Strings lines = {0};
@@ -85,17 +83,5 @@ static Strings print_values(const Printer *printer, const Winograd *winograd,
         add_line(context, &lines, "y[%d] = %s;", j,
                  combination(printer, weights, names, 0, 1, winograd->points));
     }
-    return lines;
-}
-
-Strings print_output_transform(const Printer *printer, const Winograd *winograd) {
-    return print_values(printer, winograd, winograd->output, winograd->outputs);
-}
-
-Strings print_output_transposed(const Printer *printer, const Winograd *winograd) {
-    return print_points(printer, winograd, winograd->output, winograd->outputs);
-}
-
-Strings print_filter_transposed(const Printer *printer, const Winograd *winograd) {
-    return print_values(printer, winograd, winograd->filter, winograd->taps);
+    add_transform("y", winograd, winograd->points, count, lines, parent);
 }

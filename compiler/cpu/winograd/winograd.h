@@ -70,38 +70,42 @@ double output_transform_cycles(const Winograd *winograd);
 /* The cycles for one image, given packed weights; infinite if the registers do not suffice. */
 double winograd_cycles(const Isa *isa, WinogradLayer layer);
 
-/* transforms.c: statements that take the array of vectors `x` to the array `y`. */
+/* transforms.c. The first two add a function to the `transforms` of `parent`, for the section
+ * `cpu.winograd_transforms`. Its name ends with the number of points. */
 
-typedef Strings Transform(const Printer *printer, const Winograd *winograd);
-Transform print_input_transform, print_filter_transform, print_output_transform;
-Transform print_output_transposed, print_filter_transposed;
+/* From `count` values to the points, by one of the algorithm's matrices. */
+void describe_to_points(const Printer *printer, const Winograd *winograd, const Matrix matrix,
+                        int count, const char *name, Record *parent);
+/* From the points to `count` values, by the matrix transposed. Its name starts with "y". */
+void describe_from_points(const Printer *printer, const Winograd *winograd, const Matrix matrix,
+                          int count, Record *parent);
 /* One point of the filter's transform, as an expression in the `taps`. */
 const char *print_filter_point(const Printer *printer, const Winograd *winograd, int point,
                                const char *const *taps);
 
 /* image.c */
 
+typedef struct {
+    const Winograd *winograd;
+    Guard guard;
+    int64_t step, dilation;
+} TiledAxis;
+
 /* An image whose tiles are transformed into planes of scratch, one for each point. */
 typedef struct {
-    const char *name;
     const Access *access;
-    struct {
-        const Winograd *winograd;
-        int pixels; /* in a tile */
-        Guard guard;
-        int64_t step, dilation;
-    } along[2];
-    Transform *transform;
+    bool is_dy; /* whose tiles have a pixel for each output, where x's have one for each point */
     int lanes;
     int64_t channels, last_channels; /* in a share of them, and in the last share */
     int64_t plane;
     bool is_unrolled;
+    TiledAxis along[2];
 } TiledImage;
 
-/* Gives `parent` a record of the image's name, for the section `cpu.winograd_image`. */
+/* Gives `parent` its record `x` or `dy`, for the section `cpu.winograd_image`. */
 Record *describe_image(const Isa *isa, Printer *printer, const TiledImage *image, Record *parent);
-/* Fills the section `cpu.epilogues`. Gives the record `finish`, which passes the vector `sums`
- * through the epilogue, and `finish_last` if there is also a partial vector. */
+/* Fills the section `cpu.epilogues`. Gives the record its `finishes`: the cases for a whole and for
+ * a partial vector, each of which passes `sums` through the epilogue. */
 void describe_finish(Printer *printer, Lookahead ahead, const char *sums, Record *record);
 
 /* products.c */

@@ -2,16 +2,6 @@
 
 #include "plan/tuning/names.h"
 
-static void sort_by_cost(Schedules schedules) {
-    for (int i = 1; i < schedules.count; i++) /* stable, so that ties fall alike everywhere */
-        for (Schedule *at = &schedules.items[i]; at > schedules.items && at->cycles < at[-1].cycles;
-             at--) {
-            const Schedule cheaper = *at;
-            *at = at[-1];
-            at[-1] = cheaper;
-        }
-}
-
 /* Leaves only the candidates that match, unless there is none. What is fastest of these may not be
  * fastest of all, so the step gets another name. */
 static bool narrow(Context *context, Choice *choice, const char *wanted) {
@@ -34,7 +24,7 @@ static int find_candidate(Context *context, const Choice *choice, const char *na
 /* Settles the choice, and adds it to the plan. Returns `ranking` with the one taken in front. */
 static Schedules decide(Context *context, Plan *plan, const Preferences *preferences,
                         Choice *choice, Schedules ranking) {
-    choice->target = name_target(context, plan->target);
+    choice->target = plan->target->tuning_name;
     choice->key = step_key(context, choice->target, choice->step);
     choice->entry = find_name(&preferences->entries, choice->key);
     const int tuned =
@@ -115,7 +105,7 @@ Schedules ranked_schedules(Layouts *layouts, const Chooser *chooser, const Node 
     Plan *plan = chooser->plan;
     const Problem problem = pose_problem(layouts, chooser, node, parts);
     const Schedules ranking = plan->target->schedules(plan->target, context, &problem);
-    sort_by_cost(ranking);
+    SORT(ranking, a, b, a.cycles < b.cycles);
 
     Choice *choice = NEW(context, Choice);
     *choice = (Choice){.step = name_product(layouts, node),
@@ -152,7 +142,7 @@ static void rank_step(Context *context, Plan *plan, const Preferences *preferenc
                       bool in_call) {
     if (step->fault || step->nest.product || !plan->target->step_schedules) return;
     const Schedules ranking = plan->target->step_schedules(plan->target, context, &step->nest);
-    sort_by_cost(ranking);
+    SORT(ranking, a, b, a.cycles < b.cycles);
     Choice *choice = NEW(context, Choice);
     *choice = (Choice){.step = name_nest(context, &step->nest),
                        .candidates = ranking,

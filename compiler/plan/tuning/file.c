@@ -232,18 +232,15 @@ const char *step_key(Context *context, const char *target, const char *step) {
     return format(context, "%s | %s", target, step);
 }
 
-typedef struct {
-    const char *key;
-    LIST(const TuningEntry *) entries; /* by model */
-} Poll;
+typedef LIST(const TuningEntry *) Poll; /* the entries of one step, by model */
 
 /* Of equals, the first model's. */
 static const TuningEntry *most_chosen(const Poll *poll) {
     const TuningEntry *best = NULL;
     int most = 0;
-    EACH (entry, poll->entries) {
+    EACH (entry, *poll) {
         int votes = 0;
-        EACH (other, poll->entries) votes += same_text((*other)->schedule, (*entry)->schedule);
+        EACH (other, *poll) votes += same_text((*other)->schedule, (*entry)->schedule);
         if (votes > most) best = *entry;
         most = (int)larger(most, votes);
     }
@@ -251,23 +248,18 @@ static const TuningEntry *most_chosen(const Poll *poll) {
 }
 
 Names select_entries(Context *context, const Tuning *tuning, const char *model, bool or_others) {
-    Names selected = {0}, by_key = {0};
-    LIST(const Poll *) polls = {0};
+    Names selected = {0}, polls = {0};
     EACH (entry, tuning->entries) {
         const char *key = step_key(context, entry->target, entry->step);
         if (model && same_text(entry->model, model)) add_name(context, &selected, key, entry);
-        if (!or_others) continue;
-        Poll *poll = (Poll *)find_name(&by_key, key);
-        if (!poll) {
-            poll = NEW(context, Poll);
-            poll->key = key;
-            add_name(context, &by_key, key, poll);
-            PUSH(context, polls, poll);
-        }
-        PUSH(context, poll->entries, entry);
+        if (!find_name(&polls, key)) add_name(context, &polls, key, NEW(context, Poll));
+        Poll *poll = (Poll *)find_name(&polls, key);
+        PUSH(context, *poll, entry);
     }
-    EACH (poll, polls)
-        if (!find_name(&selected, (*poll)->key))
-            add_name(context, &selected, (*poll)->key, most_chosen(*poll));
+    EACH (entry, tuning->entries) {
+        const char *key = step_key(context, entry->target, entry->step);
+        if (or_others && !find_name(&selected, key))
+            add_name(context, &selected, key, most_chosen(find_name(&polls, key)));
+    }
     return selected;
 }

@@ -19,18 +19,6 @@ static Strings parts_of(Context *context, const char *name) {
     return parts;
 }
 
-const char *name_target(Context *context, const Target *target) {
-    const Strings members = parts_of(context, target->name);
-    const char *name = members.count ? members.items[0] : target->name;
-    EACH (member, members) {
-        const size_t length = strlen(*member);
-        const bool is_older =
-            length == strlen(name) ? strcmp(*member, name) < 0 : length < strlen(name);
-        if (is_older) name = *member;
-    }
-    return name;
-}
-
 static void append_sizes(Text *text, const char *before, const int64_t *sizes, int count) {
     for (int i = 0; i < count; i++) append(text, "%s%" PRId64, i ? "x" : before, sizes[i]);
 }

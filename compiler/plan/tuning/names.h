@@ -1,12 +1,9 @@
-/* The words by which tuning files and `--algorithm` know targets, steps and schedules. Users commit
+/* The words by which tuning files and `--algorithm` know steps and schedules. Users commit
  * them, so a change here makes their entries stale. None holds a `|`, a `#` or two spaces. */
 #ifndef NNCC_PLAN_TUNING_NAMES_H
 #define NNCC_PLAN_TUNING_NAMES_H
 
 #include "plan/layout.h"
-
-/* For a list of GPUs the oldest. */
-const char *name_target(Context *context, const Target *target);
 
 /* "conv f32 1x64x56x56/231 * 64x64x3x3/packed = 1x64x56x56 pad 1x1": all that decides its
  * candidates. What is fused after it is left out, so that like layers share an entry. */
