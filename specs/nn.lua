@@ -385,7 +385,7 @@ function nn.iota(dtype, count, options) end
 ---@field max? number
 
 ---@class nn.GeluOptions: nn.LayerOptions
----@field approximate? false|"none"|"tanh"
+---@field approximate? false|"false"|"none"|"tanh"
 
 ---@class nn.HardSigmoidOptions: nn.AlphaOptions
 ---@field beta? number 0.5 by default.

@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/text.h"
 #include "graph/build.h"
 #include "graph/gradient.h"
 #include "graph/view.h"
@@ -53,11 +54,15 @@ static Value build_affine(Call *call) {
     return tensor_value(by_value(call->graph, F_ADD, scaled, read_finite(call, "beta", 0)));
 }
 
+/* Near 0 the curve is a line. There one product avoids rounding `beta x` to a subnormal. */
 static Value build_scaled_tanh(Call *call) {
     Graph *graph = call->graph;
-    Node *curve =
-        unary(graph, F_TANH, by_value(graph, F_MUL, read_x(call), read_finite(call, "beta", 1)));
-    return tensor_value(by_value(graph, F_MUL, curve, read_finite(call, "alpha", 1)));
+    const double alpha = read_finite(call, "alpha", 1), beta = read_finite(call, "beta", 1);
+    Node *x = read_x(call), *scaled = by_value(graph, F_MUL, x, beta);
+    Node *curve = by_value(graph, F_MUL, unary(graph, F_TANH, scaled), alpha);
+    if (fabs(alpha * beta) > FLT_MAX) return tensor_value(curve);
+    Node *is_tiny = by_value(graph, F_LESS, unary(graph, F_ABS, scaled), FLT_MIN);
+    return tensor_value(where(graph, is_tiny, by_value(graph, F_MUL, x, alpha * beta), curve));
 }
 
 static Value build_relu(Call *call) {
@@ -98,7 +103,9 @@ static Value build_celu(Call *call) {
 
 static Value build_gelu(Call *call) {
     const Value approximate = given(call, "approximate");
+    /* HALCON spells it as a text. */
     const bool exact = (approximate.kind == BOOLEAN && !approximate.boolean) ||
+                       (approximate.kind == STRING && same_text(approximate.string, "false")) ||
                        read_choice(call, "approximate", "none tanh") == 0;
     return tensor_value(unary(call->graph, exact ? F_GELU : F_GELU_TANH, read_x(call)));
 }

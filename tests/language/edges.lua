@@ -12,6 +12,8 @@ end
 
 cases.add(function()
   local x = f32(NAN, -2, 2)
+  near("gelu takes HALCON's name for the exact function",
+    nn.gelu(f32(-2), { approximate = "false" }), { -0.04550026 })
   check("relu keeps NaN", nn.relu(x), { NAN, 0, 2 })
   check("clip keeps NaN", nn.clip(x, { min = -1, max = 1 }), { NAN, -1, 1 })
   check("minimum keeps NaN from either side", nn.minimum(x, f32(0, NAN, 1)), { NAN, NAN, 1 })
