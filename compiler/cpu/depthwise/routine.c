@@ -1,40 +1,15 @@
 #include "cpu/depthwise/depthwise.h"
 
-/* How many bytes ahead a column fetches along its rows, or 0. That pays for an image
- * that comes from memory, if there are few loads for each line: a vector is a whole one, or the
- * window is small. In the second case it pays only where vectors straddle lines, though then an
- * image of half the size is enough. */
-static int64_t row_lead(const Isa *isa, const Nest *nest, const Depthwise *depthwise) {
-    enum { SMALL_WINDOW = 9 };
-    const Machine *machine = isa->machine;
-    const Buffer *image = nest->product->left.buffer;
-    const TileShape shape = depthwise->tiling.shape;
-    const int64_t lead = 2 * (int64_t)machine->line, distant = share_of(machine->last);
-    if (!depthwise->form->is_upright) return 0;
-    if (isa->vector_bytes >= machine->line && bytes_of(image) > distant)
-        return lead * shape.vectors;
-    const int64_t pixel = width_of(nest) * dtypes[image->dtype].size;
-    const bool pays = pixel % machine->line && bytes_of(image) > distant / 2 &&
-                      count_over(nest->shape, nest->reduced) <= SMALL_WINDOW;
-    return pays ? lead : 0;
-}
-
-/* A block takes a short run of each pixel. In a large image it fetches the next block's run. */
-static int64_t block_lead(const Isa *isa, const Nest *nest, const Depthwise *depthwise) {
-    const Buffer *image = nest->product->left.buffer;
-    if (!depthwise->form->copies || bytes_of(image) <= share_of(isa->machine->last) / 2) return 0;
-    return depthwise->tiling.unit_panels * panel_of(nest) * dtypes[image->dtype].size;
-}
-
-/* A store that straddles lines holds up the others while it waits for them. If vectors are narrower
- * than a line, too few do for a prefetch to pay. */
-static int64_t store_lead(const Isa *isa, const Nest *nest, const Depthwise *depthwise) {
-    const bool straddles = depthwise->form != &forms[FORM_ROWS] &&
-                           isa->vector_bytes >= isa->machine->line &&
-                           width_of(nest) % depthwise->tiling.lanes;
-    const int64_t lead =
-        larger(row_lead(isa, nest, depthwise), straddles ? 2 * isa->machine->line : 0);
-    return lead ? lead : block_lead(isa, nest, depthwise);
+/* How many bytes ahead each load of the image and each store fetches, or 0. That pays for an image
+ * that comes from memory. A column looks along its rows, and a block at the next block's channels.
+ */
+static int64_t choose_lead(const Isa *isa, const Nest *nest, const Depthwise *depthwise) {
+    const Access *image = &nest->product->left;
+    const Tiling *tiling = &depthwise->tiling;
+    if (is_portable(isa) || bytes_of(image->buffer) <= share_of(isa->machine->last) / 2) return 0;
+    if (depthwise->form->copies) return tiling->unit_panels * panel_of(nest) * element_size(image);
+    const int64_t lines = 2 * divide_up(panel_of(nest) * element_size(image), isa->machine->line);
+    return depthwise->form->is_upright ? lines * isa->machine->line : 0;
 }
 
 static void order_units(Routine *routine, const Depthwise *depthwise) {
@@ -65,15 +40,14 @@ static Routine plan_depthwise(Context *context, const Isa *isa, Nest *nest) {
     const int axis = vector_axis_of(nest), size = dtypes[tiling->shape.kernel->left].size;
     Routine routine = start_routine(context, "cpu.depthwise", nest, tiling->lanes, axis);
     set_record(routine.record, "block", NULL);
-    Tiles tiles = start_tiles(&routine, "nncc_routine", isa, tiling,
-                              (Lookahead){axis, store_lead(isa, nest, &depthwise) / size});
+    const int64_t lead = choose_lead(isa, nest, &depthwise);
+    Tiles tiles =
+        start_tiles(&routine, "nncc_routine", isa, tiling, (Lookahead){axis, lead / size});
     tiles.group_size = depthwise.group_size;
-    tiles.prefetches.left_lead = is_portable(isa) ? 0 : row_lead(isa, nest, &depthwise);
+    tiles.prefetches.left_lead = depthwise.form->copies ? 0 : lead;
     tiles.prefetches.left_locality = TO_FIRST_LEVEL;
     order_units(&routine, &depthwise);
-    if (depthwise.form->copies)
-        describe_block_copy(&routine, &depthwise,
-                            is_portable(isa) ? 0 : block_lead(isa, nest, &depthwise), &tiles);
+    if (depthwise.form->copies) describe_block_copy(&routine, &depthwise, lead, &tiles);
     describe_tiles(&tiles, &routine);
     finish_routine(&routine);
     return routine;

@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "cpu/loops/loops.h"
-#include "cpu/loops/sweeps.h"
 
 /* A unit is long enough to hide the divisions that find where it is. */
 enum { UNIT_CYCLES = 2000 };

@@ -1,9 +1,9 @@
-#include "cpu/loops/sweeps.h"
-
+/* What a nest with no product does at one position of its outer axes: a sweep over the reduced axes
+ * for each round of reductions, and perhaps one more to write. */
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "cpu/epilogue.h"
+#include "cpu/loops/loops.h"
 
 enum {
     /* A sum moves up to another accumulator after this many terms, so that it never stalls. */

@@ -4,7 +4,6 @@
 
 #include "cpu/epilogue.h"
 #include "cpu/loops/loops.h"
-#include "cpu/loops/traversal.h"
 #include "emit/transposition.h"
 
 enum {

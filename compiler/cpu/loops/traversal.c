@@ -1,6 +1,7 @@
-#include "cpu/loops/traversal.h"
-
+/* The order in which a nest with no product is walked, and the axis that its vectors run along. */
 #include <math.h>
+
+#include "cpu/loops/loops.h"
 
 bool can_vectorize(const Nest *nest, int axis) {
     EACH (term, nest->terms)

@@ -126,14 +126,14 @@ static void describe_panel(const Tiles *tiles, int64_t width, bool is_last, Reco
 /* The loop over one unit's `length` values of `index`. A single value needs none. */
 static void describe_block(Record *parent, const char *index, int64_t count, int64_t length) {
     Context *context = parent->context;
-    Record *loop = length > 1 ? new_record(context) : NULL;
-    set_record(parent, format(context, "%s_loop", index), loop);
-    if (!loop) return;
+    Record *block = nest_record(parent, format(context, "%s_block", index));
+    start_list(block, "loops");
+    if (length == 1) return;
     const char *start = format(context, "%" PRId64 " * %s_block", length, index);
     const char *stop = format(context, "%s + %" PRId64, start, length);
     if (count % length) stop = format(context, "nncc_smaller(%s, %" PRId64 ")", stop, count);
-    SET(loop, FIELD("start", length < count ? start : "0"),
-        FIELD("stop", length < count ? stop : print_integer(context, count)));
+    add_loop(block, index, length < count ? start : "0",
+             length < count ? stop : print_integer(context, count), 1);
 }
 
 void describe_tiles(Tiles *tiles, Routine *routine) {

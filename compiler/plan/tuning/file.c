@@ -46,18 +46,13 @@ static void keep_best_entries(Tuning *tuning) {
 
 void put_entry(Context *context, Tuning *tuning, TuningEntry entry) {
     if (!entry.remainder) entry.remainder = "";
-    int position = 0;
     EACH (other, tuning->entries) {
-        const int order = compare_keys(other, &entry);
-        position += order < 0;
-        if (order) continue;
+        if (compare_keys(other, &entry)) continue;
         *other = entry;
         return;
     }
     PUSH(context, tuning->entries, entry);
-    TuningEntry *slot = &tuning->entries.items[position];
-    memmove(slot + 1, slot, (size_t)(tuning->entries.count - 1 - position) * sizeof entry);
-    *slot = entry;
+    SORT(tuning->entries, a, b, compare_keys(&a, &b) < 0);
 }
 
 /* Reading */

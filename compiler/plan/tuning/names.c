@@ -11,10 +11,8 @@ static Strings parts_of(Context *context, const char *name) {
     const Strings items = split_at_commas(context, name);
     Strings parts = {0};
     EACH (item, items) {
-        const char *start = *item + strspn(*item, " ");
-        int length = (int)strlen(start);
-        while (length && start[length - 1] == ' ') length--;
-        if (length) PUSH(context, parts, format(context, "%.*s", length, start));
+        const Strings words = split_words(context, *item);
+        if (words.count) PUSH(context, parts, join(context, words, " "));
     }
     return parts;
 }
