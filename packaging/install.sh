@@ -37,7 +37,7 @@ files 644 lib/cmake/nncc packaging/cmake/*.cmake "$BUILD/packaging/nncc-config-v
 files 644 share/nncc/specs specs/*.lua
 files 644 share/man/man1 "$BUILD/packaging/nncc.1"
 files 644 share/bash-completion/completions packaging/bash/nncc
-files 644 share/doc/nncc README.md
+files 644 share/doc/nncc README.md CHANGELOG.md CONTRIBUTING.md
 files 644 share/doc/nncc/docs docs/*.*
 example=examples/make_and_cmake
 files 644 share/doc/nncc/$example $example/Makefile $example/*.txt $example/*.lua $example/*.c

@@ -15,9 +15,16 @@ layers 0 runtime/module.c system/files.h
 layers 1 runtime/system/files.c base/text.h
 layers 1 compiler/cuda/step.c cpu/step.h
 layers 1 compiler/new/file.c base/text.h
+layers 0 compiler/cpu/dense/price.c cpu/tile/tile.h
+layers 1 compiler/cpu/dense/price.c cpu/depthwise/depthwise.h
+layers 1 compiler/plan/simplify/pass.c plan/steps/build.h
 layers 1 compiler/graph/node.c plan/plan.h
 is "layers: the message" "$stderr" \
     "compiler/graph/node.c:1: error: graph/ may not include plan/plan.h"
+layers 0 compiler/cpu/first.c cpu/second.h
+echo '#include "cpu/first.h"' >"$scratch/tree/compiler/cpu/second.c"
+exits "layers: a circle of files" 1 tools/check_layers.sh "$scratch/tree"
+contains "  is named" "$stderr" "cpu/second"
 
 printf 'a "quote", \\, ??/ and \303\251\n\n' >"$scratch/text.in"
 : >"$scratch/empty.in"

@@ -63,6 +63,8 @@ needs_of_cross() {
     need libc6-dev-arm64-cross has_header stdio.h aarch64-linux-gnu-gcc
     need gcc-arm-none-eabi has_command arm-none-eabi-gcc
     need libnewlib-arm-none-eabi has_newlib
+    need bochs has_command bochs
+    need bochs-term test -e /usr/lib/x86_64-linux-gnu/bochs/plugins/libbx_term_gui.so
     need clang has_command clang
 }
 

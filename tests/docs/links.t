@@ -19,7 +19,7 @@ missing_paths() {
         tr -d '` ' | while read -r path; do [ -e "$path" ] || echo "$path"; done
 }
 
-for page in README.md CONTRIBUTING.md docs/*.md examples/*/README.md; do
+for page in README.md CHANGELOG.md CONTRIBUTING.md docs/*.md examples/*/README.md; do
     is "$page: links" "$(broken_links "$page")" ""
     is "$page: paths" "$(missing_paths "$page")" ""
 done

@@ -17,15 +17,16 @@ done
 ok "masked rows" verify_schedule reduction tests/schedules/rows.lua --algorithm reduction
 ok "joined groups" \
     verify_schedule 'joined groups' tests/schedules/groups.lua --algorithm 'joined groups'
-ok "results that are turned round" verify tests/schedules/turned.lua --algorithm direct --threads 3
+ok "results that are transposed" verify tests/schedules/transposed.lua --algorithm direct --threads 3
 ok "avx2's tiles, which have helpers of their own" \
     verify tests/schedules/cpu.lua --kernel odd_terms --target avx2
 ok "random kernels" verify tests/property/random.lua -D seed=6 --threads 2
 
-# The helpers whose templates hold assembly, a builtin for x86 or a test for avx512.
-helpers=$(find templates -name '*.in' -exec awk '
-    /^@@ / { name = $2 ~ /^(avx512\.)?(any|float|integer|[fiu][0-9]+)\./ ? $2 : "" }
-    name && /__asm__|__builtin_ia32|avx512/ { sub(/.*\./, "", name); print name; name = "" }' {} +)
+# The helpers whose sections for x86 hold assembly or a builtin.
+helpers=$(awk '
+    /^@@ / { names = $0 }
+    names && /__asm__|__builtin_ia32/ { gsub(/[^ ]*\.|@@/, "", names); print names; names = "" }
+' templates/cpu/isa/x86.c.in templates/cpu/isa/avx512.c.in templates/cpu/isa/avx2.c.in)
 contains "the templates have helpers for x86" "$helpers" accumulate
 for helper in $helpers; do
     name="[fiu][0-9]+x[0-9]+_$(echo "$helper" | sed 's/_N$/_[0-9]+/')"

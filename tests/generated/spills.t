@@ -31,7 +31,7 @@ nn.kernel("gray", function()
   local options = { bias = nn.weight("b", "f32", { 32 }), pad = 1, stride = 2 }
   nn.output("y", x:conv(nn.weight("w", "f32", { 32, 1, 3, 3 }), options):relu(), nhwc)
 end)
-nn.kernel("turned", function()
+nn.kernel("transposed", function()
   local x = nn.input("x", "f32", { 1, 24, 30, 30 })
   nn.output("y", x:conv(nn.weight("w", "f32", { 64, 24, 3, 3 }), { pad = 1, stride = 2 }):relu())
 end)

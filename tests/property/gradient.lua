@@ -240,6 +240,16 @@ check_twice("short gru", { { 2, 2, 2 }, { 6, 2 } }, function(x, r)
   return nn.rnn(x, { { r = r } }, { cell = "gru" }).y
 end)
 
+check_twice("scan", { MATRIX, { 4 } }, function(x, start)
+  return nn.scan({ start }, { x }, function(states, items)
+    local state = nn.tanh(states[1] * items[1])
+    return { state }, { state }
+  end).outputs[1]
+end)
+check("cond", { MATRIX, {} }, function(x, flag)
+  return nn.cond(nn.gt(flag, 0), function() return x:exp() end, function() return x * x end)
+end)
+
 check("reshape", { CUBE }, calling("reshape", { 4, -1 }))
 check("transpose", { CUBE }, calling("transpose", { 2, 0, 1 }))
 check("broadcast", { { 3, 1 } }, calling("broadcast", CUBE))
@@ -290,6 +300,7 @@ cases.add(function()
     param weight inout scalar load output update rank dim iota lt le ge eq ne logical_and logical_or
     logical_xor logical_not reduce_index stop_gradient apply_gradient_descent input values
     bitwise_and bitwise_or bitwise_xor bitwise_not shift_left shift_right max_pool_index
+    is_constant
   ]])
 end)
 cases.define_kernels()

@@ -22,7 +22,8 @@ convolution("grouped", { 2, 18, 9, 11 }, { 105, 6, 3, 3 },
 convolution("padded_scratch", { 1, 256, 5, 6 }, { 40, 256, 3, 3 },
   { pad = 1, algorithm = "winograd2" }, nhwc)
 
-convolution("strips", { 1, 256, 15, 19 }, { 256, 1, 3, 3 }, { pad = 1, groups = 256 }, nhwc)
+convolution("wide_pixels", { 1, 256, 15, 19 }, { 256, 1, 3, 3 },
+  { pad = 1, groups = 256 }, nhwc)
 -- Large enough to be prefetched.
 convolution("columns", { 1, 130, 91, 90 }, { 130, 1, 3, 3 }, { pad = 1, groups = 130 }, nhwc)
 convolution("colliding_rows", { 1, 63, 65, 65 }, { 63, 1, 3, 3 }, { pad = 1, groups = 63 }, nhwc)
@@ -93,7 +94,7 @@ convolution("large_groups", { 1, 57, 70, 67 }, { 81, 19, 1, 1 }, { groups = 3 },
 convolution("large_results", { 1, 2, 150, 141 }, { 51, 2, 3, 3 }, { pad = 1 }, nhwc)
 convolution("large_planes", { 1, 33, 90, 91 }, { 3, 33, 3, 3 }, { pad = 1, stride = 2 })
 
--- The innermost loops have a prime length, so a term is left over when they are unrolled.
+-- The innermost loops have a prime length, so they cannot be unrolled.
 convolution("odd_terms", { 2, 37, 9, 13 }, { 40, 37, 3, 3 },
   { pad = 1, algorithm = "direct" }, nhwc)
 convolution("odd_planes", { 1, 19, 7, 9 }, { 24, 19, 1, 1 }, {})

@@ -21,9 +21,8 @@ for target in $(compiled_targets); do
     [ "$target" = neon ] ||
         ok "and joined groups" \
             strictly 'joined groups' groups.lua --algorithm 'joined groups' --threads 3
-    ok "and results that are turned round" strictly direct turned.lua --algorithm direct --threads 3
-    for form in strips columns blocks patches; do
-        [ "$target $form" != "avx2 patches" ] || continue
+    ok "and results that are transposed" strictly direct transposed.lua --algorithm direct --threads 3
+    for form in strips columns blocks; do
         ok "and depthwise $form" strictly "$form" depthwise.lua --algorithm "$form" --threads 3
     done
 done
@@ -33,21 +32,18 @@ steps() {
     "$NNCC" inspect "tests/schedules/$1" --target avx2 --kernel "$2" |
         sed -n '/steps of a call/,$p' | grep -cE '^    [0-9]+ '
 }
-contains "a depthwise layer with crowded lines" "$(chosen strips)" "strips"
-contains "takes whole lines" "$(chosen strips)" "panel 16"
-contains "and two rows at once, given the registers" "$(chosen strips avx512)" "patches"
-contains "and one that is too large for the caches" "$(chosen columns)" "columns"
-contains "crowded lines are spread, where that is free" "$(chosen crowded_inside)" "copied"
-contains "or copied in blocks, under a large window" "$(chosen crowded_window)" "blocks"
-contains "unless there are patches" "$(chosen crowded_window avx512)" "patches"
-contains "which are short and wide where lines are crowded" "$(chosen crowded_lines avx512)" \
-    "patches, axis 1, panel 32"
-contains "and give way to columns for an image in memory" "$(chosen distant avx512)" "columns"
-contains "rows that share a set take short, wide columns" "$(chosen colliding_rows)" "panel 16"
+contains "a depthwise layer whose lines share sets takes whole lines" "$(chosen crowded_lines)" \
+    "panel 16"
+contains "one that is too large for the caches goes in columns" "$(chosen columns)" "columns"
+contains "  on avx512 too" "$(chosen distant avx512)" "columns"
+contains "crowded lines get gaps, where that is free" "$(chosen crowded_inside)" "copied"
+contains "or are copied in blocks, under a large window" "$(chosen crowded_window)" "blocks"
+contains "rows that share a set take wide columns" "$(chosen colliding_rows)" \
+    "columns, axis 1, panel 16"
 contains "groups that are narrower than a vector" "$(chosen narrow_groups)" "joined groups"
 contains "an NCHW image that many filters read" "$(chosen reused_planes)" "copied"
 contains "or that has very many planes" "$(chosen many_planes)" "copied"
-is "a large NCHW result needs no step of its own" "$(steps turned.lua large)" 1
+is "a large NCHW result needs no step of its own" "$(steps transposed.lua large)" 1
 contains "a 1x1 layer with few filters" "$(chosen few_filters)" "reduction"
 is "a depthwise layer in NCHW, and a pooling, are a step each" "$(steps rows.lua rows1)" 2
 is "and that pooling reads its image once" \

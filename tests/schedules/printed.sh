@@ -30,14 +30,14 @@ unforced() {
     "$@"
 }
 
-# is_printed SCHEDULE SPEC OPTION...: some step takes a schedule whose name holds SCHEDULE, and if
+# is_printed SCHEDULE SPEC OPTION...: some routine has a schedule whose name holds SCHEDULE, and if
 # the options changed any step's schedule, they changed the code too.
 is_printed() {
     printed_schedule=$1
     shift
     printed_choices=$(taken "$@") && printed_code "$@" >"$scratch/forced_code" || return
-    if ! echo "$printed_choices" | grep -qF -- "$printed_schedule"; then
-        echo "no step takes '$printed_schedule', but only: $printed_choices"
+    if ! grep -h '^ \* Schedule: ' "$scratch"/printed/code.c* | grep -qF -- "$printed_schedule"; then
+        echo "no routine takes '$printed_schedule', but only: $printed_choices"
         return 1
     fi
     [ "$printed_choices" != "$(unforced taken "$@")" ] || return 0

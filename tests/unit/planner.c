@@ -25,7 +25,7 @@ static void is_one_step(const char *description, const char *body) {
 
 static void test_simplifying(void) {
     const Plan *plan = planned("local x = input('x', { 4, 5 })\n"
-                               "local same = (x * 1 + 0):transpose{ 1, 0 }:transpose{ 1, 0 }\n"
+                               "local same = (x * 1 - 0):transpose{ 1, 0 }:transpose{ 1, 0 }\n"
                                "nn.output('y', same:reshape{ 20 }:reshape{ 4, 5 })");
     is_integer(plan->call.items[0].nest.terms.count, 1, "identities leave only a load");
 
@@ -67,7 +67,8 @@ static void test_stages(void) {
                    "for i = 1, 4 do p[i] = weight('p' .. i, { 32 }) end\n"
                    "nn.output('y', x:conv(w, { bias = b }):batch_norm(table.unpack(p)), nhwc)");
     is_integer(plan->call.count, 1, "batch norm joins its convolution");
-    is_integer(plan->call.items[0].nest.terms.count, 3, "as the product, one bias and their sum");
+    is_integer(plan->call.items[0].nest.terms.count, 5,
+               "as the product, what of the scale the weights cannot safely take, and one bias");
 }
 
 static void test_fusion(void) {
@@ -75,9 +76,10 @@ static void test_fusion(void) {
                 IMAGE FILTER "local z = input('z', { 2, 32, 14, 14 }, nhwc)\n"
                              "nn.output('y', nn.relu(x:conv(w, { bias = b, pad = 1 }) + z), nhwc)");
     is_one_step("the same in NCHW",
-                FILTER "local x, z = input('x', { 2, 32, 9, 9 }), input('z', { 2, 32, 9, 9 })\n"
-                       "local options = { bias = b, pad = 1, algorithm = 'direct' }\n"
-                       "nn.output('y', nn.relu(x:conv(w, options) + z))");
+                "local w, b = weight('w', { 32, 16, 3, 3 }), weight('b', { 32 })\n"
+                "local x, z = input('x', { 2, 16, 9, 9 }), input('z', { 2, 32, 9, 9 })\n"
+                "local options = { bias = b, pad = 1, algorithm = 'direct' }\n"
+                "nn.output('y', nn.relu(x:conv(w, options) + z))");
     is_one_step("a Lua function as an epilogue", IMAGE FILTER
                 "local function gate(v) return v:tanh() * nn.sigmoid(2 * v) end\n"
                 "nn.output('y', nn.conv_bias_activation(x, w, {\n"

@@ -6,8 +6,8 @@
 
 enum { MOST_LANES = 16 };
 
-/* An isa that no template knows gets the vector extensions alone. */
-static void test_transpose(const char *isa, int lanes) {
+/* A family that no template knows gets the vector extensions alone. */
+static void test_transpose(const char *family, int lanes) {
     const char *code = format(&scratch,
                               "void transpose(float *square) {\n"
                               "    f32x%d rows[%d];\n"
@@ -16,12 +16,12 @@ static void test_transpose(const char *isa, int lanes) {
                               "    memcpy(square, rows, sizeof rows);\n"
                               "}\n",
                               lanes, lanes, lanes);
-    const char *name = format(&scratch, "%s%d", isa, lanes);
+    const char *name = format(&scratch, "%s%d", family, lanes);
     put_text(format(&scratch, "%s.c", name),
              format(&scratch,
                     "#include <stdint.h>\n#include <string.h>\n"
                     "#define NNCC_INLINE static inline\n%s%s",
-                    helpers_for(&scratch, open_templates(&scratch, embedded_files), isa, code),
+                    helpers_for(&scratch, open_templates(&scratch, embedded_files), family, code),
                     code));
     void *library =
         dlopen(compile_library(&scratch, scratch_path(""), name, LIBRARY_SHARED), RTLD_NOW);
@@ -34,7 +34,7 @@ static void test_transpose(const char *isa, int lanes) {
     int wrong = 0;
     for (int i = 0; i < lanes * lanes; i++)
         wrong += (int)square[i] != i % lanes * lanes + i / lanes;
-    is_integer(wrong, 0, "%d %s lanes are transposed", lanes, isa);
+    is_integer(wrong, 0, "%d %s lanes are transposed", lanes, family);
     dlclose(library);
 }
 

@@ -8,7 +8,7 @@ for number, layer in ipairs {
   { x = { 1, 5, 4, 19 }, w = { 17, 5, 3, 3 }, pad = 1, dtype = "f16" },
   { x = { 1, 5, 4, 19 }, w = { 17, 5, 3, 3 }, pad = 1, residual = { layout = "nhwc" } },
 } do
-  nn.kernel("turned" .. number, function()
+  nn.kernel("transposed" .. number, function()
     local dtype = layer.dtype or "f32"
     local y = nn.input("x", dtype, layer.x):conv(nn.weight("w", dtype, layer.w), {
       pad = layer.pad, stride = layer.stride, groups = layer.groups,
