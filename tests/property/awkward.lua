@@ -128,3 +128,12 @@ for name, body in pairs(bodies) do
     end
   end)
 end
+
+-- The call needs the last step of `pack` early, which must still follow the step that it reads.
+nn.kernel("order_of_pack", function()
+  local x, dy = nn.input("x", "f32", { 97, 641 }), nn.weight("dy", "f32", { 97, 641 })
+  local clipped = x:clip { min = -0.5, max = 0.75 }
+  local flipped = (clipped - clipped):flip { axes = 0 }
+  nn.output("a", flipped + flipped)
+  nn.output("y", nn.gradients(flipped + flipped, { x }, { dx = dy })[1] + 1)
+end)

@@ -249,7 +249,8 @@ static int by_position(const void *a, const void *b) {
     return !left->level != !right->level ? (left->level ? 1 : -1) : left->number - right->number;
 }
 
-/* Brings each closed group forward to the first group that needs it. */
+/* Brings each closed group forward to the first group of its stage that needs it. A group of the
+ * call may come before those of `pack` that it needs, so it must not pull any past their inputs. */
 static void order_groups(Fusion *fusion) {
     for (int i = 0; i < fusion->sorted.count; i++) fusion->facts[i].needed_at = INT32_MAX;
     for (int i = fusion->order.count - 1; i >= 0; i--) {
@@ -262,6 +263,7 @@ static void order_groups(Fusion *fusion) {
             position = facts->group->position;
         }
         for (int j = 0; j < node->input_count; j++) {
+            if (node->input[j]->stage != node->stage) continue;
             Facts *input = facts_of(fusion, node->input[j]);
             input->needed_at = (int)smaller(input->needed_at, position);
         }
