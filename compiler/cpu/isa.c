@@ -36,8 +36,8 @@ enum {
 };
 
 const Isa isas[] = {
-    {"avx512", "avx512 x86", "x86_64", &desktop, 64, 32, LIKE_AVX512, NEEDS_AVX512},
-    {"avx2", "avx2 x86", "x86_64", &desktop, 32, 16, LIKE_AVX2, NEEDS_AVX2},
+    {"avx512", "avx512 avx", "x86_64", &desktop, 64, 32, LIKE_AVX512, NEEDS_AVX512},
+    {"avx2", "avx2 avx", "x86_64", &desktop, 32, 16, LIKE_AVX2, NEEDS_AVX2},
     /* For testing on a machine without AVX-512: the plans and routines of `avx512`, with helpers
      * that name no instruction. */
     {"avx512_on_avx2", "", "x86_64", &desktop, 64, 32, LIKE_AVX512, NEEDS_AVX2},

@@ -1,4 +1,4 @@
-/* The instruction sets. All that the back end knows of one is its row in isa.c. */
+/* The instruction sets. Each is a row in isa.c, and the templates of its families. */
 #ifndef NNCC_CPU_ISA_H
 #define NNCC_CPU_ISA_H
 
@@ -19,7 +19,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    /* The folders of names in which a helper's template section is looked up, the most special
+    /* The prefixes under which a helper's template section is looked up, the most special
      * first, with spaces between. See emit/helpers.h. */
     const char *families;
     const char *architecture; /* as in a compiler's triple; null for portable C */

@@ -38,6 +38,7 @@ static void fill_row(Context *context, void *argument) {
         SET(row, FIELD("routine", add_routine(table, step, source)),
             FIELD("fields", format(row->context, ".units = %" PRId64 ", .tasks = %" PRId64,
                                    routine.units, tasks)));
+        step->summary = format(table->generator->context, "%s", routine.summary);
         table->scratch_size = larger(table->scratch_size, routine.scratch_size);
     }
     add_operands(table, &routine.printer, row);

@@ -74,7 +74,8 @@ static void fill_sets(Sets *sets, const Walk *footprint, int loop, int64_t start
 static double kept_of(const Machine *machine, Cache cache, const Walk *footprint) {
     const double sure = 0.5, hopeless = 1.5; /* times the ways */
     if (count_lines(machine, footprint) * machine->line > hopeless * (double)cache.size) return 0;
-    const int64_t way = smaller(cache.size / cache.ways, machine->page);
+    const int64_t way = smaller(smaller(cache.size / cache.ways, machine->page),
+                                (int64_t)MOST_SETS * machine->line);
     const double ways = (double)cache.size / (double)way;
     Sets sets = {machine->line, .count = (int)(way / machine->line)};
     fill_sets(&sets, footprint, footprint->count - 1, 0);

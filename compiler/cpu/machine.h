@@ -52,7 +52,7 @@ void repeat_walk(Walk *walk, int64_t count, int64_t stride);
 double kept_share(const Machine *machine, Cache cache, const Walk *walk);
 /* The lines that the cache must fetch for the walk, if it held none of them before. */
 double count_misses(const Machine *machine, Cache cache, const Walk *walk);
-/* Whether the first-level cache would lose any of `count` lines that are `stride` bytes apart. */
+/* Whether the first-level cache loses over a quarter of `count` lines, `stride` bytes apart. */
 bool lines_collide(const Machine *machine, int64_t count, int64_t stride);
 
 #endif

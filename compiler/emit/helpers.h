@@ -4,8 +4,8 @@
  * section `f32.exp`, or else `float.exp` (or `integer.exp`), or else `any.exp`. A name that ends in
  * a number, `f32x8_load_5`, comes from `load_N`, with that number as `n`.
  *
- * An instruction set has a chain of families, such as "avx512 x86". The sections `avx512.f32.exp`
- * to `avx512.any.exp` come first, and then those of `x86`; one that prints nothing is passed over.
+ * An instruction set has a chain of families, such as "avx512 avx". The sections `avx512.f32.exp`
+ * to `avx512.any.exp` come first, and then those of `avx`; one that prints nothing is passed over.
  * For a single lane, the chain ends with `scalar`. A family's section may be just a body, for the
  * function that the general section defines. In the family `generic`, a vector of several lanes has
  * only the sections `portable.*`.

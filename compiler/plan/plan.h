@@ -46,6 +46,7 @@ typedef struct {
     Fault fault;
     Layers layers;       /* that it computes, in whole or in part */
     Schedules schedules; /* the one in use, and then the cheapest first */
+    const char *summary; /* of the routine that a back end printed for it; or null */
     /* The product that it computes, or copies or sums for; and its own. Either may be null. */
     const Choice *product_choice, *loops_choice;
 } Step;

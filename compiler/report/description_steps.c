@@ -84,6 +84,9 @@ static json_t *new_schedule(Context *context, const Schedule *schedule) {
 static void describe_schedules(Context *context, const Step *step, json_t *entry) {
     json_t *array = add_array(entry, "schedules");
     EACH (schedule, step->schedules) json_array_append_new(array, new_schedule(context, schedule));
+    /* An epilogue may have kept apart axes that were merged when the tiles were priced. */
+    if (step->schedules.count && step->summary)
+        json_object_set_new(json_array_get(array, 0), "summary", json_string(step->summary));
     const Choice *choice = step->loops_choice ? step->loops_choice : step->product_choice;
     if (!choice) return;
     const Schedule *taken = &choice->candidates.items[choice->taken];
@@ -113,9 +116,9 @@ static void describe_step(Describer *describer, Step *step, int loop, json_t *en
                         step->loop ? json_pack("{s:i, s:I}", "index", loop, "count", repeats)
                                    : json_null());
     json_object_set_new(entry, "sizes", new_integers(nest->shape.size, nest->shape.rank));
-    json_t *inner = add_array(entry, "inner_axes");
+    json_t *reduced = add_array(entry, "inner_axes");
     for (int axis = 0; axis < nest->shape.rank; axis++)
-        if (has_axis(nest->reduced, axis)) json_array_append_new(inner, json_integer(axis));
+        if (has_axis(nest->reduced, axis)) json_array_append_new(reduced, json_integer(axis));
     json_object_set_new(entry, "operations", new_real(step_operations(step) * (double)repeats));
     json_object_set_new(entry, "bytes", new_real(step_bytes(context, step) * (double)repeats));
 

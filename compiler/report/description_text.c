@@ -72,7 +72,7 @@ static void print_step(Context *context, const json_t *step, int index) {
                                     shown_at(context, loop, "count")));
     if (json_array_size(json_object_get(step, "sizes")))
         print_detail("sizes", shown_at(context, step, "sizes"));
-    print_detail("inner", names_at(context, step, "inner_axes"));
+    print_detail("reduced", names_at(context, step, "inner_axes"));
     const Items reads = items_at(context, step, "reads"),
                 writes = items_at(context, step, "writes");
     EACH (read, reads) print_detail("reads", format_access(context, *read));

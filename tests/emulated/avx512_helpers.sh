@@ -26,7 +26,7 @@ ok "random kernels" verify tests/property/random.lua -D seed=6 --threads 2
 helpers=$(awk '
     /^@@ / { names = $0 }
     names && /__asm__|__builtin_ia32/ { gsub(/[^ ]*\.|@@/, "", names); print names; names = "" }
-' templates/cpu/isa/x86.c.in templates/cpu/isa/avx512.c.in templates/cpu/isa/avx2.c.in)
+' templates/cpu/isa/avx.c.in templates/cpu/isa/avx512.c.in templates/cpu/isa/avx2.c.in)
 contains "the templates have helpers for x86" "$helpers" accumulate
 for helper in $helpers; do
     name="[fiu][0-9]+x[0-9]+_$(echo "$helper" | sed 's/_N$/_[0-9]+/')"

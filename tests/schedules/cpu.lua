@@ -98,3 +98,10 @@ convolution("large_planes", { 1, 33, 90, 91 }, { 3, 33, 3, 3 }, { pad = 1, strid
 convolution("odd_terms", { 2, 37, 9, 13 }, { 40, 37, 3, 3 },
   { pad = 1, algorithm = "direct" }, nhwc)
 convolution("odd_planes", { 1, 19, 7, 9 }, { 24, 19, 1, 1 }, {})
+
+-- The addend keeps apart the rows, which the convolution alone would merge.
+nn.kernel("separate_rows", function()
+  local x = nn.input("x", "f32", { 1, 64, 7, 7 }, nhwc)
+  local y = x:conv(nn.weight("w", "f32", { 64, 64, 1, 1 }))
+  nn.output("y", y + nn.input("z", "f32", { 1, 1, 7, 1 }), nhwc)
+end)

@@ -50,6 +50,11 @@ is "and that pooling reads its image once" \
     "$("$NNCC" inspect tests/schedules/rows.lua --kernel rows1 |
         sed -n '/reduce: max_pool/,$p' | grep -c reads)" 1
 
+printed_code $spec --target avx2 --kernel separate_rows >/dev/null
+agree "inspect shows the tiles that are printed" \
+    "$("$NNCC" inspect $spec --target avx2 --kernel separate_rows | sed -n 's/^ *as  *//p')" \
+    "$(sed -n 's/^ \* Loops: tiles/tiles/p' "$scratch/printed/code.c")"
+
 contains "a wide filter gradient" "$(chosen gradient_auto)" "winograd"
 lacks "unless its convolution asks for direct" "$(chosen gradient_direct)" "winograd"
 

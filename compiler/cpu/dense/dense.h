@@ -16,7 +16,7 @@
 /* A schedule's detail. */
 typedef struct {
     Tiling tiling;
-    bool streams; /* whether its panels come from so far that they are always prefetched */
+    bool is_distant; /* whether its panels come from so far that they are always prefetched */
 } Dense;
 
 /* price.c: offers tiles whose vectors run along `axis`, which only that factor varies along. */

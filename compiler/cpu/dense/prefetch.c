@@ -124,10 +124,10 @@ Prefetches plan_dense_prefetches(const Isa *isa, Printer *printer, const Dense *
     const Tiling *tiling = &dense->tiling;
     Planner planner = {isa, printer, nest, tiling, .others = untiled_axes(nest, tiling)};
     const Axes batch = planner.others & axis_range(0, last_axis(nest->reduced));
-    if (tiling->split.rows < FEWEST_ROWS && !(dense->streams && tiling->split.tiles > 1))
+    if (tiling->split.rows < FEWEST_ROWS && !(dense->is_distant && tiling->split.tiles > 1))
         return planner.prefetches;
     if (nest->product->schedule->arranged[RIGHT].in_panels) {
-        stream_panels(&planner, dense->streams);
+        stream_panels(&planner, dense->is_distant);
         if (outgrows(bytes_of(nest->product->left.buffer), isa->machine->second)) {
             stream_rows(&planner);
             fetch_next_row(&planner);

@@ -89,7 +89,7 @@ static double scattering_loss(const Pricing *pricing, int left) {
 }
 
 /* Offers the cheapest tile for the real batch size at the schedule's price, and its near rivals. */
-static void offer_tilings(Pricing *pricing, Schedule schedule, bool streams) {
+static void offer_tilings(Pricing *pricing, Schedule schedule, bool is_distant) {
     const double rival = 1.25;
     Context *context = pricing->context;
     const Nest *nest =
@@ -100,7 +100,7 @@ static void offer_tilings(Pricing *pricing, Schedule schedule, bool streams) {
         if (ratio > rival) break;
         Schedule own = schedule;
         own.cycles *= ratio;
-        own.detail = duplicate(context, &(Dense){*tiling, streams}, sizeof(Dense));
+        own.detail = duplicate(context, &(Dense){*tiling, is_distant}, sizeof(Dense));
         own.summary = summarize_tiling(context, tiling);
         if (tiling != tilings.items)
             own.variant = format(context, "rows %d%s", tiling->row_axis,
@@ -117,8 +117,8 @@ static void offer_panel(Pricing *pricing, Schedule schedule, TileShape shape) {
     const Node *right = contraction->factor[schedule.right].node;
     const int axis = schedule.vector_axis, left = 1 - schedule.right;
     const double weights = (double)count_of(right->shape) * pricing->element_size;
-    const bool streams = weights > (double)share_of(machine->second) &&
-                         problem->all_weights > (double)machine->last.size;
+    const bool is_distant = weights > (double)share_of(machine->second) &&
+                            problem->all_weights > (double)machine->last.size;
     double tiles = arithmetic_cycles(pricing, &schedule, shape);
     if (problem->node->primitive != MATMUL && contraction->batch) {
         /* A convolution is often run on one image, which then reads all the weights. */
@@ -141,10 +141,10 @@ static void offer_panel(Pricing *pricing, Schedule schedule, TileShape shape) {
         copied.arranged[LEFT].contiguous = axis_bit(last_axis(contraction->summed));
         copied.arranged[LEFT].is_copied = true;
         copied.cycles += copy_cycles(pricing, usual_elements(pricing, left), true);
-        offer_tilings(pricing, copied, streams);
+        offer_tilings(pricing, copied, is_distant);
     }
     schedule.cycles += loss * tiles;
-    offer_tilings(pricing, schedule, streams);
+    offer_tilings(pricing, schedule, is_distant);
 }
 
 void offer_dense(Pricing *pricing, int axis, int right) {

@@ -27,7 +27,7 @@ static int64_t rows_of_last_unit(const Tiling *tiling) {
 }
 
 bool fit_transposed_store(const Isa *isa, const Nest *nest, Tiling *tiling) {
-    /* Along a unit: enough that few overlap, but not so many that its sums leave the cache. */
+    /* A unit needs enough squares that few of them overlap, but its sums must stay in the cache. */
     enum { FEWEST_SQUARES = 2, MOST_ROWS = 256 };
     const int axis = tiling->row_axis, lanes = tiling->lanes;
     const RowSplit split = tiling->split;
@@ -69,8 +69,8 @@ Tiles start_transposed_tiles(Routine *routine, const char *name, const Isa *isa,
     return (Tiles){isa, printer, tiling, .ending = TO_SCRATCH};
 }
 
-/* Failing a transposed store, a long sum hides the stores of single elements, unless their lines
- * all fall in a few sets of the cache. */
+/* It is good at that if it can store transposed. Otherwise it stores single elements, whose cost a
+ * long sum hides, unless their lines all fall in a few sets of the cache. */
 bool dense_stores_across(const Isa *isa, const Node *product, Strides output, int axis) {
     enum { LONG_ROW = 16, LONG_SUM = 1024 };
     const Part *part = &product->product->parts.items[0];

@@ -25,7 +25,7 @@ typedef struct {
     bool (*fit)(const Isa *isa, const Nest *nest, Depthwise *depthwise);
     /* Whether a tile's rows run down the image, so that bands run across it. Only then is each row
      * of the image read in order, which is what a processor's prefetcher follows. */
-    bool is_upright;
+    bool has_column_tiles;
     bool copies; /* whether a unit has a whole band, and first copies the pixels under it */
 } Form;
 

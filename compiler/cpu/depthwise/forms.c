@@ -14,10 +14,12 @@ static int64_t window_height(const Nest *nest, const Depthwise *depthwise) {
 /* Bands let threads share out the rows of an image, and not the channels of each pixel. The next
  * band reads the last rows of this one again, so each is over twice as high as the window. */
 static void divide_into_bands(const Nest *nest, Depthwise *depthwise) {
+    enum { HIGHEST_BAND = 4096 };
     if (depthwise->band_axis < 0) return;
     const int64_t size = nest->shape.size[depthwise->band_axis];
     depthwise->band = smaller(size, 2 * window_height(nest, depthwise) + 1);
-    while (size % depthwise->band) depthwise->band++;
+    while (size % depthwise->band && depthwise->band < HIGHEST_BAND) depthwise->band++;
+    if (size % depthwise->band) depthwise->band = size;
 }
 
 /* Whole rows, of as many channels as let the rows under a window stay in the first-level cache. */
@@ -42,7 +44,7 @@ static bool fit_strips(const Isa *isa, const Nest *nest, Depthwise *depthwise) {
     return depthwise->band_axis >= 0;
 }
 
-/* All the channels of one upright tile, and then those of the tile beside it. */
+/* All the channels of one column tile, and then those of the tile beside it. */
 static bool fit_columns(const Isa *isa, const Nest *nest, Depthwise *depthwise) {
     (void)isa;
     if (depthwise->tiling.row_axis < 0 || depthwise->band_axis < depthwise->tiling.row_axis)
@@ -54,7 +56,7 @@ static bool fit_columns(const Isa *isa, const Nest *nest, Depthwise *depthwise) 
 const Form forms[FORM_COUNT] = {
     [FORM_ROWS] = {NULL, .fit = fit_rows},
     [FORM_STRIPS] = {"strips", .fit = fit_strips},
-    [FORM_COLUMNS] = {"columns", .fit = fit_columns, .is_upright = true},
+    [FORM_COLUMNS] = {"columns", .fit = fit_columns, .has_column_tiles = true},
     [FORM_BLOCKS] = {"blocks", .fit = fit_blocks, .copies = true},
 };
 

@@ -15,18 +15,18 @@ static Tiling pick_tiling(Tilings tilings) {
     return tilings.items[0];
 }
 
-/* Each row of an upright tile reads one run of memory and writes another, and its window spans some
+/* Each row of a column tile reads one run of memory and writes another, and its window spans some
  * more, all of which the prefetcher must follow. It may have to be shorter still, if the rows of
  * the image share the sets of the cache. */
 static Fit fit_best(const Pricing *pricing, const Nest *nest, TileShape shape,
                     Depthwise depthwise) {
     enum { SHORTEST = 3 };
     const Isa *isa = pricing->isa;
-    const bool is_upright = depthwise.form->is_upright;
+    const bool has_column_tiles = depthwise.form->has_column_tiles;
     const Axes positions =
         long_axes(nest->shape) & ~nest->reduced & ~axis_bit(vector_axis_of(nest));
-    const Axes axes = is_upright && positions ? ~axis_bit(last_axis(positions)) : ~0U;
-    if (is_upright) shape.most_rows = isa->machine->streams / 4 + 1;
+    const Axes axes = has_column_tiles && positions ? ~axis_bit(last_axis(positions)) : ~0U;
+    if (has_column_tiles) shape.most_rows = isa->machine->streams / 4 + 1;
     Fit best = {.cycles = INFINITY};
     do {
         depthwise.tiling = pick_tiling(list_tilings(pricing->context, isa, nest, shape, axes));
@@ -35,7 +35,7 @@ static Fit fit_best(const Pricing *pricing, const Nest *nest, TileShape shape,
         if (cycles < best.cycles) best = (Fit){depthwise, cycles};
         shape.most_rows = (int)smaller(tallest_tile(depthwise.tiling.split) - 1,
                                        (3 * shape.most_rows - 1) / 4 + 1);
-    } while (is_upright && shape.most_rows >= SHORTEST);
+    } while (has_column_tiles && shape.most_rows >= SHORTEST);
     return best;
 }
 
@@ -126,9 +126,9 @@ void offer_depthwise(Pricing *pricing, int axis, int right) {
     }
 }
 
-/* Such a layer is a depthwise one that has a term for each channel of a group, and permutes what it
- * loads. Only the cheapest form is offered, and its price is that of its loads and multiply-adds.
- */
+/* With its groups joined, a convolution is a depthwise one that has a term for each channel of a
+ * group, and permutes what it loads. Only the cheapest form is offered, and its price is that of
+ * its loads and multiply-adds. */
 void offer_joined_groups(Pricing *pricing) {
     const Problem *problem = pricing->problem;
     const Node *node = problem->node;

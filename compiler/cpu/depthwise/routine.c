@@ -9,7 +9,7 @@ static int64_t choose_lead(const Isa *isa, const Nest *nest, const Depthwise *de
     if (is_portable(isa) || bytes_of(image->buffer) <= share_of(isa->machine->last) / 2) return 0;
     if (depthwise->form->copies) return tiling->unit_panels * panel_of(nest) * element_size(image);
     const int64_t lines = 2 * divide_up(panel_of(nest) * element_size(image), isa->machine->line);
-    return depthwise->form->is_upright ? lines * isa->machine->line : 0;
+    return depthwise->form->has_column_tiles ? lines * isa->machine->line : 0;
 }
 
 static void order_units(Routine *routine, const Depthwise *depthwise) {

@@ -105,7 +105,8 @@ double depthwise_cycles(const Isa *isa, const Nest *nest, const Depthwise *depth
     if (gone > 0) {
         const double far = count_misses(machine, machine->second, &image.walk) +
                            count_misses(machine, machine->second, &result.walk);
-        cycles += gone * fmax(far * (depthwise->form->is_upright ? 0.5 : 1) - 0.5 * least, 0) *
+        cycles += gone *
+                  fmax(far * (depthwise->form->has_column_tiles ? 0.5 : 1) - 0.5 * least, 0) *
                   machine->line / machine->last.bytes_per_cycle;
     }
     return cycles + instruction_cycles(isa, nest, depthwise, &image.walk);

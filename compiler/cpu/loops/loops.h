@@ -19,8 +19,9 @@ typedef struct {
     int lanes, vector_axis;  /* 1 and -1 for scalar code */
     int copies;              /* vectors in each iteration of the innermost loop */
     AxisList outer, reduced; /* outermost first, with the vector axis last in its list */
-    /* Whether some tensor lies across the vectors and along the outer axis before theirs. A short
-     * stretch of the vector axis is then taken down the whole of that one, to use up its lines. */
+    /* Whether some tensor is strided along the vector axis, and contiguous along the next outer
+     * one. Each short stretch of the vector axis then goes along all of that one, to use whole
+     * lines. */
     bool transposes;
     double cycles;
 } Traversal;
@@ -52,7 +53,7 @@ typedef struct {
 Sweeps plan_sweeps(const Machine *machine, Printer *printer, Traversal traversal);
 /* The statements that depend on no axis. */
 Strings print_invariants(const Sweeps *sweeps);
-/* Gives `span` its `sweeps` and its closing `lines`. */
+/* Gives `span` its `sweeps` and its closing `statements`. */
 void describe_sweeps(const Sweeps *sweeps, Run run, Record *span);
 
 typedef void SpanBody(const void *state, Run run, Record *span);

@@ -15,7 +15,8 @@ typedef struct {
     int64_t length;
 } Units;
 
-/* Whole axes go to the units' numbers while that leaves enough in each; one more is cut up. */
+/* Outer axes become indices of units while each unit keeps enough work. The next is cut into
+ * blocks. */
 static Units choose_units(const Nest *nest, const Traversal *traversal) {
     const int64_t run = (int64_t)traversal->lanes * traversal->copies;
     if (traversal->transposes)

@@ -6,7 +6,7 @@
 #include "cpu/loops/loops.h"
 
 enum {
-    /* A sum moves up to another accumulator after this many terms, so that it never stalls. */
+    /* A sum moves up to another accumulator after this many terms, so that rounding loses none. */
     SUM_BLOCK = 256,
     /* A value this dear, that two sweeps need, is kept in scratch if a row of it is this small. */
     WORTH_KEEPING = 10,

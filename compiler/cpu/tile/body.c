@@ -151,13 +151,14 @@ static int describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds produ
     const int sets = (int)smaller(
         unroll, divide_up(all->isa->machine->busy_sums, tile->run->rows * tile->vectors));
     /* In a short loop too, a compiler would keep the loads that a sliding window repeats. */
-    const bool forgets = all->group_size || (all->tiling->shape.taps == 1 &&
-                                             last.count <= MOST_UNROLLED && tile->run->rows > 1);
+    const bool has_barrier =
+        all->group_size ||
+        (all->tiling->shape.taps == 1 && last.count <= MOST_UNROLLED && tile->run->rows > 1);
     for (int i = 0; i < unroll; i++)
         describe_step(tile,
                       &(SumStep){products, i * last.left_step - first.left,
                                  i * last.right_step - first.right,
-                                 unroll > 1 ? format(context, "_%d", i) : "", i % sets, forgets,
+                                 unroll > 1 ? format(context, "_%d", i) : "", i % sets, has_barrier,
                                  all->group_size ? index_name(context, last.axis) : NULL},
                       record);
     return sets;

@@ -1,4 +1,4 @@
-/* A microkernel is the innermost work of every tuned product: one step of the sum, for one register
+/* A microkernel is the innermost work of every tiled product: one step of the sum, for one register
  * tile. A tile has some rows, each of some vectors, and an accumulator for each vector of each row.
  *
  *     for each vector v:      b[v] = load_right(&right[v * lanes])

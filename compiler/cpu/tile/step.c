@@ -140,8 +140,8 @@ static void list_vectors(const Lister *lister, int first_vector, int end_vector)
     int number = first_vector;
     for (const MultiplyAdd *first = products.items, *end = first, *last = first + products.count;
          first < last; first = end, number += stride) {
-        if (first == products.items ? lister->step->forgets : first[-1].batch != first->batch)
-            add_operation(lister, "forget", "a");
+        if (first == products.items ? lister->step->has_barrier : first[-1].batch != first->batch)
+            add_operation(lister, "barrier", "a");
         for (; end < last && end->left == first->left && end->batch == first->batch; end++) {
             for (int vector = first_vector; vector < end_vector && !(loaded >> end->slot & 1);
                  vector++)

@@ -52,7 +52,7 @@ typedef struct {
     Ending ending;
     Epilogue epilogue;
     Prefetches prefetches;
-    FactorStart left, right; /* null until `describe_tiles`, unless the routine sets them */
+    FactorStart left, right; /* `describe_tiles` sets them, but keeps a routine's own `left` */
     int group_size;          /* of the lanes that a LEFT_PERMUTED microkernel permutes */
 } Tiles;
 
@@ -105,7 +105,7 @@ typedef struct {
     int64_t left, right; /* added to their offsets, to give those from the pointers a and b */
     const char *suffix;  /* keeps its variables apart from those of the steps beside it */
     int set;             /* of accumulators */
-    bool forgets;        /* whether to hide from the compiler the loads that it repeats */
+    bool has_barrier;    /* so that the compiler does not keep earlier loads for it */
     const char *member;  /* the lane of each group that LEFT_PERMUTED takes; or null */
 } SumStep;
 

@@ -30,8 +30,9 @@ static bool lay_rows_along(const Nest *nest, int axis, Tiling *tiling) {
         tiling->row_guard = guard;
         tiling->tap_axis = guarded_axis(nest, guard);
     }
-    /* Where a pooling is folded in, a unit must end with a window. Any `window` tiles do, if their
-     * number is a multiple of that. A short axis is not worth the extra tiles, and is one unit. */
+    /* A unit must hold whole windows of a pooling that is folded in. If the number of tiles is a
+     * multiple of the window, then so many tiles always have a multiple of it as their rows. A
+     * short axis is not worth the extra tiles, and goes into one unit instead. */
     enum { MANY_WINDOWS = 128 };
     const int64_t window = window_along(nest, axis);
     if (nest->shape.size[axis] >= MANY_WINDOWS * window) tiling->shape.tile_multiple = (int)window;

@@ -11,7 +11,7 @@ enum {
     MOST_TILES = 48,
 };
 
-/* An odd number of lines, so that the planes differ in cache set. */
+/* Neighbouring planes then fall in different cache sets. */
 int64_t plane_size(const Isa *isa, int64_t floats) {
     const int64_t line = isa->machine->line / FLOAT_SIZE;
     return (divide_up(floats, line) | 1) * line;
@@ -120,7 +120,7 @@ double winograd_cycles(const Isa *isa, WinogradLayer layer) {
         layer.all_weights);
     const double streaming = first_pass + (blocks - 1) * first_pass / 3;
     /* A narrow layer's transforms are unrolled and stay in the first-level cache, and a tile that
-     * is one line has half the work. */
+     * is one-dimensional has half the work. */
     const double share = (blocking.is_narrow ? 0.6 : 1) * (blocking.points > MOST_POINTS ? 1 : 0.5);
     const Winograd *longer =
         &blocking.along[blocking.along[ACROSS].points > blocking.along[DOWN].points];

@@ -102,7 +102,7 @@ static void describe_products(Printer *printer, const Blocking *blocking, Record
         .filters.step = {channels * panel, [PLANE_TERM] = panel},
         .sums.step = {blocking->sum_plane, panel, 1},
         .panel = panel,
-        .streams = weights * FLOAT_SIZE > blocking->isa->machine->second.size};
+        .is_distant = weights * FLOAT_SIZE > blocking->isa->machine->second.size};
     describe_plane_product(blocking->isa, &product, "products", record);
 }
 

@@ -23,7 +23,9 @@ void describe_finish(Printer *printer, Lookahead ahead, const char *sums, Record
     const int counts[] = {width >= printer->lanes ? printer->lanes : 0,
                           (int)(width % printer->lanes)};
     const Offsets none = {0};
-    const char *is_whole = format(printer->context, "i4 < %" PRId64, width - counts[1]);
+    const char *is_whole =
+        format(printer->context, "%s < %" PRId64,
+               index_name(printer->context, printer->vector_axis), width - counts[1]);
     for (int i = 0; i < COUNT_OF(counts); i++)
         if (counts[i])
             SET(add_record(record, "finishes"),

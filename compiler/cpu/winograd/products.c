@@ -9,7 +9,7 @@ void describe_plane_product(const Isa *isa, const PlaneProduct *product, const c
     Context *context = parent->context;
     Buffer buffers[COUNT_OF(names)];
     for (int i = 0; i < COUNT_OF(names); i++) buffers[i] = (Buffer){IN_WORKSPACE, F32, .count = 1};
-    Dense dense = {.streams = product->streams};
+    Dense dense = {.is_distant = product->is_distant};
     const Schedule schedule = {&dense_method.method,
                                .vector_axis = PLANE_FILTER,
                                .panel = product->panel,

@@ -18,8 +18,8 @@
 
 enum { DOWN, ACROSS };
 
-/* With more, or in a layer that is not narrow, unrolling the transforms gains nothing for the time
- * that it takes to compile. */
+/* With more points, or in a layer that is not narrow, unrolling the transforms gains nothing for
+ * the time that it takes to compile. */
 enum { FEW_POINTS = 36 };
 
 /* A schedule's detail. A filter gradient's has only its `outputs`. */
@@ -59,7 +59,7 @@ typedef struct {
     int64_t input_plane, sum_plane; /* the floats of scratch for each point */
 } Blocking;
 
-/* The floats of a point's plane of scratch that holds so many. */
+/* Pads a point's plane of scratch to an odd number of cache lines. */
 int64_t plane_size(const Isa *isa, int64_t floats);
 /* Of the register tiles of the points' products. */
 TileShape product_shape(const Isa *isa, int64_t panel);
@@ -116,7 +116,7 @@ typedef struct {
     Shape shape;
     Affine inputs, filters, sums;
     int64_t panel;
-    bool streams;     /* as in a dense schedule */
+    bool is_distant;  /* as in a dense schedule */
     bool accumulates; /* whether it adds to the sums that are there */
 } PlaneProduct;
 

@@ -196,10 +196,10 @@ static Node *padded_like_first(Graph *graph, const Contraction *contraction, Nod
     for (int own = 0; own < first->node->shape.rank; own++)
         if (is_padded(contraction, first, own))
             at.of[add_axis(&shape, first->node->shape.size[own])] = first->at.of[own];
-    Node *spread = second->primitive == ALIAS
-                       ? alias(graph, (Memory){second->input[0], *second->address}, shape)
-                       : view(graph, second, shape, same_coordinates().of);
-    return view(graph, spread, contraction->shape, at.of);
+    Node *extended = second->primitive == ALIAS
+                         ? alias(graph, (Memory){second->input[0], *second->address}, shape)
+                         : view(graph, second, shape, same_coordinates().of);
+    return view(graph, extended, contraction->shape, at.of);
 }
 
 Node *lower_to_sum(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules) {
