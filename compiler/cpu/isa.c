@@ -1,26 +1,14 @@
 #include "cpu/isa.h"
 
-/* AMD's Zen 2 and 3. Later x86 cores have as much of everything, or more. */
-static const Machine desktop = {.line = 64,
-                                .page = 4096,
-                                .first = {32 << 10, .ways = 8, .bytes_per_cycle = 64},
-                                .second = {512 << 10, .ways = 8, .bytes_per_cycle = 32},
-                                .last = {8 << 20, .ways = 16, .bytes_per_cycle = 16},
-                                .memory_bytes_per_cycle = 8,
-                                .loads_per_cycle = 2,
-                                .busy_sums = 8,
-                                .streams = 32};
+/* What the cores below have in common. A cache has its size, ways and bytes for each cycle. */
+#define MODERN_CORE                                                                                \
+    .line = 64, .page = 4096, .second = {512 << 10, 8, 32}, .last = {8 << 20, 16, 16},             \
+    .memory_bytes_per_cycle = 8, .loads_per_cycle = 2, .busy_sums = 8, .streams = 32
 
+/* AMD's Zen 2 and 3. Later x86 cores have as much of everything, or more. */
+static const Machine desktop = {MODERN_CORE, .first = {32 << 10, 8, 64}};
 /* Arm's Cortex-A76 and Neoverse N1, by their published figures. */
-static const Machine arm_server = {.line = 64,
-                                   .page = 4096,
-                                   .first = {64 << 10, .ways = 4, .bytes_per_cycle = 32},
-                                   .second = {512 << 10, .ways = 8, .bytes_per_cycle = 32},
-                                   .last = {8 << 20, .ways = 16, .bytes_per_cycle = 16},
-                                   .memory_bytes_per_cycle = 8,
-                                   .loads_per_cycle = 2,
-                                   .busy_sums = 8,
-                                   .streams = 32};
+static const Machine arm_server = {MODERN_CORE, .first = {64 << 10, 4, 32}};
 
 #define FMA_AVX_F16C (1U << 12 | 1U << 27 /* XGETBV */ | 1U << 28 | 1U << 29)
 #define AVX2 (1U << 5)

@@ -82,6 +82,16 @@ double copy_cycles(const Pricing *pricing, double elements, bool transposes) {
     return (transposes ? TRANSPOSING : COPYING) * elements / pricing->lanes;
 }
 
+double extra_copy_cycles(const Pricing *pricing, int factor, bool transposes) {
+    enum { TRANSFERS = 4 }; /* A line of the copy is fetched, written back, and read again. */
+    const double elements = usual_elements(pricing, factor),
+                 bytes = elements * pricing->element_size;
+    const double both =
+        2 * bytes / (double)count_over(pricing->shape, pricing->problem->contraction->batch);
+    return fmax(copy_cycles(pricing, elements, transposes),
+                reading_cycles(pricing->isa->machine, TRANSFERS * bytes, both));
+}
+
 double weight_cycles(const Isa *isa, double bytes, double all_weights) {
     enum { GROWTH = 4 /* by a usual transform */ };
     return reading_cycles(isa->machine, bytes, fmax(bytes, GROWTH * all_weights));

@@ -47,6 +47,8 @@ double pack_right_factor(const Pricing *pricing, Schedule *schedule);
 double usual_elements(const Pricing *pricing, int factor);
 /* To copy so many elements, with or without transposing them. */
 double copy_cycles(const Pricing *pricing, double elements, bool transposes);
+/* To make a copy of a factor that is in memory already, which must also pass through the caches. */
+double extra_copy_cycles(const Pricing *pricing, int factor, bool transposes);
 /* To read `bytes` of weights once. `all_weights` is as in a Problem, before any transform. */
 double weight_cycles(const Isa *isa, double bytes, double all_weights);
 

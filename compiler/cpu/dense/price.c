@@ -140,7 +140,7 @@ static void offer_panel(Pricing *pricing, Schedule schedule, TileShape shape) {
         Schedule copied = schedule;
         copied.arranged[LEFT].contiguous = axis_bit(last_axis(contraction->summed));
         copied.arranged[LEFT].is_copied = true;
-        copied.cycles += copy_cycles(pricing, usual_elements(pricing, left), true);
+        copied.cycles += extra_copy_cycles(pricing, left, true);
         offer_tilings(pricing, copied, is_distant);
     }
     schedule.cycles += loss * tiles;

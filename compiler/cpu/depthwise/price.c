@@ -97,7 +97,7 @@ static void offer_with_gaps(Pricing *pricing, Schedule schedule, unsigned allowe
     if (!lines_collide(machine, USUAL_ROW, pixel)) return;
     if (pricing->problem->contraction->factor[left].node->primitive == ARGUMENT &&
         pricing->problem->address[left].step[schedule.vector_axis] == 1)
-        schedule.cycles += 2 * copy_cycles(pricing, usual_elements(pricing, left), false);
+        schedule.cycles += 2 * extra_copy_cycles(pricing, left, false);
     schedule.arranged[LEFT].is_copied = true;
     schedule.arranged[LEFT].gap = machine->line / pricing->element_size;
     offer_forms(pricing, schedule, allowed & ~(1U << FORM_BLOCKS),

@@ -1,12 +1,16 @@
 #include "cpu/depthwise/depthwise.h"
 
 /* How many bytes ahead each load of the image and each store fetches, or 0. That pays for an image
- * that comes from memory. A column looks along its rows, and a block at the next block's channels.
+ * that comes from memory, and sooner if its loads do not take whole lines in order. A column looks
+ * along its rows, and a block at the next block's channels.
  */
 static int64_t choose_lead(const Isa *isa, const Nest *nest, const Depthwise *depthwise) {
     const Access *image = &nest->product->left;
     const Tiling *tiling = &depthwise->tiling;
-    if (is_portable(isa) || bytes_of(image->buffer) <= share_of(isa->machine->last) / 2) return 0;
+    const bool is_aligned =
+        !depthwise->form->copies && width_of(nest) * element_size(image) % isa->machine->line == 0;
+    const int64_t near = share_of(isa->machine->last) / (is_aligned ? 1 : 2);
+    if (is_portable(isa) || bytes_of(image->buffer) <= near) return 0;
     if (depthwise->form->copies) return tiling->unit_panels * panel_of(nest) * element_size(image);
     const int64_t lines = 2 * divide_up(panel_of(nest) * element_size(image), isa->machine->line);
     return depthwise->form->has_column_tiles ? lines * isa->machine->line : 0;
