@@ -42,6 +42,40 @@ static void add_rates(json_t *entry, double seconds, double operations, double b
                                 "gigabytes_per_second", bytes * scale));
 }
 
+static void add_total(json_t *totals, Items steps, const char *kind) {
+    double all_seconds = 0, seconds = 0, operations = 0, bytes = 0;
+    int count = 0;
+    EACH (step, steps) {
+        all_seconds += number_at(*step, "seconds");
+        if (!same_text(text_at(*step, "kind"), kind)) continue;
+        count++;
+        seconds += number_at(*step, "seconds");
+        operations += number_at(*step, "operations");
+        bytes += number_at(*step, "bytes");
+    }
+    json_t *total = json_pack("{s:s, s:i, s:f}", "kind", kind, "count", count, "share",
+                              all_seconds > 0 ? seconds / all_seconds : 0);
+    add_rates(total, seconds, operations, bytes);
+    size_t place = 0;
+    while (place < json_array_size(totals) &&
+           number_at(json_array_get(totals, place), "seconds") >= seconds)
+        place++;
+    json_array_insert_new(totals, place, total);
+}
+
+/* A row for each kind of step that the kernel has, the slowest first. */
+static void add_totals(Context *context, json_t *kernel) {
+    const Items steps = items_at(context, kernel, "steps");
+    json_t *totals = add_array(kernel, "totals");
+    Names seen = {0};
+    EACH (step, steps) {
+        const char *kind = text_at(*step, "kind");
+        if (find_name(&seen, kind)) continue;
+        add_name(context, &seen, kind, kind);
+        add_total(totals, steps, kind);
+    }
+}
+
 static void measure(Context *context, Trial trial, const json_t *description, json_t *entry) {
     const Items steps = items_at(context, description, "steps");
     Harness *harness = open_harness(context, trial);
@@ -66,6 +100,7 @@ static void measure(Context *context, Trial trial, const json_t *description, js
         add_rates(row, quantile(step_times[i], 0.5), number_at(step, "operations"),
                   number_at(step, "bytes"));
     }
+    add_totals(context, entry);
 }
 
 static void print_row(const json_t *row, const char *label) {
@@ -79,6 +114,13 @@ static void print_kernel(Context *context, const json_t *kernel) {
     for (int i = 0; i < steps.count; i++)
         print_row(steps.items[i], format(context, "  %d %s: %s", i, text_at(steps.items[i], "kind"),
                                          names_at(context, steps.items[i], "layers")));
+    const Items totals = items_at(context, kernel, "totals");
+    EACH (total, totals) {
+        const int count = (int)number_at(*total, "count");
+        print_row(*total,
+                  format(context, "  total of %d %s step%s: %.1f%%", count, text_at(*total, "kind"),
+                         count > 1 ? "s" : "", 100 * number_at(*total, "share")));
+    }
     fflush(stdout);
 }
 

@@ -50,11 +50,17 @@ nn.output("row", nn.gather(x, position))
 nn.update(position, position + 1)'
 ok "bench starts each call from the same state" "$NNCC" bench timed.lua
 contains "and prints a row for each step" "$stdout" ": product"
+contains "and then the totals" "$stdout" "total of 1 product step: "
 kernel product 'local x = nn.input("x", "f32", { 8, 64 })
 nn.output("y", nn.matmul(x, nn.weight("w", "f32", { 64, 32 })))'
 ok "bench --json" "$NNCC" bench product.lua --json
 is "counts two operations for each term" "$(field kernels.0.operations)" $((2 * 8 * 64 * 32))
 ok "and times the kernel and its steps" \
     awk "BEGIN { exit !($(field kernels.0.gflops) > 0 && $(field kernels.0.steps.0.seconds) > 0) }"
+ok "bench totals each kind of step" "$NNCC" bench timed.lua --json
+agree "and counts every step once" \
+    "$(($(field 'kernels.0.totals.*.count' | tr -d '[]' | tr , +)))" "$(field 'kernels.0.steps.#')"
+is "under its own kind" "$(field 'kernels.0.totals.*.kind' | tr -d '[]"' | tr , '\n' | sort | xargs)" \
+    "check map product"
 
 done_testing
