@@ -158,7 +158,7 @@ Nodes histories_of(Graph *graph, Node *end) {
     Nodes histories = {0};
     for (int i = 0; i < end->input_count; i++) {
         const Node *result = end->input[i];
-        Shape shape = {1, {end->iterations->count}};
+        Shape shape = {1, {i < end->iterations->overwritten ? 1 : end->iterations->count}};
         for (int axis = 0; axis < result->shape.rank; axis++)
             add_axis(&shape, result->shape.size[axis]);
         PUSH(graph->context, histories,

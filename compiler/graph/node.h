@@ -92,6 +92,8 @@ enum { ALGORITHM_AUTO, ALGORITHM_DIRECT };
 /* Loops do not nest. */
 typedef struct {
     int64_t count;
+    /* Set by the planner: the first so many results keep a history of their last value alone. */
+    int overwritten;
 } Loop;
 
 /* Sets gradients[i], for each input i after the first of a CUSTOM node, given the node's own. */

@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     Buffer *buffer;
     Affine address;
-    bool transient; /* a scatter will write over it */
+    bool transient; /* a scatter or a loop will write over it */
 } Place;
 
 typedef struct {

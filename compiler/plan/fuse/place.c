@@ -80,21 +80,24 @@ static Place in_argument(const Placer *placer, const Node *node) {
     return (Place){new_buffer(placer, buffer), .address = address_with(argument->strides)};
 }
 
-/* Each result of a loop has a slot for the start and one for each iteration. */
+/* Each result of a loop has a slot for the start and, unless it overwrites that, one for each
+ * iteration. */
 static Place in_history(const Placer *placer, const Node *end, int result, int64_t first,
                         int64_t step) {
     assert(end); /* A body is placed just after its LOOP node. */
     Facts *facts = facts_of(placer->fusion, end);
     const Node *value = end->input[result];
     const int64_t slot = count_of(value->shape);
+    const bool moves = result >= end->iterations->overwritten;
     if (!facts->histories)
         facts->histories = NEW_ARRAY(placer->fusion->graph->context, Buffer *, end->input_count);
     if (!facts->histories[result])
         facts->histories[result] =
-            workspace(placer, value, saturating_multiply(slot, end->iterations->count + 1));
+            workspace(placer, value, saturating_multiply(slot, moves * end->iterations->count + 1));
     Place place = {facts->histories[result], .address = address_with(row_major(value->shape))};
-    place.address.offset = first * slot;
-    place.address.step[ITERATION] = step * slot;
+    place.address.offset = moves * first * slot;
+    place.address.step[ITERATION] = moves * step * slot;
+    place.transient = !moves && !first;
     return place;
 }
 
