@@ -24,25 +24,27 @@ static int64_t allocate_packed(Context *context, Steps call) {
     return size;
 }
 
-/* Steps count from 1 here. A buffer that is used in a loop lives through all of it. */
+/* Steps count from 1 here. A buffer that enters or leaves a loop lives through all of it. */
 static Buffers find_lifetimes(Context *context, Steps steps) {
     Buffers buffers = {0};
-    for (int index = 0, first = 0, last = 0; index < steps.count; index++) {
-        Step *step = &steps.items[index];
-        if (index >= last) {
-            first = last = index + 1;
-            while (step->loop && last < steps.count && steps.items[last].loop == step->loop) last++;
-        }
-        const Accesses accesses = accesses_of(context, &step->nest);
+    for (int index = 0; index < steps.count; index++) {
+        const Accesses accesses = accesses_of(context, &steps.items[index].nest);
         EACH (access, accesses) {
             Buffer *buffer = (*access)->buffer;
             if (buffer->region != IN_WORKSPACE) continue;
             if (!buffer->first_step) {
-                buffer->first_step = first;
+                buffer->first_step = index + 1;
                 PUSH(context, buffers, buffer);
             }
-            buffer->last_step = last;
+            buffer->last_step = index + 1;
         }
+    }
+    EACH (entry, buffers) {
+        int *first = &(*entry)->first_step, *last = &(*entry)->last_step;
+        const Loop *leaves = steps.items[*first - 1].loop, *enters = steps.items[*last - 1].loop;
+        if (leaves == enters) continue;
+        while (leaves && *first > 1 && steps.items[*first - 2].loop == leaves) --*first;
+        while (enters && *last < steps.count && steps.items[*last].loop == enters) ++*last;
     }
     return buffers;
 }
@@ -118,21 +120,25 @@ static void free_space(Context *context, Gaps *gaps, Gap freed) {
 static int64_t allocate_workspace(Context *context, Steps steps) {
     const Buffers buffers = find_lifetimes(context, steps);
     work_in_place(context, steps);
-    Buffers *ending = NEW_ARRAY(context, Buffers, steps.count + 1); /* by their last step */
+    Buffers *starting = NEW_ARRAY(context, Buffers, steps.count + 1),
+            *ending = NEW_ARRAY(context, Buffers, steps.count + 1); /* by step */
+    EACH (buffer, buffers) {
+        if ((*buffer)->host) continue;
+        PUSH(context, starting[(*buffer)->first_step], *buffer);
+        PUSH(context, ending[(*buffer)->last_step], *buffer);
+    }
     Gaps gaps = {0};
     PUSH(context, gaps, (Gap){0, INT64_MAX});
     int64_t size = 0;
-    int step = 0;
-    EACH (entry, buffers) {
-        Buffer *buffer = *entry;
-        if (buffer->host) continue;
-        for (; step < buffer->first_step; step++)
-            EACH (old, ending[step])
-                free_space(context, &gaps, (Gap){(*old)->offset, (*old)->offset + size_of(*old)});
-        buffer->offset = take_space(&gaps, size_of(buffer));
-        size = larger(size, saturating_add(buffer->offset, size_of(buffer)));
-        if (size >= INT64_C(1) << 62) break;
-        PUSH(context, ending[buffer->last_step], buffer);
+    for (int step = 1; step <= steps.count; step++) {
+        EACH (entry, starting[step]) {
+            Buffer *buffer = *entry;
+            buffer->offset = take_space(&gaps, size_of(buffer));
+            size = larger(size, saturating_add(buffer->offset, size_of(buffer)));
+            if (size >= INT64_C(1) << 62) return size;
+        }
+        EACH (old, ending[step])
+            free_space(context, &gaps, (Gap){(*old)->offset, (*old)->offset + size_of(*old)});
     }
     return size;
 }
