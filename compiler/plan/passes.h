@@ -8,9 +8,14 @@
 
 /* Drops what only differentiation needed, and rebuilds the rest through the simplifier. */
 Nodes simplify_graph(Graph *graph, Nodes roots);
+/* Lets an update by the gradient of a gather write only the rows that were read. Replaces those
+ * roots, with nodes that the next pass simplifies. */
+void make_updates_sparse(Graph *graph, Nodes roots);
 /* Moves per-channel scales and shifts that follow a product, such as batch norm's, into its
  * weights and one bias. */
 Nodes fold_scales(Graph *graph, Nodes roots);
+/* Bounds the memory of long loops, but for the histories that are read. */
+Nodes unroll_loops(Graph *graph, Nodes roots);
 /* Schedules products, and makes explicit what must be in memory and how it lies there. */
 Nodes lower(Graph *graph, Nodes roots, const Chooser *chooser);
 

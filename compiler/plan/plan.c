@@ -10,7 +10,8 @@ static Plan *make_plan(Graph *graph, const Kernel *kernel, const Target *target,
     Plan *plan = NEW(context, Plan);
     *plan = (Plan){.kernel = kernel, .target = target};
     Nodes roots = simplify_graph(graph, kernel->outputs);
-    roots = fold_scales(graph, roots);
+    make_updates_sparse(graph, roots);
+    roots = unroll_loops(graph, fold_scales(graph, roots));
     const Chooser chooser = start_choosing(graph, roots, plan, &options.preferences);
     roots = lower(graph, roots, &chooser);
 
