@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "graph/evaluate_constant.h"
 
 /* Tensors are many and large, so they are freed after their last use and not kept in the arena. */
 typedef struct {
@@ -236,6 +237,13 @@ static void decode(const Node *node, const void *bytes, Number *y) {
         y[i] = read_number(bytes, i, node->dtype);
 }
 
+static bool append_numbers(void *state, const Number *values, int count) {
+    Number **end = state;
+    copy_numbers(*end, values, count);
+    *end += count;
+    return true;
+}
+
 static Number *fresh_value(Evaluator *evaluator, const Node *node) {
     const int64_t count =
         node->primitive == LOOP ? history_start(node, node->input_count) : count_of(node->shape);
@@ -260,7 +268,7 @@ static void evaluate_node(Evaluator *evaluator, const Node *node) {
     const int64_t count = count_of(node->shape), iteration = evaluator->iteration;
     switch (node->primitive) {
     case ARGUMENT: decode(node, evaluator->arguments[node->argument->position], y); break;
-    case CONSTANT: decode(node, node->bytes, y); break;
+    case CONSTANT: read_elements(node, append_numbers, &y); break;
     case LITERAL:
         for (int64_t i = 0; i < count; i++) y[i] = node->number;
         break;

@@ -14,7 +14,7 @@ typedef LIST(Node *) Nodes;
 /* clang-format off */
 #define PRIMITIVES(ROW)                                                                            \
     ROW(ARGUMENT, argument)                                                                        \
-    ROW(CONSTANT, constant)   /* `bytes`, dense and row-major */                                   \
+    ROW(CONSTANT, constant)   /* `bytes`, dense and row-major; or `recipe` */                       \
     ROW(LITERAL, literal)     /* `number` everywhere */                                            \
     ROW(IOTA, iota)           /* each element's row-major position, as i32 or i64 */               \
     ROW(POINTWISE, pointwise) /* `function` of inputs that all have the result's shape */          \
@@ -113,6 +113,7 @@ struct Node {
     union {
         const void *detail;
         const void *bytes;
+        const Node *recipe; /* of a deferred CONSTANT; see evaluate_constant.h */
         const Argument *argument;
         const Affine *coordinates;
         const Affine *address;
@@ -122,6 +123,7 @@ struct Node {
         const struct Product *product;
     };
     CustomRule *rule;
+    int recipe_size; /* in nodes; 0 unless there is a recipe */
 
     int id;
     Stage stage;
