@@ -1,6 +1,7 @@
 #include "plan/layout.h"
 
 #include "graph/build.h"
+#include "graph/evaluate_constant.h"
 #include "plan/simplify/simplify.h"
 
 typedef struct Order {
@@ -125,15 +126,6 @@ static Node *in_memory_order(Graph *graph, Node *node, Strides strides) {
     return transpose(graph, node, order);
 }
 
-static Node *rounded_constant(Graph *graph, Node *exact, Dtype dtype) {
-    if (exact->dtype == dtype) return exact;
-    const int64_t count = count_of(exact->shape);
-    void *bytes = allocate(graph->context, (size_t)count, (size_t)dtypes[dtype].size);
-    for (int64_t i = 0; i < count; i++)
-        write_number(bytes, i, dtype, read_number(exact->bytes, i, exact->dtype));
-    return constant(graph, dtype, exact->shape, bytes);
-}
-
 Memory stored_as(Layouts *layouts, Node *node, Strides strides) {
     return stored_in_type(layouts, node, strides, working_type(node->dtype));
 }
@@ -142,8 +134,8 @@ Memory stored_in_type(Layouts *layouts, Node *node, Strides strides, Dtype dtype
     Graph *graph = layouts->graph;
     const bool is_constant = node->stage == STAGE_BUILD;
     if (is_constant && !too_large_to_fold(node)) {
-        Node *exact = evaluated(graph, in_memory_order(graph, node, strides));
-        return (Memory){rounded_constant(graph, exact, dtype), address_with(strides)};
+        const Node *ordered = in_memory_order(graph, node, strides);
+        return (Memory){elementwise_constant(graph, ordered, dtype), address_with(strides)};
     }
     const Node store = {STORE,
                         dtype,

@@ -2,6 +2,7 @@
  * piece of a concatenation, is read from there, and one that is cheap is computed again. */
 #include <assert.h>
 
+#include "graph/evaluate_constant.h"
 #include "plan/fuse/fusion.h"
 
 /* A member is computed again if that takes this few instructions and reads one full tensor. */
@@ -127,9 +128,10 @@ static Place find_place(Placer *placer, const Node *node, const Facts *facts) {
     case ARGUMENT:
     case OUTPUT: return in_argument(placer, node);
     case CONSTANT:
-        return (Place){
-            new_buffer(placer, (Buffer){IN_CONSTANTS, node->dtype, count, .bytes = node->bytes}),
-            .address = address_with(row_major(node->shape))};
+        return (Place){new_buffer(placer, (Buffer){IN_CONSTANTS, node->dtype, count,
+                                                   .bytes = constant_bytes(
+                                                       placer->fusion->graph->context, node)}),
+                       .address = address_with(row_major(node->shape))};
     case STORE: {
         Buffer *buffer = workspace(placer, node, span_of(node->shape, *node->strides));
         buffer->dtype = node->dtype; /* which may be a half type, for a product */

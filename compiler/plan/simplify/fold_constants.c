@@ -1,9 +1,8 @@
 /* What depends on constants alone is worked out by the evaluator, so cross-compiling needs no run.
  */
-#include <string.h>
-
 #include "graph/build.h"
 #include "graph/evaluate.h"
+#include "graph/evaluate_constant.h"
 #include "plan/simplify/simplify.h"
 
 /* So many elements may be built in, and so many looked at, whatever they came from. */
@@ -24,9 +23,17 @@ bool too_large_to_fold(const Node *node) {
            largest > larger(SMALL_OPERAND, GROWTH * data);
 }
 
-Node *evaluated(Graph *graph, Node *node) {
-    const void *bytes = evaluate(graph, single(&node), NULL).results[0];
-    return constant(graph, working_type(node->dtype), node->shape, bytes);
+/* The first element, once there is one. */
+typedef struct {
+    bool is_set;
+    Number value;
+} First;
+
+static bool equal_first(void *state, const Number *values, int count) {
+    First *first = state;
+    if (!first->is_set) *first = (First){true, values[0]};
+    while (count && values[count - 1].whole == first->value.whole) count--;
+    return !count;
 }
 
 Node *fold_constant(Graph *graph, Node *model) {
@@ -34,11 +41,14 @@ Node *fold_constant(Graph *graph, Node *model) {
         model->stage = STAGE_CALL;
         return NULL;
     }
-    model->id = graph->node_count++; /* The evaluator goes by number. */
-    Node *result = evaluated(graph, model);
-    const char *bytes = result->bytes;
-    const size_t size = (size_t)dtypes[result->dtype].size;
-    if (memcmp(bytes, bytes + size, (size_t)(count_of(result->shape) - 1) * size) != 0)
-        return result;
-    return literal(graph, result->dtype, result->shape, read_number(bytes, 0, result->dtype));
+    Node *node = duplicate(graph->context, model, sizeof *model);
+    node->input = duplicate(graph->context, model->input, (size_t)model->input_count * sizeof node);
+    node->id = graph->node_count++; /* The evaluator goes by number. */
+    const Dtype dtype = working_type(node->dtype);
+    Node *result = is_elementwise(node) ? elementwise_constant(graph, node, dtype)
+                                        : constant(graph, dtype, node->shape,
+                                                   evaluate(graph, single(&node), NULL).results[0]);
+    First first = {0};
+    if (!read_elements(result, equal_first, &first)) return result;
+    return literal(graph, dtype, result->shape, first.value);
 }

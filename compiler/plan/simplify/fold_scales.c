@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "graph/build.h"
+#include "graph/evaluate_constant.h"
 #include "graph/view.h"
 #include "plan/passes.h"
 #include "plan/simplify/rewrite.h"
@@ -33,14 +34,19 @@ static Magnitudes including(Magnitudes range, double value) {
                         isnan(value) ? INFINITY : fmax(range.most, fabs(value))};
 }
 
+static bool include_all(void *range, const Number *values, int count) {
+    for (int i = 0; i < count; i++)
+        *(Magnitudes *)range = including(*(Magnitudes *)range, values[i].real);
+    return true;
+}
+
 static Magnitudes magnitudes_of(const Node *node) {
     Magnitudes range = {INFINITY, 0};
     for (; node->primitive == VIEW; node = node->input[0])
         range = including(range, node->number.real);
     if (node->primitive == LITERAL) return including(range, node->number.real);
     if (node->primitive != CONSTANT) return including(range, INFINITY);
-    for (int64_t i = 0, count = count_of(node->shape); i < count; i++)
-        range = including(range, read_number(node->bytes, i, node->dtype).real);
+    read_elements(node, include_all, &range);
     return range;
 }
 

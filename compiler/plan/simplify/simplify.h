@@ -14,8 +14,6 @@ Node *fold_constant(Graph *graph, Node *model);
 
 /* Whether working `node` out now would build in far more data than the spec gave. */
 bool too_large_to_fold(const Node *node);
-/* The constant, of a working type, that `node` comes to. */
-Node *evaluated(Graph *graph, Node *node);
 
 /* An ADJOINT, as views and a sum in which each result gathers its own terms. */
 Node *expand_adjoint(Graph *graph, const Node *model);
