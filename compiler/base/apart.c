@@ -4,9 +4,24 @@
 
 static void close_inner(void *inner) { context_close(inner); }
 
+typedef struct {
+    Context inner, *outer;
+} Nested;
+
+static void fail_outside(void *argument) {
+    const Nested *nested = argument;
+    fail_with(nested->outer, nested->inner.diagnostic);
+}
+
+Context *open_inner(Context *context) {
+    Nested *nested = NEW(context, Nested);
+    *nested = (Nested){{.escape = fail_outside, .escape_argument = nested}, context};
+    defer(context, close_inner, &nested->inner);
+    return &nested->inner;
+}
+
 Diagnostic attempt_apart(Context *context, Work *work, void *argument) {
-    Context *inner = NEW(context, Context);
-    defer(context, close_inner, inner);
+    Context *inner = open_inner(context);
     attempt(inner, work, argument);
     Diagnostic diagnostic = inner->diagnostic;
     if (diagnostic.message) diagnostic.message = format(context, "%s", diagnostic.message);

@@ -1,4 +1,5 @@
 /* nncc build */
+#include <malloc.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -37,31 +38,40 @@ static const char *library_name(Context *context, const Options *options) {
 
 typedef struct {
     const Options *options;
-    Generated generated;
-    Strings files_read;
-    SourceFiles sources;
+    const char *name;
     const char *library; /* its path; null for --emit source */
+    /* The weights and the plans, which are released before libclang and the C compiler run. */
+    Context *planning;
+    Generated generated;
+    /* What outlasts those. */
+    Strings files_read;
+    GeneratedCode code;
+    Sources sources;
 } Build;
+
+static const char *in_output(Context *context, const Build *build, const char *file) {
+    return path_in(context, build->options->output_folder, file);
+}
 
 static void protect_file(Context *context, const Build *build, const char *path,
                          BuiltFileTest *is_built, const char *remedy) {
     protect_sources(context, build->files_read, path, remedy);
     if (build->options->force || !holds_data(path)) return;
-    const Text content = load_file(context, NOWHERE, path);
-    const OldFile file = {
-        context,
-        {content.bytes, content.length},
-        path_in(context, build->options->output_folder, build->generated.library.name),
-        &build->generated.source};
+    Context *reading = open_inner(context);
+    const Text content = load_file(reading, NOWHERE, path);
+    const OldFile file = {reading,
+                          {content.bytes, content.length},
+                          in_output(context, build, build->name),
+                          path_in(context, build->sources.folder, base_name(path))};
     if (!is_built(&file)) refuse_to_replace(context, path, "which nncc did not write", remedy);
+    context_close(reading);
 }
 
 static void protect_files(Context *context, const Build *build) {
     const char *remedy = "-o or --name", *depfile = build->options->depfile;
-    EACH (source, build->sources)
-        protect_file(context, build, source->path,
-                     ends_with(source->path, ".bin") ? is_built_constants : is_built_source,
-                     remedy);
+    EACH (file, build->sources.files)
+        protect_file(context, build, in_output(context, build, *file),
+                     ends_with(*file, ".bin") ? is_built_constants : is_built_source, remedy);
     if (build->library) protect_file(context, build, build->library, is_built_library, remedy);
     if (depfile) protect_file(context, build, depfile, is_built_depfile, "--depfile");
 }
@@ -70,9 +80,9 @@ static void protect_files(Context *context, const Build *build) {
  * not write are left out. */
 static Strings depfile_targets(Context *context, const Build *build) {
     Strings targets = {0};
-    EACH (source, build->sources)
-        if (ends_with(source->path, ".h") || ends_with(source->path, ".c"))
-            PUSH(context, targets, source->path);
+    EACH (file, build->sources.files)
+        if (ends_with(*file, ".h") || ends_with(*file, ".c"))
+            PUSH(context, targets, in_output(context, build, *file));
     if (build->library) PUSH(context, targets, build->library);
     return targets;
 }
@@ -92,19 +102,32 @@ static void keep_depfile_apart(Context *context, const char *depfile, const char
                    printable(context, output));
 }
 
-static void write_outputs(Context *context, void *argument) {
-    const Build *build = argument;
-    const Options *options = build->options;
-    const char *compiled = build->library ? compile_sources(context, &build->generated,
-                                                            same_text(options->emit, "shared"))
-                                          : NULL;
+static const char *copy_text(Context *context, const char *text) {
+    return text ? duplicate(context, text, strlen(text) + 1) : NULL;
+}
 
+static void end_planning(Context *context, Build *build) {
+    build->sources = write_sources(context, &build->generated);
+    const GeneratedCode code = code_of(&build->generated);
+    build->code = (GeneratedCode){
+        build->name, copy_text(context, code.header), copy_text(context, code.source),
+        copy_text(context, code.architecture), copy_text(context, code.device_source)};
+    context_close(build->planning);
+    malloc_trim(0);
+}
+
+static void write_outputs(Context *context, const Build *build, const char *compiled) {
+    const Options *options = build->options;
     make_output_folder(context, options->output_folder);
     Staging *staging = start_staging(context);
-    stage_sources(context, staging, build->sources);
+    EACH (file, build->sources.files)
+        check_status(context, NOWHERE,
+                     stage_copy(staging, in_output(context, build, *file),
+                                path_in(context, build->sources.folder, *file)));
     if (compiled) check_status(context, NOWHERE, stage_copy(staging, build->library, compiled));
     if (options->depfile) {
-        EACH (source, build->sources) keep_depfile_apart(context, options->depfile, source->path);
+        EACH (file, build->sources.files)
+            keep_depfile_apart(context, options->depfile, in_output(context, build, *file));
         keep_depfile_apart(context, options->depfile, build->library);
         const Text rules =
             format_depfile(context, depfile_targets(context, build), build->files_read);
@@ -112,6 +135,16 @@ static void write_outputs(Context *context, void *argument) {
                      stage_bytes(staging, options->depfile, rules.bytes, rules.length));
     }
     check_status(context, NOWHERE, staging_commit(staging));
+}
+
+static void finish_build(Context *context, void *argument) {
+    Build *build = argument;
+    const bool shared = same_text(build->options->emit, "shared");
+    end_planning(context, build);
+    protect_files(context, build);
+    if (!build->options->no_validate) validate_code(context, build->code);
+    write_outputs(context, build,
+                  build->library ? compile_sources(context, build->sources, shared) : NULL);
 }
 
 static const char *library_path(Context *context, const Options *options, const char *name) {
@@ -130,12 +163,10 @@ void command_build(Context *context, const Options *options) {
     const char *name = library_name(context, options);
     const Targets targets = choose_targets(context, options->target);
 
-    const Model model = read_model(context, options);
-    const Generated generated = generate(model.graph, options, targets, name, false);
-    Build build = {options, generated, model.files,
-                   list_sources(context, &generated, options->output_folder),
-                   library_path(context, options, name)};
-    protect_files(context, &build);
-    validate(context, options, &build.generated);
-    with_temporary_files(context, write_outputs, &build);
+    Build build = {options, name, library_path(context, options, name),
+                   .planning = open_inner(context)};
+    const Model model = read_model(build.planning, options);
+    EACH (file, model.files) PUSH(context, build.files_read, copy_text(context, *file));
+    build.generated = generate(model.graph, options, targets, name, false);
+    with_temporary_files(context, finish_build, &build);
 }

@@ -31,8 +31,8 @@ bool is_built_constants(const OldFile *file) {
     const size_t size = file->content.size, length = strlen(trailer);
     if (size >= length && !memcmp(bytes + size - length, trailer, length)) return true;
     if (strstr(source_beside(file, ".c"), checksum_text(file->context, bytes, size))) return true;
-    return size <= file->new_source->constants_size &&
-           !memcmp(bytes, file->new_source->constants, size);
+    const Text successor = load_file(file->context, NOWHERE, file->successor);
+    return size <= successor.length && !memcmp(bytes, successor.bytes, size);
 }
 
 /* Finds a name, or the end of one, in a library's string tables. */

@@ -4,14 +4,13 @@
 #define NNCC_CLI_BUILT_FILES_H
 
 #include "base/system.h"
-#include "emit/library.h"
 
 /* A file that a build is about to replace. */
 typedef struct {
     Context *context;
-    Span content;                    /* a zero follows it */
-    const char *stem;                /* FOLDER/LIB */
-    const LibrarySource *new_source; /* what this build has generated */
+    Span content;          /* a zero follows it */
+    const char *stem;      /* FOLDER/LIB */
+    const char *successor; /* the path of the file that is to replace it, if that is a source */
 } OldFile;
 
 typedef bool BuiltFileTest(const OldFile *file);

@@ -142,7 +142,7 @@ void command_verify(Context *context, const Options *options) {
     Graph *graph = verifier.model.graph;
     const Generated generated = generate(graph, options, targets, OWN_LIBRARY, true);
     json_object_set_new(report, "target", json_string(member_target(&generated)->name));
-    validate(context, options, &generated);
+    if (!options->no_validate) validate_code(context, code_of(&generated));
     const Loaded loaded = load_kernels(context, &generated);
 
     int count = 0;

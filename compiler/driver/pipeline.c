@@ -9,7 +9,6 @@
 #include "driver/workspace.h"
 #include "nncc/runtime.h"
 #include "toolchain/compile.h"
-#include "toolchain/validate.h"
 
 Model read_model(Context *context, const Options *options) {
     Model model = {0};
@@ -76,48 +75,48 @@ Generated generate_alone(Context *context, const Options *options, Variants vari
     return generate_from_plans(context, options, library);
 }
 
-void validate(Context *context, const Options *options, const Generated *generated) {
-    if (options->no_validate) return;
-    validate_code(
-        context,
-        (GeneratedCode){generated->library.name, generated->source.header, generated->source.source,
-                        generated->backend->architecture(generated->library.targets.items[0]),
-                        generated->source.device_source});
+GeneratedCode code_of(const Generated *generated) {
+    return (GeneratedCode){generated->library.name, generated->source.header,
+                           generated->source.source,
+                           generated->backend->architecture(generated->library.targets.items[0]),
+                           generated->source.device_source};
 }
 
-SourceFiles list_sources(Context *context, const Generated *generated, const char *folder) {
+static Spans whole_text(Context *context, const char *text) {
+    Spans spans = {0};
+    if (text) PUSH(context, spans, (Span){text, strlen(text)});
+    return spans;
+}
+
+Sources write_sources(Context *context, const Generated *generated) {
     const LibrarySource *source = &generated->source;
-    const char *device_source = source->device_source;
     const struct {
         const char *suffix;
-        Span content;
-    } files[] = {{"h", {source->header, strlen(source->header)}},
-                 {"c", {source->source, strlen(source->source)}},
-                 {"cu", {device_source, device_source ? strlen(device_source) : 0}},
-                 {"bin", {source->constants, source->constants_size}}};
-    SourceFiles sources = {0};
+        Spans content;
+    } files[] = {{"h", whole_text(context, source->header)},
+                 {"c", whole_text(context, source->source)},
+                 {"cu", whole_text(context, source->device_source)},
+                 {"bin", source->constants}};
+    Sources sources = {scratch_folder(context),
+                       .name = format(context, "%s", generated->library.name)};
     for (int i = 0; i < COUNT_OF(files); i++) {
-        if (!files[i].content.data) continue;
-        const char *name = format(context, "%s.%s", generated->library.name, files[i].suffix);
-        PUSH(context, sources, (SourceFile){path_in(context, folder, name), files[i].content});
+        const Spans content = files[i].content;
+        if (!content.count) continue;
+        const char *name = format(context, "%s.%s", sources.name, files[i].suffix);
+        check_status(context, NOWHERE,
+                     write_spans(path_in(context, sources.folder, name), content.items,
+                                 (size_t)content.count));
+        PUSH(context, sources.files, name);
     }
+    EACH (flag, source->device_flags)
+        PUSH(context, sources.device_flags, format(context, "%s", *flag));
     return sources;
 }
 
-void stage_sources(Context *context, Staging *staging, SourceFiles sources) {
-    EACH (source, sources)
-        check_status(context, NOWHERE, stage_spans(staging, source->path, &source->content, 1));
-}
-
-const char *compile_sources(Context *context, const Generated *generated, bool shared) {
-    const char *folder = scratch_folder(context);
-    Staging *staging = start_staging(context);
-    stage_sources(context, staging, list_sources(context, generated, folder));
-    check_status(context, NOWHERE, staging_commit(staging));
-    const Strings device_flags = generated->source.device_flags;
-    if (device_flags.count)
-        compile_device_code(context, folder, generated->library.name, device_flags);
-    return compile_library(context, folder, generated->library.name,
+const char *compile_sources(Context *context, Sources sources, bool shared) {
+    if (sources.device_flags.count)
+        compile_device_code(context, sources.folder, sources.name, sources.device_flags);
+    return compile_library(context, sources.folder, sources.name,
                            shared ? LIBRARY_SHARED : LIBRARY_STATIC);
 }
 
@@ -128,7 +127,8 @@ typedef struct {
 
 static void compile_and_open(Context *context, void *argument) {
     Loading *loading = argument;
-    if (nncc_module_open(compile_sources(context, loading->generated, true), &loading->module))
+    const Sources sources = write_sources(context, loading->generated);
+    if (nncc_module_open(compile_sources(context, sources, true), &loading->module))
         fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());
 }
 

@@ -4,6 +4,7 @@
 
 #include "driver/backend.h"
 #include "driver/options.h"
+#include "toolchain/validate.h"
 
 typedef struct {
     Graph *graph;
@@ -37,21 +38,19 @@ Generated generate(Graph *graph, const Options *options, Targets targets, const 
 /* The library of one kernel, as it is planned. */
 Generated generate_alone(Context *context, const Options *options, Variants variants,
                          bool observed);
-/* Unless the options say not to. */
-void validate(Context *context, const Options *options, const Generated *generated);
+GeneratedCode code_of(const Generated *generated);
 
+/* A library's sources in a temporary folder. Nothing here points into the Generated. */
 typedef struct {
-    const char *path;
-    Span content;
-} SourceFile;
+    const char *folder, *name;
+    Strings files; /* LIB.h, LIB.c and perhaps LIB.cu and LIB.bin */
+    Strings device_flags;
+} Sources;
 
-typedef LIST(SourceFile) SourceFiles;
-
-/* LIB.h, LIB.c and perhaps LIB.cu and LIB.bin, as they belong in `folder`. */
-SourceFiles list_sources(Context *context, const Generated *generated, const char *folder);
-void stage_sources(Context *context, Staging *staging, SourceFiles sources);
-/* Returns the path of a library that lasts as long as the context. */
-const char *compile_sources(Context *context, const Generated *generated, bool shared);
+/* The folder lasts as long as the context. */
+Sources write_sources(Context *context, const Generated *generated);
+/* Returns the path of a library in that folder. */
+const char *compile_sources(Context *context, Sources sources, bool shared);
 
 typedef struct {
     const nncc_kernel **kernels; /* in the library's order */

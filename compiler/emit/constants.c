@@ -1,3 +1,5 @@
+#define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
+
 #include "emit/constants.h"
 
 #include <inttypes.h>
@@ -57,6 +59,12 @@ const char *checksum_text(Context *context, const void *bytes, size_t size) {
     return format(context, "%016" PRIx64, (uint64_t)XXH3_64bits(bytes, size));
 }
 
+static const char *extend_checksum(Context *context, XXH3_state_t *state, const Span *spans,
+                                   int count) {
+    for (int i = 0; i < count; i++) XXH3_64bits_update(state, spans[i].data, spans[i].size);
+    return format(context, "%016" PRIx64, (uint64_t)XXH3_64bits_digest(state));
+}
+
 /* LIB.bin holds the block, the block's digest, padding and a signature. An assembler takes the
  * first file of that name that it finds, and can test nothing but its length. So the digest sets
  * the length of the padding, and is itself compared at run time for the one file in 65,536 that
@@ -65,21 +73,26 @@ static void describe_file(const Constants *constants, Record *record, LibrarySou
     static const char signature[] = "nncc constants 1";
     enum { SIGNATURE_LENGTH = sizeof signature - 1 };
     Context *context = constants->context;
-    const size_t size = (size_t)constants->size;
-    char *file = allocate(context, size + CHECKSUM_LENGTH + UINT16_MAX + SIGNATURE_LENGTH, 1);
-    EACH (buffer, constants->buffers)
-        memcpy(file + (*buffer)->offset, (*buffer)->bytes, (size_t)bytes_of(*buffer));
-    const char *digest = checksum_text(context, file, size);
+    const char *zeros = allocate(context, UINT16_MAX, 1);
+    Spans file = {0};
+    EACH (buffer, constants->buffers) {
+        const size_t size = (size_t)bytes_of(*buffer);
+        PUSH(context, file, (Span){(*buffer)->bytes, size});
+        PUSH(context, file, (Span){zeros, -size % BUFFER_ALIGNMENT});
+    }
+    XXH3_state_t state = {0};
+    XXH3_64bits_reset(&state);
+    const char *digest = extend_checksum(context, &state, file.items, file.count);
     const size_t padding = (uint16_t)strtoull(digest, NULL, 16);
-    const size_t file_size = size + CHECKSUM_LENGTH + padding + SIGNATURE_LENGTH;
-    memcpy(file + size, digest, CHECKSUM_LENGTH);
-    memcpy(file + file_size - SIGNATURE_LENGTH, signature, SIGNATURE_LENGTH);
+    const Span trailer[] = {
+        {digest, CHECKSUM_LENGTH}, {zeros, padding}, {signature, SIGNATURE_LENGTH}};
+    for (int i = 0; i < COUNT_OF(trailer); i++) PUSH(context, file, trailer[i]);
 
     source->constants = file;
-    source->constants_size = file_size;
     set_text(record, "constants_digest", digest);
-    set_integer(record, "file_size", (int64_t)file_size);
-    set_text(record, "checksum", checksum_text(context, file, file_size));
+    set_integer(record, "file_size",
+                constants->size + CHECKSUM_LENGTH + (int64_t)padding + SIGNATURE_LENGTH);
+    set_text(record, "checksum", extend_checksum(context, &state, trailer, COUNT_OF(trailer)));
 }
 
 void describe_constants(const Constants *constants, ConstantsSupport support, Record *record,

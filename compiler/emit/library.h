@@ -4,6 +4,7 @@
 
 #include "emit/embedded.h"
 #include "plan/plan.h"
+#include "system/files.h"
 
 typedef struct {
     const char *name;   /* LIB, of letters, digits and _ - + . */
@@ -29,13 +30,14 @@ typedef struct {
     int64_t workspace, workspace_per_thread, packed;
 } KernelSizes;
 
+typedef LIST(Span) Spans;
+
 typedef struct {
     const char *header, *source; /* LIB.h and LIB.c */
     const char *device_source;   /* LIB.cu, or null */
     Strings device_flags;        /* with which nvcc makes LIB.fatbin of that, if it is to */
-    const void *constants;       /* LIB.bin; null where they are in the source */
-    size_t constants_size;
-    KernelSizes *sizes; /* by kernel */
+    Spans constants;             /* LIB.bin, in pieces; none where they are in the source */
+    KernelSizes *sizes;          /* by kernel */
 } LibrarySource;
 
 /* The targets' names, with commas between. */

@@ -32,9 +32,27 @@ static int write_span(int descriptor, Span span) {
     return 0;
 }
 
-static int write_and_close(int descriptor, const Span *spans, size_t count) {
+static int copy_rest(int descriptor, int source) {
+    char buffer[1 << 16];
     int number = 0;
-    for (size_t i = 0; i < count && !number; i++) number = write_span(descriptor, spans[i]);
+    for (ssize_t count; !number && (count = read(source, buffer, sizeof buffer));) {
+        if (count < 0 && errno != EINTR) number = errno;
+        if (count > 0) number = write_span(descriptor, (Span){buffer, (size_t)count});
+    }
+    return number;
+}
+
+/* The rest of the open file `source`; or if that is negative, the spans. */
+typedef struct {
+    int source;
+    const Span *spans;
+    size_t count;
+} Content;
+
+static int write_and_close(int descriptor, Content content) {
+    int number = content.source < 0 ? 0 : copy_rest(descriptor, content.source);
+    for (size_t i = 0; i < content.count && !number; i++)
+        number = write_span(descriptor, content.spans[i]);
     return close(descriptor) && !number ? errno : number;
 }
 
@@ -52,7 +70,7 @@ static int create_temporary(StagedFile *file, int *descriptor) {
     return *descriptor < 0 ? errno : 0;
 }
 
-static int write_temporary(StagedFile *file, const char *path, const Span *spans, size_t count) {
+static int write_temporary(StagedFile *file, const char *path, Content content) {
     if (!realpath(path, file->destination)) {
         if (errno != ENOENT || !*path) return errno;
         if (snprintf(file->destination, PATH_MAX, "%s", path) >= PATH_MAX) return ENAMETOOLONG;
@@ -60,19 +78,19 @@ static int write_temporary(StagedFile *file, const char *path, const Span *spans
     int descriptor = -1;
     int number = create_temporary(file, &descriptor);
     if (number) return number;
-    number = write_and_close(descriptor, spans, count);
+    number = write_and_close(descriptor, content);
     if (number) unlink(file->temporary);
     return number;
 }
 
-static int stage(Staging *staging, const char *path, const Span *spans, size_t count) {
+static int stage(Staging *staging, const char *path, Content content) {
     struct stat facts;
     if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
         const int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return descriptor < 0 ? errno : write_and_close(descriptor, spans, count);
+        return descriptor < 0 ? errno : write_and_close(descriptor, content);
     }
     StagedFile *file = calloc(1, sizeof *file);
-    const int number = file ? write_temporary(file, path, spans, count) : ENOMEM;
+    const int number = file ? write_temporary(file, path, content) : ENOMEM;
     if (number) {
         free(file);
         return number;
@@ -83,9 +101,13 @@ static int stage(Staging *staging, const char *path, const Span *spans, size_t c
     return 0;
 }
 
-nncc_status stage_spans(Staging *staging, const char *path, const Span *spans, size_t count) {
-    const int number = cancelled ? ECANCELED : stage(staging, path, spans, count);
+static nncc_status stage_content(Staging *staging, const char *path, Content content) {
+    const int number = cancelled ? ECANCELED : stage(staging, path, content);
     return number ? set_system_error(NNCC_ERROR_SYSTEM, number, "write", path) : NNCC_OK;
+}
+
+nncc_status stage_spans(Staging *staging, const char *path, const Span *spans, size_t count) {
+    return stage_content(staging, path, (Content){-1, spans, count});
 }
 
 nncc_status stage_bytes(Staging *staging, const char *path, const void *data, size_t size) {
@@ -93,10 +115,10 @@ nncc_status stage_bytes(Staging *staging, const char *path, const void *data, si
 }
 
 nncc_status stage_copy(Staging *staging, const char *path, const char *source) {
-    Bytes bytes;
-    nncc_status status = read_file(source, &bytes);
-    if (!status) status = stage_bytes(staging, path, bytes.data, bytes.size);
-    free(bytes.data);
+    const int descriptor = open(source, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return set_system_error(NNCC_ERROR_SYSTEM, errno, "read", source);
+    const nncc_status status = stage_content(staging, path, (Content){.source = descriptor});
+    close(descriptor);
     return status;
 }
 
