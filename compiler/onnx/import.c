@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/apart.h"
 #include "base/c_words.h"
 #include "onnx/arguments.h"
 #include "onnx/cut.h"
@@ -141,6 +142,9 @@ Import import_onnx(Context *context, const char *path, Span bytes, const ImportO
 }
 
 Import import_onnx_file(Context *context, const char *path, const ImportOptions *options) {
-    const Text file = load_file(context, (Location){path, 0}, path);
-    return import_onnx(context, path, (Span){file.bytes, file.length}, options);
+    Context *reading = open_inner(context); /* The parser copies all that it needs. */
+    const Text file = load_file(reading, (Location){path, 0}, path);
+    const Import import = import_onnx(context, path, (Span){file.bytes, file.length}, options);
+    context_close(reading);
+    return import;
 }
