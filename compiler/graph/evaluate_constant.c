@@ -4,7 +4,12 @@
 
 #include "graph/build.h"
 
-enum { LONGEST_LINE = 256, SMALLEST_DEFERRED = 1 << 12, MOST_DEFERRED_NODES = 32 };
+enum {
+    LONGEST_LINE = 256,
+    SMALLEST_DEFERRED = 1 << 12,
+    MOST_DEFERRED_NODES = 32,
+    MOST_PIECES = 64
+};
 
 /* The positions `at + i * step`, for each i below `count`. A view maps a line to a line. */
 typedef struct {
@@ -195,6 +200,7 @@ bool is_elementwise(const Node *node) {
     case POINTWISE: break;
     default: return false;
     }
+    if (node->input_count > MOST_PIECES) return false; /* since each line asks every one of them */
     for (int i = 0; i < node->input_count; i++)
         if (!is_elementwise(node->input[i])) return false;
     return true;

@@ -6,7 +6,7 @@
 
 #include "graph/node.h"
 
-/* Whether each element of a node comes from one element of each of the constants under it. */
+/* Whether a node can be read so: each element comes from one element of each constant under it. */
 bool is_elementwise(const Node *node);
 /* The constant that such a node comes to, rounded to `dtype`. The node must last as long. */
 Node *elementwise_constant(Graph *graph, const Node *node, Dtype dtype);
