@@ -1,5 +1,7 @@
 #include "cpu/isa.h"
 
+#include "base/text.h"
+
 /* What the cores below have in common. A cache has its size, ways and bytes for each cycle. */
 #define MODERN_CORE                                                                                \
     .line = 64, .page = 4096, .second = {512 << 10, 8, 32}, .last = {8 << 20, 16, 16},             \
@@ -14,23 +16,45 @@ static const Machine arm_server = {MODERN_CORE, .first = {64 << 10, 4, 32}};
 #define AVX2 (1U << 5)
 #define AVX512_F_DQ_BW_VL (1U << 16 | 1U << 17 | 1U << 30 | 1U << 31)
 
-#define NEEDS_AVX2 "avx2,fma,f16c", FMA_AVX_F16C, AVX2, 0x06
-#define NEEDS_AVX512                                                                               \
-    "avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c", FMA_AVX_F16C, AVX2 | AVX512_F_DQ_BW_VL, 0xE6
+#define AVX512_VNNI (1U << 11)
+#define AVX_VNNI (1U << 4)
+#define ARM_DOT_PRODUCT (1U << 20)
+
+/* VNNI's instructions are in inline assembly, so compilers need not know of them. */
+#define NEEDS_AVX2(vnni)                                                                           \
+    "avx2,fma,f16c", { FMA_AVX_F16C, AVX2, 0, vnni, 0x06 }
+#define NEEDS_AVX512(vnni)                                                                         \
+    "avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c", {                                          \
+        FMA_AVX_F16C, AVX2 | AVX512_F_DQ_BW_VL, vnni, 0, 0xE6                                      \
+    }
 
 enum {
-    LIKE_AVX2 = HAS_VECTORS | HAS_BROADCAST_LOADS | HAS_WIDE_PERMUTATIONS | HAS_VECTOR_MASKS,
-    LIKE_AVX512 = HAS_VECTORS | HAS_EMBEDDED_BROADCASTS | HAS_WIDE_PERMUTATIONS,
+    LIKE_AVX = HAS_VECTORS | HAS_WIDE_PERMUTATIONS | HAS_PAIR_DOTS,
+    LIKE_AVX2 = LIKE_AVX | HAS_BROADCAST_LOADS | HAS_VECTOR_MASKS,
+    LIKE_AVX512 = LIKE_AVX | HAS_EMBEDDED_BROADCASTS,
+    LIKE_NEON = HAS_VECTORS | HAS_LONG_MULTIPLIES,
 };
 
 const Isa isas[] = {
-    {"avx512", "avx512 avx", "x86_64", &desktop, 64, 32, LIKE_AVX512, NEEDS_AVX512},
-    {"avx2", "avx2 avx", "x86_64", &desktop, 32, 16, LIKE_AVX2, NEEDS_AVX2},
+    {"avx512_vnni", "avx512_vnni avx512 avx", "x86_64", &desktop, 64, 32,
+     LIKE_AVX512 | HAS_MIXED_DOTS, NEEDS_AVX512(AVX512_VNNI), .without_bytes = "avx512"},
+    {"avx512", "avx512 avx", "x86_64", &desktop, 64, 32, LIKE_AVX512, .features = NEEDS_AVX512(0)},
+    {"avx_vnni", "avx_vnni avx2 avx", "x86_64", &desktop, 32, 16, LIKE_AVX2 | HAS_MIXED_DOTS,
+     NEEDS_AVX2(AVX_VNNI), .without_bytes = "avx2"},
+    {"avx2", "avx2 avx", "x86_64", &desktop, 32, 16, LIKE_AVX2, .features = NEEDS_AVX2(0)},
     /* For testing on a machine without AVX-512: the plans and routines of `avx512`, with helpers
      * that name no instruction. */
-    {"avx512_on_avx2", "", "x86_64", &desktop, 64, 32, LIKE_AVX512, NEEDS_AVX2},
-    {"neon", "neon", "aarch64", &arm_server, 16, 32, .capabilities = HAS_VECTORS},
+    {"avx512_on_avx2", "", "x86_64", &desktop, 64, 32, LIKE_AVX512, .features = NEEDS_AVX2(0)},
+    {"neon_dot", "neon_dot neon", "aarch64", &arm_server, 16, 32, LIKE_NEON | HAS_SIGNED_DOTS,
+     .required = {ARM_DOT_PRODUCT}, "neon"},
+    {"neon", "neon", "aarch64", &arm_server, 16, 32, .capabilities = LIKE_NEON},
     /* Without a fused multiply-add, a product needs two registers of its own. */
     {"generic", "generic unfused", NULL, &desktop, 16, .registers = 14},
     {0},
 };
+
+const Isa *isa_named(const char *name) {
+    for (const Isa *isa = isas; isa->name; isa++)
+        if (same_text(name, isa->name)) return isa;
+    return NULL;
+}

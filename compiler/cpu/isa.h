@@ -15,7 +15,16 @@ typedef enum {
     HAS_WIDE_PERMUTATIONS = 1 << 3,
     /* The mask of a partial load takes up a vector register. */
     HAS_VECTOR_MASKS = 1 << 4,
+    /* One instruction sums products in each 32-bit lane: two of i16, four of u8 by i8, or four of
+       i8. */
+    HAS_PAIR_DOTS = 1 << 5,
+    HAS_MIXED_DOTS = 1 << 6,
+    HAS_SIGNED_DOTS = 1 << 7,
+    /* One instruction multiplies i8 into i16, and another adds pairs of those to i32. */
+    HAS_LONG_MULTIPLIES = 1 << 8,
 } Capability;
+
+enum { REQUIRED_WORDS = 5 };
 
 typedef struct {
     const char *name;
@@ -26,20 +35,27 @@ typedef struct {
     const Machine *machine;
     int vector_bytes, registers;
     unsigned capabilities;
-    /* For the `target` attribute. Null if every processor of the architecture has enough. */
-    const char *features;
-    uint32_t cpuid_1, cpuid_7; /* the bits needed in ECX of leaf 1, and in EBX of leaf 7 */
-    uint32_t saved_state;      /* and in XCR0 */
+    const char
+        *features; /* for the `target` attribute; null if compilers need to be told nothing */
+    /* What a processor must report. On x86: ECX of CPUID's leaf 1, EBX and ECX of its leaf 7, EAX
+     * of leaf 7.1, and XCR0. On AArch64: HWCAP. */
+    uint32_t required[REQUIRED_WORDS];
+    const char *without_bytes; /* the row that is the same but for products of bytes, or null */
 } Isa;
 
 /* The best come first, and the last has no name. */
 extern const Isa isas[];
+/* Null if there is none. */
+const Isa *isa_named(const char *name);
 
 static inline bool has_all(const Isa *isa, unsigned capabilities) {
     return (isa->capabilities & capabilities) == capabilities;
 }
 
 static inline bool is_portable(const Isa *isa) { return !has_all(isa, HAS_VECTORS); }
+
+/* Whether some processors of its architecture cannot run it. */
+static inline bool is_optional(const Isa *isa) { return isa->required[0] != 0; }
 
 static inline int lanes_of(const Isa *isa, int element_size) {
     return isa->vector_bytes / element_size;

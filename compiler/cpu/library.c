@@ -62,11 +62,13 @@ static void describe_member(Generator *generator, const Isa *isa, const char *ro
     const char *code =
         format(context, "%s\n%s",
                helpers_for(context, generator->templates, isa->families, routines), routines);
+    Strings required = {0};
+    for (int i = 0; i < REQUIRED_WORDS && is_optional(isa); i++)
+        add_line(context, &required, "0x%XU", isa->required[i]);
     SET(add_record(generator->record, "members"), FIELD("name", name),
         FIELD("code", generator->is_list ? tag_helpers(context, code, name) : code),
         FLAG("is_portable", is_portable(isa)), FIELD("features", isa->features),
-        FIELD("cpuid_1", isa->cpuid_1), FIELD("cpuid_7", isa->cpuid_7),
-        FIELD("saved_state", isa->saved_state));
+        FIELD("required", required));
 }
 
 static ConstantsSupport constants_support(const Isa *isa) {
@@ -86,8 +88,8 @@ LibrarySource generate_cpu_library(Context *context, const Library *library) {
     const Isa *last = isa_of(generator->target);
     SET(record, FLAG("uses_nncc_smaller", uses_name(code, "nncc_smaller")),
         FLAG("uses_nncc_larger", uses_name(code, "nncc_larger")),
-        FLAG("may_refuse", last->features), FLAG("is_list", generator->is_list),
-        FIELD("architecture", best->architecture));
+        FLAG("may_refuse", is_optional(last)), FLAG("detects", is_optional(best)),
+        FLAG("is_list", generator->is_list), FIELD("architecture", best->architecture));
     describe_constants(&generator->constants, constants_support(best), record, &generator->result);
     return finish_library(generator,
                           lay_out(context, render(generator->templates, "cpu.library", record)));

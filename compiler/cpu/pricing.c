@@ -34,7 +34,7 @@ static int64_t choose_split(const Pricing *pricing) {
     const Contraction *contraction = pricing->problem->contraction;
     const int64_t depth = count_over(pricing->shape, contraction->summed);
     const Node *a = contraction->factor[0].node, *b = contraction->factor[1].node;
-    if (!pricing->problem->may_split) return 0;
+    if (!pricing->problem->may_split || !is_float(pricing->problem->dtype)) return 0;
     if (a->stage < STAGE_CALL || b->stage < STAGE_CALL)
         return depth > LONGEST_SUM ? LONGEST_SUM / 2 : 0;
     const double bytes =
@@ -47,17 +47,42 @@ static int64_t choose_split(const Pricing *pricing) {
     return depth > LONGEST_SUM || pays ? terms : 0;
 }
 
-Schedule tiled_schedule(const Pricing *pricing, const CpuMethod *method, int axis, int right,
-                        int vectors) {
-    const Arrangement arrangement = {pricing->problem->dtype, .contiguous = axis_bit(axis)};
-    return (Schedule){&method->method,
-                      "direct",
-                      .right = right,
-                      .vector_axis = axis,
-                      .panel = (int64_t)vectors * pricing->lanes,
-                      .arranged = {arrangement, arrangement},
-                      .sum = pricing->problem->dtype,
-                      .split = choose_split(pricing)};
+/* Whether a step can take several terms, from a left factor that is contiguous along its last
+ * summed axis. Zeros can be added to the end of that axis only if it does not run on into other
+ * groups. */
+static bool has_depth(const Pricing *pricing) {
+    enum { MOST_TERMS = 4 };
+    const Node *node = pricing->problem->node;
+    const int64_t depth = pricing->shape.size[last_axis(pricing->problem->contraction->summed)];
+    return depth > 1 &&
+           (depth % MOST_TERMS == 0 || node->primitive == MATMUL || node->convolution->groups == 1);
+}
+
+const Microkernel *microkernel_for(const Pricing *pricing, LeftAccess access, int right) {
+    Node *const *inputs = pricing->problem->node->input;
+    return find_microkernel(pricing->isa, access, working_type(inputs[1 - right]->dtype),
+                            working_type(inputs[right]->dtype), has_depth(pricing));
+}
+
+Schedule tiled_schedule(const Pricing *pricing, const CpuMethod *method, const Microkernel *kernel,
+                        int axis, int right, int vectors) {
+    Schedule schedule = {&method->method,
+                         "direct",
+                         .right = right,
+                         .vector_axis = axis,
+                         .panel = (int64_t)vectors * pricing->lanes,
+                         .arranged = {{kernel->left, .contiguous = axis_bit(axis)},
+                                      {kernel->right, .contiguous = axis_bit(axis)}},
+                         .sum = kernel->sum,
+                         .terms = kernel->terms,
+                         .split = choose_split(pricing)};
+    if (kernel->terms == 1) return schedule;
+    const int last = last_axis(pricing->problem->contraction->summed);
+    const int64_t depth = pricing->shape.size[last];
+    schedule.arranged[LEFT].contiguous = axis_bit(last);
+    schedule.arranged[RIGHT].in_panels = true;
+    if (depth % kernel->terms) schedule.padded_size = round_up(depth, kernel->terms);
+    return schedule;
 }
 
 double pack_right_factor(const Pricing *pricing, Schedule *schedule) {

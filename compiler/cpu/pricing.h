@@ -7,6 +7,7 @@
 #define NNCC_CPU_PRICING_H
 
 #include "cpu/routine.h"
+#include "cpu/tile/microkernel.h"
 #include "plan/lower/product.h"
 
 enum {
@@ -26,8 +27,8 @@ typedef struct {
     Context *context;
     const Isa *isa;
     const Problem *problem;
-    Shape shape; /* the contraction's, with the usual size along each batch axis */
-    int lanes, element_size;
+    Shape shape;             /* the contraction's, with the usual size along each batch axis */
+    int lanes, element_size; /* of the sums */
     Schedules schedules;
 } Pricing;
 
@@ -37,8 +38,10 @@ Schedules finish_pricing(const Pricing *pricing);
 
 /* A schedule of register tiles that are so many vectors wide, with no price yet. It copies a factor
  * only to make it contiguous along `axis`, and splits the sum where that is needed. */
-Schedule tiled_schedule(const Pricing *pricing, const CpuMethod *method, int axis, int right,
-                        int vectors);
+Schedule tiled_schedule(const Pricing *pricing, const CpuMethod *method, const Microkernel *kernel,
+                        int axis, int right, int vectors);
+/* The best for the types of the factors, if that one of them is on the right; or null. */
+const Microkernel *microkernel_for(const Pricing *pricing, LeftAccess access, int right);
 /* Puts the right factor in panels if that is free, or if it must be copied anyway. Returns what the
  * schedule's copy of it costs each call. */
 double pack_right_factor(const Pricing *pricing, Schedule *schedule);

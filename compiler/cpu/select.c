@@ -54,9 +54,17 @@ static bool stores_slowly(const Target *target, const Node *product, Strides out
 
 const Target *new_cpu_target(Context *context, const Isa *isa) {
     CpuTarget *own = NEW(context, CpuTarget);
-    *own = (CpuTarget){{isa->name, isa->name, list_schedules, .count_slabs = count_slabs,
-                        cuts_edges, stores_slowly, folds_pooling},
-                       isa};
+    const Isa *plain = isa->without_bytes ? isa_named(isa->without_bytes) : isa;
+    own->isa = isa;
+    own->target = (Target){isa->name,
+                           plain->name,
+                           list_schedules,
+                           .count_slabs = count_slabs,
+                           cuts_edges,
+                           stores_slowly,
+                           folds_pooling,
+                           has_all(isa, HAS_LONG_MULTIPLIES) ? I8 : U8,
+                           plain == isa ? NULL : new_cpu_target(context, plain)};
     return &own->target;
 }
 

@@ -5,15 +5,12 @@
 #include "cpu/select.h"
 #include "system/processor.h"
 
-const char cpu_target_names[] = "native generic avx2 avx512 neon";
+const char cpu_target_names[] = "native generic avx2 avx_vnni avx512 avx512_vnni neon neon_dot";
 
 const char *cpu_architecture(const Target *target) { return isa_of(target)->architecture; }
 
 static const Isa *find_isa(const char *name) {
-    if (same_text(name, "native")) name = processor_target();
-    for (const Isa *isa = isas; isa->name; isa++)
-        if (same_text(name, isa->name)) return isa;
-    return NULL;
+    return isa_named(same_text(name, "native") ? processor_target() : name);
 }
 
 static bool is_listed(const Isa *isa, Strings names) {
@@ -43,8 +40,8 @@ Targets find_cpu_targets(Context *context, const char *list) {
             fail_as(context, FAILURE_USAGE, NOWHERE,
                     "one library cannot hold both '%s', which is for %s, and '%s', which is for %s",
                     last->name, last->architecture, isa->name, isa->architecture);
-        /* A member that needs no feature always runs, so nothing after it would. */
-        if (!last || last->features) PUSH(context, targets, new_cpu_target(context, isa));
+        /* A member that is not optional always runs, so nothing after it would. */
+        if (!last || is_optional(last)) PUSH(context, targets, new_cpu_target(context, isa));
         last = isa;
     }
     return targets;
@@ -53,6 +50,7 @@ Targets find_cpu_targets(Context *context, const char *list) {
 bool cpu_target_runs_here(const Target *target) {
     const Isa *isa = isa_of(target), *native = find_isa("native");
     if (is_portable(isa)) return true;
-    return !is_portable(native) && same_text(isa->architecture, native->architecture) &&
-           !(isa->cpuid_7 & ~native->cpuid_7);
+    bool runs = !is_portable(native) && same_text(isa->architecture, native->architecture);
+    for (int i = 0; i < REQUIRED_WORDS; i++) runs &= !(isa->required[i] & ~native->required[i]);
+    return runs || (same_text(isa->name, "avx_vnni") && processor_has_avx_vnni());
 }

@@ -44,9 +44,35 @@ static Generated generate_from_plans(Context *context, const Options *options, L
     return (Generated){backend, library, source, (int)larger(member, 0)};
 }
 
+static bool has_bytes_to_multiply(Graph *graph) {
+    EACH (kernel, graph->kernels) {
+        const Nodes nodes = reachable(graph, (*kernel)->outputs, 0);
+        EACH (node, nodes)
+            if ((*node)->function == F_DEQUANTIZE ||
+                (((*node)->primitive == CONV || (*node)->primitive == MATMUL) &&
+                 (*node)->dtype == I32))
+                return true;
+    }
+    return false;
+}
+
+/* A library for floats must not ask for instructions that it never uses, nor hold its code twice.
+ */
+static Targets needed_targets(Graph *graph, Targets targets) {
+    if (has_bytes_to_multiply(graph)) return targets;
+    Targets needed = {0};
+    EACH (target, targets) {
+        const Target *plain = (*target)->without_bytes ? (*target)->without_bytes : *target;
+        if (!needed.count || !same_text(needed.items[needed.count - 1]->name, plain->name))
+            PUSH(graph->context, needed, plain);
+    }
+    return needed;
+}
+
 Generated generate(Graph *graph, const Options *options, Targets targets, const char *name,
                    bool observed) {
     Context *context = graph->context;
+    targets = needed_targets(graph, targets);
     const PlanOptions settings = {targets, options->check_finite,
                                   read_preferences(context, options)};
     Library library = {name, options->prefix, targets, .observed = observed,

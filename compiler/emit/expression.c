@@ -7,7 +7,9 @@
 enum { MAX_ARITY = 3 };
 
 /* Narrow integers and masks live in i32 lanes. */
-static Dtype lane_type(Dtype dtype) { return dtypes[dtype].size == 1 ? I32 : working_type(dtype); }
+static Dtype lane_type(Dtype dtype) {
+    return dtypes[dtype].size < 4 && !is_float(dtype) ? I32 : working_type(dtype);
+}
 
 const char *vector_type(const Printer *printer, Dtype dtype) {
     return format(printer->context, "%sx%d", dtypes[lane_type(dtype)].name, printer->lanes);
@@ -15,7 +17,7 @@ const char *vector_type(const Printer *printer, Dtype dtype) {
 
 /* The vector that holds elements as they are in memory. */
 static const char *memory_type(const Printer *printer, Dtype dtype) {
-    const char *name = dtypes[dtype].size == 2 ? "u16" : dtypes[dtype == BOOL ? U8 : dtype].name;
+    const char *name = is_half(dtype) ? "u16" : dtypes[dtype == BOOL ? U8 : dtype].name;
     return format(printer->context, "%sx%d", name, printer->lanes);
 }
 
@@ -175,10 +177,10 @@ void print_write(Printer *printer, const Write *write, Copy copy, Strings *lines
     const Dtype dtype = write->access.buffer->dtype;
     const char *memory = memory_type(printer, dtype),
                *value = term_name(printer, write->term, copy);
-    if (dtypes[dtype].size == 2)
+    if (is_half(dtype))
         value =
             format(context, "%s_to_%s(%s)", vector_type(printer, dtype), dtypes[dtype].name, value);
-    if (dtypes[dtype].size == 1)
+    else if (dtypes[dtype].size < 4)
         value = format(context, "%s_from_i32(%s%s)", memory, value, dtype == BOOL ? " & 1" : "");
     const char *element = print_element(printer, &write->access, copy), *line = NULL;
     const int64_t step = lane_step(printer, &write->access.address);
@@ -218,7 +220,7 @@ static const char *wrap_narrow(const Printer *printer, Dtype dtype, const char *
 static const char *print_cast(const Printer *printer, Dtype from, Dtype to, const char *value) {
     Context *context = printer->context;
     const char *type = vector_type(printer, to);
-    const bool to_half = dtypes[to].size == 2;
+    const bool to_half = is_half(to);
     if (from == to && !to_half) return value;
     if (from == BOOL) value = format(context, "(%s & 1)", value);
     if (lane_type(from) != lane_type(to))
@@ -256,6 +258,9 @@ static const char *print_apply(const Printer *printer, const Term *term, Copy co
         operands[i] = term_name(printer, term->operand[i], copy);
         from = working_type(printer->nest->terms.items[term->operand[i]].dtype);
     }
+    if (term->function == F_QUANTIZE)
+        return format(printer->context, "%s_quantize_%s(%s, %s)", vector_type(printer, F32),
+                      dtypes[term->dtype].name, operands[0], operands[1]);
     /* A compiler may fuse some uses of a product and not others. Then x * s - max(x * s) is not 0
      * at the largest x, and its exponential may overflow. These helpers are never fused. */
     if (is_float(from) && (term->function == F_ADD || term->function == F_SUB))

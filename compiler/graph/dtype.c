@@ -6,7 +6,7 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 
-const DtypeInfo dtypes[DTYPE_COUNT] = {
+const DtypeInfo dtypes[I16 + 1] = {
     [F64] = {"f64", "float64 fp64 double", "double", 8, 53, -1022, 1023},
     [F32] = {"f32", "float32 fp32 float", "float", 4, 24, -126, 127},
     [F16] = {"f16", "float16 fp16 half", "uint16_t", 2, 11, -14, 15},
@@ -16,6 +16,7 @@ const DtypeInfo dtypes[DTYPE_COUNT] = {
     [I8] = {"i8", "int8", "int8_t", 1, 0, INT8_MIN, INT8_MAX},
     [U8] = {"u8", "uint8", "uint8_t", 1, 0, 0, UINT8_MAX},
     [BOOL] = {"bool", "boolean", "uint8_t", 1, 0, 0, 1},
+    [I16] = {"i16", "", "int16_t", 2, 0, INT16_MIN, INT16_MAX},
 };
 
 bool find_dtype(const char *name, Dtype *dtype) {
@@ -95,6 +96,7 @@ typedef union {
     uint16_t half;
     int64_t i64;
     int32_t i32;
+    int16_t i16;
     uint8_t u8;
 } Element;
 
@@ -108,6 +110,7 @@ Number read_number(const void *bytes, int64_t index, Dtype dtype) {
     case BF16: return (Number){.real = decode_half(element.half, &dtypes[dtype])};
     case I64: return (Number){.whole = element.i64};
     case I32: return (Number){.whole = element.i32};
+    case I16: return (Number){.whole = element.i16};
     default: return (Number){.whole = wrap(element.u8, dtype)};
     }
 }
@@ -122,6 +125,7 @@ void write_number(void *bytes, int64_t index, Dtype dtype, Number value) {
     case BF16: element.half = encode_half(value.real, &dtypes[dtype]); break;
     case I64: element.i64 = value.whole; break;
     case I32: element.i32 = (int32_t)value.whole; break;
+    case I16: element.i16 = (int16_t)value.whole; break;
     default: element.u8 = (uint8_t)value.whole; break;
     }
     memcpy((char *)bytes + index * dtypes[dtype].size, &element, (size_t)dtypes[dtype].size);

@@ -4,8 +4,9 @@
 
 #include "base/context.h"
 
-/* In the order of NNCC_F64... in abi.h. */
-typedef enum { F64, F32, F16, BF16, I64, I32, I8, U8, BOOL, DTYPE_COUNT } Dtype;
+/* In the order of NNCC_F64... in abi.h. The language lacks I16, in which kernels may store bytes.
+ */
+typedef enum { F64, F32, F16, BF16, I64, I32, I8, U8, BOOL, I16, DTYPE_COUNT = I16 } Dtype;
 
 typedef struct {
     const char *name;
@@ -16,7 +17,7 @@ typedef struct {
     int64_t low, high; /* an integer's range, or a float's range of exponents */
 } DtypeInfo;
 
-extern const DtypeInfo dtypes[DTYPE_COUNT];
+extern const DtypeInfo dtypes[I16 + 1];
 
 /* `real` for a float type and `whole` for the others. */
 typedef union {
@@ -26,10 +27,10 @@ typedef union {
 
 static inline bool is_float(Dtype dtype) { return dtypes[dtype].precision > 0; }
 static inline bool is_integer(Dtype dtype) { return !is_float(dtype) && dtype != BOOL; }
+static inline bool is_half(Dtype dtype) { return dtype == F16 || dtype == BF16; }
+static inline bool is_byte(Dtype dtype) { return dtype == I8 || dtype == U8; }
 /* The type that arithmetic runs in, and that values between operators are kept in. */
-static inline Dtype working_type(Dtype dtype) {
-    return dtype == F16 || dtype == BF16 ? F32 : dtype;
-}
+static inline Dtype working_type(Dtype dtype) { return is_half(dtype) ? F32 : dtype; }
 
 /* Leaves `*dtype` alone if there is none. */
 bool find_dtype(const char *name, Dtype *dtype);

@@ -1,5 +1,6 @@
 #include "graph/evaluate.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ typedef struct {
     int64_t iteration;
     const Node *loop_end; /* of the loop that is running */
     const Node *bad_index;
+    double nudge;
 } Evaluator;
 
 static Number *value_of(const Evaluator *evaluator, const Node *node) {
@@ -93,11 +95,14 @@ static void evaluate_reduce(const Node *node, const Number *x, Number *y) {
     accumulate(node, node->function, coordinates, x, y);
 }
 
-static void evaluate_pointwise(const Node *node, Number *const *inputs, Number *y) {
+static void evaluate_pointwise(const Node *node, Number *const *inputs, double nudge, Number *y) {
+    enum { USUAL_STEPS = 16 };
     const Dtype from = node->input[node->input_count - 1]->dtype;
     for (int64_t i = 0, count = count_of(node->shape); i < count; i++) {
         Number operands[3];
         for (int j = 0; j < node->input_count; j++) operands[j] = inputs[j][i];
+        if (node->function == F_QUANTIZE && isfinite(operands[0].real))
+            operands[0].real += nudge * (fabs(operands[0].real) + USUAL_STEPS);
         y[i] = apply_function(node->function, from, node->dtype, operands);
     }
 }
@@ -124,11 +129,26 @@ static void trace_tap(const Convolution *convolution, Shape x, Shape w, Shape y,
         sources[i] = next_position(&walk);
 }
 
-static void convolve_planes(Primitive direction, Number *x, Number *w, Number *y,
+/* Integers are summed in 64 bits, and wrap to their type only at the end. */
+static void add_product(Number *total, Number a, Number b, bool is_real) {
+    if (is_real)
+        total->real += a.real * b.real;
+    else
+        total->whole = (int64_t)((uint64_t)total->whole + (uint64_t)a.whole * (uint64_t)b.whole);
+}
+
+static void wrap_sums(const Node *node, Number *y) {
+    for (int64_t i = 0, count = count_of(node->shape); i < count && !is_float(node->dtype); i++)
+        y[i] = convert_number(y[i], I64, node->dtype);
+}
+
+static void convolve_planes(const Node *node, Number *x, Number *w, Number *y,
                             const int64_t *sources, int64_t count) {
+    const Primitive direction = node->primitive;
+    const bool is_real = is_float(node->dtype);
     for (int64_t i = 0; i < count; i++) {
         if (sources[i] < 0) continue;
-        if (direction == CONV) y[i].real += x[sources[i]].real * w->real;
+        if (direction == CONV) add_product(&y[i], x[sources[i]], *w, is_real);
         if (direction == CONV_DATA) x[sources[i]].real += y[i].real * w->real;
         if (direction == CONV_FILTER) w->real += x[sources[i]].real * y[i].real;
     }
@@ -149,22 +169,16 @@ static void evaluate_convolution(Context *context, const Node *node, Operand x, 
             const int64_t group = filter / (filters / node->convolution->groups);
             Number *first = x.values + (image * x.shape.size[1] + group * channels) * inputs;
             for (int64_t channel = 0; channel < channels; channel++)
-                convolve_planes(node->primitive, first + channel * inputs,
+                convolve_planes(node, first + channel * inputs,
                                 &w.values[(filter * channels + channel) * taps + tap],
                                 y.values + plane * outputs, sources, outputs);
         }
     }
-}
-
-static void add_product(Number *total, Number a, Number b, Dtype dtype) {
-    if (is_float(dtype))
-        total->real += a.real * b.real;
-    else
-        *total = combine(F_ADD, dtype, *total, combine(F_MUL, dtype, a, b));
+    wrap_sums(node, y.values);
 }
 
 static void evaluate_matmul(const Node *node, const Number *a, const Number *b, Number *y) {
-    const Dtype dtype = node->dtype;
+    const bool is_real = is_float(node->dtype);
     const Shape left = node->input[0]->shape;
     const int64_t rows = left.size[left.rank - 2], depth = left.size[left.rank - 1];
     const int64_t columns = node->shape.size[left.rank - 1];
@@ -173,7 +187,8 @@ static void evaluate_matmul(const Node *node, const Number *a, const Number *b, 
         for (int64_t k = 0; k < depth; k++)
             for (int64_t column = 0; column < columns; column++)
                 add_product(&y[row * columns + column], a[row * depth + k],
-                            b[row / rows * batch_stride + k * columns + column], dtype);
+                            b[row / rows * batch_stride + k * columns + column], is_real);
+    wrap_sums(node, y);
 }
 
 /* A shape as seen from one of its axes. */
@@ -275,7 +290,7 @@ static void evaluate_node(Evaluator *evaluator, const Node *node) {
     case IOTA:
         for (int64_t i = 0; i < count; i++) y[i] = (Number){.whole = i};
         break;
-    case POINTWISE: evaluate_pointwise(node, x, y); break;
+    case POINTWISE: evaluate_pointwise(node, x, evaluator->nudge, y); break;
     case VIEW: evaluate_view(node, x[0], y); break;
     case ADJOINT: accumulate(node, F_ADD, node->coordinates, x[0], y); break;
     case CONCAT: evaluate_concat(evaluator, node, y); break;
@@ -340,11 +355,19 @@ const Node *too_large_to_evaluate(Graph *graph, Nodes roots) {
 }
 
 Evaluation evaluate(Graph *graph, Nodes roots, void *const *arguments) {
+    return evaluate_nudged(graph, roots, arguments, 0);
+}
+
+Evaluation evaluate_nudged(Graph *graph, Nodes roots, void *const *arguments, double nudge) {
     Context *context = graph->context;
     const Nodes nodes = reachable(graph, roots, 0);
     Evaluator *evaluator = NEW(context, Evaluator);
-    *evaluator = (Evaluator){context, arguments, nodes, NEW_ARRAY(context, Number *, nodes.count),
-                             .uses = NEW_ARRAY(context, int, nodes.count)};
+    *evaluator = (Evaluator){context,
+                             arguments,
+                             nodes,
+                             NEW_ARRAY(context, Number *, nodes.count),
+                             .uses = NEW_ARRAY(context, int, nodes.count),
+                             .nudge = nudge};
     defer(context, release_all, evaluator);
     EACH (root, roots) evaluator->uses[position_in(nodes, *root)]++;
     EACH (node, nodes)

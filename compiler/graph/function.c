@@ -86,6 +86,11 @@ Number apply_function(Function function, Dtype from, Dtype to, const Number *ope
     const Number a = operands[0], b = operands[arity > 1], last = operands[arity - 1];
     if (function == F_SELECT) return a.whole ? b : last;
     if (function == F_CAST) return convert_number(a, from, to);
+    if (function == F_QUANTIZE) {
+        const double whole = nearbyint(a.real) + (double)b.whole;
+        return convert_number((Number){.real = isnan(whole) ? -INFINITY : whole}, F64, to);
+    }
+    if (function == F_DEQUANTIZE) return (Number){.real = (int32_t)(a.whole - b.whole) * last.real};
     if (!is_float(from)) {
         const Number result = {.whole = apply_whole(function, a.whole, b.whole, last.whole)};
         return convert_number(result, I64, to);

@@ -38,6 +38,10 @@
     /* CAST rounds. RETYPE only relabels, between types that have one working type. */             \
     ROW(CAST,       cast,       1, 1,   NULL, a)                                                   \
     ROW(RETYPE,     retype,     1, 0,   NULL, a)                                                   \
+    /* The byte that is nearest `a`, plus the zero point `b`. It saturates, and NaN is least. */   \
+    ROW(QUANTIZE,   quantize,   2, 4,   NULL, 0)                                                   \
+    /* The integer `a`, less the zero point `b`, times the scale `c`. */                           \
+    ROW(DEQUANTIZE, dequantize, 3, 2,   NULL, 0)                                                   \
     /* Of the PHILOX_BITS words that seed `a` gives from counter `b`, which are at least `c`. */   \
     ROW(PHILOX,     philox,     3, 400, NULL, 0)                                                   \
     ROW(ABS,        abs,        1, 1,   NULL, fabs(a))                                             \

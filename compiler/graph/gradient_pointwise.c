@@ -134,6 +134,7 @@ Node *pointwise_gradient(Graph *graph, Node *y, Node *dy, int input) {
     case F_SELECT:
         return input == 1 ? where_else_zero(graph, a, dy) : where(graph, a, like(graph, dy, 0), dy);
     case F_CAST: return cast(graph, dy, a->dtype);
+    case F_DEQUANTIZE: return pointwise(graph, F_DEQUANTIZE, a, y->input[1], dy);
     case F_RETYPE: return retype(graph, dy, a->dtype);
     case F_ABS:
         return where(graph, by_value(graph, F_LESS, a, 0), unary(graph, F_NEG, dy),

@@ -8,12 +8,15 @@
 #include "graph/dtype.h"
 #include "graph/shape.h"
 
+enum { ONNX_UINT4 = 21, ONNX_INT4 = 22 }; /* its numbers for those types */
+
 typedef struct {
     const char *name;
     Dtype dtype;
     Shape shape;
     const void *bytes;
     const char *flaw; /* if set, why the language cannot hold it, and only the name is valid */
+    bool has_nibbles; /* whether the file has it in 4 bits, which `bytes` has widened to 8 */
 } OnnxTensor;
 
 typedef struct OnnxGraph OnnxGraph;

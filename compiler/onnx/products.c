@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "onnx/site.h"
+#include "onnx/operators.h"
 
-static const char *translate_matmul(Site *site) {
+const char *translate_matmul(Site *site) {
     const int left = input_symbol(site, 0)->rank, right = input_symbol(site, 1)->rank;
     if (site->result->rank > 0 && (left == 1 || right == 1)) site->result->rank--;
     const char *a = input_tensor(site, 0);

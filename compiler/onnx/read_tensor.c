@@ -125,12 +125,25 @@ static Span listed_data(Context *context, const Onnx__Tensor *message, Dtype dty
     return (Span){bytes, message->n_int32_data * size};
 }
 
+/* Each byte holds two, the first in its low half. */
+static const void *widen_nibbles(Context *context, const uint8_t *pairs, int64_t count,
+                                 Dtype dtype) {
+    const int sign = dtype == I8 ? 8 : 0;
+    uint8_t *bytes = NEW_ARRAY(context, uint8_t, count);
+    for (int64_t i = 0; i < count; i++)
+        bytes[i] = (uint8_t)(((pairs[i / 2] >> i % 2 * 4 & 15) ^ sign) - sign);
+    return bytes;
+}
+
 static const void *read_elements(OnnxReader *reader, const Onnx__Tensor *message,
                                  const OnnxTensor *tensor) {
     enum { EXTERNAL = 1 };
     Context *context = reader->model->context;
     const char *name = printable(context, tensor->name);
-    const int64_t size = saturating_multiply(count_of(tensor->shape), dtypes[tensor->dtype].size);
+    const int64_t count = count_of(tensor->shape);
+    const int64_t size = tensor->has_nibbles
+                             ? count / 2 + count % 2
+                             : saturating_multiply(count, dtypes[tensor->dtype].size);
     const Span data =
         message->data_location == EXTERNAL ? external_data(reader, message, name, size)
         : message->has_raw_data            ? (Span){message->raw_data.data, message->raw_data.len}
@@ -143,14 +156,20 @@ static const void *read_elements(OnnxReader *reader, const Onnx__Tensor *message
         if (((const uint8_t *)data.data)[i] > 1)
             fail(context, reader->model->location,
                  "the tensor '%s' holds a bool that is neither 0 nor 1", name);
-    return data.data;
+    return tensor->has_nibbles ? widen_nibbles(context, data.data, count, tensor->dtype)
+                               : data.data;
 }
 
 const OnnxTensor *read_onnx_tensor(OnnxReader *reader, const Onnx__Tensor *message) {
     Context *context = reader->model->context;
     OnnxTensor *tensor = NEW(context, OnnxTensor);
     tensor->name = read_onnx_text(context, message->name);
-    tensor->flaw = read_onnx_type(context, message->data_type, message->n_dims, &tensor->dtype);
+    enum { ONNX_UINT8 = 2 /* and INT8 follows it, as INT4 does UINT4 */ };
+    const int64_t code = message->data_type;
+    tensor->has_nibbles = code == ONNX_UINT4 || code == ONNX_INT4;
+    tensor->flaw =
+        read_onnx_type(context, tensor->has_nibbles ? code - ONNX_UINT4 + ONNX_UINT8 : code,
+                       message->n_dims, &tensor->dtype);
     if (tensor->flaw) return tensor;
     for (size_t axis = 0; axis < message->n_dims; axis++) {
         if (message->dims[axis] < 0)

@@ -1,7 +1,7 @@
 /* Convolution and pooling. */
 #include <inttypes.h>
 
-#include "onnx/site.h"
+#include "onnx/operators.h"
 
 static bool all_same(Strings entries) {
     EACH (entry, entries)
@@ -66,27 +66,35 @@ static void add_padding(Site *site, const char *window) {
                    list_or_empty(site, "strides"), list_or_empty(site, "dilations"));
 }
 
-/* Returns the operands. */
-static const char *start_convolution(Site *site) {
-    const char *x = input_tensor(site, 0), *w = input_tensor(site, 1);
-    if (site->result->rank == UNKNOWN_RANK) site->result->rank = input_symbol(site, 1)->rank;
-    if (has_input(site, 2)) add_option(site, "bias = %s", input_tensor(site, 2));
+static void add_geometry(Site *site) {
     const int64_t groups = integer_attribute(site, "group", 1);
     if (groups != 1) add_option(site, "groups = %" PRId64, groups);
     copy_per_axis(site, "strides", "stride", "1");
     copy_per_axis(site, "dilations", "dilation", "1");
+}
+
+/* Returns the operands. */
+static const char *start_convolution(Site *site) {
+    const char *x = input_tensor(site, 0), *w = input_tensor(site, 1);
+    if (site->result->rank == UNKNOWN_RANK) site->result->rank = input_symbol(site, 1)->rank;
+    copy_input(site, 2, "bias");
     return format(site->context, "%s, %s", x, w);
 }
 
+const char *convolution_call(Site *site, const char *x, const char *w) {
+    add_geometry(site);
+    add_padding(site, format(site->context, "{ table.unpack(%s:shape(), 3) }", w));
+    return layer_call(site, "nn.conv", "%s, %s", x, w);
+}
+
 static const char *translate_conv(Site *site) {
-    const char *operands = start_convolution(site);
-    add_padding(site,
-                format(site->context, "{ table.unpack(%s:shape(), 3) }", input_tensor(site, 1)));
-    return layer_call(site, "nn.conv", "%s", operands);
+    start_convolution(site);
+    return convolution_call(site, input_tensor(site, 0), input_tensor(site, 1));
 }
 
 static const char *translate_deconv(Site *site) {
     const char *operands = start_convolution(site), *mode = auto_pad(site);
+    add_geometry(site);
     copy_per_axis(site, "output_padding", "output_pad", "0");
     Symbol *size = numbers_attribute(site, "output_shape", I64);
     if (!size && !starts_with(mode, "SAME")) {

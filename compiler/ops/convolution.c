@@ -6,6 +6,7 @@
 #include "graph/build.h"
 #include "graph/view.h"
 #include "ops/operator.h"
+#include "ops/quantization.h"
 #include "ops/window.h"
 
 typedef struct {
@@ -47,7 +48,11 @@ static Node *flip_if_asked(const Call *call, Node *w) {
 }
 
 static Node *read_product(const Call *call) {
-    Node *x = read_floats(call, "x"), *w = read_typed(call, "w", x->dtype);
+    if (!same_text(call->operation->name, "conv") || !is_byte(read_tensor(call, "x")->dtype))
+        read_floats(call, "x");
+    Node *factors[2];
+    read_factors(call, (FactorName){"x", 1}, (FactorName){"w", 0}, factors);
+    Node *x = factors[0], *w = factors[1];
     const Forward forward = read_forward(call, x->shape, w->shape);
     return convolve(call->graph, forward.transposed ? CONV_DATA : CONV, x, flip_if_asked(call, w),
                     forward.y, &forward.geometry);
@@ -120,7 +125,7 @@ static Value build_backward_bias(Call *call) {
 #define DECONV_OPTIONS CONV_OPTIONS " output_pad"
 
 const Operator convolution_operators[] = {
-    {"conv", build_forward, "x w", .options = CONV_OPTIONS},
+    {"conv", build_forward, "x w", .options = CONV_OPTIONS " x_zero_point w_zero_point"},
     {"conv_bias_activation", build_bias_activation, "x w",
      .options = CONV_OPTIONS " z alpha1 alpha2 activation"},
     {"conv_backward_data", build_backward_data, "dy w", .options = CONV_OPTIONS " shape"},

@@ -4,6 +4,7 @@
 #include "graph/build.h"
 #include "graph/view.h"
 #include "ops/operator.h"
+#include "ops/quantization.h"
 
 static Shape batch_of(const Node *matrix) {
     return remove_axes(matrix->shape, ~axis_range(0, matrix->shape.rank - 2));
@@ -35,7 +36,9 @@ static int64_t size_from_end(const Node *node, int back) {
 }
 
 static Value build_matmul(Call *call) {
-    Node *a = read_summable(call, "a"), *b = read_typed(call, "b", a->dtype);
+    Node *factors[2];
+    read_factors(call, (FactorName){"a", -2}, (FactorName){"b", -1}, factors);
+    Node *a = factors[0], *b = factors[1];
     require_rank(call, "a", a, 1, MAX_DECLARED_RANK);
     require_rank(call, "b", b, 1, MAX_DECLARED_RANK);
     if (size_from_end(a, 1) != size_from_end(b, 2))
@@ -47,7 +50,9 @@ static Value build_matmul(Call *call) {
 
 static Value build_linear(Call *call) {
     Graph *graph = call->graph;
-    Node *x = read_summable(call, "x"), *w = read_typed(call, "w", x->dtype);
+    Node *factors[2];
+    read_factors(call, (FactorName){"x", -2}, (FactorName){"w", 0}, factors);
+    Node *x = factors[0], *w = factors[1];
     require_rank(call, "x", x, 1, MAX_DECLARED_RANK);
     require_rank(call, "w", w, 2, 2);
     if (size_from_end(x, 1) != w->shape.size[1])
@@ -61,7 +66,7 @@ static Value build_linear(Call *call) {
 }
 
 const Operator matmul_operators[] = {
-    {"matmul", build_matmul, "a b", .options = ""},
-    {"linear", build_linear, "x w", .options = "bias"},
+    {"matmul", build_matmul, "a b", .options = "a_zero_point b_zero_point"},
+    {"linear", build_linear, "x w", .options = "bias x_zero_point w_zero_point"},
     {0},
 };

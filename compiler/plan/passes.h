@@ -6,8 +6,9 @@
 
 /* Graph to graph. The roots are OUTPUT and REPORT nodes. */
 
-/* Drops what only differentiation needed, and rebuilds the rest through the simplifier. */
-Nodes simplify_graph(Graph *graph, Nodes roots);
+/* Drops what only differentiation needed, and rebuilds the rest through the simplifier. Products
+ * of dequantized values become products of bytes, if the target has those. */
+Nodes simplify_graph(Graph *graph, const Target *target, Nodes roots);
 /* Lets an update by the gradient of a gather write only the rows that were read. Replaces those
  * roots, with nodes that the next pass simplifies. */
 void make_updates_sparse(Graph *graph, Nodes roots);

@@ -45,6 +45,10 @@ struct Schedule {
     int64_t panel;   /* so many of them; or 0, where the kernel takes the whole axis as it lies */
     Arrangement arranged[2];
     Dtype sum;
+    /* If above 1, a step of the sum takes so many terms along the left factor's contiguous axis,
+     * which they must divide. The nest's axis then counts steps, and each lane of a panel holds its
+     * terms. */
+    int terms;
     int64_t split; /* if not 0, the sum is split into pieces of about so many terms */
     /* If not 0, zeros extend both factors to this size along the left one's contiguous axis. That
      * must be a reduced axis, and an axis of their own. */

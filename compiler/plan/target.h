@@ -37,6 +37,10 @@ struct Target {
     bool (*stores_slowly)(const Target *target, const Node *product, Strides output);
     /* Whether it takes a product with a pooling folded in, and gains by it. Null for never. */
     bool (*folds_pooling)(const Target *target, const Nest *nest);
+    /* U8 or I8, whichever its products of bytes multiply I8 by. Any other if it has none. */
+    Dtype byte_type;
+    /* One that more processors run, and that is as good for all but those products; or null. */
+    const Target *without_bytes;
 };
 
 /* One library may hold code for several targets, the best first, and pick one when it runs. */

@@ -15,6 +15,8 @@ static Registers identify(unsigned leaf, unsigned subleaf) {
     return answer;
 }
 
+bool processor_has_avx_vnni(void) { return identify(7, 1).a >> 4 & 1; }
+
 const char *processor_target(void) {
     __builtin_cpu_init();
     const int has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
@@ -22,7 +24,8 @@ const char *processor_target(void) {
     if (!has_avx2) return "generic";
     const int has_avx512 = __builtin_cpu_supports("avx512vl") &&
                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-    return has_avx512 ? "avx512" : "avx2";
+    if (has_avx512) return __builtin_cpu_supports("avx512vnni") ? "avx512_vnni" : "avx512";
+    return processor_has_avx_vnni() ? "avx_vnni" : "avx2";
 }
 
 /* `basic.b` is left out because it differs from core to core. */
@@ -36,8 +39,12 @@ ProcessorFeatures processor_features(void) {
 
 #include <sys/auxv.h>
 
+bool processor_has_avx_vnni(void) { return false; }
+
 #if defined(__aarch64__) && defined(__AARCH64EL__)
-const char *processor_target(void) { return "neon"; }
+const char *processor_target(void) {
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? "neon_dot" : "neon";
+}
 #else
 const char *processor_target(void) { return "generic"; }
 #endif

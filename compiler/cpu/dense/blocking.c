@@ -31,17 +31,17 @@ static bool goes_in_order(const Isa *isa, const Nest *nest, const Tiling *tiling
 
 /* A unit's panels stay in the second-level cache while all the rows pass under them, and its rows
  * stay in the first while those panels pass over. */
-Tilings list_dense_tilings(Context *context, const Isa *isa, const Nest *nest) {
+Tilings list_dense_tilings(Context *context, const Isa *isa, const Nest *nest,
+                           const Microkernel *kernel) {
     const Schedule *schedule = nest->product->schedule;
-    const Dtype left = schedule->arranged[LEFT].dtype, right = schedule->arranged[RIGHT].dtype;
-    const Microkernel *kernel = find_microkernel(isa, LEFT_BROADCAST, left, right);
     const int64_t width = smaller(schedule->panel, nest->shape.size[schedule->vector_axis]),
                   depth = larger(count_over(nest->shape, nest->reduced), 1);
     const TileShape shape = tile_shape(kernel, (int)divide_up(width, lanes_in(isa, kernel)));
     const Tilings tilings = list_tilings(context, isa, nest, shape, ~0U);
     EACH (tiling, tilings) {
-        const int64_t rows = share_of(isa->machine->first) / dtypes[left].size / depth,
-                      columns = share_of(isa->machine->second) / dtypes[right].size / depth;
+        const int64_t rows = share_of(isa->machine->first) / dtypes[kernel->left].size /
+                             (depth * kernel->terms),
+                      columns = share_of(isa->machine->second) / step_bytes(kernel) / depth;
         set_unit_size(nest, goes_in_order(isa, nest, tiling) ? 1 : rows / tiling->split.rows,
                       columns / schedule->panel, tiling);
     }

@@ -25,7 +25,8 @@ void offer_dense(Pricing *pricing, int axis, int right);
 /* blocking.c */
 
 /* The tilings of a nest whose product has a schedule, with their units. The cheapest is first. */
-Tilings list_dense_tilings(Context *context, const Isa *isa, const Nest *nest);
+Tilings list_dense_tilings(Context *context, const Isa *isa, const Nest *nest,
+                           const Microkernel *kernel);
 /* Those of `axes` that number groups of channels which lie side by side in a pixel, if all their
  * weights stay in the cache. Taking them innermost passes over the image once. */
 Axes groups_of_pixel(const Isa *isa, const Nest *nest, Axes axes);

@@ -48,7 +48,7 @@ static void stream_panels(Planner *planner, bool always) {
     if (!always && (bytes_of(right->buffer) <= share_of(planner->isa->machine->second) ||
                     passes == 2 || passes == 3))
         return;
-    const int64_t row = panel_of(nest) * element_size(right);
+    const int64_t row = panel_of(nest) * step_bytes(tiling->shape.kernel);
     const bool one_by_one = !outer && tiling->unit_tiles == tiling->split.tiles;
     const int64_t panels = one_by_one ? 1 : tiling->unit_panels;
     add_stream(planner, false, panels * row * count_over(nest->shape, nest->reduced), row, outer);
@@ -67,15 +67,14 @@ static void stream_rows(Planner *planner) {
                    groups_of_pixel(planner->isa, nest,
                                    planner->others & variables_of(&nest->product->right.address));
     const int64_t depth = count_over(nest->shape, summed), rows = tallest_tile(tiling->split),
-                  size = element_size(left);
-    if (__builtin_popcount(summed) != 1 ||
-        left->address.step[tiling->row_axis] != count_over(nest->shape, groups) * depth ||
+                  terms = tiling->shape.kernel->terms, size = terms * element_size(left);
+    const int64_t pitch = count_over(nest->shape, groups) * depth;
+    if (__builtin_popcount(summed) != 1 || left->address.step[tiling->row_axis] != pitch * terms ||
         tiling->unit_panels < tiling->panels || width_of(nest) > FEW_COLUMNS)
         return;
     const int64_t step = divide_up(rows * size, tiling->panels);
     Text start = {.context = context};
-    append(&start, "%" PRId64,
-           tiling->unit_tiles * rows * left->address.step[tiling->row_axis] * size);
+    append(&start, "%" PRId64, tiling->unit_tiles * rows * pitch * size);
     /* A tile starts one row further on for each group, but its share is that of all its rows. */
     if (groups)
         append_signed(&start, (rows - 1) * depth * size, index_name(context, last_axis(groups)));

@@ -58,14 +58,17 @@ static double arithmetic_cycles(const Pricing *pricing, const Schedule *schedule
         /* The choice must serve a single image too. Every tile reads its panel again, so that and
          * some of the next should fit in the second-level cache. */
         const double panel_bytes = (double)count_over(pricing->shape, contraction->summed) *
-                                   (double)schedule->panel * pricing->element_size;
+                                   (double)schedule->panel * dtypes[shape.kernel->right].size;
         const double alone = row_cycles(pricing, shape, image_rows, width) *
                              rereading_factor(split_rows(pricing->isa, shape, image_rows));
         cycles =
             (cycles + alone) / 2 *
             overflow_factor(panel_bytes, 1.25 * (double)share_of(pricing->isa->machine->second));
     }
-    return cycles * (double)count_over(pricing->shape, ~axis_bit(schedule->vector_axis));
+    Shape steps = pricing->shape;
+    steps.size[last_axis(contraction->summed)] =
+        divide_up(steps.size[last_axis(contraction->summed)], shape.kernel->terms);
+    return cycles * (double)count_over(steps, ~axis_bit(schedule->vector_axis));
 }
 
 /* The share of their time that tiles wait for a left factor whose terms each lie on another line,
@@ -89,12 +92,13 @@ static double scattering_loss(const Pricing *pricing, int left) {
 }
 
 /* Offers the cheapest tile for the real batch size at the schedule's price, and its near rivals. */
-static void offer_tilings(Pricing *pricing, Schedule schedule, bool is_distant) {
+static void offer_tilings(Pricing *pricing, Schedule schedule, const Microkernel *kernel,
+                          bool is_distant) {
     const double rival = 1.25;
     Context *context = pricing->context;
     const Nest *nest =
         sketch_nest(context, pricing->problem, *pricing->problem->contraction, &schedule);
-    const Tilings tilings = list_dense_tilings(context, pricing->isa, nest);
+    const Tilings tilings = list_dense_tilings(context, pricing->isa, nest, kernel);
     EACH (tiling, tilings) {
         const double ratio = tiling->cycles / tilings.items[0].cycles;
         if (ratio > rival) break;
@@ -116,7 +120,7 @@ static void offer_panel(Pricing *pricing, Schedule schedule, TileShape shape) {
     const Machine *machine = pricing->isa->machine;
     const Node *right = contraction->factor[schedule.right].node;
     const int axis = schedule.vector_axis, left = 1 - schedule.right;
-    const double weights = (double)count_of(right->shape) * pricing->element_size;
+    const double weights = (double)count_of(right->shape) * dtypes[shape.kernel->right].size;
     const bool is_distant = weights > (double)share_of(machine->second) &&
                             problem->all_weights > (double)machine->last.size;
     double tiles = arithmetic_cycles(pricing, &schedule, shape);
@@ -127,7 +131,7 @@ static void offer_panel(Pricing *pricing, Schedule schedule, TileShape shape) {
             overlapped(tiles, images * weight_cycles(pricing->isa, weights, problem->all_weights));
     }
 
-    schedule.arranged[RIGHT].in_panels =
+    schedule.arranged[RIGHT].in_panels |=
         count_over(pricing->shape, sharing_axes(contraction, &schedule)) >= MANY_ROWS &&
         pricing->shape.size[axis] > schedule.panel;
     schedule.cycles = tiles + pack_right_factor(pricing, &schedule);
@@ -135,24 +139,25 @@ static void offer_panel(Pricing *pricing, Schedule schedule, TileShape shape) {
     if (contraction->vectorizable >> (axis + 1))
         schedule.cycles += (double)count_over(pricing->shape, ~contraction->summed);
 
-    const double loss = right->stage < STAGE_CALL ? scattering_loss(pricing, left) : 0;
+    const double loss =
+        right->stage < STAGE_CALL && schedule.terms == 1 ? scattering_loss(pricing, left) : 0;
     if (loss > 0) {
         Schedule copied = schedule;
         copied.arranged[LEFT].contiguous = axis_bit(last_axis(contraction->summed));
         copied.arranged[LEFT].is_copied = true;
         copied.cycles += extra_copy_cycles(pricing, left, true);
-        offer_tilings(pricing, copied, is_distant);
+        offer_tilings(pricing, copied, shape.kernel, is_distant);
     }
     schedule.cycles += loss * tiles;
-    offer_tilings(pricing, schedule, is_distant);
+    offer_tilings(pricing, schedule, shape.kernel, is_distant);
 }
 
 void offer_dense(Pricing *pricing, int axis, int right) {
-    const Dtype dtype = pricing->problem->dtype;
-    const Microkernel *kernel = find_microkernel(pricing->isa, LEFT_BROADCAST, dtype, dtype);
+    const Microkernel *kernel = microkernel_for(pricing, LEFT_BROADCAST, right);
+    if (!kernel) return;
     const int64_t widest =
         smaller(divide_up(pricing->shape.size[axis], pricing->lanes), WIDEST_TILE);
     for (int vectors = (int)widest; vectors >= 1; vectors--)
-        offer_panel(pricing, tiled_schedule(pricing, &dense_method, axis, right, vectors),
+        offer_panel(pricing, tiled_schedule(pricing, &dense_method, kernel, axis, right, vectors),
                     tile_shape(kernel, vectors));
 }

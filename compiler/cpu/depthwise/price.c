@@ -67,8 +67,7 @@ static Schedule with_detail(Context *context, Schedule schedule, const Depthwise
 /* The best form depends on the batch size, but the width of panel must not. So the cheapest form of
  * each width gets the price of one image, and the other forms are priced against it. */
 static void offer_forms(Pricing *pricing, Schedule schedule, unsigned allowed, double factor) {
-    const Dtype dtype = pricing->problem->dtype;
-    const Microkernel *kernel = find_microkernel(pricing->isa, LEFT_LANEWISE, dtype, dtype);
+    const Microkernel *kernel = microkernel_for(pricing, LEFT_LANEWISE, schedule.right);
     Contraction contraction = *pricing->problem->contraction;
     Fit fits[FORM_COUNT], unused[FORM_COUNT];
     const double least = fit_forms(pricing, contraction, &schedule, kernel, allowed, fits);
@@ -93,13 +92,14 @@ static void offer_with_gaps(Pricing *pricing, Schedule schedule, unsigned allowe
     enum { USUAL_ROW = 64 /* pixels */ };
     const Machine *machine = pricing->isa->machine;
     const int left = 1 - schedule.right;
-    const int64_t pixel = pricing->shape.size[schedule.vector_axis] * pricing->element_size;
+    const int size = dtypes[schedule.arranged[LEFT].dtype].size;
+    const int64_t pixel = pricing->shape.size[schedule.vector_axis] * size;
     if (!lines_collide(machine, USUAL_ROW, pixel)) return;
     if (pricing->problem->contraction->factor[left].node->primitive == ARGUMENT &&
         pricing->problem->address[left].step[schedule.vector_axis] == 1)
         schedule.cycles += 2 * extra_copy_cycles(pricing, left, false);
     schedule.arranged[LEFT].is_copied = true;
-    schedule.arranged[LEFT].gap = machine->line / pricing->element_size;
+    schedule.arranged[LEFT].gap = machine->line / size;
     offer_forms(pricing, schedule, allowed & ~(1U << FORM_BLOCKS),
                 1 + (double)machine->line / (double)pixel);
 }
@@ -107,8 +107,9 @@ static void offer_with_gaps(Pricing *pricing, Schedule schedule, unsigned allowe
 void offer_depthwise(Pricing *pricing, int axis, int right) {
     const Contraction *contraction = pricing->problem->contraction;
     const Factor *image = &contraction->factor[1 - right];
-    if (image->at.of[own_axis(image, axis)].step[axis] > 1)
-        return; /* Groups have several channels. */
+    const Microkernel *kernel = microkernel_for(pricing, LEFT_LANEWISE, right);
+    const bool has_wide_groups = image->at.of[own_axis(image, axis)].step[axis] > 1;
+    if (!kernel || has_wide_groups) return;
     /* The other forms count on small weights, and on an image that has rows. */
     const bool has_forms = contraction->factor[right].node->stage < STAGE_CALL &&
                            image->node->stage == STAGE_CALL && image->node->shape.rank >= 4 &&
@@ -117,12 +118,15 @@ void offer_depthwise(Pricing *pricing, int axis, int right) {
         has_forms
             ? smaller(2 * pricing->isa->machine->line / pricing->isa->vector_bytes, WIDEST_TILE)
             : 1;
+    /* A block is copied in vectors of the sums' type. */
+    const unsigned allowed = kernel->left == kernel->sum ? ~0U : ~(1U << FORM_BLOCKS);
     for (int vectors = 1; vectors <= widest; vectors *= 2) {
         if (vectors > divide_up(pricing->shape.size[axis], pricing->lanes)) break;
-        Schedule schedule = tiled_schedule(pricing, &depthwise_method, axis, right, vectors);
+        Schedule schedule =
+            tiled_schedule(pricing, &depthwise_method, kernel, axis, right, vectors);
         schedule.cycles = pack_right_factor(pricing, &schedule);
-        offer_forms(pricing, schedule, has_forms ? ~0U : 1U << FORM_ROWS, 1);
-        if (has_forms) offer_with_gaps(pricing, schedule, ~0U);
+        offer_forms(pricing, schedule, has_forms ? allowed : 1U << FORM_ROWS, 1);
+        if (has_forms) offer_with_gaps(pricing, schedule, allowed);
     }
 }
 
@@ -132,8 +136,7 @@ void offer_depthwise(Pricing *pricing, int axis, int right) {
 void offer_joined_groups(Pricing *pricing) {
     const Problem *problem = pricing->problem;
     const Node *node = problem->node;
-    const Microkernel *kernel =
-        find_microkernel(pricing->isa, LEFT_PERMUTED, problem->dtype, problem->dtype);
+    const Microkernel *kernel = microkernel_for(pricing, LEFT_PERMUTED, 1);
     if (!kernel || node->primitive != CONV || node->convolution->groups == 1) return;
     Contraction contraction = *problem->contraction;
     const Shape w = node->input[1]->shape;
@@ -147,7 +150,7 @@ void offer_joined_groups(Pricing *pricing) {
         (double)count_over(pricing->shape, ~contraction.summed) / (double)w.size[0];
     const double loads = /* for each term */
         fmin((double)node->convolution->stride[w.rank - 3] / (double)w.size[w.rank - 1], 1);
-    Schedule schedule = tiled_schedule(pricing, &joined_groups_method, filter_axis, 1, 1);
+    Schedule schedule = tiled_schedule(pricing, &joined_groups_method, kernel, filter_axis, 1, 1);
     schedule.form = "joined groups";
     schedule.split = 0;
     schedule.arranged[RIGHT].in_panels = true;

@@ -191,8 +191,8 @@ static void describe_variables(const Tile *tile, int sets, Record *record) {
     Strings rights = {0};
     for (int vector = 0; vector < tile->vectors; vector++)
         add_line(context, &rights, "b%d", vector);
-    declare_zeros(tile, shape.kernel->left, split_words(context, "a0"), record);
-    declare_zeros(tile, shape.kernel->right, rights, record);
+    declare_zeros(tile, shape.kernel->sum, split_words(context, "a0"), record);
+    declare_zeros(tile, shape.kernel->sum, rights, record);
 }
 
 void describe_body(const Tile *tile, Record *record) {

@@ -1,27 +1,61 @@
 #include "cpu/tile/microkernel.h"
 
-#define BROADCASTS(type) LEFT_BROADCAST, type, type, type, "splat", "load", "accumulate", .rate = 2
-#define LANEWISE(type) LEFT_LANEWISE, type, type, type, "load", "load", "accumulate", .rate = 2
-#define RELOADS .reload_left = "splat_over", .reload_right = "load_over"
+#define FLOATS(type, right, load) type, right, type, 1, "broadcast", load, "accumulate", .rate = 2
+#define RELOADS(load) .reload_left = "broadcast_over", .reload_right = load "_over"
+/* The best way for each kind of instruction set, to multiply floats by weights that `load` reads.
+ */
+#define FLOAT_ROWS(type, right, load)                                                              \
+    {HAS_EMBEDDED_BROADCASTS, LEFT_BROADCAST, FLOATS(type, right, load),                           \
+     .accumulate_from = "accumulate_from"},                                                        \
+    {                                                                                              \
+        HAS_BROADCAST_LOADS, LEFT_BROADCAST, FLOATS(type, right, load), RELOADS(load)              \
+    }
 
 /* The first row that the instruction set has the capabilities for is used. */
 static const Microkernel microkernels[] = {
-    {HAS_EMBEDDED_BROADCASTS, BROADCASTS(F32), .accumulate_from = "accumulate_from"},
-    {HAS_EMBEDDED_BROADCASTS, BROADCASTS(F64), .accumulate_from = "accumulate_from"},
-    {HAS_BROADCAST_LOADS, BROADCASTS(F32), RELOADS},
-    {HAS_BROADCAST_LOADS, BROADCASTS(F64), RELOADS},
-    {0, BROADCASTS(F32)},
-    {0, BROADCASTS(F64)},
-    {0, LANEWISE(F32)},
-    {0, LANEWISE(F64)},
-    {HAS_WIDE_PERMUTATIONS, LEFT_PERMUTED, F32, F32, F32, "load", "load", "accumulate",
+    FLOAT_ROWS(F32, F32, "load"),
+    FLOAT_ROWS(F64, F64, "load"),
+    {0, LEFT_BROADCAST, FLOATS(F32, F32, "load")},
+    {0, LEFT_BROADCAST, FLOATS(F64, F64, "load")},
+    {0, LEFT_LANEWISE, F32, F32, F32, 1, "load", "load", "accumulate", .rate = 2},
+    {0, LEFT_LANEWISE, F64, F64, F64, 1, "load", "load", "accumulate", .rate = 2},
+    {HAS_WIDE_PERMUTATIONS, LEFT_PERMUTED, F32, F32, F32, 1, "load", "load", "accumulate",
      .reserved = 4, .rate = 2},
+
+    /* Bytes. x86's vpmaddubsw is not here, because its sums saturate. */
+    {HAS_MIXED_DOTS | HAS_BROADCAST_LOADS, LEFT_BROADCAST, U8, I8, I32, 4, "broadcast_terms",
+     "load_terms", "accumulate_quads", .reload_left = "broadcast_terms_over",
+     .reload_right = "load_terms_over", .rate = 2},
+    {HAS_MIXED_DOTS, LEFT_BROADCAST, U8, I8, I32, 4, "broadcast_terms", "load_terms",
+     "accumulate_quads", .rate = 2},
+    {HAS_SIGNED_DOTS, LEFT_BROADCAST, I8, I8, I32, 4, "broadcast_terms", "load_terms",
+     "accumulate_quads", .rate = 2},
+    {HAS_PAIR_DOTS | HAS_BROADCAST_LOADS, LEFT_BROADCAST, I16, I8, I32, 2, "broadcast_terms",
+     "load_pairs", "accumulate_pairs", .reload_left = "broadcast_terms_over",
+     .reload_right = "load_pairs_over", .reserved = 1, .rate = 1.6},
+    {HAS_PAIR_DOTS, LEFT_BROADCAST, I16, I8, I32, 2, "broadcast_terms", "load_pairs",
+     "accumulate_pairs", .reserved = 1, .rate = 1.6},
+    {HAS_LONG_MULTIPLIES, LEFT_BROADCAST, I8, I8, I32, 2, "broadcast_bytes", "load_bytes",
+     "accumulate_long", .reserved = 2, .rate = 1},
+    {0, LEFT_BROADCAST, U8, I8, I32, 1, "broadcast_u8", "load_i8", "accumulate", .reserved = 1,
+     .rate = 1},
+    {0, LEFT_BROADCAST, I8, I8, I32, 1, "broadcast_i8", "load_i8", "accumulate", .reserved = 1,
+     .rate = 1},
+    /* The high half of each lane of `a` is 0, so one of a pair's two products vanishes. */
+    {HAS_PAIR_DOTS, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate_pairs",
+     .reserved = 3, .rate = 2},
+    {0, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate", .reserved = 3,
+     .rate = 1},
+    {0, LEFT_LANEWISE, I8, I8, I32, 1, "load_i8", "load_i8", "accumulate", .reserved = 3,
+     .rate = 1},
 };
 
-const Microkernel *find_microkernel(const Isa *isa, LeftAccess access, Dtype left, Dtype right) {
+const Microkernel *find_microkernel(const Isa *isa, LeftAccess access, Dtype left, Dtype right,
+                                    bool has_depth) {
     for (const Microkernel *row = microkernels; row < microkernels + COUNT_OF(microkernels); row++)
-        if (has_all(isa, row->needs) && row->access == access && row->left == left &&
-            row->right == right)
+        if (has_all(isa, row->needs) && row->access == access && row->right == right &&
+            (row->left == left || (row->left == I16 && is_byte(left))) &&
+            (row->terms == 1 || has_depth))
             return row;
     return NULL;
 }

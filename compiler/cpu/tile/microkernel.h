@@ -1,17 +1,20 @@
 /* A microkernel is the innermost work of every tiled product: one step of the sum, for one register
  * tile. A tile has some rows, each of some vectors, and an accumulator for each vector of each row.
  *
- *     for each vector v:      b[v] = load_right(&right[v * lanes])
+ *     for each vector v:      b[v] = load_right(&right[v * lanes * terms])
  *     for each row r:         a = load_left(&left[r * row_step])
  *         for each vector v:  sum[r][v] = accumulate(sum[r][v], a, b[v])
  *
- * The contract, which body.c relies on and the helpers of each row must keep:
+ * The contract, which step.c relies on and the helpers of each row must keep:
  *
- * - `lanes` is the number of `sum` elements in a vector. `a` and `b` are vectors of `left` and of
- *   `right` elements, and `sum` starts as all zeros.
+ * - `lanes` is the number of `sum` elements in a vector, and `sum` starts as all zeros. `a` and `b`
+ *   have the same vector type. What a lane of them holds is between the loads and `accumulate`.
+ * - A step adds `terms` products to each lane, exactly if they are integers. Those terms are
+ *   neighbours in `left`, and in each lane of `right`.
  * - `right` is contiguous along the vector axis. A packed panel is padded with zeros, so it is read
- *   in whole vectors. Otherwise the last vector comes from `load_N`, which reads N elements.
- * - `left` may have any step between rows and between terms. No address needs more than its
+ *   in whole vectors. Otherwise the last vector comes from the load's form with `_N` after its
+ *   name, which reads N elements. A step of several terms always has packed panels.
+ * - `left` may have any step between rows and between steps. No address needs more than its
  *   element's alignment, and no helper touches a byte outside the elements that it names.
  * - Padding is never read or multiplied. The steps that would meet it are left out.
  * - `accumulate` leaves its result in the register of `sum`, and the compiler may not move it past
@@ -25,7 +28,7 @@
 
 /* What the lanes of `a` hold. */
 typedef enum {
-    LEFT_BROADCAST, /* one element, in every lane */
+    LEFT_BROADCAST, /* the terms of one step, in every lane */
     LEFT_LANEWISE,  /* neighbours along the vector axis, so that each vector has its own `a` */
     LEFT_PERMUTED,  /* the same, but each group of lanes then takes one of its elements */
 } LeftAccess;
@@ -35,6 +38,7 @@ typedef struct {
     unsigned needs; /* capabilities */
     LeftAccess access;
     Dtype left, right, sum;
+    int terms;
     const char *load_left, *load_right, *accumulate;
     /* Optional. It takes the address of `a`, and serves where that is used only once. */
     const char *accumulate_from;
@@ -45,7 +49,9 @@ typedef struct {
     double rate; /* of `accumulate`, in each cycle */
 } Microkernel;
 
-/* The best for factors of these types, or null. */
-const Microkernel *find_microkernel(const Isa *isa, LeftAccess access, Dtype left, Dtype right);
+/* The best for factors of these types, or null. It takes one term in a step, unless `has_depth`. It
+ * may take bytes on the left as I16, in which case they must first be copied. */
+const Microkernel *find_microkernel(const Isa *isa, LeftAccess access, Dtype left, Dtype right,
+                                    bool has_depth);
 
 #endif

@@ -22,7 +22,9 @@ static double tile_cycles(const Isa *isa, TileShape shape, int64_t rows) {
     const double lefts = shape.load_weight * (double)smaller(span, rows * shape.taps) / shape.taps;
     const double loads = shape.vectors + lefts * (is_lanewise(shape) ? shape.vectors : 1);
     /* Where the left factor is broadcast, the panels are too large for the first-level cache. */
-    const double panel = is_lanewise(shape) ? 0 : shape.vectors * isa->vector_bytes;
+    const double panel =
+        is_lanewise(shape) ? 0
+                           : shape.vectors * lanes_in(isa, shape.kernel) * step_bytes(shape.kernel);
     const double busy = fmax(sums, (sums + machine->busy_sums) / 2);
     /* Even loads that fit beside the arithmetic are not quite free. */
     return fmax(fmax(busy / rate, loads / machine->loads_per_cycle),

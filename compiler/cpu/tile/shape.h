@@ -32,10 +32,15 @@ static inline int lanes_in(const Isa *isa, const Microkernel *kernel) {
     return lanes_of(isa, dtypes[kernel->sum].size);
 }
 
+/* Of the right factor, for one lane. */
+static inline int step_bytes(const Microkernel *kernel) {
+    return kernel->terms * dtypes[kernel->right].size;
+}
+
 /* Rows are dealt out evenly: the first `taller` tiles have one more than `rows`. */
 typedef struct {
     int64_t tiles, rows, taller;
-    double cycles; /* for one term of the sum, over all the tiles */
+    double cycles; /* for one step of the sum, over all the tiles */
 } RowSplit;
 
 RowSplit split_rows(const Isa *isa, TileShape shape, int64_t rows);

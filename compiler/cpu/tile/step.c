@@ -39,20 +39,21 @@ static void advance_streams(const Lister *lister) {
     }
 }
 
-static const char *helper(const Lister *lister, Dtype dtype, const char *function) {
-    return format(lister->printer->context, "%s_%s", vector_type(lister->printer, dtype), function);
+static const char *helper(const Lister *lister, const char *function) {
+    return format(lister->printer->context, "%s_%s",
+                  vector_type(lister->printer, lister->kernel->sum), function);
 }
 
-static const char *print_load(const Lister *lister, Dtype dtype, const char *function, int lanes,
+static const char *print_load(const Lister *lister, const char *function, int lanes,
                               const char *address) {
     Context *context = lister->printer->context;
-    if (lanes < lister->printer->lanes) function = format(context, "load_%d", lanes);
-    return format(context, "%s(%s)", helper(lister, dtype, function), address);
+    if (lanes < lister->printer->lanes) function = format(context, "%s_%d", function, lanes);
+    return format(context, "%s(%s)", helper(lister, function), address);
 }
 
 static void define(const Lister *lister, Dtype dtype, const char *name, const char *value) {
-    Record *operation = add_operation(lister, "define", name);
-    SET(operation, FIELD("type", vector_type(lister->printer, dtype)), FIELD("value", value));
+    SET(add_operation(lister, "define", name), FIELD("type", vector_type(lister->printer, dtype)),
+        FIELD("value", value));
 }
 
 static void assign(const Lister *lister, const char *name, const char *value) {
@@ -76,16 +77,16 @@ static void load_right(const Lister *lister, const MultiplyAdd *product, int vec
     const bool is_padded = printer->nest->product->schedule->arranged[RIGHT].in_panels;
     const int lanes = is_padded ? printer->lanes : lanes_of_vector(lister->tile, vector);
     const char *name = right_name(lister, product->slot, vector);
-    const char *address =
-        format(printer->context, "&b[%" PRId64 "]",
-               lister->step->right + product->right + (int64_t)vector * printer->lanes);
-    const char *value = print_load(lister, kernel->right, kernel->load_right, lanes, address);
+    const char *address = format(printer->context, "&b[%" PRId64 "]",
+                                 lister->step->right + product->right +
+                                     (int64_t)vector * printer->lanes * kernel->terms);
+    const char *value = print_load(lister, kernel->load_right, lanes, address);
     if (!reloads(lister->tile))
-        define(lister, kernel->right, name, value);
+        define(lister, kernel->sum, name, value);
     else if (lanes < printer->lanes)
         assign(lister, name, value);
     else
-        update(lister, name, helper(lister, kernel->right, kernel->reload_right), address);
+        update(lister, name, helper(lister, kernel->reload_right), address);
 }
 
 /* Returns the name of what it loads. That is the `number`th load of the step. */
@@ -95,19 +96,17 @@ static const char *load_left(const Lister *lister, int64_t offset, int number, i
     const char *address =
         format(context, "&a[%" PRId64 "]", offset + (int64_t)vector * lister->printer->lanes);
     if (reloads(lister->tile)) {
-        update(lister, "a0", helper(lister, kernel->left, kernel->reload_left), address);
+        update(lister, "a0", helper(lister, kernel->reload_left), address);
         return "a0";
     }
     const char *name = format(context, "a%d%s", number, lister->step->suffix);
-    const char *value = kernel->access == LEFT_BROADCAST
-                            ? format(context, "%s(a[%" PRId64 "])",
-                                     helper(lister, kernel->left, kernel->load_left), offset)
-                            : print_load(lister, kernel->left, kernel->load_left,
-                                         lanes_of_vector(lister->tile, vector), address);
+    const int lanes = kernel->access == LEFT_BROADCAST ? lister->printer->lanes
+                                                       : lanes_of_vector(lister->tile, vector);
+    const char *value = print_load(lister, kernel->load_left, lanes, address);
     if (kernel->access == LEFT_PERMUTED)
-        value = format(context, "%s_%d(%s, order%s)", helper(lister, kernel->left, "permute"),
+        value = format(context, "%s_%d(%s, order%s)", helper(lister, "permute"),
                        lister->tile->all->group_size, value, lister->step->suffix);
-    define(lister, kernel->left, name, value);
+    define(lister, kernel->sum, name, value);
     return name;
 }
 
@@ -122,7 +121,7 @@ static void multiply(const Lister *lister, const MultiplyAdd *first, const Multi
     const char *a = from_memory ? format(context, "&a[%" PRId64 "]", offset)
                                 : load_left(lister, offset, number, first_vector);
     const char *accumulate =
-        helper(lister, kernel->sum, from_memory ? kernel->accumulate_from : kernel->accumulate);
+        helper(lister, from_memory ? kernel->accumulate_from : kernel->accumulate);
     for (int vector = first_vector; vector < end_vector; vector++)
         for (const MultiplyAdd *product = first; product < end; product++)
             update(lister, sum_name(context, product->row, vector, lister->step->set), accumulate,
@@ -166,7 +165,7 @@ void describe_step(const Tile *tile, const SumStep *step, Record *segment) {
     advance_streams(&lister);
     if (step->member)
         define(&lister, I32, format(printer->context, "order%s", step->suffix),
-               format(printer->context, "%s_%d(%s)", helper(&lister, I32, "members"),
+               format(printer->context, "%s_members_%d(%s)", vector_type(printer, I32),
                       tile->all->group_size, step->member));
     /* Lanewise vectors have no load in common, so they go one at a time and share registers. */
     const int together = is_lanewise(shape) ? 1 : tile->vectors;

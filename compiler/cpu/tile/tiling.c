@@ -54,7 +54,7 @@ static bool unroll_taps(const Isa *isa, const Nest *nest, int axis, Tiling *tili
     TileShape *shape = &tiling->shape;
     const bool needs_mask =
         is_lanewise(*shape) && has_all(isa, HAS_VECTOR_MASKS) && width_of(nest) % tiling->lanes;
-    if (!shape->reserved) shape->reserved = SPARE_REGISTERS + needs_mask;
+    shape->reserved = (int)larger(shape->reserved, SPARE_REGISTERS + needs_mask);
     /* If all the taps would leave too few registers for sums, they go in two batches. */
     const bool is_crowded = isa->registers - shape->reserved - taps <= isa->machine->busy_sums;
     shape->taps = (int)(is_crowded && taps > FEW_TAPS ? divide_up(taps, 2) : taps);
@@ -137,6 +137,10 @@ const char *summarize_tiling(Context *context, const Tiling *tiling) {
     Text text = {.context = context};
     append(&text, "tiles of %" PRId64 " x %d vectors", tallest_tile(tiling->split),
            tiling->shape.vectors);
+    const Microkernel *kernel = tiling->shape.kernel;
+    if (kernel->right != kernel->sum)
+        append(&text, ", %s x %s summed in %s", dtypes[kernel->left].name,
+               dtypes[kernel->right].name, dtypes[kernel->sum].name);
     if (tiling->row_axis >= 0) append(&text, ", rows along axis %d", tiling->row_axis);
     if (tiling->shape.taps > 1) append(&text, ", axis %d unrolled", tiling->tap_axis);
     append(&text, ", units of %" PRId64 " x %" PRId64 " tiles", tiling->unit_tiles,

@@ -18,7 +18,7 @@ int64_t plane_size(const Isa *isa, int64_t floats) {
 }
 
 TileShape product_shape(const Isa *isa, int64_t panel) {
-    return tile_shape(find_microkernel(isa, LEFT_BROADCAST, F32, F32),
+    return tile_shape(find_microkernel(isa, LEFT_BROADCAST, F32, F32, false),
                       (int)panel / lanes_of(isa, FLOAT_SIZE));
 }
 

@@ -56,7 +56,8 @@ Winograd with_cheap_filter(Winograd winograd) {
 }
 
 bool winograd_applies(const Node *node) {
-    if (node->primitive == MATMUL || node->shape.rank > 4 || node->dtype == F64) return false;
+    if (node->primitive == MATMUL || node->shape.rank > 4 || working_type(node->dtype) != F32)
+        return false;
     const Convolution *geometry = node->convolution;
     const bool by_filter = node->primitive == CONV_FILTER;
     const Shape w = by_filter ? node->shape : node->input[1]->shape;

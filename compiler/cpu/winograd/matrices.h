@@ -54,9 +54,9 @@ Winograd winograd_for(int outputs, int taps);
 Winograd with_cheap_filter(Winograd winograd);
 double tap_scale(const Winograd *winograd, int tap);
 
-/* A convolution with unit stride over one or two axes, not depthwise and not in f64, whose window
- * has 1 or 3 to 7 taps along each; its data gradient; and if the window is 3x3 or 5x5, with one
- * group and no dilation, its filter gradient. */
+/* A convolution with unit stride over one or two axes, not depthwise and summed in f32, whose
+ * window has 1 or 3 to 7 taps along each; its data gradient; and if the window is 3x3 or 5x5, with
+ * one group and no dilation, its filter gradient. */
 bool winograd_applies(const Node *node);
 /* The contraction of such a convolution or data gradient, over one row if it has no rows. */
 Contraction planar(const Contraction *contraction);

@@ -25,7 +25,8 @@ void describe_plane_product(const Isa *isa, const PlaneProduct *product, const c
     if (product->accumulates)
         total = add_apply(context, &nest, F_ADD, F32, add_load(context, &nest, sums, 0), total, -1);
     add_write(context, &nest, sums, total);
-    dense.tiling = list_dense_tilings(context, isa, &nest).items[0];
+    dense.tiling =
+        list_dense_tilings(context, isa, &nest, product_shape(isa, product->panel).kernel).items[0];
 
     const char *function = format(context, "nncc_routine_%s", name);
     const Routine routine = plan_named_dense(context, isa, &nest, function);

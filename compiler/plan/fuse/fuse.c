@@ -32,12 +32,10 @@ static void count_uses(const Fusion *fusion) {
         for (int i = 0; i < node->input_count; i++) {
             const Node *input = node->input[i];
             Facts *facts = facts_of(fusion, input);
-            /* A view is computed once for each of its own uses. */
             if (i == 0 || input != node->input[i - 1])
-                facts->uses += node->primitive == VIEW ? own->uses : 1;
+                facts->uses += is_transparent(node) ? own->uses : 1;
             facts->reread |= (indexes && count_of(node->shape) / 2 >= count_of(input->shape)) ||
-                             (node->primitive == VIEW && own->reread) ||
-                             (node->loop && !input->loop);
+                             (is_transparent(node) && own->reread) || (node->loop && !input->loop);
             facts->aside |=
                 facts->reread || (own->aside && (indexes || node->primitive == POINTWISE));
         }
@@ -236,7 +234,7 @@ static void assign(Fuser *fuser, Node *node) {
         start_group(fuser, node, facts, true);
     } else if (is_sink(node) || !fits(facts->bulk, tree_limit)) {
         start_group(fuser, node, facts, false);
-    } else if (primitive == POINTWISE || primitive == GATHER) {
+    } else if ((primitive == POINTWISE || primitive == GATHER) && !is_transparent(node)) {
         /* A lone number is worked out once in each step that uses it. */
         if (count_of(node->shape) == 1 && !facts->wide && !facts->irregular) return;
         if (facts->reread || facts->uses > 1) start_group(fuser, node, facts, !facts->aside);

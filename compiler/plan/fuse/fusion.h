@@ -14,6 +14,11 @@ typedef struct {
     int nodes, guards, lookups;
 } Bulk;
 
+/* Whether it is computed again for each of its uses, so that only its input is ever stored. */
+static inline bool is_transparent(const Node *node) {
+    return node->primitive == VIEW || node->function == F_DEQUANTIZE;
+}
+
 typedef struct {
     Shape domain;
     const Node *anchor; /* the first, or null */

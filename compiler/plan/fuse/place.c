@@ -14,8 +14,7 @@ static void find_escapes(const Fusion *fusion) {
         const Facts *own = facts_of(fusion, node);
         for (int j = 0; j < node->input_count; j++) {
             Facts *input = facts_of(fusion, node->input[j]);
-            input->escapes |=
-                input->group != own->group || (node->primitive == VIEW && own->escapes);
+            input->escapes |= input->group != own->group || (is_transparent(node) && own->escapes);
             if (is_sink(node) && node->primitive != REPORT && node->loop == node->input[j]->loop &&
                 node->stage == node->input[j]->stage &&
                 (input->group == own->group || input->stored ||
@@ -43,7 +42,7 @@ static void choose_stored(const Fusion *fusion, const Node *node, Facts *facts) 
     if (!facts->group) return;
     const bool alone = !facts->group->level;
     const bool again =
-        node->primitive == VIEW || (cost <= CHEAP && reads <= 1 && !facts->reread && !facts->sink);
+        is_transparent(node) || (cost <= CHEAP && reads <= 1 && !facts->reread && !facts->sink);
     facts->stored =
         is_sink(node) || node->primitive == SCATTER || alone || (facts->escapes && !again);
     if (alone && node->primitive == POINTWISE && again && facts->bulk.nodes <= 2 * CHEAP)

@@ -54,7 +54,8 @@ static double weight_bytes(Graph *graph, Nodes roots) {
             continue;
         for (int i = 0; i < 2; i++)
             if (node->input[i]->stage < node->stage)
-                bytes += (double)count_of(node->input[i]->shape) * sizeof(float);
+                bytes += (double)count_of(node->input[i]->shape) *
+                         (is_byte(node->input[i]->dtype) ? 1 : sizeof(float));
     }
     return bytes;
 }

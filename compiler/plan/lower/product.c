@@ -28,6 +28,23 @@ typedef struct {
     Affine address;       /* as in a NestProduct */
 } Panels;
 
+static int depth_axis(const Schedule *schedule) {
+    return last_axis(schedule->arranged[LEFT].contiguous);
+}
+
+/* The terms that one step of the sum takes along an axis. */
+static int terms_along(const Schedule *schedule, int axis) {
+    return schedule->terms > 1 && axis == depth_axis(schedule) ? schedule->terms : 1;
+}
+
+/* Makes the axes of a part count steps. The address of panels does so already. */
+static void count_steps(const Schedule *schedule, Shape *shape, Affine *left) {
+    for (int axis = 0; axis < shape->rank; axis++) {
+        shape->size[axis] /= terms_along(schedule, axis);
+        left->step[axis] *= terms_along(schedule, axis);
+    }
+}
+
 static Panels lay_out_panels(const Contraction *part, const Factor *factor,
                              const Schedule *schedule, Axes last) {
     const Axes vector = axis_bit(schedule->vector_axis),
@@ -37,11 +54,14 @@ static Panels lay_out_panels(const Contraction *part, const Factor *factor,
     for (int i = 0; i < COUNT_OF(order); i++)
         for (int axis = 0; axis < part->shape.rank; axis++) {
             if (!has_axis(order[i], axis)) continue;
-            const int64_t step = has_axis(vector, axis) ? schedule->panel : 1;
+            const int64_t step =
+                has_axis(vector, axis) ? schedule->panel : terms_along(schedule, axis);
             const int own = add_axis(&panels.shape, divide_up(part->shape.size[axis], step));
             panels.position.of[axis].step[own] = step;
         }
     panels.position.of[schedule->vector_axis].step[add_axis(&panels.shape, schedule->panel)] = 1;
+    if (schedule->terms > 1)
+        panels.position.of[depth_axis(schedule)].step[add_axis(&panels.shape, schedule->terms)] = 1;
     const Strides strides = row_major(panels.shape);
     for (int axis = 0; axis < part->shape.rank; axis++)
         if (has_axis(used | vector, axis))
@@ -73,7 +93,7 @@ static GuardList find_guards(Context *context, const Contraction *part) {
 }
 
 static void pad_sum(Graph *graph, Contraction *part, const Schedule *schedule) {
-    const int axis = last_axis(schedule->arranged[LEFT].contiguous);
+    const int axis = depth_axis(schedule);
     part->shape.size[axis] = schedule->padded_size;
     for (Factor *factor = part->factor; factor < part->factor + 2; factor++) {
         Shape shape = factor->node->shape;
@@ -122,6 +142,7 @@ Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Sch
             part.right_input = inputs.count;
             PUSH(context, inputs, memory.base);
         }
+        count_steps(schedule, &part.shape, &part.left);
         PUSH(context, product->parts, part);
     }
     Node *sums = add_node(graph, (Node){PRODUCT, schedule->sum, shape, inputs.items, inputs.count,
@@ -160,8 +181,18 @@ static Access sketch_factor(Context *context, const Problem *problem, const Cont
                          side == RIGHT ? counting_panels(address, schedule) : address);
 }
 
+/* As `pad_sum`, but with stand-ins for the nodes. */
+static void sketch_padding(Context *context, Contraction *part, const Schedule *schedule) {
+    part->shape.size[depth_axis(schedule)] = schedule->padded_size;
+    for (Factor *factor = part->factor; factor < part->factor + 2; factor++) {
+        factor->node = duplicate(context, factor->node, sizeof(Node));
+        factor->node->shape.size[own_axis(factor, depth_axis(schedule))] = schedule->padded_size;
+    }
+}
+
 Nest *sketch_nest(Context *context, const Problem *problem, Contraction part,
                   const Schedule *schedule) {
+    if (schedule->padded_size) sketch_padding(context, &part, schedule);
     const Shape shape = split_result(problem->node->shape, &part, schedule);
     Nest *nest = NEW(context, Nest);
     *nest = (Nest){part.shape, part.summed, .guards = find_guards(context, &part),
@@ -169,6 +200,7 @@ Nest *sketch_nest(Context *context, const Problem *problem, Contraction part,
     *nest->product = (NestProduct){sketch_factor(context, problem, &part, schedule, LEFT),
                                    sketch_factor(context, problem, &part, schedule, RIGHT),
                                    .guards = ((Guards)1 << nest->guards.count) - 1, schedule};
+    count_steps(schedule, &nest->shape, &nest->product->left.address);
     const Strides strides = result_order(shape, &part.result, schedule->vector_axis);
     const Affine address = address_of(part.result.of, strides, shape.rank);
     PUSH(context, nest->writes,
@@ -214,6 +246,7 @@ Node *lower_to_sum(Layouts *layouts, const Node *node, Contractions parts, Sched
         factors[i] = i ? padded_like_first(graph, contraction, whole)
                        : view(graph, whole, contraction->shape, factor->at.of);
     }
+    for (int i = 0; i < 2 && node->dtype == I32; i++) factors[i] = cast(graph, factors[i], I32);
     Node *total = sum(graph, multiply(graph, factors[0], factors[1]), contraction->summed);
     Coordinates at = {0};
     for (int axis = 0; axis < node->shape.rank; axis++)

@@ -3,6 +3,7 @@
 #include "graph/build.h"
 #include "graph/evaluate.h"
 #include "graph/evaluate_constant.h"
+#include "graph/view.h"
 #include "plan/simplify/simplify.h"
 
 /* So many elements may be built in, and so many looked at, whatever they came from. */
@@ -34,6 +35,13 @@ static bool equal_first(void *state, const Number *values, int count) {
     if (!first->is_set) *first = (First){true, values[0]};
     while (count && values[count - 1].whole == first->value.whole) count--;
     return !count;
+}
+
+Node *as_literal(Graph *graph, Node *node) {
+    const Node *data = node->primitive == VIEW && !padded_axes(node) ? node->input[0] : node;
+    First first = {0};
+    if (data->primitive != CONSTANT || !read_elements(data, equal_first, &first)) return node;
+    return literal(graph, node->dtype, node->shape, first.value);
 }
 
 Node *fold_constant(Graph *graph, Node *model) {

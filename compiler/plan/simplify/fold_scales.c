@@ -117,13 +117,13 @@ static Node *fold(Rewrite *pass, Node *node, Node **inputs) {
             !is_per_channel(inputs[1 - i], known[position].product))
             continue;
         /* A target may store weights in their half type, which has no range or digits to spare. */
-        if (function == F_MUL && dtypes[known[position].product->dtype].size == 2) continue;
+        if (function == F_MUL && is_half(known[position].product->dtype)) continue;
         *own = extend(graph, known[position], function, inputs[1 - i]);
         return multiply(graph, add(graph, own->product, own->shift), own->factor);
     }
     Node *rebuilt = with_inputs(graph, node, inputs);
     const Primitive primitive = rebuilt->primitive;
-    if (primitive == node->primitive &&
+    if (primitive == node->primitive && is_float(node->dtype) &&
         (primitive == CONV || primitive == CONV_DATA || primitive == MATMUL) &&
         inputs[1]->stage < inputs[0]->stage)
         *own = (Linear){rebuilt, like(graph, rebuilt, -0.0), like(graph, rebuilt, 1)};

@@ -2,8 +2,6 @@
 
 #include "graph/build.h"
 #include "graph/view.h"
-#include "plan/passes.h"
-#include "plan/simplify/rewrite.h"
 
 static Node *filled(Graph *graph, const Node *model, Number value) {
     return literal(graph, model->dtype, model->shape, value);
@@ -106,7 +104,18 @@ static Node *fold_padding(Graph *graph, const Node *model) {
     return with_inputs(graph, &folded, (Node *[]){x, model->input[1]});
 }
 
-/* The targets' kernels for products take floats, so one of integers is spelt out as a sum. */
+/* Whether it is a product that the targets have no kernel for. */
+static bool has_wide_integers(const Node *model) {
+    return !is_float(model->dtype) && !is_byte(model->input[0]->dtype);
+}
+
+/* The language convolves no integers but bytes, and f64 holds their sums exactly. */
+static Node *convolve_in_f64(Graph *graph, const Node *model) {
+    Node *y = convolve(graph, CONV, cast(graph, model->input[0], F64),
+                       cast(graph, model->input[1], F64), model->shape, model->convolution);
+    return cast(graph, cast(graph, y, I64), model->dtype);
+}
+
 static Node *expand_integer_matmul(Graph *graph, const Node *model) {
     Node *a = model->input[0], *b = model->input[1];
     const int depth = a->shape.rank - 1;
@@ -131,11 +140,13 @@ static Node *simplify_by_kind(Graph *graph, const Node *model) {
         if (from_nothing) return filled(graph, model, identity_of(model->function, model->dtype));
         return model->axes ? NULL : model->input[0];
     case CONV:
-    case CONV_FILTER: return from_nothing ? like(graph, model, 0) : fold_padding(graph, model);
+    case CONV_FILTER:
+        if (from_nothing) return like(graph, model, 0);
+        return (has_wide_integers(model) ? convolve_in_f64 : fold_padding)(graph, model);
     case CONV_DATA:
     case MATMUL:
         if (from_nothing) return like(graph, model, 0);
-        return is_float(model->dtype) ? NULL : expand_integer_matmul(graph, model);
+        return has_wide_integers(model) ? expand_integer_matmul(graph, model) : NULL;
     default: return NULL;
     }
 }
@@ -154,14 +165,10 @@ Node *simplify_node(Graph *graph, Node *model) {
                                                                  : fold_constant(graph, model);
 }
 
-static Node *strip(Rewrite *pass, Node *node, Node **inputs) {
+Node *strip(Rewrite *pass, Node *node, Node **inputs) {
     if (node->primitive == CHECK)
         PUSH(pass->graph->context, pass->roots,
              add_node(pass->graph, (Node){REPORT, BOOL, inputs[1]->shape, INPUTS(inputs[1])}));
     if (node->primitive == CHECK || node->primitive == CUSTOM) return inputs[0];
     return with_inputs(pass->graph, node, inputs);
-}
-
-Nodes simplify_graph(Graph *graph, Nodes roots) {
-    return rewrite(&(Rewrite){graph, .rule = strip}, roots);
 }

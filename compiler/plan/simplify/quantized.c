@@ -1,0 +1,167 @@
+/* The planner's first pass. It rebuilds the spec's graph through the simplifier, and on the way
+ * follows which values are dequantized bytes, before any of those is folded to floats. So a product
+ * can take the bytes instead, and whatever only moves elements can move the bytes. */
+#include "plan/simplify/quantized.h"
+
+#include "graph/build.h"
+#include "plan/passes.h"
+#include "plan/simplify/rewrite.h"
+#include "plan/simplify/simplify.h"
+
+typedef struct {
+    const Target *target;
+    Quantized *known; /* by position in the old graph */
+} Tracker;
+
+static Quantized *known_of(const Rewrite *pass, const Node *node) {
+    return &((const Tracker *)pass->state)->known[position_in(pass->nodes, node)];
+}
+
+static bool applies(const Node *node, Function function) {
+    return node->primitive == POINTWISE && node->function == function;
+}
+
+/* Requantizing */
+
+/* Whether `x` is a short expression of dequantized values and weights, whose scales can absorb a
+ * positive divisor. Counts those values in `found`. */
+static bool can_divide(const Node *x, int depth, int *found) {
+    *found += applies(x, F_DEQUANTIZE);
+    if (applies(x, F_DEQUANTIZE) || x->stage < STAGE_CALL) return true;
+    bool can = depth > 0 && (x->primitive == CONCAT || applies(x, F_ADD) || applies(x, F_LARGER) ||
+                             applies(x, F_SMALLER));
+    for (int i = 0; can && i < x->input_count; i++) can = can_divide(x->input[i], depth - 1, found);
+    return can;
+}
+
+static Node *divided(Graph *graph, Node *x, double divisor) {
+    if (x->stage < STAGE_CALL) return by_value(graph, F_DIV, x, divisor);
+    Node **inputs = duplicate(graph->context, x->input, (size_t)x->input_count * sizeof x);
+    if (applies(x, F_DEQUANTIZE))
+        inputs[2] = by_value(graph, F_DIV, inputs[2], divisor);
+    else
+        for (int i = 0; i < x->input_count; i++) inputs[i] = divided(graph, inputs[i], divisor);
+    return with_inputs(graph, x, inputs);
+}
+
+/* A division is dear, and requantizing then needs only the multiplication that it has anyway. */
+static Node *fold_division(Graph *graph, Node *x, Node *divisor) {
+    enum { DEEPEST = 5 };
+    int found = 0;
+    if (x->stage < STAGE_CALL || !can_divide(x, DEEPEST, &found) || !found) return NULL;
+    divisor = as_literal(graph, divisor);
+    const double value = divisor->primitive == LITERAL ? divisor->number.real : 0;
+    return value >= 0x1p-40 && value <= 0x1p40 ? divided(graph, x, value) : NULL;
+}
+
+static Node *requantize(Graph *graph, Node *x, Node *zero_point) {
+    if (zero_point->primitive != LITERAL) return binary(graph, F_QUANTIZE, x, zero_point);
+    if (applies(x, F_DEQUANTIZE) && x->input[1] == zero_point && is_literal(x->input[2], 1))
+        return x->input[0];
+    if (x->primitive != CONCAT) return binary(graph, F_QUANTIZE, x, zero_point);
+    Nodes pieces = {0};
+    for (int i = 0; i < x->input_count; i++) {
+        Node *own = literal(graph, zero_point->dtype, x->input[i]->shape, zero_point->number);
+        PUSH(graph->context, pieces, requantize(graph, x->input[i], own));
+    }
+    return concat(graph, pieces, x->axis);
+}
+
+/* A call makes its bytes with the signedness that the target's products take. */
+static Node *quantize_for(Graph *graph, const Target *target, Node **inputs, Quantized *known) {
+    const Dtype declared = inputs[1]->dtype;
+    const bool is_free = is_byte(target->byte_type) && inputs[0]->stage == STAGE_CALL;
+    Node *zero_point = with_signedness(graph, inputs[1], is_free ? target->byte_type : declared);
+    Node *bytes = requantize(graph, inputs[0], as_literal(graph, zero_point));
+    if (bytes->dtype != declared) known->bytes = bytes;
+    return with_signedness(graph, bytes, declared);
+}
+
+/* Moving elements */
+
+/* A scale or a zero point, after a view or a reshape of its tensor; or null if it cannot follow. */
+static Node *moved_parameter(Graph *graph, const Node *move, Node *parameter) {
+    if (is_uniform(parameter, ~0U)) return view(graph, parameter, move->shape, (Coordinates){0}.of);
+    if (move->primitive == VIEW && !padded_axes(move)) return with_inputs(graph, move, &parameter);
+    return NULL;
+}
+
+static Quantized moved(Graph *graph, const Node *move, Quantized x) {
+    Node model = *move;
+    model.dtype = x.bytes->dtype;
+    if (move->primitive == VIEW && padded_axes(move)) {
+        const Node *zero_point = x.by.zero_point;
+        if (!zero_point || zero_point->primitive != LITERAL || move->number.whole)
+            return (Quantized){0};
+        model.number = zero_point->number;
+    } else {
+        model.number = (Number){0};
+    }
+    Node **const parameters[] = {&x.by.scale, &x.by.zero_point};
+    for (int i = 0; i < COUNT_OF(parameters); i++)
+        if (*parameters[i] && !(*parameters[i] = moved_parameter(graph, move, *parameters[i])))
+            return (Quantized){0};
+    x.bytes = with_inputs(graph, &model, &x.bytes);
+    return x;
+}
+
+/* Following */
+
+/* The bytes behind a tensor of bytes, and that zero point for them. */
+static Quantized from_bytes(Graph *graph, Quantized other, Node *bytes, Node *zero_point) {
+    if (other.bytes) bytes = other.bytes;
+    zero_point = as_literal(graph, with_signedness(graph, zero_point, bytes->dtype));
+    return (Quantized){bytes, .by.zero_point = zero_point};
+}
+
+static Quantized follow(const Rewrite *pass, const Node *node, Node **inputs) {
+    Graph *graph = pass->graph;
+    const Quantized x = *known_of(pass, node->input[0]);
+    const Dtype from = node->input[0]->dtype;
+    if (applies(node, F_DEQUANTIZE) && is_byte(from)) {
+        Quantized y = from_bytes(graph, x, inputs[0], inputs[1]);
+        y.by.scale = as_literal(graph, inputs[2]);
+        return y;
+    }
+    /* An integer product's factor is a cast of its bytes, less one of its zero point. */
+    if (applies(node, F_CAST) && is_byte(from) && node->dtype == I32)
+        return from_bytes(graph, x, inputs[0], like(graph, inputs[0], 0));
+    if (!x.bytes) return x;
+    if (applies(node, F_SUB) && node->dtype == I32 && applies(node->input[0], F_CAST) &&
+        applies(node->input[1], F_CAST) &&
+        node->input[1]->input[0]->dtype == node->input[0]->input[0]->dtype)
+        return from_bytes(graph, x, x.bytes,
+                          cast(graph, inputs[1], node->input[1]->input[0]->dtype));
+    if (node->primitive == VIEW || node->primitive == RESHAPE) return moved(graph, node, x);
+    const bool keeps_value = node->primitive == CUSTOM || node->primitive == CHECK ||
+                             applies(node, F_RETYPE) ||
+                             (applies(node, F_CAST) && node->dtype == working_type(from));
+    return keeps_value ? x : (Quantized){0};
+}
+
+static Node *rebuild(Rewrite *pass, Node *node, Node **inputs) {
+    Graph *graph = pass->graph;
+    const Target *target = ((const Tracker *)pass->state)->target;
+    Quantized *known = known_of(pass, node);
+    if (!node->input_count || !count_of(node->shape)) return strip(pass, node, inputs);
+    if (applies(node, F_QUANTIZE)) return quantize_for(graph, target, inputs, known);
+
+    Node *better = NULL;
+    *known = follow(pass, node, inputs);
+    if (known->by.scale && node->primitive != CHECK) {
+        better = dequantize(graph, known->bytes, known->by);
+    } else if (applies(node, F_DIV) && is_float(node->dtype)) {
+        better = fold_division(graph, inputs[0], inputs[1]);
+    } else if (node->primitive == CONV || node->primitive == MATMUL) {
+        const Quantized factors[] = {*known_of(pass, node->input[0]),
+                                     *known_of(pass, node->input[1])};
+        better = multiply_bytes(graph, target, node, factors);
+    }
+    return better ? better : strip(pass, node, inputs);
+}
+
+Nodes simplify_graph(Graph *graph, const Target *target, Nodes roots) {
+    Tracker tracker = {target,
+                       NEW_ARRAY(graph->context, Quantized, reachable(graph, roots, 0).count)};
+    return rewrite(&(Rewrite){graph, rebuild, .state = &tracker}, roots);
+}
