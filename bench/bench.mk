@@ -3,6 +3,7 @@
 # make bench-sweep      100 convolutions drawn at random, against oneDNN
 # make bench-networks   the networks in specs/, against ONNX Runtime and ncnn
 # make bench-onnx       PyTorch's exports, compiled straight from ONNX, against ONNX Runtime
+# make bench-published  models from Hugging Face, which it downloads, against ONNX Runtime
 # make bench-tuning     the cost model's choices against those of `nncc tune`
 # make bench-training   a training step of examples/train_fashion_mnist, against PyTorch
 # make bench-jit        how long the JIT takes to give a kernel
@@ -16,7 +17,7 @@
 BENCH_FLAGS ?=
 BENCH := $(BUILD)/bench
 BENCH_RESULTS ?= $(BENCH)/results.jsonl
-BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx tuning training jit)
+BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx published tuning training jit)
 
 .PHONY: bench build-bench bench-tables bench-chart $(BENCHMARKS)
 
@@ -99,6 +100,9 @@ bench-networks: $(BENCH_PYTHON_NEEDS)
 bench-onnx: $(BENCH_PYTHON_NEEDS)
 	@$(race_networks) onnx $(BENCH_FLAGS)
 
+bench-published: $(BENCH_PYTHON_NEEDS)
+	@$(call python_race,published.py) --models $(BENCH_MODELS) $(BENCH_FLAGS)
+
 bench-tuning: $(BENCH_PYTHON_NEEDS) $(BENCH_RACE)
 	@$(call python_race,tuning.py) $(BENCH_FLAGS)
 
@@ -108,7 +112,7 @@ bench-training: $(BENCH_PYTHON_NEEDS) $(BENCH_TRAINING)
 # conda-forge has a PyTorch without CUDA. The rest is newer, or only to be had, from its makers.
 # ncnn and pnnx also ask for packages that only their demos use, such as OpenCV.
 $(BENCH_PYTHON)/installed:
-	@$(call conda_forge,$(BENCH_PYTHON),'pytorch-cpu>=2.13' torchvision timm pip)
+	@$(call conda_forge,$(BENCH_PYTHON),'pytorch-cpu>=2.13' torchvision timm transformers pip)
 	$(BENCH_PYTHON)/bin/python -m pip install --quiet onnx onnxscript onnxruntime
 	$(BENCH_PYTHON)/bin/python -m pip install --quiet --no-deps ncnn pnnx
 	@touch $@

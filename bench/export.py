@@ -71,11 +71,11 @@ FILES = {
 }
 
 
-def export(path: Path) -> None:
+def write_whole(path: Path, write: Callable[[Path], None]) -> None:
     """The file appears last, after its companions, so an interrupted export is made again."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        FILES[path.name](Path(folder, path.name))
+        write(Path(folder, path.name))
         for file in sorted(Path(folder).iterdir(), key=lambda file: file.name == path.name):
             file.replace(path.with_name(file.name))
 
@@ -90,7 +90,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     for path in files:
         print(f"  export {path}", file=sys.stderr)
-        export(path.resolve())
+        write_whole(path.resolve(), FILES[path.name])
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ def library_of(network: Network, options: argparse.Namespace) -> ctypes.CDLL:
 
 
 def difference(ours: np.ndarray, peer: Peer) -> float:
-    theirs, name = peer.output(), peer.contender.name
+    (theirs,), name = peer.outputs(), peer.contender.name
     if ours.shape != theirs.shape:
         raise Failure(f"its output has the shape {ours.shape}, and that of {name} {theirs.shape}")
     error = float(np.abs(ours - theirs).max() / np.abs(theirs).max())
@@ -115,7 +115,7 @@ def race_on(
     x[...] = np.random.default_rng(0).standard_normal(x.shape)
     their_x = aligned_zeros(x.shape, x.dtype)
     their_x[...] = x
-    peers = [(onnx_runtime(files["onnx"], threads, their_x), network.goal)]
+    peers = [(onnx_runtime(files["onnx"], threads, {"x": their_x}, {"batch": 1}), network.goal)]
     if network.spec:
         peers.append((fastest(ncnn_variants(files["ncnn"], threads, their_x)), NCNN_GOAL))
     kernel()

@@ -15,6 +15,7 @@ TITLES = {
     "sweep": "Random convolutions",
     "specs": "Whole networks",
     "onnx": "Imported networks",
+    "published": "Published models",
     "tuning": "The cost model",
     "training": "Training",
 }

@@ -1,6 +1,6 @@
 """The peers in the race of whole networks. Each computes in f32, on the caller's NCHW input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,41 +13,50 @@ from racing import Contender
 
 # Its own choice of algorithm is not always its fastest, so it is also tried without each of these.
 NCNN_ALGORITHMS = ("winograd63_convolution", "winograd_convolution", "sgemm_convolution")
+ONE_ZERO = np.zeros(1, np.float32)
 
 
 @dataclass
 class Peer:
     contender: Contender
-    output: Callable[[], np.ndarray]  # runs the network
+    outputs: Callable[[], list[np.ndarray]]  # runs the network
     settings: str = ""
 
 
-def bind_onnx(model: Path | bytes, threads: int, x: np.ndarray) -> Peer:
-    """With every optimization, a fixed batch, and its tensors bound once."""
+def bind_onnx(
+    model: Path | bytes, threads: int, inputs: Mapping[str, np.ndarray], sizes: Mapping[str, int]
+) -> Peer:
+    """With every optimization, fixed sizes, and its tensors bound once."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    options.add_free_dimension_override_by_name("batch", len(x))
+    for name, size in sizes.items():
+        options.add_free_dimension_override_by_name(name, size)
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    y = aligned_zeros(session.run(None, {"x": x})[0].shape, x.dtype)
+    outputs = [aligned_zeros(y.shape, y.dtype) for y in session.run(None, inputs)]
     binding = session.io_binding()
-    binding.bind_input("x", "cpu", 0, x.dtype, x.shape, x.ctypes.data)
-    binding.bind_output("y", "cpu", 0, y.dtype, y.shape, y.ctypes.data)
+    for name, x in inputs.items():
+        binding.bind_input(name, "cpu", 0, x.dtype, x.shape, x.ctypes.data)
+    for output, y in zip(session.get_outputs(), outputs, strict=True):
+        binding.bind_output(output.name, "cpu", 0, y.dtype, y.shape, y.ctypes.data)
 
-    def run() -> np.ndarray:
+    def run() -> list[np.ndarray]:
         session.run_with_iobinding(binding)
-        return y
+        return outputs
 
     return Peer(Contender(f"ONNX Runtime {onnxruntime.__version__}", run), run)
 
 
-def onnx_runtime(path: Path, threads: int, x: np.ndarray) -> Peer:
-    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, x.shape[:1])] for name in "xy"]
+def onnx_runtime(
+    path: Path, threads: int, inputs: Mapping[str, np.ndarray], sizes: Mapping[str, int]
+) -> Peer:
+    """The caller keeps `inputs` alive."""
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1])] for name in "xy"]
     graph = helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "empty", *ends)
     empty = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
-    peer = bind_onnx(path, threads, x)
-    peer.contender.idle = bind_onnx(empty.SerializeToString(), 1, x.ravel()[: len(x)]).output
+    peer = bind_onnx(path, threads, inputs, sizes)
+    peer.contender.idle = bind_onnx(empty.SerializeToString(), 1, {"x": ONE_ZERO}, {}).outputs
     return peer
 
 
@@ -76,7 +85,7 @@ def ncnn_without(algorithm: str | None, path: Path, threads: int, x: np.ndarray)
     run = bind_ncnn(network, x)
     return Peer(
         Contender(f"ncnn {ncnn.__version__}", run, bind_ncnn(empty, x.reshape(1, -1)[:, :1])),
-        lambda: np.array(run())[np.newaxis],
+        lambda: [np.array(run())[np.newaxis]],
         f"no {algorithm}" if algorithm else "",
     )
 
