@@ -44,43 +44,36 @@ typedef struct {
     Context *planning;
     Generated generated;
     /* What outlasts those. */
-    Strings files_read;
+    Strings files_read, source_names;
     GeneratedCode code;
-    Sources sources;
 } Build;
+
+static const char output_remedy[] = "-o or --name";
 
 static const char *in_output(Context *context, const Build *build, const char *file) {
     return path_in(context, build->options->output_folder, file);
 }
 
-static void protect_file(Context *context, const Build *build, const char *path,
+static void protect_file(Context *context, const Build *build, const char *path, Spans successor,
                          BuiltFileTest *is_built, const char *remedy) {
     protect_sources(context, build->files_read, path, remedy);
     if (build->options->force || !holds_data(path)) return;
+    if (is_built == is_built_constants && has_constants_trailer(path)) return;
     Context *reading = open_inner(context);
     const Text content = load_file(reading, NOWHERE, path);
     const OldFile file = {reading,
                           {content.bytes, content.length},
                           in_output(context, build, build->name),
-                          path_in(context, build->sources.folder, base_name(path))};
+                          successor};
     if (!is_built(&file)) refuse_to_replace(context, path, "which nncc did not write", remedy);
     context_close(reading);
-}
-
-static void protect_files(Context *context, const Build *build) {
-    const char *remedy = "-o or --name", *depfile = build->options->depfile;
-    EACH (file, build->sources.files)
-        protect_file(context, build, in_output(context, build, *file),
-                     ends_with(*file, ".bin") ? is_built_constants : is_built_source, remedy);
-    if (build->library) protect_file(context, build, build->library, is_built_library, remedy);
-    if (depfile) protect_file(context, build, depfile, is_built_depfile, "--depfile");
 }
 
 /* Ninja refuses a depfile with an output that it was not told of, so those that a build may or may
  * not write are left out. */
 static Strings depfile_targets(Context *context, const Build *build) {
     Strings targets = {0};
-    EACH (file, build->sources.files)
+    EACH (file, build->source_names)
         if (ends_with(*file, ".h") || ends_with(*file, ".c"))
             PUSH(context, targets, in_output(context, build, *file));
     if (build->library) PUSH(context, targets, build->library);
@@ -107,7 +100,6 @@ static const char *copy_text(Context *context, const char *text) {
 }
 
 static void end_planning(Context *context, Build *build) {
-    build->sources = write_sources(context, &build->generated);
     const GeneratedCode code = code_of(&build->generated);
     build->code = (GeneratedCode){
         build->name, copy_text(context, code.header), copy_text(context, code.source),
@@ -116,35 +108,54 @@ static void end_planning(Context *context, Build *build) {
     malloc_trim(0);
 }
 
-static void write_outputs(Context *context, const Build *build, const char *compiled) {
-    const Options *options = build->options;
-    make_output_folder(context, options->output_folder);
-    Staging *staging = start_staging(context);
-    EACH (file, build->sources.files)
-        check_status(context, NOWHERE,
-                     stage_copy(staging, in_output(context, build, *file),
-                                path_in(context, build->sources.folder, *file)));
-    if (compiled) check_status(context, NOWHERE, stage_copy(staging, build->library, compiled));
-    if (options->depfile) {
-        EACH (file, build->sources.files)
-            keep_depfile_apart(context, options->depfile, in_output(context, build, *file));
-        keep_depfile_apart(context, options->depfile, build->library);
+static void check_build(Context *context, const Build *build) {
+    const char *depfile = build->options->depfile;
+    if (build->library)
+        protect_file(context, build, build->library, (Spans){0}, is_built_library, output_remedy);
+    if (depfile) protect_file(context, build, depfile, (Spans){0}, is_built_depfile, "--depfile");
+    if (!build->options->no_validate) validate_code(context, build->code);
+}
+
+static void commit_outputs(Context *context, const Build *build, Staging *staging) {
+    const char *depfile = build->options->depfile;
+    if (depfile) {
+        EACH (name, build->source_names)
+            keep_depfile_apart(context, depfile, in_output(context, build, *name));
+        keep_depfile_apart(context, depfile, build->library);
         const Text rules =
             format_depfile(context, depfile_targets(context, build), build->files_read);
-        check_status(context, NOWHERE,
-                     stage_bytes(staging, options->depfile, rules.bytes, rules.length));
+        check_status(context, NOWHERE, stage_bytes(staging, depfile, rules.bytes, rules.length));
     }
     check_status(context, NOWHERE, staging_commit(staging));
 }
 
-static void finish_build(Context *context, void *argument) {
+static void emit_source(Context *context, void *argument) {
     Build *build = argument;
-    const bool shared = same_text(build->options->emit, "shared");
+    const char *folder = build->options->output_folder;
+    make_output_folder(context, folder);
+    Staging *staging = start_staging(context);
+    stage_sources(context, staging, list_sources(context, &build->generated), folder);
     end_planning(context, build);
-    protect_files(context, build);
-    if (!build->options->no_validate) validate_code(context, build->code);
-    write_outputs(context, build,
-                  build->library ? compile_sources(context, build->sources, shared) : NULL);
+    check_build(context, build);
+    commit_outputs(context, build, staging);
+}
+
+static void emit_library(Context *context, void *argument) {
+    Build *build = argument;
+    const WrittenSources sources = write_sources(context, &build->generated);
+    end_planning(context, build);
+    check_build(context, build);
+    const char *compiled =
+        compile_sources(context, sources, same_text(build->options->emit, "shared"));
+
+    make_output_folder(context, build->options->output_folder);
+    Staging *staging = start_staging(context);
+    EACH (name, build->source_names)
+        check_status(context, NOWHERE,
+                     stage_copy(staging, in_output(context, build, *name),
+                                path_in(context, sources.folder, *name)));
+    check_status(context, NOWHERE, stage_copy(staging, build->library, compiled));
+    commit_outputs(context, build, staging);
 }
 
 static const char *library_path(Context *context, const Options *options, const char *name) {
@@ -168,5 +179,12 @@ void command_build(Context *context, const Options *options) {
     const Model model = read_model(build.planning, options);
     EACH (file, model.files) PUSH(context, build.files_read, copy_text(context, *file));
     build.generated = generate(model.graph, options, targets, name, false);
-    with_temporary_files(context, finish_build, &build);
+    const SourceFiles sources = list_sources(context, &build.generated);
+    EACH (source, sources) {
+        PUSH(context, build.source_names, source->name);
+        protect_file(context, &build, in_output(context, &build, source->name), source->content,
+                     ends_with(source->name, ".bin") ? is_built_constants : is_built_source,
+                     output_remedy);
+    }
+    with_temporary_files(context, build.library ? emit_library : emit_source, &build);
 }

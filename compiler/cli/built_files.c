@@ -4,6 +4,7 @@
 
 #include <ar.h>
 #include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,16 +24,30 @@ static const char *source_beside(const OldFile *file, const char *suffix) {
     return is_generated(text) ? text : "";
 }
 
+bool has_constants_trailer(const char *path) {
+    static const char trailer[] = "nncc constants 1";
+    char end[sizeof trailer] = "";
+    FILE *file = fopen(path, "rb");
+    if (!file) return false;
+    const bool is_read =
+        !fseek(file, 1 - (long)sizeof end, SEEK_END) && fread(end, sizeof end - 1, 1, file);
+    fclose(file);
+    return is_read && same_text(end, trailer);
+}
+
 /* A file with no trailer is known by the checksum that its source names. If that source is gone, it
  * may still be replaced by one that starts with all of its bytes. */
 bool is_built_constants(const OldFile *file) {
-    static const char trailer[] = "nncc constants 1";
     const char *bytes = file->content.data;
-    const size_t size = file->content.size, length = strlen(trailer);
-    if (size >= length && !memcmp(bytes + size - length, trailer, length)) return true;
+    size_t size = file->content.size;
     if (strstr(source_beside(file, ".c"), checksum_text(file->context, bytes, size))) return true;
-    const Text successor = load_file(file->context, NOWHERE, file->successor);
-    return size <= successor.length && !memcmp(bytes, successor.bytes, size);
+    EACH (piece, file->successor) {
+        const size_t common = piece->size < size ? piece->size : size;
+        if (memcmp(bytes, piece->data, common) != 0) return false;
+        bytes += common;
+        size -= common;
+    }
+    return !size;
 }
 
 /* Finds a name, or the end of one, in a library's string tables. */

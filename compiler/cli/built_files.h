@@ -4,19 +4,23 @@
 #define NNCC_CLI_BUILT_FILES_H
 
 #include "base/system.h"
+#include "emit/library.h"
 
 /* A file that a build is about to replace. */
 typedef struct {
     Context *context;
-    Span content;          /* a zero follows it */
-    const char *stem;      /* FOLDER/LIB */
-    const char *successor; /* the path of the file that is to replace it, if that is a source */
+    Span content;     /* a zero follows it */
+    const char *stem; /* FOLDER/LIB */
+    Spans successor;  /* what is to replace it, if that is a source */
 } OldFile;
+
+/* Whether the file ends as a LIB.bin does. That settles it without reading the rest. */
+bool has_constants_trailer(const char *path);
 
 typedef bool BuiltFileTest(const OldFile *file);
 
 bool is_built_source(const OldFile *file);    /* LIB.h, LIB.c or LIB.cu */
-bool is_built_constants(const OldFile *file); /* LIB.bin */
+bool is_built_constants(const OldFile *file); /* LIB.bin, if it has no trailer */
 bool is_built_library(const OldFile *file);   /* libLIB.a or libLIB.so */
 bool is_built_depfile(const OldFile *file);
 

@@ -114,7 +114,7 @@ static Spans whole_text(Context *context, const char *text) {
     return spans;
 }
 
-Sources write_sources(Context *context, const Generated *generated) {
+SourceFiles list_sources(Context *context, const Generated *generated) {
     const LibrarySource *source = &generated->source;
     const struct {
         const char *suffix;
@@ -123,23 +123,34 @@ Sources write_sources(Context *context, const Generated *generated) {
                  {"c", whole_text(context, source->source)},
                  {"cu", whole_text(context, source->device_source)},
                  {"bin", source->constants}};
-    Sources sources = {scratch_folder(context),
-                       .name = format(context, "%s", generated->library.name)};
+    SourceFiles sources = {0};
     for (int i = 0; i < COUNT_OF(files); i++) {
-        const Spans content = files[i].content;
-        if (!content.count) continue;
-        const char *name = format(context, "%s.%s", sources.name, files[i].suffix);
-        check_status(context, NOWHERE,
-                     write_spans(path_in(context, sources.folder, name), content.items,
-                                 (size_t)content.count));
-        PUSH(context, sources.files, name);
+        if (!files[i].content.count) continue;
+        const char *name = format(context, "%s.%s", generated->library.name, files[i].suffix);
+        PUSH(context, sources, (SourceFile){name, files[i].content});
     }
-    EACH (flag, source->device_flags)
+    return sources;
+}
+
+void stage_sources(Context *context, Staging *staging, SourceFiles sources, const char *folder) {
+    EACH (source, sources)
+        check_status(context, NOWHERE,
+                     stage_spans(staging, path_in(context, folder, source->name),
+                                 source->content.items, (size_t)source->content.count));
+}
+
+WrittenSources write_sources(Context *context, const Generated *generated) {
+    WrittenSources sources = {scratch_folder(context),
+                              .name = format(context, "%s", generated->library.name)};
+    Staging *staging = start_staging(context);
+    stage_sources(context, staging, list_sources(context, generated), sources.folder);
+    check_status(context, NOWHERE, staging_commit(staging));
+    EACH (flag, generated->source.device_flags)
         PUSH(context, sources.device_flags, format(context, "%s", *flag));
     return sources;
 }
 
-const char *compile_sources(Context *context, Sources sources, bool shared) {
+const char *compile_sources(Context *context, WrittenSources sources, bool shared) {
     if (sources.device_flags.count)
         compile_device_code(context, sources.folder, sources.name, sources.device_flags);
     return compile_library(context, sources.folder, sources.name,
@@ -153,7 +164,7 @@ typedef struct {
 
 static void compile_and_open(Context *context, void *argument) {
     Loading *loading = argument;
-    const Sources sources = write_sources(context, loading->generated);
+    const WrittenSources sources = write_sources(context, loading->generated);
     if (nncc_module_open(compile_sources(context, sources, true), &loading->module))
         fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());
 }

@@ -40,17 +40,27 @@ Generated generate_alone(Context *context, const Options *options, Variants vari
                          bool observed);
 GeneratedCode code_of(const Generated *generated);
 
-/* A library's sources in a temporary folder. Nothing here points into the Generated. */
+typedef struct {
+    const char *name;
+    Spans content;
+} SourceFile;
+
+typedef LIST(SourceFile) SourceFiles;
+
+/* LIB.h, LIB.c and perhaps LIB.cu and LIB.bin. */
+SourceFiles list_sources(Context *context, const Generated *generated);
+void stage_sources(Context *context, Staging *staging, SourceFiles sources, const char *folder);
+
+/* What the C compiler needs. Nothing here points into the Generated. */
 typedef struct {
     const char *folder, *name;
-    Strings files; /* LIB.h, LIB.c and perhaps LIB.cu and LIB.bin */
     Strings device_flags;
-} Sources;
+} WrittenSources;
 
-/* The folder lasts as long as the context. */
-Sources write_sources(Context *context, const Generated *generated);
+/* To a temporary folder, which lasts as long as the context. */
+WrittenSources write_sources(Context *context, const Generated *generated);
 /* Returns the path of a library in that folder. */
-const char *compile_sources(Context *context, Sources sources, bool shared);
+const char *compile_sources(Context *context, WrittenSources sources, bool shared);
 
 typedef struct {
     const nncc_kernel **kernels; /* in the library's order */

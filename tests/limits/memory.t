@@ -15,6 +15,7 @@ local scale = nn.iota("f32", 8192) + 1
 nn.output("y", nn.input("x", "f32", { 4, 1024 }):linear(w:reshape { 8192, 1024 }) * scale)'
 ok "weights that are folded several times" builds scaled.lua
 ok "and the build that replaces that one" builds scaled.lua
+ok "or only its sources" builds scaled.lua --emit source
 
 weights >weights
 "$BUILD/tests/onnx/write" >external.onnx <<'END'
