@@ -6,11 +6,15 @@
 
 /* The innermost loop is unrolled, by at most four, until it has this many multiply-adds. */
 enum { BODY_SIZE = 12, MOST_UNROLLED = 4 };
+/* A longer innermost loop goes in blocks of about so many terms, each summed from zero, so that
+ * few terms are rounded at the size of the whole sum. */
+enum { SUM_BLOCK = 256 };
 
 typedef struct {
     int axis;
     bool is_bounded;
     int64_t count, left_step, right_step;
+    int64_t block; /* its length, or 0 */
 } SumLoop;
 typedef LIST(SumLoop) SumLoops;
 
@@ -71,6 +75,12 @@ static Position describe_loops(SumLoops loops, int64_t unroll, Position at, Reco
         const char *start = loop->is_bounded ? format(context, "start%d", loop->axis) : "0",
                    *stop = loop->is_bounded ? format(context, "stop%d", loop->axis)
                                             : print_integer(context, loop->count);
+        if (loop->block) {
+            const char *block = block_name(context, index, loop->block);
+            add_loop(parent, block, start, stop, loop->block);
+            start = block;
+            stop = format(context, "nncc_smaller(%s + %" PRId64 ", %s)", block, loop->block, stop);
+        }
         add_loop(parent, index, start, stop, step);
         at = (Position){moved(context, at.left, loop->left_step, index),
                         moved(context, at.right, loop->right_step, index)};
@@ -131,13 +141,36 @@ static int64_t choose_unrolling(const Tile *tile, SumLoop loop, int64_t body) {
     return unroll;
 }
 
-/* Returns the number of sets of accumulators that it uses. */
-static int describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds products, Position at,
-                            Record *record) {
+/* Lists the accumulators of so many sets, each with the place of its total. */
+static void describe_carries(const Tile *tile, int sets, Record *record) {
+    start_list(record, "carries");
+    for (int set = 0; set < sets; set++)
+        for (int64_t row = 0; row < tile->run->rows; row++)
+            for (int vector = 0; vector < tile->vectors; vector++)
+                SET(add_record(record, "carries"), FIELD("row", row), FIELD("vector", vector),
+                    FIELD("sum", sum_name(record->context, row, vector, set)));
+}
+
+typedef struct {
+    int sets;
+    bool has_totals; /* of finished blocks, in memory, since the registers are all taken */
+} Accumulators;
+
+static void describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds products, Position at,
+                             Accumulators *used, Record *record) {
     const Tiles *all = tile->all;
     Context *context = record->context;
     const SumLoop last = loops.count ? loops.items[loops.count - 1] : (SumLoop){.count = 1};
     const int64_t unroll = choose_unrolling(tile, last, (int64_t)products.count * tile->vectors);
+    /* With too few accumulators to hide the latency, the steps rotate among several sets. */
+    const int sets = (int)smaller(
+        unroll, divide_up(all->isa->machine->busy_sums, tile->run->rows * tile->vectors));
+    const int64_t blocks = divide_up(last.count, SUM_BLOCK);
+    if (blocks > 1)
+        loops.items[loops.count - 1].block = unroll * divide_up(last.count / unroll, blocks);
+    describe_carries(tile, blocks > 1 ? sets : 0, record);
+    *used = (Accumulators){(int)larger(used->sets, sets), used->has_totals || blocks > 1};
+
     const MultiplyAdd first = products.items[0];
     at = describe_loops(loops, unroll, at, record);
     const Microkernel *kernel = all->tiling->shape.kernel;
@@ -145,11 +178,9 @@ static int describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds produ
         FIELD("right_type", dtypes[kernel->right].c_type), FIELD("left", all->left.pointer),
         FIELD("right", all->right.pointer),
         FIELD("left_offset", moved(context, at.left, first.left, NULL)),
-        FIELD("right_offset", moved(context, at.right, first.right, NULL)));
+        FIELD("right_offset", moved(context, at.right, first.right, NULL)),
+        FIELD("vec", vector_type(all->printer, kernel->sum)));
 
-    /* With too few accumulators to hide the latency, the steps rotate among several sets. */
-    const int sets = (int)smaller(
-        unroll, divide_up(all->isa->machine->busy_sums, tile->run->rows * tile->vectors));
     /* In a short loop too, a compiler would keep the loads that a sliding window repeats. */
     const bool has_barrier =
         all->group_size ||
@@ -161,7 +192,6 @@ static int describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds produ
                                  unroll > 1 ? format(context, "_%d", i) : "", i % sets, has_barrier,
                                  all->group_size ? index_name(context, last.axis) : NULL},
                       record);
-    return sets;
 }
 
 static void declare_zeros(const Tile *tile, Dtype dtype, Strings names, Record *parent) {
@@ -205,14 +235,14 @@ void describe_body(const Tile *tile, Record *record) {
     const Position at = describe_loops(list_loops(tile, 0, first_own, NULL), 1,
                                        (Position){"left", "right"}, record);
 
-    int sets = 1;
+    Accumulators used = {.sets = 1};
     start_list(record, "segments");
     for (int index = 0; index < run->segments.count; index += together) {
         const Segment *segment = &run->segments.items[index];
         const SumLoops loops = list_loops(tile, first_own, nest->shape.rank, segment);
         const MultiplyAdds products = list_multiply_adds(tile, segment, together);
-        Record *own = add_record(record, "segments");
-        sets = (int)larger(sets, describe_segment(tile, loops, products, at, own));
+        describe_segment(tile, loops, products, at, &used, add_record(record, "segments"));
     }
-    describe_variables(tile, sets, record);
+    describe_variables(tile, used.sets, record);
+    describe_carries(tile, used.has_totals, record);
 }

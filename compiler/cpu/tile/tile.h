@@ -4,6 +4,7 @@
  *     for each segment of taps that reaches the same rows:
  *         for each term of the sum, some of them unrolled:  body.c
  *             prefetch; a step of the microkernel          step.c
+ *             after each block of a long sum:  totals += sums; sums = 0
  *     pass each vector of sums through the epilogue        ending.c */
 #ifndef NNCC_CPU_TILE_TILE_H
 #define NNCC_CPU_TILE_TILE_H
@@ -86,8 +87,8 @@ static inline int lanes_of_vector(const Tile *tile, int vector) {
 
 /* The accumulator of a row and a vector. A short tile has several sets, to hide the latency. */
 const char *sum_name(Context *context, int64_t row, int vector, int set);
-/* Gives the tile's record its `variables`, `loops`, `segments` and `merges`. The sums are then in
- * set 0. */
+/* Gives the tile's record its `variables`, `loops`, `segments`, `merges` and `carries`. The sums
+ * are then in set 0. */
 void describe_body(const Tile *tile, Record *record);
 
 /* step.c */
