@@ -14,8 +14,9 @@ const char *layers_comment(Context *context, Layers layers) {
         if (layers.items[i]->name) append(&text, " '%.40s'", layers.items[i]->name);
     }
     const Location location = layers.items[0]->location;
-    append(&text, "%s (%s:%d)", layers.count > SHOWN ? "..." : "", base_name(location.file),
-           location.line);
+    append(&text, "%s (%s", layers.count > SHOWN ? "..." : "", base_name(location.file));
+    if (location.line > 0) append(&text, ":%d", location.line); /* A model has no lines. */
+    append(&text, ")");
     return c_comment(context, text_string(&text));
 }
 

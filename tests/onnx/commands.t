@@ -31,6 +31,7 @@ is "as the spec in the manual" "$(sed -n '/^nn.kernel/,$p' out/small.lua)" \
     "$(sed -n '/^nn.kernel/,/^end)/p' "$root/docs/onnx.md")"
 ok "which builds" "$NNCC" build out/small.lua -D batch=3 --emit source -o from_lua
 ok "as the model does" "$NNCC" build small.onnx -D batch=3 --emit source -o direct
+contains "whose comments cite no line, since it has none" "$(cat direct/small.c)" "(small.onnx)"
 agree "to the same code" "$(grep -v 'small\.\(lua\|onnx\)' direct/small.c)" \
     "$(grep -v 'small\.\(lua\|onnx\)' from_lua/small.c)"
 ok "verify takes a model" "$NNCC" verify small.onnx -D batch=2
