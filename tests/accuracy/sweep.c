@@ -16,13 +16,17 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-static const double relative_limit = 4e-6, absolute_limit = 3e-7;
+static const double absolute_limit = 3e-7;
 
 enum {
     EXACT = 1,       /* the result is the reference, rounded to f32 */
     ABSOLUTE = 2,    /* may meet the absolute limit instead of the relative one */
     EITHER_ZERO = 4, /* the formula leaves the sign of a zero open */
+    /* Models spell gelu with 1 + tanh or 1 + erf, which cancels, and so magnifies their errors. */
+    CLOSE = 8,
 };
+
+static double relative_limit(int flags) { return flags & CLOSE ? 8e-7 : 4e-6; }
 
 static double clip(double x, double low, double high) {
     return x < low ? low : x > high ? high : x;
@@ -54,7 +58,7 @@ static double gelu_tanh(double x) {
     ROW(leaky_relu, 0, x <= 0 ? 0.01 * x : x)                                                      \
     ROW(exp, 0, exp(x))                                                                            \
     ROW(log, 0, log(x))                                                                            \
-    ROW(erf, 0, erf(x))                                                                            \
+    ROW(erf, CLOSE, erf(x))                                                                        \
     ROW(sin, ABSOLUTE, sin(x))                                                                     \
     ROW(cos, ABSOLUTE, cos(x))                                                                     \
     ROW(tan, 0, tan(x))                                                                            \
@@ -63,7 +67,7 @@ static double gelu_tanh(double x) {
     ROW(atan, 0, atan(x))                                                                          \
     ROW(sinh, 0, sinh(x))                                                                          \
     ROW(cosh, 0, cosh(x))                                                                          \
-    ROW(tanh, 0, tanh(x))                                                                          \
+    ROW(tanh, CLOSE, tanh(x))                                                                      \
     ROW(asinh, 0, asinh(x))                                                                        \
     ROW(acosh, 0, acosh(x))                                                                        \
     ROW(atanh, 0, atanh(x))                                                                        \
@@ -138,7 +142,7 @@ static void *allocate(size_t size) {
 }
 
 static bool meets_absolute_limit_first(int flags, double expected) {
-    return (flags & ABSOLUTE) && relative_limit * fabs(expected) < absolute_limit;
+    return (flags & ABSOLUTE) && relative_limit(flags) * fabs(expected) < absolute_limit;
 }
 
 /* The error as a share of the limit: infinite where the result is of the wrong kind. */
@@ -155,7 +159,7 @@ static double share_of_limit(int flags, float x, float y, double expected) {
     if (fabs(expected) < FLT_MIN) error -= FLT_TRUE_MIN;
     if (error <= 0) return 0;
     if (meets_absolute_limit_first(flags, expected)) return error / absolute_limit;
-    return error / (relative_limit * clip(fabs(expected), 0, 0x1p128));
+    return error / (relative_limit(flags) * clip(fabs(expected), 0, 0x1p128));
 }
 
 static void flush(Sweep *sweep, const Activation *activation) {
@@ -238,7 +242,8 @@ static bool report(int number, const Activation *activation, const Trial *trial)
     } else if (meets_absolute_limit_first(activation->flags, expected)) {
         printf("%.2e absolute at %.9g\n", trial->share * absolute_limit, trial->x);
     } else {
-        printf("%.2e relative at %.9g\n", trial->share * relative_limit, trial->x);
+        printf("%.2e relative at %.9g\n", trial->share * relative_limit(activation->flags),
+               trial->x);
     }
     fflush(stdout);
     return passed;
