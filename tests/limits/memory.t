@@ -17,10 +17,10 @@ ok "weights that are folded several times" builds scaled.lua
 ok "and the build that replaces that one" builds scaled.lua
 ok "or only its sources" builds scaled.lua --emit source
 
-weights >weights
+weights >data
 "$BUILD/tests/onnx/write" >external.onnx <<'END'
 input x f32[4,8192]
-external w f32[8192,1024] weights 0
+external w f32[8192,1024] data 0
 MatMul x,w > y
 want y f32[]
 END

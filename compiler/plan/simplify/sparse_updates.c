@@ -95,13 +95,13 @@ static Node changed_rows(Graph *graph, const Node *output) {
 }
 
 void make_updates_sparse(Graph *graph, Nodes roots) {
-    LIST(Node) scatters = {0};
-    EACH (root, roots) PUSH(graph->context, scatters, changed_rows(graph, *root));
+    Node *scatters = NEW_ARRAY(graph->context, Node, roots.count);
+    for (int i = 0; i < roots.count; i++) scatters[i] = changed_rows(graph, roots.items[i]);
     /* They come last, since one table's gradient may read another's old rows. */
     for (int i = 0; i < roots.count; i++) {
-        if (!scatters.items[i].input) continue;
+        if (!scatters[i].input) continue;
         graph->layer = roots.items[i]->layer;
-        Node *value = add_node(graph, scatters.items[i]);
+        Node *value = add_node(graph, scatters[i]);
         roots.items[i] = with_inputs(graph, roots.items[i], &value);
     }
 }
