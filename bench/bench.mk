@@ -4,6 +4,7 @@
 # make bench-networks   the networks in specs/, against ONNX Runtime and ncnn
 # make bench-onnx       PyTorch's exports, compiled straight from ONNX, against ONNX Runtime
 # make bench-published  models from Hugging Face, which it downloads, against ONNX Runtime
+# make bench-quantized  trained int8 networks, also downloaded, against that and OpenVINO
 # make bench-tuning     the cost model's choices against those of `nncc tune`
 # make bench-training   a training step of examples/train_fashion_mnist, against PyTorch
 # make bench-jit        how long the JIT takes to give a kernel
@@ -17,7 +18,8 @@
 BENCH_FLAGS ?=
 BENCH := $(BUILD)/bench
 BENCH_RESULTS ?= $(BENCH)/results.jsonl
-BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx published tuning training jit)
+BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx published quantized \
+	tuning training jit)
 
 .PHONY: bench build-bench bench-tables bench-chart $(BENCHMARKS)
 
@@ -103,6 +105,9 @@ bench-onnx: $(BENCH_PYTHON_NEEDS)
 bench-published: $(BENCH_PYTHON_NEEDS)
 	@$(call python_race,published.py) --models $(BENCH_MODELS) $(BENCH_FLAGS)
 
+bench-quantized: $(BENCH_PYTHON_NEEDS)
+	@$(call python_race,quantized.py) --models $(BENCH_MODELS) $(BENCH_FLAGS)
+
 bench-tuning: $(BENCH_PYTHON_NEEDS) $(BENCH_RACE)
 	@$(call python_race,tuning.py) $(BENCH_FLAGS)
 
@@ -112,9 +117,10 @@ bench-training: $(BENCH_PYTHON_NEEDS) $(BENCH_TRAINING)
 # conda-forge has a PyTorch without CUDA. The rest is newer, or only to be had, from its makers.
 # ncnn and pnnx also ask for packages that only their demos use, such as OpenCV.
 $(BENCH_PYTHON)/installed:
-	@$(call conda_forge,$(BENCH_PYTHON),'pytorch-cpu>=2.13' torchvision timm transformers pip)
+	@$(call conda_forge,$(BENCH_PYTHON),'pytorch-cpu>=2.13' torchvision timm transformers \
+	    scikit-image pip)
 	$(BENCH_PYTHON)/bin/python -m pip install --quiet onnx onnxscript onnxruntime
-	$(BENCH_PYTHON)/bin/python -m pip install --quiet --no-deps ncnn pnnx
+	$(BENCH_PYTHON)/bin/python -m pip install --quiet --no-deps ncnn pnnx openvino
 	@touch $@
 
 $(BENCH)/libsupport.so: bench/foreign/support.c bench/peak.c bench/peak.h include/nncc/abi.h

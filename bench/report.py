@@ -16,6 +16,7 @@ TITLES = {
     "specs": "Whole networks",
     "onnx": "Imported networks",
     "published": "Published models",
+    "quantized": "int8 networks",
     "tuning": "The cost model",
     "training": "Training",
 }

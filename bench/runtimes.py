@@ -1,4 +1,4 @@
-"""The peers in the race of whole networks. Each computes in f32, on the caller's NCHW input."""
+"""The peers in the races of whole networks. Each takes the caller's input, and no half types."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from pathlib import Path
 import ncnn
 import numpy as np
 import onnxruntime
+import openvino as ov
 from descriptor import aligned_zeros
 from onnx import TensorProto, helper
 from racing import Contender
@@ -58,6 +59,27 @@ def onnx_runtime(
     peer = bind_onnx(path, threads, inputs, sizes)
     peer.contender.idle = bind_onnx(empty.SerializeToString(), 1, {"x": ONE_ZERO}, {}).outputs
     return peer
+
+
+def openvino(path: Path, threads: int, inputs: Mapping[str, np.ndarray]) -> Peer:
+    """With fixed sizes, tuned for latency. The caller keeps `inputs` alive."""
+    core = ov.Core()
+    model = core.read_model(path)
+    model.reshape({name: list(x.shape) for name, x in inputs.items()})
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": threads,
+        "INFERENCE_PRECISION_HINT": "f32",
+        "ENABLE_CPU_PINNING": False,
+    }
+    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    for name, x in inputs.items():
+        request.set_tensor(name, ov.Tensor(x, shared_memory=True))
+
+    def run() -> list[np.ndarray]:
+        return list(request.infer(share_outputs=True).values())
+
+    return Peer(Contender(f"OpenVINO {ov.__version__.partition('-')[0]}", run), run)
 
 
 def bind_ncnn(network: ncnn.Net, x: np.ndarray) -> Callable[[], ncnn.Mat]:

@@ -165,7 +165,8 @@ static void describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds prod
     /* With too few accumulators to hide the latency, the steps rotate among several sets. */
     const int sets = (int)smaller(
         unroll, divide_up(all->isa->machine->busy_sums, tile->run->rows * tile->vectors));
-    const int64_t blocks = divide_up(last.count, SUM_BLOCK);
+    const int64_t blocks =
+        is_float(all->tiling->shape.kernel->sum) ? divide_up(last.count, SUM_BLOCK) : 1;
     if (blocks > 1)
         loops.items[loops.count - 1].block = unroll * divide_up(last.count / unroll, blocks);
     describe_carries(tile, blocks > 1 ? sets : 0, record);
