@@ -5,6 +5,7 @@
 # make bench-onnx       PyTorch's exports, compiled straight from ONNX, against ONNX Runtime
 # make bench-published  models from Hugging Face, which it downloads, against ONNX Runtime
 # make bench-quantized  trained int8 networks, also downloaded, against that and OpenVINO
+# make bench-narrow     linear layers with f16, bf16, 8-bit and 4-bit weights, against f32
 # make bench-tuning     the cost model's choices against those of `nncc tune`
 # make bench-training   a training step of examples/train_fashion_mnist, against PyTorch
 # make bench-jit        how long the JIT takes to give a kernel
@@ -19,7 +20,7 @@ BENCH_FLAGS ?=
 BENCH := $(BUILD)/bench
 BENCH_RESULTS ?= $(BENCH)/results.jsonl
 BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx published quantized \
-	tuning training jit)
+	narrow tuning training jit)
 
 .PHONY: bench build-bench bench-tables bench-chart $(BENCHMARKS)
 
@@ -107,6 +108,9 @@ bench-published: $(BENCH_PYTHON_NEEDS)
 
 bench-quantized: $(BENCH_PYTHON_NEEDS)
 	@$(call python_race,quantized.py) --models $(BENCH_MODELS) $(BENCH_FLAGS)
+
+bench-narrow: $(BENCH_PYTHON_NEEDS)
+	@$(call python_race,narrow.py) $(BENCH_FLAGS)
 
 bench-tuning: $(BENCH_PYTHON_NEEDS) $(BENCH_RACE)
 	@$(call python_race,tuning.py) $(BENCH_FLAGS)

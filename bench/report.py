@@ -17,6 +17,7 @@ TITLES = {
     "onnx": "Imported networks",
     "published": "Published models",
     "quantized": "int8 networks",
+    "narrow": "Narrow weights",
     "tuning": "The cost model",
     "training": "Training",
 }

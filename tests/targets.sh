@@ -13,6 +13,13 @@ compiled_targets() {
     esac
 }
 
+# Prints those that add dot products of bytes, and that this CPU runs.
+dot_product_targets() {
+    $CC -march=native -dM -E -x c /dev/null 2>/dev/null | sed -n '
+        s/.*__AVX512VNNI__.*/avx512_vnni/p; s/.*__AVXVNNI__.*/avx_vnni/p
+        s/.*__ARM_FEATURE_DOTPROD.*/neon_dot/p'
+}
+
 # has_tools PROGRAM...: whether they are all installed. In CI they must be.
 has_tools() {
     for targets_tool; do

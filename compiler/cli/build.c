@@ -1,4 +1,5 @@
 /* nncc build */
+#include <inttypes.h>
 #include <malloc.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +10,8 @@
 #include "driver/outputs.h"
 #include "driver/pipeline.h"
 #include "driver/signals.h"
+#include "driver/terminal.h"
+#include "driver/workspace.h"
 
 /* The name goes into an #include, an assembler's string, comments and a linker's option. */
 static bool is_safe(char character) {
@@ -46,6 +49,7 @@ typedef struct {
     /* What outlasts those. */
     Strings files_read, source_names;
     GeneratedCode code;
+    int64_t constants_size, workspace_size; /* the second is the largest kernel's, on --threads */
 } Build;
 
 static const char output_remedy[] = "-o or --name";
@@ -104,6 +108,11 @@ static void end_planning(Context *context, Build *build) {
     build->code = (GeneratedCode){
         build->name, copy_text(context, code.header), copy_text(context, code.source),
         copy_text(context, code.architecture), copy_text(context, code.device_source)};
+    const Generated *generated = &build->generated;
+    build->constants_size = generated->source.constants_size;
+    for (int i = 0; i < generated->library.kernels.count; i++)
+        build->workspace_size = larger(build->workspace_size,
+                                       workspace_bytes(build->options, generated->source.sizes[i]));
     context_close(build->planning);
     malloc_trim(0);
 }
@@ -156,6 +165,11 @@ static void emit_library(Context *context, void *argument) {
                                 path_in(context, sources.folder, *name)));
     check_status(context, NOWHERE, stage_copy(staging, build->library, compiled));
     commit_outputs(context, build, staging);
+    struct stat library;
+    if (!stat(compiled, &library))
+        show_remark("%s: code %" PRId64 " bytes, constants %" PRId64 ", workspace %" PRId64,
+                    build->library, (int64_t)library.st_size - build->constants_size,
+                    build->constants_size, build->workspace_size);
 }
 
 static const char *library_path(Context *context, const Options *options, const char *name) {

@@ -5,16 +5,21 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "graph/evaluate.h"
 #include "report/json.h"
 #include "trial/accuracy.h"
 #include "trial/harness.h"
 #include "trial/reference.h"
 
+/* The share by which a value may be off when it is quantized. Kernels stay far within their whole
+ * tolerance, which would flip so many roundings that it hid real faults. */
+#define QUANTIZED_SHARE 2e-5
+
 typedef struct {
     Context *context;
     const Options *options;
     Model model;
-    json_t *checks;
+    json_t *checks, *narrowing;
     int failures;
 } Verifier;
 
@@ -62,8 +67,33 @@ static void note_element(const Verifier *verifier, json_t *entry, const Argument
               format_integers(context, element, rank), got, wanted);
 }
 
+/* An output that strays no further than rounding near ties the other way would make it. */
+static bool check_spread(Verifier *verifier, const Kernel *kernel, const Argument *output,
+                         const Tensors results[2], const void *wanted, double tolerance,
+                         Distance spread) {
+    const double margin = 3, slack = tolerance * distance_between(output, wanted, NULL).typical;
+    const Distance allowed = {margin * spread.largest + slack, margin * spread.typical + slack};
+    Distance error = {0, 0};
+    for (int i = 0; i < 2; i++) {
+        const Distance own = distance_between(output, results[i][output->position], wanted);
+        error = (Distance){fmax(error.largest, own.largest), fmax(error.typical, own.typical)};
+    }
+    if (!isfinite(allowed.largest) || error.largest > allowed.largest ||
+        error.typical > allowed.typical)
+        return false;
+    const char *summary =
+        format(verifier->context,
+               "largest difference %.2g, of %.2g that near ties allow; rms %.2g, of %.2g",
+               error.largest, allowed.largest, error.typical, allowed.typical);
+    add_fields(record(verifier, kernel, output, "spread", true, summary),
+               json_pack("{s:f, s:f, s:f, s:f}", "largest", error.largest, "largest_allowed",
+                         allowed.largest, "rms", error.typical, "rms_allowed", allowed.typical));
+    return true;
+}
+
 static void check_accuracy(Verifier *verifier, const Kernel *kernel, const Argument *output,
-                           const Tensors results[2], const void *wanted, double tolerance) {
+                           const Tensors results[2], const void *wanted, double tolerance,
+                           const Distance *spread) {
     Comparison worst = compare_tensors(output, results[0][output->position], wanted);
     const Comparison other = compare_tensors(output, results[1][output->position], wanted);
     if (other.error > worst.error) worst = other;
@@ -71,6 +101,9 @@ static void check_accuracy(Verifier *verifier, const Kernel *kernel, const Argum
     if (!is_float(output->dtype)) tolerance = 0;
 
     const bool passed = worst.error <= tolerance;
+    if (!passed && spread &&
+        check_spread(verifier, kernel, output, results, wanted, tolerance, *spread))
+        return;
     const char *summary = is_float(output->dtype)
                               ? format(verifier->context, "largest error %.2g, of %.2g allowed",
                                        worst.error, tolerance)
@@ -112,6 +145,26 @@ static void note_drawn(const Verifier *verifier, const Kernel *kernel) {
                   join(verifier->context, names, ", "));
 }
 
+/* That is the user's choice, and so no check. */
+static void report_narrowing(Verifier *verifier, const Kernel *kernel, Sample sample) {
+    const Evaluation exact = evaluate(verifier->model.graph, kernel->exact_outputs, sample.given);
+    for (int i = 0; i < kernel->outputs.count; i++) {
+        const Argument *output = kernel->outputs.items[i]->argument;
+        const Distance cost =
+            distance_between(output, sample.wanted[output->position], exact.results[i]);
+        const double size = distance_between(output, exact.results[i], NULL).typical;
+        print_tap(verifier,
+                  "# %s: %s: narrowing the weights moves it by at most %.2g, and by %.2g as an "
+                  "rms; its own rms is %.2g",
+                  kernel->name, output->name, cost.largest, cost.typical, size);
+        add_fields(add_object(verifier->narrowing, NULL),
+                   json_pack("{s:o, s:s, s:o, s:o, s:o}", "kernel",
+                             new_text(verifier->context, kernel->name), "output", output->name,
+                             "largest", new_real(cost.largest), "rms", new_real(cost.typical),
+                             "output_rms", new_real(size)));
+    }
+}
+
 static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kernel *compiled,
                           const Device *device) {
     const Kernel *kernel = plan->kernel;
@@ -126,11 +179,13 @@ static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kerne
     results[1] = run_trial(verifier->context, trial);
 
     const double *tolerances = find_tolerances(verifier->model.graph, kernel);
+    const Distance *spreads = find_spreads(verifier->model.graph, kernel, sample, QUANTIZED_SHARE);
     for (int i = 0; i < kernel->outputs.count; i++) {
         const Argument *output = kernel->outputs.items[i]->argument;
         check_accuracy(verifier, kernel, output, results, sample.wanted[output->position],
-                       tolerances[i]);
+                       tolerances[i], spreads ? &spreads[i] : NULL);
     }
+    if (kernel->exact_outputs.count) report_narrowing(verifier, kernel, sample);
     if (trial.threads > 1) check_threads(verifier, trial, results);
 }
 
@@ -138,7 +193,8 @@ void command_verify(Context *context, const Options *options) {
     const Targets targets = choose_targets(context, options->target);
     json_t *report = new_document(context);
     Verifier verifier = {context, options, read_model(context, options),
-                         .checks = add_array(report, "checks")};
+                         .checks = add_array(report, "checks"),
+                         .narrowing = options->weight_type ? add_array(report, "narrowing") : NULL};
     Graph *graph = verifier.model.graph;
     const Generated generated = generate(graph, options, targets, OWN_LIBRARY, true);
     json_object_set_new(report, "target", json_string(member_target(&generated)->name));

@@ -59,7 +59,13 @@ static bool has_depth(const Pricing *pricing) {
 }
 
 const Microkernel *microkernel_for(const Pricing *pricing, LeftAccess access, int right) {
-    Node *const *inputs = pricing->problem->node->input;
+    const Node *node = pricing->problem->node;
+    Node *const *inputs = node->input;
+    const Microkernel *narrow =
+        right && is_half(node->weight_type)
+            ? find_microkernel(pricing->isa, access, F32, node->weight_type, false)
+            : NULL;
+    if (narrow) return narrow;
     return find_microkernel(pricing->isa, access, working_type(inputs[1 - right]->dtype),
                             working_type(inputs[right]->dtype), has_depth(pricing));
 }

@@ -10,7 +10,13 @@ const char cpu_target_names[] = "native generic avx2 avx_vnni avx512 avx512_vnni
 const char *cpu_architecture(const Target *target) { return isa_of(target)->architecture; }
 
 static const Isa *find_isa(const char *name) {
-    return isa_named(same_text(name, "native") ? processor_target() : name);
+    if (!same_text(name, "native")) return isa_named(name);
+    name = processor_target();
+    for (const Isa *isa = isas; isa->name; isa++)
+        if (isa->without_bytes && same_text(isa->without_bytes, name) &&
+            processor_has_dot_products(isa->name))
+            return isa;
+    return isa_named(name);
 }
 
 static bool is_listed(const Isa *isa, Strings names) {
@@ -48,9 +54,11 @@ Targets find_cpu_targets(Context *context, const char *list) {
 }
 
 bool cpu_target_runs_here(const Target *target) {
-    const Isa *isa = isa_of(target), *native = find_isa("native");
+    const Isa *isa = isa_of(target), *native = isa_named(processor_target());
+    if (isa->without_bytes)
+        return cpu_target_runs_here(target->without_bytes) && processor_has_dot_products(isa->name);
     if (is_portable(isa)) return true;
     bool runs = !is_portable(native) && same_text(isa->architecture, native->architecture);
     for (int i = 0; i < REQUIRED_WORDS; i++) runs &= !(isa->required[i] & ~native->required[i]);
-    return runs || (same_text(isa->name, "avx_vnni") && processor_has_avx_vnni());
+    return runs;
 }

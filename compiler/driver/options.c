@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "graph/narrowing.h"
 #include "system/path.h"
 
 static _Noreturn void refuse_text(Context *context, const Option *option, const char *wanted,
@@ -33,6 +34,23 @@ static void read_algorithm(Context *context, const Option *option, const char *t
     if (!*name || strpbrk(name, "|#") || !same_text(name, printable(context, name)))
         refuse_text(context, option, "a name that `nncc inspect` lists", text);
     *(const char **)field = same_text(name, "auto") ? NULL : name;
+}
+
+static int find_word(Context *context, const Option *option, const char *text,
+                     const char *choices) {
+    const Strings words = split_words(context, choices);
+    for (int i = 0; i < words.count; i++)
+        if (same_text(text, words.items[i])) return i;
+    refuse_text(context, option, format(context, "one of %s", join(context, words, ", ")), text);
+}
+
+static void read_weight_type(Context *context, const Option *option, const char *text,
+                             void *field) {
+    *(int *)field = WEIGHTS_F16 + find_word(context, option, text, "f16 bf16 int8 int4");
+}
+
+static void read_goal(Context *context, const Option *option, const char *text, void *field) {
+    *(int *)field = find_word(context, option, text, "speed size");
 }
 
 static void read_names(Context *context, const Option *option, const char *text, void *field) {
@@ -172,6 +190,10 @@ const Option option_table[] = {
     {"--tuned-for", "MODEL", read_name, AT(tuned_for), "use only this processor model's entries"},
     {"--algorithm", "NAME", read_algorithm, AT(algorithm),
      "force this schedule wherever it applies"},
+    {"--weight-type", "TYPE", read_weight_type, AT(weight_type),
+     "round the weights to f16, bf16, int8 or int4"},
+    {"--optimize", "GOAL", read_goal, AT(goal),
+     "speed, or size to do without what enlarges a library", "speed"},
     {"--workspace-limit", "BYTES", read_whole, AT(workspace_limit),
      "the most workspace that a kernel may need, on --threads", NULL, 0, INT64_MAX},
     {"--check-finite", NULL, read_switch, AT(check_finite),

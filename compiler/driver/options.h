@@ -17,11 +17,14 @@ typedef struct {
     Strings input_files;
     const char *target, *output_folder, *name, *emit, *prefix, *depfile, *output_file,
         *cache_folder, *tuning, *tuned_for, *algorithm;
+    int weight_type, goal; /* the places of the words among those that the options take */
     int64_t threads, seed, second_limit, budget;
     int64_t workspace_limit; /* INT64_MAX unless it was given */
     double tolerance;        /* negative unless it was given */
     bool check_finite, no_validate, nvrtc, force, json, dot, help;
 } Options;
+
+enum { GOAL_SPEED, GOAL_SIZE };
 
 typedef struct Option Option;
 struct Option {

@@ -7,6 +7,8 @@
 #include "driver/preferences.h"
 #include "driver/signals.h"
 #include "driver/workspace.h"
+#include "graph/narrowing.h"
+#include "graph/quantization.h"
 #include "nncc/runtime.h"
 #include "toolchain/compile.h"
 
@@ -29,6 +31,9 @@ Model read_model(Context *context, const Options *options) {
         run_specs(context, options->operands, duplicate(context, &spec, sizeof spec));
     stop_watchdog();
     model.graph = program.graph;
+    EACH (kernel, model.graph->kernels)
+        if (options->weight_type)
+            narrow_weights(model.graph, *kernel, (WeightType)options->weight_type);
     model.files = program.files;
     if (options->tuning) PUSH(context, model.files, options->tuning);
     return model;
@@ -44,22 +49,11 @@ static Generated generate_from_plans(Context *context, const Options *options, L
     return (Generated){backend, library, source, (int)larger(member, 0)};
 }
 
-static bool has_bytes_to_multiply(Graph *graph) {
-    EACH (kernel, graph->kernels) {
-        const Nodes nodes = reachable(graph, (*kernel)->outputs, 0);
-        EACH (node, nodes)
-            if ((*node)->function == F_DEQUANTIZE ||
-                (((*node)->primitive == CONV || (*node)->primitive == MATMUL) &&
-                 (*node)->dtype == I32))
-                return true;
-    }
-    return false;
-}
-
 /* A library for floats must not ask for instructions that it never uses, nor hold its code twice.
  */
 static Targets needed_targets(Graph *graph, Targets targets) {
-    if (has_bytes_to_multiply(graph)) return targets;
+    EACH (kernel, graph->kernels)
+        if (is_quantized(graph, *kernel)) return targets;
     Targets needed = {0};
     EACH (target, targets) {
         const Target *plain = (*target)->without_bytes ? (*target)->without_bytes : *target;

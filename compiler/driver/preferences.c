@@ -17,7 +17,7 @@ static void check_model(Context *context, const Options *options, const Tuning *
 }
 
 Preferences read_preferences(Context *context, const Options *options) {
-    Preferences preferences = {.algorithm = options->algorithm};
+    Preferences preferences = {options->algorithm, .optimizes_size = options->goal == GOAL_SIZE};
     if (options->tuned_for && !options->tuning) fail_usage(context, "--tuned-for needs --tuning");
     if (!options->tuning) return preferences;
 

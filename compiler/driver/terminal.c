@@ -21,6 +21,15 @@ const char *in_colour(Context *context, Colour colour, const char *text) {
     return format(context, "\033[1;%dm%s\033[0m", (int)colour, text);
 }
 
+void show_remark(const char *form, ...) {
+    if (!is_terminal()) return;
+    va_list arguments;
+    va_start(arguments, form);
+    vfprintf(stderr, form, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+}
+
 void show_progress(const char *form, ...) {
     if (!is_terminal()) return;
     char line[80]; /* a longer one might wrap, and could not be cleared */

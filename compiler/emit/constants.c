@@ -97,7 +97,7 @@ static void describe_file(const Constants *constants, Record *record, LibrarySou
 
 void describe_constants(const Constants *constants, ConstantsSupport support, Record *record,
                         LibrarySource *source) {
-    const int64_t size = constants->size;
+    const int64_t size = source->constants_size = constants->size;
     if (size > LARGEST_IN_REACH && support != CONSTANTS_OF_ANY_SIZE)
         fail(constants->context, NOWHERE,
              "the constants take %" PRId64 " bytes, and a program for this target can link at most "

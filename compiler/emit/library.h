@@ -37,6 +37,7 @@ typedef struct {
     const char *device_source;   /* LIB.cu, or null */
     Strings device_flags;        /* with which nvcc makes LIB.fatbin of that, if it is to */
     Spans constants;             /* LIB.bin, in pieces; none where they are in the source */
+    int64_t constants_size;      /* in bytes, wherever they are */
     KernelSizes *sizes;          /* by kernel */
 } LibrarySource;
 

@@ -101,7 +101,7 @@ static void evaluate_pointwise(const Node *node, Number *const *inputs, double n
     for (int64_t i = 0, count = count_of(node->shape); i < count; i++) {
         Number operands[3];
         for (int j = 0; j < node->input_count; j++) operands[j] = inputs[j][i];
-        if (node->function == F_QUANTIZE && isfinite(operands[0].real))
+        if (node->function == F_QUANTIZE && node->stage == STAGE_CALL && isfinite(operands[0].real))
             operands[0].real += nudge * (fabs(operands[0].real) + USUAL_STEPS);
         y[i] = apply_function(node->function, from, node->dtype, operands);
     }

@@ -18,8 +18,8 @@ const Node *too_large_to_evaluate(Graph *graph, Nodes roots);
 
 /* `arguments` holds dense row-major tensors, by position. */
 Evaluation evaluate(Graph *graph, Nodes roots, void *const *arguments);
-/* The same, but each value is moved by about that share of its size before it is quantized. That
- * shows how far the results depend on which way the near ties round. */
+/* The same, but each value is moved by about that share of its size before a call quantizes it.
+ * That shows how far the results depend on which way the near ties round. */
 Evaluation evaluate_nudged(Graph *graph, Nodes roots, void *const *arguments, double nudge);
 
 #endif

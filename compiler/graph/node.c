@@ -44,7 +44,7 @@ static bool same_node(const Node *a, const Node *b) {
     if (a->primitive != b->primitive || a->dtype != b->dtype || !same_shape(a->shape, b->shape) ||
         a->function != b->function || a->axis != b->axis || a->axes != b->axes ||
         a->number.whole != b->number.whole || a->loop != b->loop || a->stage != b->stage ||
-        a->input_count != b->input_count)
+        a->weight_type != b->weight_type || a->input_count != b->input_count)
         return false;
     for (int i = 0; i < a->input_count; i++)
         if (a->input[i] != b->input[i]) return false;

@@ -123,7 +123,8 @@ struct Node {
         const struct Product *product;
     };
     CustomRule *rule;
-    int recipe_size; /* in nodes; 0 unless there is a recipe */
+    Dtype weight_type; /* of a product: if this is a half type, its second input is exact in that */
+    int recipe_size;   /* in nodes; 0 unless there is a recipe */
 
     int id;
     Stage stage;
@@ -146,7 +147,8 @@ typedef struct {
     LIST(Argument *) arguments;
     LIST(Layer *) layers;
     LIST(Draw) draws;
-    Nodes outputs;                                  /* OUTPUT nodes, updates included */
+    Nodes outputs;       /* OUTPUT nodes, updates included */
+    Nodes exact_outputs; /* the same before its weights were narrowed, if they were */
     Names tensor_names, layer_names, updated_names; /* each to the Layer that used it */
 } Kernel;
 

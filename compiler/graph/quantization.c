@@ -36,3 +36,13 @@ Node *dequantize(Graph *graph, Node *x, Quantization quantization) {
     Node *y = pointwise(graph, F_DEQUANTIZE, blocks, quantization.zero_point, quantization.scale);
     return join_blocks(graph, y, x, quantization);
 }
+
+bool is_quantized(Graph *graph, const Kernel *kernel) {
+    const Nodes nodes = reachable(graph, kernel->outputs, 0);
+    EACH (entry, nodes) {
+        const Node *node = *entry;
+        const bool is_product = node->primitive == CONV || node->primitive == MATMUL;
+        if (node->function == F_DEQUANTIZE || (is_product && node->dtype == I32)) return true;
+    }
+    return false;
+}

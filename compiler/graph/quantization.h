@@ -17,4 +17,7 @@ Node *quantize(Graph *graph, Node *x, Quantization quantization, int bits);
 /* The result has the scale's type. */
 Node *dequantize(Graph *graph, Node *x, Quantization quantization);
 
+/* Whether it dequantizes anything, or has a product of integers. */
+bool is_quantized(Graph *graph, const Kernel *kernel);
+
 #endif

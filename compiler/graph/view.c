@@ -45,6 +45,14 @@ Axes padded_axes(const Node *view) {
     return padded;
 }
 
+bool is_transposition(const Node *view) {
+    const Shape from = view->input[0]->shape, to = view->shape;
+    return view->primitive == VIEW && from.rank == 2 &&
+           same_shape(to, (Shape){2, {from.size[1], from.size[0]}}) &&
+           same_affine(&view->coordinates[0], &(Affine){.step[1] = 1}) &&
+           same_affine(&view->coordinates[1], &(Affine){.step[0] = 1});
+}
+
 Axes uniform_axes(const Node *node) {
     Axes varying = node->primitive == LITERAL ? 0 : long_axes(node->shape);
     if (node->primitive == VIEW) {

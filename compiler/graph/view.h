@@ -22,6 +22,8 @@ Node *view_adjoint(Graph *graph, Node *x, Shape shape, const Affine *coordinates
 
 /* The axes of a view's input that it may look outside of. */
 Axes padded_axes(const Node *view);
+/* Whether a view only exchanges the two axes of a matrix. */
+bool is_transposition(const Node *view);
 /* The axes along which a node is known to hold the same value. */
 Axes uniform_axes(const Node *node);
 

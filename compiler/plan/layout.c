@@ -153,7 +153,7 @@ Memory in_memory(Layouts *layouts, Node *node) {
 Memory in_memory_in_type(Layouts *layouts, Node *node, Dtype dtype) {
     const bool usable = node->dtype == dtype;
     /* What is computed lies in its working type, whatever its label. */
-    const bool is_working = dtype == working_type(dtype);
+    const bool is_working = dtype == working_type(node->dtype);
     switch (node->primitive) {
     case ARGUMENT:
         if (usable && node->stage == STAGE_CALL)

@@ -48,7 +48,8 @@ typedef struct {
 Memory stored_as(Layouts *layouts, Node *node, Strides strides);
 /* Finds `node` in memory, in a working type, and stores as little as it can to that end. */
 Memory in_memory(Layouts *layouts, Node *node);
-/* The same, in `dtype`: the working type, or a half type to round to. Only products read those. */
+/* The same, in `dtype`: the working type, a half type to round to, or I16 for bytes. Only products
+ * read those. */
 Memory stored_in_type(Layouts *layouts, Node *node, Strides strides, Dtype dtype);
 Memory in_memory_in_type(Layouts *layouts, Node *node, Dtype dtype);
 Node *alias(Graph *graph, Memory memory, Shape shape);

@@ -7,8 +7,9 @@
 /* Graph to graph. The roots are OUTPUT and REPORT nodes. */
 
 /* Drops what only differentiation needed, and rebuilds the rest through the simplifier. Products
- * of dequantized values become products of bytes, if the target has those. */
-Nodes simplify_graph(Graph *graph, const Target *target, Nodes roots);
+ * of dequantized values become products of bytes, if the target has those. Narrow weights stay
+ * narrow. */
+Nodes simplify_graph(Graph *graph, const Target *target, bool optimizes_size, Nodes roots);
 /* Lets an update by the gradient of a gather write only the rows that were read. Replaces those
  * roots, with nodes that the next pass simplifies. */
 void make_updates_sparse(Graph *graph, Nodes roots);

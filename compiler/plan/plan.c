@@ -9,7 +9,8 @@ static Plan *make_plan(Graph *graph, const Kernel *kernel, const Target *target,
     Context *context = graph->context;
     Plan *plan = NEW(context, Plan);
     *plan = (Plan){.kernel = kernel, .target = target};
-    Nodes roots = simplify_graph(graph, target, kernel->outputs);
+    Nodes roots =
+        simplify_graph(graph, target, options.preferences.optimizes_size, kernel->outputs);
     make_updates_sparse(graph, roots);
     roots = unroll_loops(graph, fold_scales(graph, roots));
     const Chooser chooser = start_choosing(graph, roots, plan, &options.preferences);

@@ -20,6 +20,7 @@ typedef struct {
     const char *algorithm; /* for `schedule_matches`, wherever a candidate does; or null */
     Names pins;            /* from a choice's key to a schedule's name */
     Names entries;         /* from a choice's key to a TuningEntry */
+    bool optimizes_size;   /* whether to do without what trades size for speed */
 } Preferences;
 
 /* A product, or a step with none, that a target offered schedules for. */

@@ -1,5 +1,7 @@
 #include "report/description.h"
 
+#include <string.h>
+
 #include "driver/diagnostic.h"
 
 const char *name_of(const Describer *describer, const void *thing) {
@@ -44,6 +46,11 @@ json_t *describe_library(Graph *graph, const Generated *generated) {
     Describer describer = {context, .producers = NEW_ARRAY(context, json_t *, graph->node_count)};
     json_t *document = new_document(context);
     json_object_set_new(document, "target", json_string(member_target(generated)->name));
+    const LibrarySource *source = &generated->source;
+    const size_t code =
+        strlen(source->source) + (source->device_source ? strlen(source->device_source) : 0);
+    add_fields(document, json_pack("{s:I, s:I}", "source_size", (json_int_t)code, "constants_size",
+                                   (json_int_t)source->constants_size));
     json_t *kernels = add_array(document, "kernels");
     for (int i = 0; i < generated->library.kernels.count; i++)
         describe_kernel(&describer, member_plan(generated, i), generated->source.sizes[i],

@@ -131,7 +131,8 @@ void describe_layers(Describer *describer, const Kernel *kernel, json_t *descrip
     json_object_set_new(description, "trainable_parameters", json_integer(total));
 
     const json_t *arguments = json_object_get(description, "arguments");
-    EACH (output, kernel->outputs) {
+    const Nodes outputs = kernel->exact_outputs.count ? kernel->exact_outputs : kernel->outputs;
+    EACH (output, outputs) {
         const Argument *argument = (*output)->argument;
         add_consumer(describer, (*output)->input[0], role_names[argument->role], argument->name);
         json_object_set_new(json_array_get(arguments, (size_t)argument->position), "source",

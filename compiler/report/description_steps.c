@@ -27,7 +27,8 @@ static const char *buffer_name(Describer *describer, const Buffer *buffer) {
 
 double step_operations(const Step *step) {
     const Nest *nest = &step->nest;
-    double operations = nest->product ? 2 * (double)count_of(nest->shape) : 0;
+    const double terms = nest->product ? (double)larger(nest->product->schedule->terms, 1) : 0;
+    double operations = 2 * terms * (double)count_of(nest->shape);
     EACH (term, nest->terms) {
         if (term->kind == TERM_APPLY) operations += (double)count_over(nest->shape, term->varies);
         if (term->kind == TERM_REDUCE) operations += (double)count_of(nest->shape);

@@ -117,4 +117,7 @@ void print_as_text(Context *context, const json_t *description) {
         if (kernel != kernels.items) putchar('\n');
         print_kernel(context, *kernel, text_at(description, "target"));
     }
+    printf("\nlibrary\n  code: %s bytes of source\n  constants: %s bytes\n",
+           shown_at(context, description, "source_size"),
+           shown_at(context, description, "constants_size"));
 }

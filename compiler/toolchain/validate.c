@@ -146,8 +146,9 @@ static bool is_allowed_function(Context *context, const char *name) {
     const char *stem = format(context, "%.*s", (int)strlen(name) - ends_with(name, "f"), name);
     /* A few intrinsics, such as _mm_sfence, are builtins under their own names. */
     return starts_with(name, "__builtin_") || starts_with(name, "_mm_") ||
-           has_word(memory_functions, name) || has_word(math_functions, name) ||
-           has_word(math_functions, stem);
+           has_word(memory_functions, name) ||
+           same_text(name, "getauxval") /* which detects neon_dot */ ||
+           has_word(math_functions, name) || has_word(math_functions, stem);
 }
 
 /* Whatever has a definition in sight, as an intrinsic does, needs nothing from the linker. */

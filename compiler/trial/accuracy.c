@@ -64,6 +64,21 @@ static double real_error(double got, double wanted, double typical, Dtype dtype)
     return difference <= step ? 0 : difference / (fabs(wanted) + typical);
 }
 
+Distance distance_between(const Argument *argument, const void *a, const void *b) {
+    const Dtype dtype = argument->dtype;
+    const int64_t count = count_of(argument->shape);
+    Distance distance = {0, 0};
+    for (int64_t i = 0; i < count; i++) {
+        const double x = real_of(read_number(a, i, dtype), dtype),
+                     y = b ? real_of(read_number(b, i, dtype), dtype) : 0;
+        if (x == y || (isnan(x) && isnan(y)) || (!b && !isfinite(x))) continue;
+        const double gap = isnan(x - y) ? INFINITY : fabs(x - y);
+        distance = (Distance){fmax(distance.largest, gap),
+                              hypot(distance.typical, gap / sqrt((double)count))};
+    }
+    return distance;
+}
+
 Comparison compare_tensors(const Argument *argument, const void *got, const void *wanted) {
     const Dtype dtype = argument->dtype;
     const int64_t count = count_of(argument->shape);

@@ -20,4 +20,12 @@ typedef struct {
 
 Comparison compare_tensors(const Argument *argument, const void *got, const void *wanted);
 
+typedef struct {
+    double largest, typical; /* the second is a root mean square */
+} Distance;
+
+/* Between two values of a tensor, in its own units. It is infinite where a NaN or an infinity is
+ * not matched. If `b` is null, it is from zeros, and leaves those out. */
+Distance distance_between(const Argument *argument, const void *a, const void *b);
+
 #endif

@@ -42,9 +42,10 @@ static void *draw_tensor(Context *context, const Argument *argument, Recipe reci
     const Dtype dtype = argument->dtype;
     const bool is_vector = argument->role != ROLE_INPUT && argument->shape.rank <= 1;
     const bool positive = recipe.positives >= (is_vector ? POSITIVE_VECTORS : POSITIVE_ALL);
-    const Range range = dtype == BOOL ? (Range){0, 1}
-                                      : (Range){larger(recipe.integers.low, dtypes[dtype].low),
-                                                smaller(recipe.integers.high, dtypes[dtype].high)};
+    const Range range = dtype == BOOL || (is_byte(dtype) && recipe.has_whole_bytes)
+                            ? (Range){dtypes[dtype].low, dtypes[dtype].high}
+                            : (Range){larger(recipe.integers.low, dtypes[dtype].low),
+                                      smaller(recipe.integers.high, dtypes[dtype].high)};
     const int64_t count = count_of(argument->shape);
     void *dense = allocate(context, 1, dense_size(argument));
     for (int64_t i = 0; i < count; i++) {

@@ -14,7 +14,8 @@ typedef enum {
 
 typedef struct {
     Positives positives;
-    Range integers; /* cut to each type's own */
+    Range integers;       /* cut to each type's own */
+    bool has_whole_bytes; /* whether i8 and u8 take any value instead */
 } Recipe;
 
 /* The one that most often serves, for where the evaluator is too slow to try data on. */

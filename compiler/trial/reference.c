@@ -1,6 +1,9 @@
 #include "trial/reference.h"
 
+#include <math.h>
+
 #include "graph/evaluate.h"
+#include "graph/quantization.h"
 #include "trial/random.h"
 
 Reference call_reference(Graph *graph, const Kernel *kernel, Tensors given) {
@@ -24,8 +27,9 @@ static Sample draw_in_range(Graph *graph, const Model *model, const Kernel *kern
     static const Range ranges[] = {{-8, 7}, {0, 7}, {0, 2}, {0, 1}, {0, 0}};
     Context *context = graph->context;
     for (;; ++*range) {
-        Tensors given =
-            draw_given(context, model, kernel, (Recipe){positives, ranges[*range]}, seed);
+        Tensors given = draw_given(
+            context, model, kernel,
+            (Recipe){positives, ranges[*range], !*range && is_quantized(graph, kernel)}, seed);
         const Reference reference = call_reference(graph, kernel, given);
         if (reference.bad_index && *range + 1 < COUNT_OF(ranges)) continue;
 
@@ -47,4 +51,24 @@ Sample draw_sample(Graph *graph, const Model *model, const Kernel *kernel, int64
         if (sample.not_finite < best.not_finite) best = sample;
     }
     return best;
+}
+
+Distance *find_spreads(Graph *graph, const Kernel *kernel, Sample sample, double share) {
+    const Nodes nodes = reachable(graph, kernel->outputs, 0);
+    bool quantizes = false;
+    EACH (node, nodes) quantizes |= (*node)->function == F_QUANTIZE && (*node)->stage == STAGE_CALL;
+    if (!quantizes) return NULL;
+    Distance *spreads = NEW_ARRAY(graph->context, Distance, kernel->outputs.count);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        const Evaluation nudged =
+            evaluate_nudged(graph, kernel->outputs, sample.given, sign * share);
+        for (int i = 0; i < kernel->outputs.count; i++) {
+            const Argument *output = kernel->outputs.items[i]->argument;
+            const Distance own =
+                distance_between(output, nudged.results[i], sample.wanted[output->position]);
+            spreads[i] = (Distance){fmax(spreads[i].largest, own.largest),
+                                    fmax(spreads[i].typical, own.typical)};
+        }
+    }
+    return spreads;
 }

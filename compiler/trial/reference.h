@@ -2,7 +2,7 @@
 #ifndef NNCC_TRIAL_REFERENCE_H
 #define NNCC_TRIAL_REFERENCE_H
 
-#include "trial/tensors.h"
+#include "trial/accuracy.h"
 
 typedef struct {
     Tensors results;        /* for every output and updated inout */
@@ -20,5 +20,10 @@ typedef struct {
 
 /* Data that the kernel is defined on, as far as any can be found, and the reference's results. */
 Sample draw_sample(Graph *graph, const Model *model, const Kernel *kernel, int64_t seed);
+
+/* For each output, in their order: how far the reference itself moves if the values that it
+ * quantizes are off by as much as that `share` allows. One rounding that goes the other way changes
+ * many later ones. Null if the kernel quantizes nothing in its call. */
+Distance *find_spreads(Graph *graph, const Kernel *kernel, Sample sample, double share);
 
 #endif

@@ -1,5 +1,7 @@
 #include "system/processor.h"
 
+#include <string.h>
+
 #if defined(__x86_64__)
 
 #include <cpuid.h>
@@ -15,7 +17,10 @@ static Registers identify(unsigned leaf, unsigned subleaf) {
     return answer;
 }
 
-bool processor_has_avx_vnni(void) { return identify(7, 1).a >> 4 & 1; }
+bool processor_has_dot_products(const char *target) {
+    if (!strcmp(target, "avx512_vnni")) return identify(7, 0).c & bit_AVX512VNNI;
+    return !strcmp(target, "avx_vnni") && identify(7, 0).a >= 1 && identify(7, 1).a >> 4 & 1;
+}
 
 const char *processor_target(void) {
     __builtin_cpu_init();
@@ -24,8 +29,7 @@ const char *processor_target(void) {
     if (!has_avx2) return "generic";
     const int has_avx512 = __builtin_cpu_supports("avx512vl") &&
                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-    if (has_avx512) return __builtin_cpu_supports("avx512vnni") ? "avx512_vnni" : "avx512";
-    return processor_has_avx_vnni() ? "avx_vnni" : "avx2";
+    return has_avx512 ? "avx512" : "avx2";
 }
 
 /* `basic.b` is left out because it differs from core to core. */
@@ -39,12 +43,13 @@ ProcessorFeatures processor_features(void) {
 
 #include <sys/auxv.h>
 
-bool processor_has_avx_vnni(void) { return false; }
+bool processor_has_dot_products(const char *target) {
+    enum { DOT_PRODUCT = 1 << 20 };
+    return !strcmp(target, "neon_dot") && getauxval(AT_HWCAP) & DOT_PRODUCT;
+}
 
 #if defined(__aarch64__) && defined(__AARCH64EL__)
-const char *processor_target(void) {
-    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? "neon_dot" : "neon";
-}
+const char *processor_target(void) { return "neon"; }
 #else
 const char *processor_target(void) { return "generic"; }
 #endif

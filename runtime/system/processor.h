@@ -5,10 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The name of the target that `native` stands for. */
+/* The name of the target that `native` stands for, but for products of bytes. */
 const char *processor_target(void);
-/* Some processors whose best target is `avx512_vnni` have this too, and some do not. */
-bool processor_has_avx_vnni(void);
+/* Whether it has what one of the targets `avx512_vnni`, `avx_vnni` and `neon_dot` adds to its base.
+ */
+bool processor_has_dot_products(const char *target);
 
 /* Good only for comparing: it differs wherever `-march=native` would. */
 typedef struct {

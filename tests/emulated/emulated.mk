@@ -7,7 +7,7 @@
 EMULATED := $(BUILD)/emulated/nncc
 EMULATED_AVX512 := $(EMULATED)-avx512
 EMULATED_COMMANDS := $(EMULATED) $(EMULATED_AVX512)
-EMULATED_FUNCTIONS := main processor_target run_trial \
+EMULATED_FUNCTIONS := main processor_target processor_has_dot_products run_trial \
 	nncc_module_open nncc_module_kernel nncc_module_close
 
 .PHONY: emulated emulated-avx512 test-avx512
@@ -15,19 +15,19 @@ emulated: $(EMULATED) $(EMULATED)-server
 emulated-avx512: $(EMULATED_AVX512) $(EMULATED_AVX512)-server
 
 # The longest come first, since two run at a time.
-AVX512_TESTS := $(patsubst %,tests/emulated/avx512_%.sh,winograd schedules depthwise helpers)
+AVX512_TESTS := $(patsubst %,tests/emulated/avx512_%.sh,winograd schedules depthwise helpers bytes)
 test-avx512:
 	@$(SETUP) test cross
 	@$(MAKE) $(PARALLEL) emulated-avx512
 	@$(MAKE) $(PARALLEL) run-tests TESTS='$(AVX512_TESTS)'
 
 $(EMULATED).o $(EMULATED)-server: ARCHITECTURE := aarch64
-$(EMULATED).o: PROXY_FLAGS := -DTARGET='"neon"' -DQEMU_CPU='"cortex-a53"'
+$(EMULATED).o: PROXY_FLAGS := -DTARGET='"neon"' -DQEMU_CPU='"cortex-a53"' -DDOTS_CPU='"cortex-a76"'
 
 # Its server's own processor has no AVX, so that no kernel can run anywhere but in Bochs, and the C
 # library picks the same routines on every host.
 $(EMULATED_AVX512).o $(EMULATED_AVX512)-server: ARCHITECTURE := x86_64
-$(EMULATED_AVX512).o: PROXY_FLAGS := -DTARGET='"avx512"' -DQEMU_CPU='"Nehalem"'
+$(EMULATED_AVX512).o: PROXY_FLAGS := -DTARGET='"avx512"' -DQEMU_CPU='"Nehalem"' -DDOTS_CPU=QEMU_CPU
 $(EMULATED_AVX512)-server: tests/emulated/bochs.c tests/emulated/bochs_rom.S
 
 $(EMULATED_COMMANDS:=.o): tests/emulated/proxy.c tests/emulated/emulated.mk | $(BUILD)/packages-found

@@ -1,7 +1,8 @@
 /* Makes an nncc whose `run` and `verify` take this machine for one that runs TARGET. The linker
  * puts these functions in the place of nncc's own: kernels are built by the compiler for
  * ARCHITECTURE, which EMULATED_CC may name, and called by server.c, which runs on qemu's QEMU_CPU.
- * All else, the harness's checks too, is nncc's. emulated.mk defines those three macros. */
+ * All else, the harness's checks too, is nncc's. If EMULATED_DOTS is set, the processor also has
+ * the target's dot products of bytes, and is DOTS_CPU. emulated.mk defines those four macros. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -15,10 +16,13 @@
 
 int __real_main(int argc, char **argv), __wrap_main(int argc, char **argv);
 __typeof__(processor_target) __wrap_processor_target;
+__typeof__(processor_has_dot_products) __wrap_processor_has_dot_products;
 __typeof__(nncc_module_open) __wrap_nncc_module_open;
 __typeof__(nncc_module_kernel) __wrap_nncc_module_kernel;
 __typeof__(nncc_module_close) __wrap_nncc_module_close;
 __typeof__(run_trial) __real_run_trial, __wrap_run_trial;
+
+static bool has_dots(void) { return getenv("EMULATED_DOTS"); }
 
 typedef struct Proxy {
     nncc_kernel kernel;
@@ -109,8 +113,9 @@ nncc_status __wrap_nncc_module_open(const char *path, nncc_module **module) {
     if (!server.process) {
         dup2(ends[1], STDIN_FILENO);
         dup2(ends[1], STDOUT_FILENO);
-        execlp("qemu-" ARCHITECTURE, "qemu-" ARCHITECTURE, "-cpu", QEMU_CPU, "-E", "LD_BIND_NOW=1",
-               "-L", "/usr/" ARCHITECTURE "-linux-gnu", server.path, path, (char *)NULL);
+        execlp("qemu-" ARCHITECTURE, "qemu-" ARCHITECTURE, "-cpu", has_dots() ? DOTS_CPU : QEMU_CPU,
+               "-E", "LD_BIND_NOW=1", "-L", "/usr/" ARCHITECTURE "-linux-gnu", server.path, path,
+               (char *)NULL);
         _exit(1);
     }
     close(ends[1]);
@@ -157,6 +162,10 @@ Tensors __wrap_run_trial(Context *context, Trial trial) {
 }
 
 const char *__wrap_processor_target(void) { return TARGET; }
+
+bool __wrap_processor_has_dot_products(const char *target) {
+    return has_dots() && !strncmp(target, TARGET, strlen(TARGET));
+}
 
 int __wrap_main(int argc, char **argv) {
     snprintf(server.path, sizeof server.path, "%s-server", argv[0]);

@@ -15,8 +15,12 @@
 static const Microkernel microkernels[] = {
     FLOAT_ROWS(F32, F32, "load"),
     FLOAT_ROWS(F64, F64, "load"),
+    FLOAT_ROWS(F32, F16, "load_f16"),
+    FLOAT_ROWS(F32, BF16, "load_bf16"),
     {0, LEFT_BROADCAST, FLOATS(F32, F32, "load")},
     {0, LEFT_BROADCAST, FLOATS(F64, F64, "load")},
+    {0, LEFT_BROADCAST, FLOATS(F32, F16, "load_f16")},
+    {0, LEFT_BROADCAST, FLOATS(F32, BF16, "load_bf16"), .reserved = 1},
     {0, LEFT_LANEWISE, F32, F32, F32, 1, "load", "load", "accumulate", .rate = 2},
     {0, LEFT_LANEWISE, F64, F64, F64, 1, "load", "load", "accumulate", .rate = 2},
     {HAS_WIDE_PERMUTATIONS, LEFT_PERMUTED, F32, F32, F32, 1, "load", "load", "accumulate",

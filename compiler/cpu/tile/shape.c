@@ -25,7 +25,10 @@ static double tile_cycles(const Isa *isa, TileShape shape, int64_t rows) {
     const double panel =
         is_lanewise(shape) ? 0
                            : shape.vectors * lanes_in(isa, shape.kernel) * step_bytes(shape.kernel);
-    const double busy = fmax(sums, (sums + machine->busy_sums) / 2);
+    /* To widen a narrow right factor takes about half of a multiply-add's place. */
+    const double widening =
+        step_bytes(shape.kernel) < dtypes[shape.kernel->sum].size ? shape.vectors / 2.0 : 0;
+    const double busy = fmax(sums, (sums + machine->busy_sums) / 2) + widening;
     /* Even loads that fit beside the arithmetic are not quite free. */
     return fmax(fmax(busy / rate, loads / machine->loads_per_cycle),
                 panel / machine->second.bytes_per_cycle) +

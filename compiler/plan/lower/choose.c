@@ -45,6 +45,11 @@ static Schedules decide(Context *context, Plan *plan, const Preferences *prefere
 
 /* Products */
 
+static int stored_size(const Node *product, int side) {
+    if (side && is_half(product->weight_type)) return dtypes[product->weight_type].size;
+    return is_byte(product->input[side]->dtype) ? 1 : dtypes[F32].size;
+}
+
 static double weight_bytes(Graph *graph, Nodes roots) {
     const Nodes nodes = reachable(graph, roots, 0);
     double bytes = 0;
@@ -54,8 +59,7 @@ static double weight_bytes(Graph *graph, Nodes roots) {
             continue;
         for (int i = 0; i < 2; i++)
             if (node->input[i]->stage < node->stage)
-                bytes += (double)count_of(node->input[i]->shape) *
-                         (is_byte(node->input[i]->dtype) ? 1 : sizeof(float));
+                bytes += (double)count_of(node->input[i]->shape) * stored_size(node, i);
     }
     return bytes;
 }
@@ -86,6 +90,7 @@ static void obey_algorithm(const Graph *graph, const Chooser *chooser, const Nod
     if (node->primitive == MATMUL || !node->convolution->algorithm) {
         const char *preferred = chooser->preferences->algorithm;
         choice->is_forced = preferred && narrow(context, choice, preferred);
+        if (chooser->preferences->optimizes_size) narrow(context, choice, "direct");
         return;
     }
     const char *wanted = split_words(context, algorithm_names).items[node->convolution->algorithm];

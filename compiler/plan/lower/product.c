@@ -211,11 +211,13 @@ Nest *sketch_nest(Context *context, const Problem *problem, Contraction part,
 }
 
 /* Weights are laid out along the sum. */
-static Node *along_sum(Layouts *layouts, const Contraction *contraction, const Factor *factor) {
+static Node *along_sum(Layouts *layouts, const Contraction *contraction, const Factor *factor,
+                       Dtype exact) {
     Node *node = factor->node;
     if (node->stage == STAGE_CALL) return node;
     const int own = own_axis(factor, last_axis(contraction->summed));
-    const Memory memory = stored_as(layouts, node, with_innermost(node->shape, own));
+    const Memory memory = stored_in_type(layouts, node, with_innermost(node->shape, own),
+                                         is_half(exact) ? exact : working_type(node->dtype));
     return alias(layouts->graph, memory, node->shape);
 }
 
@@ -241,12 +243,16 @@ Node *lower_to_sum(Layouts *layouts, const Node *node, Contractions parts, Sched
     Node *factors[2];
     for (int i = 0; i < 2; i++) {
         const Factor *factor = &contraction->factor[i];
-        Node *whole =
-            node->stage == STAGE_CALL ? along_sum(layouts, contraction, factor) : factor->node;
+        Node *whole = node->stage == STAGE_CALL
+                          ? along_sum(layouts, contraction, factor, i ? node->weight_type : F32)
+                          : factor->node;
         factors[i] = i ? padded_like_first(graph, contraction, whole)
                        : view(graph, whole, contraction->shape, factor->at.of);
     }
-    for (int i = 0; i < 2 && node->dtype == I32; i++) factors[i] = cast(graph, factors[i], I32);
+    /* Bytes are widened as they are read, and not in advance. */
+    for (int i = 0; i < 2 && node->dtype == I32; i++)
+        factors[i] = add_node(graph, (Node){POINTWISE, I32, contraction->shape, INPUTS(factors[i]),
+                                            .function = F_CAST, .stage = node->stage});
     Node *total = sum(graph, multiply(graph, factors[0], factors[1]), contraction->summed);
     Coordinates at = {0};
     for (int axis = 0; axis < node->shape.rank; axis++)

@@ -117,7 +117,9 @@ static Node *fold(Rewrite *pass, Node *node, Node **inputs) {
             !is_per_channel(inputs[1 - i], known[position].product))
             continue;
         /* A target may store weights in their half type, which has no range or digits to spare. */
-        if (function == F_MUL && is_half(known[position].product->dtype)) continue;
+        const Node *product = known[position].product;
+        if (function == F_MUL && (is_half(product->dtype) || is_half(product->weight_type)))
+            continue;
         *own = extend(graph, known[position], function, inputs[1 - i]);
         return multiply(graph, add(graph, own->product, own->shift), own->factor);
     }

@@ -10,7 +10,9 @@
 
 typedef struct {
     const Target *target;
+    bool optimizes_size;
     Quantized *known; /* by position in the old graph */
+    Nodes tables;     /* that gathers read, as they are stored */
 } Tracker;
 
 static Quantized *known_of(const Rewrite *pass, const Node *node) {
@@ -41,7 +43,12 @@ static Node *divided(Graph *graph, Node *x, double divisor) {
         inputs[2] = by_value(graph, F_DIV, inputs[2], divisor);
     else
         for (int i = 0; i < x->input_count; i++) inputs[i] = divided(graph, inputs[i], divisor);
-    return with_inputs(graph, x, inputs);
+    /* Reports go on naming its own layer. */
+    const Layer *dividing = graph->layer;
+    graph->layer = x->layer;
+    x = with_inputs(graph, x, inputs);
+    graph->layer = dividing;
+    return x;
 }
 
 /* A division is dear, and requantizing then needs only the multiplication that it has anyway. */
@@ -86,7 +93,23 @@ static Node *moved_parameter(Graph *graph, const Node *move, Node *parameter) {
     return NULL;
 }
 
+/* A matrix of weights gets its blocks from a reshape that joins an axis to the one before. */
+static Quantized joined(Graph *graph, const Node *reshape, Quantized x) {
+    const Shape from = x.bytes->shape, to = reshape->shape;
+    const int axis = from.size[0] == to.size[0];
+    if (!are_narrow_weights(x) || from.rank != 3 || to.rank != 2 ||
+        (!axis && from.size[2] != to.size[1]) || !is_uniform(x.by.scale, axis_bit(axis + 1)) ||
+        !is_uniform(x.by.zero_point, axis_bit(axis + 1)))
+        return (Quantized){0};
+    return (Quantized){join_axes(graph, x.bytes, axis, axis + 2),
+                       {pick(graph, x.by.scale, axis + 1, 0),
+                        pick(graph, x.by.zero_point, axis + 1, 0), axis, from.size[axis + 1]}};
+}
+
 static Quantized moved(Graph *graph, const Node *move, Quantized x) {
+    if (x.by.block) return is_transposition(move) ? transposed(graph, x) : (Quantized){0};
+    if (move->primitive == RESHAPE && x.by.scale && !is_uniform(x.by.scale, ~0U))
+        return joined(graph, move, x);
     Node model = *move;
     model.dtype = x.bytes->dtype;
     if (move->primitive == VIEW && padded_axes(move)) {
@@ -139,6 +162,56 @@ static Quantized follow(const Rewrite *pass, const Node *node, Node **inputs) {
     return keeps_value ? x : (Quantized){0};
 }
 
+/* Weights */
+
+/* The half type that holds every element of some weights in the old graph; or else their own. */
+static Dtype exact_type(const Node *w) {
+    const Dtype own = working_type(w->dtype);
+    while (w->primitive == RESHAPE || w->primitive == CUSTOM ||
+           (w->primitive == VIEW && !w->number.whole) || applies(w, F_RETYPE) ||
+           (applies(w, F_CAST) && w->dtype == F32))
+        w = w->input[0];
+    const bool is_rounded = !w->input_count || applies(w, F_CAST);
+    return is_rounded && is_half(w->dtype) && own == F32 ? w->dtype : own;
+}
+
+static bool stays_narrow(const Tracker *tracker, const Node *w) {
+    return w->stage < STAGE_CALL && is_float(w->dtype) &&
+           (is_half(exact_type(w)) || tracker->optimizes_size);
+}
+
+static Node *rebuild_gather(Rewrite *pass, const Node *node, Node **inputs) {
+    Tracker *tracker = pass->state;
+    const Quantized table = *known_of(pass, node->input[0]);
+    if (node->axis || node->stage < STAGE_CALL) return NULL;
+    if (are_narrow_weights(table)) return gather_narrow(pass->graph, table, inputs[1]);
+    if (!stays_narrow(tracker, node->input[0]) || inputs[0]->stage == STAGE_CALL) return NULL;
+    PUSH(pass->graph->context, tracker->tables, inputs[0]);
+    return gather(pass->graph, stored_table(pass->graph, inputs[0], exact_type(node->input[0])),
+                  inputs[1], 0);
+}
+
+static Node *rebuild_product(Rewrite *pass, const Node *node, Node **inputs) {
+    Graph *graph = pass->graph;
+    const Tracker *tracker = pass->state;
+    const Quantized factors[] = {*known_of(pass, node->input[0]), *known_of(pass, node->input[1])};
+    Node *y = multiply_bytes(graph, tracker->target, node, factors);
+    if (y) return y;
+    if (node->primitive == MATMUL && are_narrow_weights(factors[1]) &&
+        inputs[0]->stage == STAGE_CALL)
+        return multiply_narrow(graph, node, inputs[0], factors[1]);
+    if (!stays_narrow(tracker, node->input[1])) return NULL;
+    /* A language model's last layer often has the weights of its embedding. */
+    const Dtype dtype = exact_type(node->input[1]);
+    EACH (table, tracker->tables)
+        if (node->primitive == MATMUL && inputs[1]->input_count && is_transposition(inputs[1]) &&
+            inputs[1]->input[0] == *table)
+            return multiply_by_table(graph, node, inputs[0], stored_table(graph, *table, dtype));
+    Node marked = *node;
+    marked.weight_type = dtype;
+    return with_inputs(graph, &marked, inputs);
+}
+
 static Node *rebuild(Rewrite *pass, Node *node, Node **inputs) {
     Graph *graph = pass->graph;
     const Target *target = ((const Tracker *)pass->state)->target;
@@ -148,20 +221,21 @@ static Node *rebuild(Rewrite *pass, Node *node, Node **inputs) {
 
     Node *better = NULL;
     *known = follow(pass, node, inputs);
-    if (known->by.scale && node->primitive != CHECK) {
-        better = dequantize(graph, known->bytes, known->by);
-    } else if (applies(node, F_DIV) && is_float(node->dtype)) {
+    if (known->by.scale && node->primitive != CHECK)
+        better = are_narrow_weights(*known) ? widened(graph, *known)
+                                            : dequantize(graph, known->bytes, known->by);
+    else if (applies(node, F_DIV) && is_float(node->dtype))
         better = fold_division(graph, inputs[0], inputs[1]);
-    } else if (node->primitive == CONV || node->primitive == MATMUL) {
-        const Quantized factors[] = {*known_of(pass, node->input[0]),
-                                     *known_of(pass, node->input[1])};
-        better = multiply_bytes(graph, target, node, factors);
-    }
+    else if (node->primitive == GATHER)
+        better = rebuild_gather(pass, node, inputs);
+    else if (node->primitive == CONV || node->primitive == CONV_DATA || node->primitive == MATMUL)
+        better = rebuild_product(pass, node, inputs);
     return better ? better : strip(pass, node, inputs);
 }
 
-Nodes simplify_graph(Graph *graph, const Target *target, Nodes roots) {
-    Tracker tracker = {target,
-                       NEW_ARRAY(graph->context, Quantized, reachable(graph, roots, 0).count)};
+Nodes simplify_graph(Graph *graph, const Target *target, bool optimizes_size, Nodes roots) {
+    Tracker tracker = {target, optimizes_size,
+                       .known =
+                           NEW_ARRAY(graph->context, Quantized, reachable(graph, roots, 0).count)};
     return rewrite(&(Rewrite){graph, rebuild, .state = &tracker}, roots);
 }

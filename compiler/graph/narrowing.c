@@ -1,0 +1,75 @@
+#include "graph/narrowing.h"
+
+#include "graph/build.h"
+#include "graph/quantization.h"
+#include "graph/view.h"
+
+enum { BLOCK = 32, FEWEST_WEIGHTS = 1024 };
+
+/* In each block, the weight of the largest magnitude becomes the least integer, so that no step of
+ * the range is wasted. A scale is therefore negative where that weight is positive. */
+static Node *round_rows(Graph *graph, Node *rows, int bits) {
+    const int64_t blocks = divide_up(rows->shape.size[1], BLOCK);
+    Node *split = unflatten(graph, rows, 1, blocks, BLOCK);
+    Node *low = reduce(graph, F_MIN, split, axis_bit(2)),
+         *high = reduce(graph, F_MAX, split, axis_bit(2));
+    Node *extreme = where(graph, binary(graph, F_LESS, high, unary(graph, F_NEG, low)), low, high);
+    Node *scale =
+        cast(graph, by_value(graph, F_DIV, pick(graph, extreme, 2, 0), -(1 << (bits - 1))), F32);
+    scale = where(graph, by_value(graph, F_EQUAL, scale, 0), like(graph, scale, 1), scale);
+    const Quantization by = {scale, literal(graph, I8, scale->shape, (Number){0}), 1, BLOCK};
+    return dequantize(graph, quantize(graph, rows, by, bits), by);
+}
+
+/* Blocks run along the sum: down the columns of a matrix, or else through all but the first axis.
+ */
+static Node *narrowed(Graph *graph, Node *w, bool by_columns, WeightType type) {
+    if (type == WEIGHTS_F16 || type == WEIGHTS_BF16)
+        return retype(graph, cast(graph, w, type == WEIGHTS_F16 ? F16 : BF16), w->dtype);
+    Node *rows = by_columns ? swap_last_axes(graph, w) : join_axes(graph, w, 1, w->shape.rank);
+    if (rows->shape.size[1] < BLOCK) return w;
+    rows = round_rows(graph, retype(graph, rows, F32), type == WEIGHTS_INT8 ? 8 : 4);
+    return retype(graph, by_columns ? swap_last_axes(graph, rows) : reshape(graph, rows, w->shape),
+                  w->dtype);
+}
+
+typedef enum { UNUSED, BY_ROWS, BY_COLUMNS } Use;
+
+/* Marks the weights behind a node's operand, if it has any. Their first use decides their blocks.
+ */
+static void mark_weights(Nodes nodes, const Node *node, Use *uses) {
+    const bool is_product =
+        node->primitive == MATMUL || node->primitive == CONV || node->primitive == CONV_DATA;
+    if (!is_product && (node->primitive != GATHER || node->axis)) return;
+    const Node *w = node->input[is_product];
+    bool by_columns = node->primitive == MATMUL && w->shape.rank == 2;
+    for (; w->primitive == VIEW; w = w->input[0])
+        by_columns = w->input[0]->shape.rank == 2 && by_columns != is_transposition(w);
+    Use *use = &uses[position_in(nodes, w)];
+    if (!*use && w->stage < node->stage && working_type(w->dtype) == F32 && w->shape.rank >= 2 &&
+        count_of(w->shape) >= FEWEST_WEIGHTS)
+        *use = by_columns ? BY_COLUMNS : BY_ROWS;
+}
+
+void narrow_weights(Graph *graph, Kernel *kernel, WeightType type) {
+    Context *context = graph->context;
+    const Nodes nodes = reachable(graph, kernel->outputs, 0);
+    Use *uses = NEW_ARRAY(context, Use, nodes.count);
+    EACH (node, nodes) mark_weights(nodes, *node, uses);
+
+    Node **rebuilt = NEW_ARRAY(context, Node *, nodes.count);
+    for (int position = 0; position < nodes.count; position++) {
+        Node *node = nodes.items[position],
+             **inputs = NEW_ARRAY(context, Node *, node->input_count);
+        for (int i = 0; i < node->input_count; i++)
+            inputs[i] = rebuilt[position_in(nodes, node->input[i])];
+        graph->layer = node->layer;
+        node = with_inputs(graph, node, inputs);
+        rebuilt[position] =
+            uses[position] ? narrowed(graph, node, uses[position] == BY_COLUMNS, type) : node;
+    }
+    kernel->exact_outputs = kernel->outputs;
+    kernel->outputs = (Nodes){0};
+    EACH (output, kernel->exact_outputs)
+        PUSH(context, kernel->outputs, rebuilt[position_in(nodes, *output)]);
+}

@@ -1,0 +1,53 @@
+#!/bin/sh
+# Weights that stay narrow, --weight-type and --optimize size.
+. tests/tap.sh
+. tests/targets.sh
+
+spec=tests/quantized/weights.lua count=$((96 * 256))
+export CFLAGS='-Wall -Wextra -Wshadow -Werror'
+
+packed=false
+for target in $(compiled_targets); do
+    ok "narrow weights are right on $target" "$NNCC" verify $spec --target "$target" -D packed=$packed --threads 2
+    packed=$([ $packed = true ] && echo false || echo true)
+done
+
+# bits FIELD OPTION...: how many of those bits there are for each weight, rounded down.
+bits() {
+    bits_field=$1
+    shift
+    bits_size=$("$NNCC" inspect $spec --target avx2 "$@" | sed -n "s/^  $bits_field: \([0-9]*\) bytes/\1/p")
+    echo $((8 * ${bits_size:-0} / count))
+}
+for row in f16:16 bf16:16 int8:8 blocks:8 nibbles:6; do
+    type=${row%:*} wanted=${row#*:}
+    for kernel in by_1 by_21 tied_by_1 tied_by_21 conv; do
+        is "${type}_$kernel takes $wanted bits" "$(bits constants -D types="$type" --kernel "${type}_$kernel")" "$wanted"
+        [ "$type" = nibbles ] ||
+            is "  and as many in packed" "$(bits packed -D types="$type" -D packed=true --kernel "${type}_$kernel")" "$wanted"
+    done
+done
+
+packed=false
+for row in f16:16 bf16:16 int8:9 int4:5; do
+    type=${row%:*} wanted=${row#*:}
+    run "$NNCC" verify $spec -D types=f32 -D packed=$packed --weight-type "$type"
+    is "--weight-type $type is right" "$status" 0
+    contains "  and verify says what it costs" "$stdout" "f32_by_1: y: narrowing the weights moves it by at most"
+    lacks "  which is something" "$stdout" "by at most 0,"
+    for kernel in f32_by_1 f32_tied_by_21 f32_conv; do
+        is "  $kernel takes $wanted bits" "$(bits constants -D types=f32 --weight-type "$type" --kernel $kernel)" "$wanted"
+        is "  and as many in packed" "$(bits packed -D types=f32 -D packed=true --weight-type "$type" --kernel $kernel)" "$wanted"
+    done
+    packed=$([ $packed = true ] && echo false || echo true)
+done
+exits "another type is refused" 2 "$NNCC" inspect $spec --weight-type f8
+contains "  and those that there are, are named" "$stderr" "one of f16, bf16, int8, int4"
+
+is "for size, tied f32 weights are stored once" "$(bits constants -D types=f32 --kernel f32_tied_by_21 --optimize size)" 32
+ok "  and are right" "$NNCC" verify $spec -D types=f32 --optimize size
+chosen() { "$NNCC" inspect specs/convolution.lua --target avx2 -D size=28x28 "$@" | grep '^ *chosen'; }
+contains "filters are transformed for speed" "$(chosen)" winograd
+contains "and not for size" "$(chosen --optimize size)" direct
+
+done_testing
