@@ -133,6 +133,17 @@ static Node *transform(Graph *graph, Node *x, int sign, int64_t bins) {
                                  : transform_by_chirp(graph, x, sign, bins);
 }
 
+/* A real signal's constant term and its alternating one are real. The slightest imaginary part
+ * would decide at random whether the phase of a negative one is pi or -pi, so they get none. */
+static Node *spectrum(Graph *graph, Node *x, int sign, int64_t bins) {
+    Node *y = transform(graph, x, sign, bins);
+    if (x->shape.size[parts_axis(x)] == 2) return y;
+    bool *is_zero = NEW_ARRAY(graph->context, bool, 2 * bins);
+    for (int64_t bin = 0; bin < bins; bin++) is_zero[bins + bin] = 2 * bin % length_of(x) == 0;
+    return where(graph, constant(graph, BOOL, (Shape){2, {2, bins}}, is_zero), like(graph, y, 0),
+                 y);
+}
+
 /* The whole spectrum of a real signal, whose second half mirrors its first. */
 static Node *mirrored(Graph *graph, Node *half, int64_t length) {
     const int last = half->shape.rank - 1;
@@ -171,8 +182,8 @@ static Value build_dft(Call *call) {
     x = move_axis(graph, x, axis, last);
     const int64_t length = read_length(call, gives_reals ? 2 * (length_of(x) - 1) : length_of(x));
     x = gives_reals ? mirrored(graph, x, length) : with_length(graph, x, length);
-    Node *y = inverse ? by_value(graph, F_DIV, transform(graph, x, INVERSE, length), (double)length)
-                      : transform(graph, x, FORWARD, onesided ? length / 2 + 1 : length);
+    Node *y = inverse ? by_value(graph, F_DIV, spectrum(graph, x, INVERSE, length), (double)length)
+                      : spectrum(graph, x, FORWARD, onesided ? length / 2 + 1 : length);
     y = move_axis(graph, y, last, axis);
     if (gives_reals) y = pick(graph, y, last, 0);
     return tensor_value(retype(graph, y, read_floats(call, "x")->dtype));
@@ -202,7 +213,7 @@ static Value build_stft(Call *call) {
     Node *frames = view(graph, x, shape, at.of);
     if (window) frames = multiply(graph, frames, retype(graph, window, x->dtype));
     const int64_t bins = read_flag(call, "onesided") ? length / 2 + 1 : length;
-    Node *y = swap_last_axes(graph, transform(graph, frames, FORWARD, bins));
+    Node *y = swap_last_axes(graph, spectrum(graph, frames, FORWARD, bins));
     return tensor_value(retype(graph, y, dtype));
 }
 

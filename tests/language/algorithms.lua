@@ -70,6 +70,9 @@ for _, length in ipairs({ 90, 257 }) do
     end)
     local spectrum = cases.given("f32", { length }, signal):dft({ onesided = true })
     check("a dft of " .. length, spectrum, expected, 1e-5)
+    local real_bins = nn.constant("i64", { 2 }, { 0, length % 2 == 0 and length // 2 or 0 })
+    check("whose real terms are exactly real",
+      spectrum:gather(real_bins):slice({ axis = 1, start = 1 }), { 0, 0 })
     check("and its inverse",
       spectrum:dft({ inverse = true, onesided = true, complex = true, length = length }),
       signal, 1e-5)
