@@ -6,7 +6,7 @@
 
 typedef struct Order {
     Strides ranking;
-    bool from_product; /* such an order costs most to depart from */
+    int product; /* the number of the one that it comes from, or 0 */
 } Order;
 
 Strides strides_in(const Affine *address) {
@@ -23,7 +23,8 @@ Affine address_with(Strides strides) {
 
 static Order order_of(Layouts *layouts, const Node *node);
 
-/* The order of the operand that has most to say; of equals, the first. */
+/* The order of the operand that has most to say. Of equals, it is the latest product's, in whose
+ * epilogue the node can run; or else the first. */
 static Order strongest_order(Layouts *layouts, const Node *node) {
     Order best = {0};
     int best_score = -1;
@@ -32,9 +33,10 @@ static Order strongest_order(Layouts *layouts, const Node *node) {
             (node->primitive == SCATTER && i == 1))
             continue;
         const Order order = order_of(layouts, node->input[i]);
-        int score = order.from_product;
-        for (int axis = 0; axis < node->shape.rank; axis++) score += order.ranking.of[axis] ? 2 : 0;
-        if (score > best_score) best = order;
+        int score = 0;
+        for (int axis = 0; axis < node->shape.rank; axis++) score += order.ranking.of[axis] != 0;
+        if (score > best_score || (score == best_score && order.product > best.product))
+            best = order;
         best_score = (int)larger(best_score, score);
     }
     return best;
@@ -61,14 +63,14 @@ static Order derive_order(Layouts *layouts, const Node *node) {
     case LITERAL:
     case IOTA:
     case LOOP: return (Order){0};
-    case ARGUMENT: return (Order){node->argument->strides, false};
+    case ARGUMENT: return (Order){node->argument->strides, 0};
     case CONSTANT:
     case STATE:
-    case HISTORY: return (Order){row_major(node->shape), false};
+    case HISTORY: return (Order){row_major(node->shape), 0};
     case PRODUCT:
         return (Order){result_order(node->shape, &node->product->parts.items[0].result,
                                     node->product->schedules.items[0].vector_axis),
-                       true};
+                       node->id};
     default: break;
     }
     Order order = order_of(layouts, node->input[0]);

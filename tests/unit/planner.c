@@ -129,6 +129,19 @@ static void test_memory(void) {
                                 "for _ = 1, 3 do y = y + y:conv(w, o):relu():conv(w, o) end\n"
                                 "nn.output('y', y:conv(w, o), nhwc)");
     is_integer(plan->workspace_size, 2 * image, "a residual is added in place");
+
+    plan = planned("local w = weight('w', { 32, 32 })\n"
+                   "local x = input('x', { 32, 32 }):matmul(w):transpose { 1, 0 }\n"
+                   "for i = 1, 3 do x = x + x:tanh():matmul(w) end\n"
+                   "nn.output('y', x)");
+    int scattered = 0;
+    EACH (step, plan->call) {
+        const Nest *nest = &step->nest;
+        EACH (write, nest->writes)
+            scattered += nest->product &&
+                         write->access.address.step[nest->product->schedule->vector_axis] > 1;
+    }
+    is_integer(scattered, 0, "a residual takes the order of the product that it is added to");
 }
 
 static void test_updates(void) {
