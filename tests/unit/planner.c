@@ -124,6 +124,12 @@ static void test_memory(void) {
                    "nn.output('y', nn.concat({ a:relu(), c }, { axis = 1 }), nhwc)");
     is_integer(plan->call.count, 2, "a concatenation is written in place");
 
+    plan =
+        planned("local cache = nn.concat({ input('past', { 30, 64 }), input('new', { 2, 64 }) })\n"
+                "nn.output('present', cache)\n"
+                "nn.output('y', cache:matmul(weight('w', { 64, 64 })))");
+    is_integer(plan->call.count, 3, "and a product reads it from the output that it goes to");
+
     plan = planned(IMAGE FILTER "local o = { pad = 1 }\n"
                                 "local y = x:conv(w, o)\n"
                                 "for _ = 1, 3 do y = y + y:conv(w, o):relu():conv(w, o) end\n"

@@ -53,8 +53,9 @@ typedef struct {
 
     bool escapes; /* a member that is used outside its group */
     bool stored;
-    int cost, reads;  /* of computing it again from what is stored */
-    const Node *sink; /* a consumer that writes it to memory anyway */
+    int cost, reads;    /* of computing it again from what is stored */
+    const Node *sink;   /* a consumer that writes it to memory anyway */
+    const Node *output; /* a consumer that is an OUTPUT */
     int needed_at;
     Place *place;
     Buffer **histories; /* of a LOOP */

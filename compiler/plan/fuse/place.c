@@ -121,21 +121,35 @@ static Place own_place(Placer *placer, const Node *node, const Facts *facts) {
                    .address = address_with(natural)};
 }
 
+/* Whether a store would only repeat an output's copy of a concatenation, as of a cache of keys. */
+static bool repeats(const Node *store, const Node *output) {
+    if (!output || output->argument->role != ROLE_OUTPUT || output->stage != store->stage ||
+        output->argument->dtype != store->dtype || store->input[0]->primitive != CONCAT)
+        return false;
+    for (int axis = 0; axis < store->shape.rank; axis++)
+        if (store->shape.size[axis] > 1 &&
+            store->strides->of[axis] != output->argument->strides.of[axis])
+            return false;
+    return true;
+}
+
 static Place find_place(Placer *placer, const Node *node, const Facts *facts) {
     const int64_t count = count_of(node->shape);
     switch (node->primitive) {
-    case ARGUMENT:
-    case OUTPUT: return in_argument(placer, node);
+    case ARGUMENT: return in_argument(placer, node);
     case CONSTANT:
         return (Place){new_buffer(placer, (Buffer){IN_CONSTANTS, node->dtype, count,
                                                    .bytes = constant_bytes(
                                                        placer->fusion->graph->context, node)}),
                        .address = address_with(row_major(node->shape))};
     case STORE: {
+        const Node *output = facts_of(placer->fusion, node->input[0])->output;
+        if (repeats(node, output)) return *facts_of(placer->fusion, output)->place;
         Buffer *buffer = workspace(placer, node, span_of(node->shape, *node->strides));
         buffer->dtype = node->dtype; /* which may be a half type, for a product */
         return (Place){buffer, .address = address_with(*node->strides)};
     }
+    case OUTPUT:
     case PIECE: return *facts->place;
     case STATE: return in_history(placer, placer->loop_end, node->axis, 0, 1);
     case HISTORY: {
@@ -167,6 +181,9 @@ void place_values(Fusion *fusion) {
     EACH (node, fusion->sorted) {
         choose_stored(fusion, *node, facts_of(fusion, *node));
         natural_order(&placer.layouts, *node);
+        if ((*node)->primitive != OUTPUT) continue;
+        put(&placer, *node, in_argument(&placer, *node));
+        facts_of(fusion, (*node)->input[0])->output = *node;
     }
     /* Backward, since a value may take the place of its consumer. */
     for (int i = fusion->order.count - 1; i >= 0; i--) {
