@@ -88,3 +88,19 @@ const char *call_epilogue(const Epilogue *epilogue, int lanes, const char *sums,
     append(&call, ", %s);", sums);
     return call.bytes;
 }
+
+void describe_finish(Printer *printer, Lookahead ahead, const char *sums, Record *record) {
+    const int64_t width = printer->nest->shape.size[printer->vector_axis];
+    const Epilogue epilogue = describe_epilogue(printer, "nncc_routine", width, ahead, record);
+    const int counts[] = {width >= printer->lanes ? printer->lanes : 0,
+                          (int)(width % printer->lanes)};
+    const Offsets none = {0};
+    const char *is_whole =
+        format(printer->context, "%s < %" PRId64,
+               index_name(printer->context, printer->vector_axis), width - counts[1]);
+    for (int i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i])
+            SET(add_record(record, "finishes"),
+                FIELD("condition", !i && counts[1] ? is_whole : NULL),
+                FIELD("call", call_epilogue(&epilogue, counts[i], sums, none)));
+}

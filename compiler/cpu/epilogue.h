@@ -41,4 +41,9 @@ typedef struct {
 /* The statement that passes so many `lanes` of `sums` through the epilogue. */
 const char *call_epilogue(const Epilogue *epilogue, int lanes, const char *sums, Offsets offsets);
 
+/* For a kernel that loops over its sums. Fills the section `cpu.epilogues`, and gives the record
+ * its `finishes`: the cases for a whole and for
+ * a partial vector, each of which passes `sums` through the epilogue. */
+void describe_finish(Printer *printer, Lookahead ahead, const char *sums, Record *record);
+
 #endif

@@ -30,7 +30,7 @@ end
 
 local function convolution(groups, channels, filters)
   local layout = { layout = one { "nhwc", "nhwc", "nchw" } }
-  local window = one { { 1, 1 }, { 3, 3 }, { 3, 3 }, { 5, 2 } }
+  local window = one { { 1, 1 }, { 3, 3 }, { 3, 3 }, { 3, 3 }, { 1, 3 }, { 5, 2 } }
   local shape = { one { 1, 1, 2 }, groups * channels, math.random(9, 12), math.random(5, 19) }
   local x = bytes("input", "x", shape, layout)
   local w = bytes(one { "weight", "constant" }, "w", { groups * filters, channels, window[1], window[2] })
@@ -58,6 +58,15 @@ local kinds = {
 }
 
 for number = 1, nn.param("count", 15) do nn.kernel("product" .. number, kinds[(number - 1) % #kinds + 1]) end
+
+-- Winograd's sums wrap, and only the bound on the results makes them exact. With 114 channels the
+-- worst weights just keep to that of the larger tile, and with 115 they do not.
+for _, channels in ipairs { 114, 115 } do
+  nn.kernel("bound" .. channels, function()
+    local x = nn.input("x", "u8", { 1, channels, 8, 8 }, { layout = "nhwc" }):bitwise_or(255)
+    nn.output("y", x:conv(nn.weight("w", "i8", { 8, channels, 3, 3 }):bitwise_and(0):bitwise_or(-128), { pad = 1 }))
+  end)
+end
 
 -- 255 times -128 twice is past an i16, and 70,000 times is past an i32, where it wraps.
 nn.kernel("longest", function()

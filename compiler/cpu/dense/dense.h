@@ -31,6 +31,24 @@ Tilings list_dense_tilings(Context *context, const Isa *isa, const Nest *nest,
  * weights stay in the cache. Taking them innermost passes over the image once. */
 Axes groups_of_pixel(const Isa *isa, const Nest *nest, Axes axes);
 
+/* planes.c */
+
+/* A product among planes of memory, which are the variables `inputs`, `filters` and `sums`. The
+ * last axis counts the steps of its microkernel. */
+enum { PLANE_POINT, PLANE_ROW, PLANE_FILTER, PLANE_TERM, PLANE_RANK };
+typedef struct {
+    Shape shape;
+    Affine inputs, filters, sums;
+    int64_t panel;
+    const Microkernel *kernel; /* null for that of f32 */
+    bool is_distant;           /* as in a dense schedule */
+    bool accumulates;          /* whether it adds to the sums that are there */
+} PlaneProduct;
+
+/* Gives `parent` a record of that name: a dense `routine`, and what `cpu.call_product` takes. */
+void describe_plane_product(const Isa *isa, const PlaneProduct *product, const char *name,
+                            Record *parent);
+
 /* prefetch.c */
 
 Prefetches plan_dense_prefetches(const Isa *isa, Printer *printer, const Dense *dense);

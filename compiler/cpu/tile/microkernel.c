@@ -10,6 +10,9 @@
     {                                                                                              \
         HAS_BROADCAST_LOADS, LEFT_BROADCAST, FLOATS(type, right, load), RELOADS(load)              \
     }
+#define PAIRS(right, load)                                                                         \
+    LEFT_BROADCAST, I16, right, I32, 2, "broadcast_terms", load, "accumulate_pairs"
+#define TERM_RELOADS(load) .reload_left = "broadcast_terms_over", .reload_right = load "_over"
 
 /* The first row that the instruction set has the capabilities for is used. */
 static const Microkernel microkernels[] = {
@@ -28,23 +31,29 @@ static const Microkernel microkernels[] = {
 
     /* Bytes. x86's vpmaddubsw is not here, because its sums saturate. */
     {HAS_MIXED_DOTS | HAS_BROADCAST_LOADS, LEFT_BROADCAST, U8, I8, I32, 4, "broadcast_terms",
-     "load_terms", "accumulate_quads", .reload_left = "broadcast_terms_over",
-     .reload_right = "load_terms_over", .rate = 2},
+     "load_terms", "accumulate_quads", TERM_RELOADS("load_terms"), .rate = 2},
     {HAS_MIXED_DOTS, LEFT_BROADCAST, U8, I8, I32, 4, "broadcast_terms", "load_terms",
      "accumulate_quads", .rate = 2},
     {HAS_SIGNED_DOTS, LEFT_BROADCAST, I8, I8, I32, 4, "broadcast_terms", "load_terms",
      "accumulate_quads", .rate = 2},
-    {HAS_PAIR_DOTS | HAS_BROADCAST_LOADS, LEFT_BROADCAST, I16, I8, I32, 2, "broadcast_terms",
-     "load_pairs", "accumulate_pairs", .reload_left = "broadcast_terms_over",
-     .reload_right = "load_pairs_over", .reserved = 1, .rate = 1.6},
-    {HAS_PAIR_DOTS, LEFT_BROADCAST, I16, I8, I32, 2, "broadcast_terms", "load_pairs",
-     "accumulate_pairs", .reserved = 1, .rate = 1.6},
+    {HAS_PAIR_DOTS | HAS_BROADCAST_LOADS, PAIRS(I8, "load_pairs"), TERM_RELOADS("load_pairs"),
+     .reserved = 1, .rate = 1.6},
+    {HAS_PAIR_DOTS, PAIRS(I8, "load_pairs"), .reserved = 1, .rate = 1.6},
     {HAS_LONG_MULTIPLIES, LEFT_BROADCAST, I8, I8, I32, 2, "broadcast_bytes", "load_bytes",
      "accumulate_long", .reserved = 2, .rate = 1},
     {0, LEFT_BROADCAST, U8, I8, I32, 1, "broadcast_u8", "load_i8", "accumulate", .reserved = 1,
      .rate = 1},
     {0, LEFT_BROADCAST, I8, I8, I32, 1, "broadcast_i8", "load_i8", "accumulate", .reserved = 1,
      .rate = 1},
+    /* Winograd's transforms of bytes. */
+    {HAS_MIXED_DOTS | HAS_BROADCAST_LOADS, PAIRS(I16, "load_terms"), TERM_RELOADS("load_terms"),
+     .rate = 2},
+    {HAS_MIXED_DOTS, PAIRS(I16, "load_terms"), .rate = 2},
+    {HAS_PAIR_DOTS | HAS_BROADCAST_LOADS, PAIRS(I16, "load_terms"), TERM_RELOADS("load_terms"),
+     .reserved = 1, .rate = 1.6},
+    {HAS_PAIR_DOTS, PAIRS(I16, "load_terms"), .reserved = 1, .rate = 1.6},
+    {HAS_LONG_MULTIPLIES, LEFT_BROADCAST, I16, I16, I32, 1, "broadcast_halves", "load_halves",
+     "accumulate_halves", .rate = 2},
     /* The high half of each lane of `a` is 0, so one of a pair's two products vanishes. */
     {HAS_PAIR_DOTS, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate_pairs",
      .reserved = 3, .rate = 2},

@@ -54,4 +54,8 @@ typedef struct {
 const Microkernel *find_microkernel(const Isa *isa, LeftAccess access, Dtype left, Dtype right,
                                     bool has_depth);
 
+static inline const Microkernel *float_microkernel(const Isa *isa) {
+    return find_microkernel(isa, LEFT_BROADCAST, F32, F32, false);
+}
+
 #endif

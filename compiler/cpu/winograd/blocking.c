@@ -12,15 +12,32 @@ enum {
 };
 
 /* Neighbouring planes then fall in different cache sets. */
-int64_t plane_size(const Isa *isa, int64_t floats) {
-    const int64_t line = isa->machine->line / FLOAT_SIZE;
-    return (divide_up(floats, line) | 1) * line;
+int64_t plane_size(const Isa *isa, int64_t elements, int element_size) {
+    const int64_t line = isa->machine->line / element_size;
+    return (divide_up(elements, line) | 1) * line;
+}
+
+Winograd winograd_along(const WinogradLayer *layer, int axis) {
+    return (layer->is_integer ? integer_winograd : winograd_for)(
+        layer->outputs, (int)layer->shape.size[AXIS_TAP_ROW + axis]);
+}
+
+const Microkernel *microkernel_of(const Isa *isa, const WinogradLayer *layer) {
+    return layer->is_integer ? find_microkernel(isa, LEFT_BROADCAST, I16, I16, true)
+                             : float_microkernel(isa);
 }
 
 TileShape product_shape(const Isa *isa, int64_t panel) {
-    return tile_shape(find_microkernel(isa, LEFT_BROADCAST, F32, F32, false),
-                      (int)panel / lanes_of(isa, FLOAT_SIZE));
+    return tile_shape(float_microkernel(isa), (int)panel / lanes_of(isa, FLOAT_SIZE));
 }
+
+static RowSplit split_block(const Blocking *blocking, int64_t tiles) {
+    const int vectors = (int)blocking->layer->panel / lanes_in(blocking->isa, blocking->kernel);
+    return split_rows(blocking->isa, tile_shape(blocking->kernel, vectors), tiles);
+}
+
+/* Of a point of the inputs, or of the filters. */
+static int point_size(const Blocking *blocking) { return dtypes[blocking->kernel->left].size; }
 
 /* With dilation, that many tiles are interleaved. */
 static int64_t count_tiles(int64_t size, int outputs, int64_t dilation) {
@@ -30,13 +47,13 @@ static int64_t count_tiles(int64_t size, int outputs, int64_t dilation) {
 
 /* Few channels have few weights, and it is then the scratch that should stay in the first-level
  * cache. Of the small blocks, this is the one that wastes least. */
-static int64_t small_block(const Isa *isa, const WinogradLayer *layer, int64_t tiles) {
+static int64_t small_block(const Blocking *blocking) {
     enum { SMALLEST = 6, LARGEST = 12 };
+    const int64_t tiles = blocking->tiles;
     int64_t best = tiles;
     double least = INFINITY;
     for (int64_t block = SMALLEST; block <= smaller(tiles, LARGEST); block++) {
-        const double cycles = (double)divide_up(tiles, block) *
-                              split_rows(isa, product_shape(isa, layer->panel), block).cycles;
+        const double cycles = (double)divide_up(tiles, block) * split_block(blocking, block).cycles;
         if (cycles >= 0.97 * least) continue;
         best = block;
         least = cycles;
@@ -47,9 +64,9 @@ static int64_t small_block(const Isa *isa, const WinogradLayer *layer, int64_t t
 static int64_t choose_block(const Blocking *blocking) {
     const WinogradLayer *layer = blocking->layer;
     if (layer->plain_filters) return blocking->tiles_along[DOWN] * blocking->tiles_along[ACROSS];
-    if (blocking->is_narrow && blocking->points > MOST_POINTS)
-        return small_block(blocking->isa, layer, blocking->tiles);
-    const int64_t bytes = blocking->points * (blocking->channels + layer->panel) * FLOAT_SIZE;
+    if (blocking->is_narrow && blocking->points > MOST_POINTS) return small_block(blocking);
+    const int64_t bytes =
+        blocking->points * (blocking->channels * point_size(blocking) + layer->panel * FLOAT_SIZE);
     const int64_t most =
         clamp(blocking->isa->machine->second.size / bytes, FEWEST_TILES, MOST_TILES);
     return divide_up(blocking->tiles, larger(divide_down(blocking->tiles + most / 3, most), 1));
@@ -57,10 +74,12 @@ static int64_t choose_block(const Blocking *blocking) {
 
 Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer) {
     const int64_t *size = layer->shape.size;
-    Blocking blocking = {isa, layer, .tiles = size[AXIS_IMAGE], .points = 1,
-                         .input_lanes = lanes_of(isa, FLOAT_SIZE)};
+    Blocking blocking = {isa, layer, microkernel_of(isa, layer), .tiles = size[AXIS_IMAGE],
+                         .points = 1};
+    const int element_size = point_size(&blocking);
+    blocking.input_lanes = lanes_of(isa, element_size);
     for (int axis = DOWN; axis <= ACROSS; axis++) {
-        const Winograd winograd = winograd_for(layer->outputs, (int)size[AXIS_TAP_ROW + axis]);
+        const Winograd winograd = winograd_along(layer, axis);
         blocking.along[axis] = layer->plain_filters ? with_cheap_filter(winograd) : winograd;
         blocking.tiles_along[axis] =
             count_tiles(size[AXIS_ROW + axis], winograd.outputs, layer->dilation[axis]);
@@ -70,12 +89,12 @@ Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer) {
     while (blocking.input_lanes > FEWEST_LANES && size[AXIS_CHANNEL] <= blocking.input_lanes / 2)
         blocking.input_lanes /= 2;
     blocking.channels = round_up(size[AXIS_CHANNEL], blocking.input_lanes);
-    if (lines_collide(isa->machine, 2 * (int64_t)FEWEST_TILES, blocking.channels * FLOAT_SIZE))
-        blocking.channels += isa->machine->line / FLOAT_SIZE;
+    if (lines_collide(isa->machine, 2 * (int64_t)FEWEST_TILES, blocking.channels * element_size))
+        blocking.channels += isa->machine->line / element_size;
     blocking.is_narrow = blocking.channels <= FEW_CHANNELS;
     blocking.block = choose_block(&blocking);
-    blocking.input_plane = plane_size(isa, blocking.block * blocking.channels);
-    blocking.sum_plane = plane_size(isa, blocking.block * layer->panel);
+    blocking.input_plane = plane_size(isa, blocking.block * blocking.channels, element_size);
+    blocking.sum_plane = plane_size(isa, blocking.block * layer->panel, FLOAT_SIZE);
     return blocking;
 }
 
@@ -86,10 +105,11 @@ static double tiled_cycles(const Blocking *blocking) {
     /* A point's panel that leaves the first-level cache is loaded again by each register tile. */
     const double room = 0.75 * (double)isa->machine->first.size;
     const double channels = (double)layer->shape.size[AXIS_CHANNEL];
-    const RowSplit split = split_rows(isa, product_shape(isa, layer->panel), blocking->block);
-    const double panel_bytes = channels * (double)layer->panel * FLOAT_SIZE;
+    const RowSplit split = split_block(blocking, blocking->block);
+    const double panel_bytes = channels * (double)layer->panel * point_size(blocking);
     const double reloads = split.tiles > 1 ? overflow_factor(panel_bytes, room) : 1;
-    return (double)blocking->points * (channels + 2) * split.cycles * reloads;
+    return (double)blocking->points * (channels / blocking->kernel->terms + 2) * split.cycles *
+           reloads;
 }
 
 /* Along each of two axes, a value takes about half as many multiply-adds as there are points. */
@@ -116,7 +136,7 @@ double winograd_cycles(const Isa *isa, WinogradLayer layer) {
     const int64_t stored =
         layer.plain_filters ? size[AXIS_TAP_ROW] * size[AXIS_TAP_COLUMN] : blocking.points;
     const double first_pass = weight_cycles(
-        isa, panels * (double)(stored * size[AXIS_CHANNEL] * layer.panel) * FLOAT_SIZE,
+        isa, panels * (double)(stored * size[AXIS_CHANNEL] * layer.panel) * point_size(&blocking),
         layer.all_weights);
     const double streaming = first_pass + (blocks - 1) * first_pass / 3;
     /* A narrow layer's transforms are unrolled and stay in the first-level cache, and a tile that
@@ -126,7 +146,8 @@ double winograd_cycles(const Isa *isa, WinogradLayer layer) {
         &blocking.along[blocking.along[ACROSS].points > blocking.along[DOWN].points];
     const double transforms =
         share * (double)blocking.points * (double)blocking.tiles *
-        (input_transform_cycles(isa, longer) * (double)divide_up(size[AXIS_CHANNEL], lanes) +
+        (input_transform_cycles(isa, longer) *
+             (double)divide_up(size[AXIS_CHANNEL], blocking.input_lanes) +
          output_transform_cycles(longer) * (double)divide_up(size[AXIS_FILTER], lanes));
     return (double)size[AXIS_GROUP] * (overlapped(products, streaming) + transforms);
 }

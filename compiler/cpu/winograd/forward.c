@@ -1,7 +1,6 @@
 /* The routine for a convolution or its data gradient. */
 #include <inttypes.h>
 
-#include "cpu/dense/dense.h"
 #include "cpu/winograd/winograd.h"
 
 /* The guard on x along one axis. A layer with one space axis has none down. */
@@ -88,27 +87,32 @@ static void describe_products(Printer *printer, const Blocking *blocking, Record
     const NestProduct *factors = printer->nest->product;
     const int64_t panel = layer->panel, channels = layer->shape.size[AXIS_CHANNEL];
     SET(record, FIELD("filters", print_panel(printer, &factors->right)),
-        FIELD("taps", layer->plain_filters ? "filters" : print_panel(printer, &factors->extra)),
-        FIELD("panel_taps", count_over(layer->shape, printer->nest->reduced) * panel),
         FLAG("has_plain_filters", layer->plain_filters));
+    if (!layer->is_integer)
+        SET(record,
+            FIELD("taps", layer->plain_filters ? "filters" : print_panel(printer, &factors->extra)),
+            FIELD("panel_taps", count_over(layer->shape, printer->nest->reduced) * panel));
     if (layer->plain_filters) {
         describe_plain(printer, blocking, nest_record(record, "products"));
         return;
     }
-    const int64_t weights = blocking->points * channels * layer->shape.size[AXIS_FILTER];
+    const int64_t terms = layer->terms, steps = divide_up(channels, terms);
     const PlaneProduct product = {
-        {PLANE_RANK, {blocking->points, blocking->block, panel, channels}},
-        .inputs.step = {blocking->input_plane, blocking->channels, [PLANE_TERM] = 1},
-        .filters.step = {channels * panel, [PLANE_TERM] = panel},
+        {PLANE_RANK, {blocking->points, blocking->block, panel, steps}},
+        .inputs.step = {blocking->input_plane, blocking->channels, [PLANE_TERM] = terms},
+        .filters.step = {steps * terms * panel, [PLANE_TERM] = terms * panel},
         .sums.step = {blocking->sum_plane, panel, 1},
         .panel = panel,
-        .is_distant = weights * FLOAT_SIZE > blocking->isa->machine->second.size};
+        .kernel = blocking->kernel,
+        .is_distant = blocking->points * steps * layer->shape.size[AXIS_FILTER] *
+                          step_bytes(blocking->kernel) >
+                      blocking->isa->machine->second.size};
     describe_plane_product(blocking->isa, &product, "products", record);
 }
 
 static void describe_sizes(const Printer *printer, const Blocking *blocking, Record *record) {
     const int64_t *size = blocking->layer->shape.size;
-    SET(record, FIELD("vec", vector_type(printer, F32)), FIELD("lanes", printer->lanes),
+    SET(record, FIELD("vec", sum_vector(printer, blocking->along)), FIELD("lanes", printer->lanes),
         FIELD("images", size[AXIS_IMAGE]), FIELD("image_tiles", blocking->tiles / size[AXIS_IMAGE]),
         FIELD("filter_count", size[AXIS_FILTER]), FIELD("channels", size[AXIS_CHANNEL]),
         FIELD("panel_width", blocking->layer->panel), FIELD("points", blocking->points),
@@ -134,6 +138,16 @@ const char *summarize_winograd(Context *context, const Isa *isa, const WinogradL
                   blocking.along[DOWN].outputs, blocking.along[ACROSS].outputs, blocking.block);
 }
 
+static const char *print_result(const Printer *printer, const WinogradLayer *layer) {
+    if (!layer->is_integer) return "y[j]";
+    const Unscaling unscaling = unscaling_of(layer);
+    const char *odd = unscaling.inverse == 1
+                          ? "y[j]"
+                          : format(printer->context, "(y[j] * %#xu)", unscaling.inverse);
+    return format(printer->context, "(%s)%s >> %d", vector_type(printer, I32), odd,
+                  unscaling.shift);
+}
+
 static Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
     WinogradLayer layer = *(const WinogradLayer *)nest->product->schedule->detail;
     layer.shape = nest->shape; /* A pooling that is folded in may have dropped a row. */
@@ -147,7 +161,8 @@ static Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
 
     const bool is_large = bytes_of(result_of(nest)->buffer) > share_of(isa->machine->second);
     const int64_t next_tile = blocking.along[ACROSS].outputs * layer.dilation[ACROSS];
-    describe_finish(printer, (Lookahead){AXIS_COLUMN, is_large ? next_tile : 0}, "y[j]", record);
+    describe_finish(printer, (Lookahead){AXIS_COLUMN, is_large ? next_tile : 0},
+                    print_result(printer, &layer), record);
     const bool is_unrolled = blocking.points <= FEW_POINTS && blocking.is_narrow;
     /* A light epilogue is repeated for each output of a row. A tile that is a single row has little
      * else to do, so there the loop's cost would show beside any epilogue. */
@@ -160,9 +175,13 @@ static Routine plan_winograd(Context *context, const Isa *isa, Nest *nest) {
         describe_outputs(printer, &blocking, axis, record);
     describe_products(printer, &blocking, record);
     describe_sizes(printer, &blocking, record);
-    const int64_t floats = blocking.points * (blocking.input_plane + blocking.sum_plane) +
-                           describe_guard(printer, &blocking, record);
-    routine.scratch_size = floats * FLOAT_SIZE;
+    SET(record, FLAG("is_guarded", !layer.is_integer),
+        FIELD("sum", layer.is_integer ? "uint32_t" : "float"));
+    const int64_t sums = blocking.points * blocking.sum_plane +
+                         (layer.is_integer ? 0 : describe_guard(printer, &blocking, record));
+    routine.scratch_size =
+        blocking.points * blocking.input_plane * dtypes[blocking.kernel->left].size +
+        sums * FLOAT_SIZE;
     order_units(&routine, &blocking);
     finish_routine(&routine);
     return routine;

@@ -42,9 +42,10 @@ static GradientBlocking block_gradient(const Isa *isa, Shape shape, int outputs)
     blocking.tiles = size[GRADIENT_IMAGE] * blocking.down * blocking.across;
     const int64_t in_piece = divide_up(blocking.tiles, size[GRADIENT_PIECE]);
     blocking.block = divide_up(in_piece, divide_up(in_piece, LARGEST_BLOCK));
-    blocking.channels.plane = plane_size(isa, blocking.block * blocking.channels.pitch);
-    blocking.filters.plane = plane_size(isa, blocking.block * blocking.filters.pitch);
-    blocking.sum_plane = plane_size(isa, blocking.channels.each * blocking.filters.pitch);
+    blocking.channels.plane = plane_size(isa, blocking.block * blocking.channels.pitch, FLOAT_SIZE);
+    blocking.filters.plane = plane_size(isa, blocking.block * blocking.filters.pitch, FLOAT_SIZE);
+    blocking.sum_plane =
+        plane_size(isa, blocking.channels.each * blocking.filters.pitch, FLOAT_SIZE);
     return blocking;
 }
 

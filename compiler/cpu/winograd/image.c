@@ -1,5 +1,5 @@
-/* The two ends of a tile, which a convolution and its filter gradient share: the transform from its
- * pixels to its points, and the calls of the epilogue. */
+/* The transform from a tile's pixels to its points, which a convolution and its filter gradient
+ * share. */
 #include <inttypes.h>
 
 #include "cpu/winograd/winograd.h"
@@ -9,40 +9,30 @@ static void describe_share(Context *context, const TiledImage *image, const char
                            int64_t channels, Record *parent) {
     Record *share = add_record(parent, "shares");
     set_text(share, "suffix", suffix);
+    const Dtype dtype = image->access->buffer->dtype;
+    const char *load = is_byte(dtype) ? format(context, "load_%s", dtypes[dtype].name) : "load";
     const int64_t tail = channels % image->lanes, ends[] = {0, channels - tail, channels};
     for (int i = 0; i < 2; i++) {
         if (ends[i] == ends[i + 1]) continue;
         SET(add_record(share, "spans"), FIELD("first", ends[i]), FIELD("stop", ends[i + 1]),
-            FIELD("load", i ? format(context, "load_%" PRId64, tail) : "load"));
+            FIELD("load", i ? format(context, "%s_%" PRId64, load, tail) : load));
     }
-}
-
-void describe_finish(Printer *printer, Lookahead ahead, const char *sums, Record *record) {
-    const int64_t width = printer->nest->shape.size[printer->vector_axis];
-    const Epilogue epilogue = describe_epilogue(printer, "nncc_routine", width, ahead, record);
-    const int counts[] = {width >= printer->lanes ? printer->lanes : 0,
-                          (int)(width % printer->lanes)};
-    const Offsets none = {0};
-    const char *is_whole =
-        format(printer->context, "%s < %" PRId64,
-               index_name(printer->context, printer->vector_axis), width - counts[1]);
-    for (int i = 0; i < COUNT_OF(counts); i++)
-        if (counts[i])
-            SET(add_record(record, "finishes"),
-                FIELD("condition", !i && counts[1] ? is_whole : NULL),
-                FIELD("call", call_epilogue(&epilogue, counts[i], sums, none)));
 }
 
 Record *describe_image(const Isa *isa, Printer *printer, const TiledImage *image, Record *parent) {
     Context *context = printer->context;
     const Printer own = {context, .lanes = image->lanes};
     const char *name = image->is_dy ? "dy" : "x";
+    const TiledAxis *down = &image->along[DOWN], *across = &image->along[ACROSS];
+    const DtypeInfo *pixel = &dtypes[image->access->buffer->dtype];
+    const bool is_integer = down->winograd->is_integer;
     Record *record = nest_record(parent, name);
-    SET(record, FIELD("name", name), FIELD("vec", vector_type(&own, F32)),
+    SET(record, FIELD("name", name), FIELD("vec", input_vector(&own, down->winograd)),
+        FIELD("element", pixel->c_type), FIELD("element_size", pixel->size),
+        FIELD("point", dtypes[is_integer ? I16 : F32].c_type), FLAG("is_guarded", !is_integer),
         FIELD("pointer", operand_for(printer, image->access->buffer)->name),
         FIELD("lanes", image->lanes), FIELD("tail", image->last_channels % image->lanes),
         FIELD("plane", image->plane), FLAG("is_unrolled", image->is_unrolled));
-    const TiledAxis *down = &image->along[DOWN], *across = &image->along[ACROSS];
     for (const TiledAxis *axis = down; axis <= across; axis++) {
         const Winograd *winograd = axis->winograd;
         const int pixels = image->is_dy ? winograd->outputs : winograd->points;
@@ -57,7 +47,7 @@ Record *describe_image(const Isa *isa, Printer *printer, const TiledImage *image
     /* In an image from beyond the cache, each pixel prefetches its place in the next tile. */
     const int64_t next_tile = across->winograd->outputs * across->dilation * across->step;
     const bool is_large = bytes_of(image->access->buffer) > share_of(isa->machine->second);
-    set_integer(record, "lead", is_large ? next_tile * FLOAT_SIZE : 0);
+    set_integer(record, "lead", is_large ? next_tile * pixel->size : 0);
     describe_share(context, image, "", image->channels, record);
     if (image->last_channels < image->channels)
         describe_share(context, image, "_last", image->last_channels, record);

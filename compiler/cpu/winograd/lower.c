@@ -10,36 +10,41 @@ static int outputs_of(const Schedule *schedule) {
 /* The filters' transform down and across at once: [points, taps]. */
 static Node *filter_transform(Graph *graph, Winograd down, Winograd across) {
     const int points = down.points * across.points, taps = down.taps * across.taps;
-    float *weights = NEW_ARRAY(graph->context, float, (int64_t)points *taps), *next = weights;
+    const Dtype dtype = down.is_integer ? I8 : F32;
+    void *weights = NEW_ARRAY(graph->context, float, (int64_t)points *taps);
     for (int point = 0; point < points; point++)
         for (int tap = 0; tap < taps; tap++)
-            *next++ = (float)(down.filter[point / across.points][tap / across.taps] *
-                              across.filter[point % across.points][tap % across.taps]);
-    return constant(graph, F32, (Shape){2, {points, taps}}, weights);
+            write_number(weights, point * taps + tap, dtype,
+                         number_of(down.filter[point / across.points][tap / across.taps] *
+                                       across.filter[point % across.points][tap % across.taps],
+                                   dtype));
+    return constant(graph, dtype, (Shape){2, {points, taps}}, weights);
 }
 
 /* Combines into points the `taps` of each panel, which are packed as for register tiles. */
 static Memory transformed_panels(Layouts *layouts, const Contraction *part,
                                  const Schedule *schedule, Node *taps) {
     Graph *graph = layouts->graph;
-    const Winograd down = winograd_for(outputs_of(schedule), (int)part->shape.size[AXIS_TAP_ROW]),
-                   across =
-                       winograd_for(outputs_of(schedule), (int)part->shape.size[AXIS_TAP_COLUMN]);
-    Node *transform = filter_transform(graph, down, across);
+    const WinogradLayer *layer = schedule->detail;
+    Node *transform =
+        filter_transform(graph, winograd_along(layer, DOWN), winograd_along(layer, ACROSS));
     const int64_t in_group = divide_up(part->shape.size[AXIS_FILTER], schedule->panel),
                   panels = part->shape.size[AXIS_GROUP] * in_group;
-    const Shape shape = {
-        3, {panels, transform->shape.size[1], part->shape.size[AXIS_CHANNEL] * schedule->panel}};
+    const int64_t count = transform->shape.size[1];
+    const Shape shape = {3, {panels, count, count_of(taps->shape) / panels / count}};
     taps = taps->stage == STAGE_BUILD
                ? reshape(graph, taps, shape)
                : alias(graph, (Memory){taps, address_with(row_major(shape))}, shape);
     transform =
         broadcast(graph, transform, (Shape){3, {panels, transform->shape.size[0], shape.size[1]}});
-    Node *result = matmul(graph, transform, taps);
+    const Shape points = {3, {panels, transform->shape.size[1], shape.size[2]}};
+    Node *result = add_node(graph, (Node){MATMUL, schedule->sum, points, INPUTS(transform, taps)});
     if (result->primitive == MATMUL)
         result =
             lower_to_sum(layouts, result, contractions_of(graph->context, result), (Schedules){0});
-    Memory memory = {.base = stored_as(layouts, result, row_major(result->shape)).base};
+    Memory memory = {.base = stored_in_type(layouts, result, row_major(result->shape),
+                                            schedule->arranged[RIGHT].dtype)
+                                 .base};
     memory.address.step[AXIS_FILTER] = count_over(result->shape, ~axis_bit(0));
     memory.address.step[AXIS_GROUP] = in_group * memory.address.step[AXIS_FILTER];
     return memory;
@@ -84,19 +89,24 @@ static Node *winograd_product(Layouts *layouts, const Node *node, Shape shape,
     product->schedules = schedules;
     PUSH(context, product->parts, part);
     Node *inputs[] = {left.base, right.base, taps.base};
-    return add_node(layouts->graph, (Node){PRODUCT, F32, shape, inputs, taps.base ? 3 : 2,
-                                           .product = product, .stage = node->stage});
+    return add_node(layouts->graph,
+                    (Node){PRODUCT, schedules.items[0].sum, shape, inputs, taps.base ? 3 : 2,
+                           .product = product, .stage = node->stage});
 }
 
 Node *lower_winograd(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules) {
     const Schedule *schedule = &schedules.items[0];
     const Contraction layer = planar(&parts.items[0]);
     const Memory left = arrange_factor(layouts, &layer.factor[0], schedule->arranged[LEFT]);
+    const WinogradLayer *detail = schedule->detail;
+    Schedule tiled = *schedule;
+    tiled.arranged[RIGHT].dtype = detail->is_integer ? I8 : F32;
+    tiled.terms = detail->terms;
     Memory taps = {0};
-    if (!((const WinogradLayer *)schedule->detail)->plain_filters)
-        taps = copy_to_panels(layouts, &layer, &layer.factor[1], schedule, 0);
+    if (!detail->plain_filters) taps = copy_to_panels(layouts, &layer, &layer.factor[1], &tiled, 0);
     const Memory right = taps.base ? transformed_panels(layouts, &layer, schedule, taps.base)
                                    : plain_panels(layouts, &layer, schedule);
+    if (detail->is_integer) taps = (Memory){0};
     return winograd_product(layouts, node, node->shape, &layer, left, right, taps, schedules);
 }
 

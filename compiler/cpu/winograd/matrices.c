@@ -18,13 +18,12 @@ static void vanishing_polynomial(const double *points, int count, int skipped, d
             terms[power] = (power ? terms[power - 1] : 0) - points[i] * terms[power];
 }
 
-Winograd winograd_for(int outputs, int taps) {
+static Winograd winograd_at(const double *positive, int outputs, int taps) {
     if (taps == 1) outputs = 1;
     const int finite = outputs + taps - 2;
-    Winograd winograd = {outputs, taps, finite + 1, .pairs = finite / 2};
+    Winograd winograd = {outputs, taps, finite + 1, .pairs = finite / 2, .scale = 1};
     double *points = winograd.at;
-    for (int i = 0; i < 2 * winograd.pairs; i++)
-        points[i] = (i % 2 ? -1 : 1) * positive_points[winograd.points][i / 2];
+    for (int i = 0; i < 2 * winograd.pairs; i++) points[i] = (i % 2 ? -1 : 1) * positive[i / 2];
 
     for (int i = 0; i < finite; i++) {
         double *row = winograd.input[i], value = 0;
@@ -38,6 +37,26 @@ Winograd winograd_for(int outputs, int taps) {
     }
     vanishing_polynomial(points, finite, -1, winograd.input[finite]);
     winograd.filter[finite][taps - 1] = winograd.output[finite][outputs - 1] = 1;
+    return winograd;
+}
+
+Winograd winograd_for(int outputs, int taps) {
+    return winograd_at(positive_points[taps == 1 ? 1 : outputs + taps - 1], outputs, taps);
+}
+
+/* Only the filter's matrix has fractions, and the scale is their common denominator. Its row for
+ * infinity would then be too large, so the output's takes over some of that. */
+Winograd integer_winograd(int outputs, int taps) {
+    Winograd winograd = winograd_at((const double[]){1, 2}, outputs, taps);
+    winograd.is_integer = true;
+    winograd.scale = taps == 1 ? 1 : outputs == 2 ? 2 : 24;
+    const int last = winograd.points - 1;
+    const double moved = winograd.outputs == 4 ? 4 : 1;
+    winograd.output[last][winograd.outputs - 1] = moved;
+    winograd.filter[last][taps - 1] = 1 / moved;
+    for (int i = 0; i <= last; i++)
+        for (int tap = 0; tap < taps; tap++)
+            winograd.filter[i][tap] = round(winograd.filter[i][tap] * winograd.scale);
     return winograd;
 }
 
@@ -56,13 +75,13 @@ Winograd with_cheap_filter(Winograd winograd) {
 }
 
 bool winograd_applies(const Node *node) {
-    if (node->primitive == MATMUL || node->shape.rank > 4 || working_type(node->dtype) != F32)
-        return false;
+    if (node->primitive == MATMUL || node->shape.rank > 4 || node->dtype == F64) return false;
     const Convolution *geometry = node->convolution;
     const bool by_filter = node->primitive == CONV_FILTER;
     const Shape w = by_filter ? node->shape : node->input[1]->shape;
     for (int axis = 2; axis < w.rank; axis++)
-        if (geometry->stride[axis - 2] > 1 || w.size[axis] == 2 || w.size[axis] >= MOST_POINTS ||
+        if (geometry->stride[axis - 2] > 1 || w.size[axis] == 2 ||
+            w.size[axis] >= (node->dtype == I32 ? 4 : MOST_POINTS) ||
             (by_filter && geometry->dilation[axis - 2] > 1))
             return false;
     if (by_filter)

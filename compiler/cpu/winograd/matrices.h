@@ -45,10 +45,14 @@ typedef struct {
     int outputs, taps, points, pairs;
     double at[MOST_POINTS];
     Matrix input, filter, output;
+    bool is_integer; /* whether all the matrices hold whole numbers */
+    unsigned scale;  /* that it multiplies its results by */
 } Winograd;
 
 /* Along an axis with one tap there is nothing to save, so there a tile has one output. */
 Winograd winograd_for(int outputs, int taps);
+/* For 2 or 4 outputs, and 1 or 3 taps. Both transforms of bytes fit in i16, along two axes. */
+Winograd integer_winograd(int outputs, int taps);
 /* The same algorithm, for filters whose taps have been multiplied by `tap_scale`. That and the
  * input's transform take over what they can of the filter's, whose first pair then only adds. */
 Winograd with_cheap_filter(Winograd winograd);
@@ -56,7 +60,7 @@ double tap_scale(const Winograd *winograd, int tap);
 
 /* A convolution with unit stride over one or two axes, not depthwise and summed in f32, whose
  * window has 1 or 3 to 7 taps along each; its data gradient; and if the window is 3x3 or 5x5, with
- * one group and no dilation, its filter gradient. */
+ * one group and no dilation, its filter gradient. Also a convolution of bytes with 1 or 3 taps. */
 bool winograd_applies(const Node *node);
 /* The contraction of such a convolution or data gradient, over one row if it has no rows. */
 Contraction planar(const Contraction *contraction);

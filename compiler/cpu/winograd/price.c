@@ -3,18 +3,22 @@
 
 #include "cpu/winograd/winograd.h"
 
-static Schedule winograd_schedule(Context *context, const CpuMethod *method, WinogradLayer layer,
-                                  int channel_axis, int filter_axis) {
-    return (Schedule){&method->method,
-                      format(context, "winograd%d", layer.outputs),
-                      layer.plain_filters ? "plain filters" : NULL,
-                      .right = 1,
-                      .vector_axis = filter_axis,
-                      .panel = layer.panel,
-                      .arranged = {{F32, .contiguous = axis_bit(channel_axis)},
-                                   {F32, axis_bit(filter_axis), .in_panels = layer.panel > 0}},
-                      .sum = F32,
-                      .detail = duplicate(context, &layer, sizeof layer)};
+static Schedule winograd_schedule(const Pricing *pricing, const CpuMethod *method,
+                                  WinogradLayer layer, int channel_axis, int filter_axis) {
+    Context *context = pricing->context;
+    const Microkernel *kernel = microkernel_of(pricing->isa, &layer);
+    const Dtype pixels = working_type(pricing->problem->node->input[0]->dtype);
+    return (Schedule){
+        &method->method,
+        format(context, "winograd%d", layer.outputs),
+        layer.plain_filters ? "plain filters" : NULL,
+        .right = 1,
+        .vector_axis = filter_axis,
+        .panel = layer.panel,
+        .arranged = {{pixels, .contiguous = axis_bit(channel_axis)},
+                     {kernel->right, axis_bit(filter_axis), .in_panels = layer.panel > 0}},
+        .sum = kernel->sum,
+        .detail = duplicate(context, &layer, sizeof layer)};
 }
 
 /* What a call does first, if the factor is not contiguous along that axis. */
@@ -47,7 +51,7 @@ static void offer_layer(Pricing *pricing, WinogradLayer layer) {
     }
     if (!best.panel) return;
     Schedule schedule =
-        winograd_schedule(pricing->context, &winograd_method, best, AXIS_CHANNEL, AXIS_FILTER);
+        winograd_schedule(pricing, &winograd_method, best, AXIS_CHANNEL, AXIS_FILTER);
     schedule.cycles = least;
     schedule.summary = summarize_winograd(pricing->context, pricing->isa, &best);
     PUSH(pricing->context, pricing->schedules, schedule);
@@ -59,6 +63,14 @@ static void offer_layers(Pricing *pricing) {
     WinogradLayer layer = {contraction.shape, {1, 1}, .all_weights = pricing->problem->all_weights};
     for (int own = x->node->shape.rank - 1, axis = ACROSS; own >= 2; own--, axis--)
         layer.dilation[axis] = x->at.of[own].step[AXIS_TAP_ROW + axis];
+    layer.is_integer = pricing->problem->dtype == I32;
+    layer.terms = microkernel_of(pricing->isa, &layer)->terms;
+    if (layer.is_integer) {
+        const int64_t largest = largest_result(pricing->problem->node);
+        for (layer.outputs = 2; layer.outputs <= 4; layer.outputs += 2)
+            if (largest <= INT32_MAX >> unscaling_of(&layer).shift) offer_layer(pricing, layer);
+        return;
+    }
     for (layer.outputs = FEWEST_OUTPUTS; has_tile(layer.shape, layer.outputs); layer.outputs++)
         for (int plain = 0; plain < 2; plain++) {
             layer.plain_filters = plain;
@@ -70,7 +82,7 @@ static void offer_filter_gradients(Pricing *pricing) {
     enum { MOST_SIDE = 7 /* A larger tile is not accurate enough. */ };
     const int64_t taps = pricing->shape.size[GRADIENT_TAP_ROW];
     for (int outputs = FEWEST_OUTPUTS; outputs + taps - 1 <= MOST_SIDE; outputs++) {
-        Schedule schedule = winograd_schedule(pricing->context, &winograd_gradient_method,
+        Schedule schedule = winograd_schedule(pricing, &winograd_gradient_method,
                                               (WinogradLayer){.outputs = outputs}, GRADIENT_CHANNEL,
                                               GRADIENT_FILTER);
         price_gradient(pricing, &schedule);

@@ -7,13 +7,13 @@
  *             sum directly the outputs that the guard doubts
  *             transform each tile's sums, and pass them through the epilogue
  *
- * gradient.c has the same for a filter's gradient. */
+ * Bytes are transformed to i16 and summed in i32. That is exact, and so needs no guard. gradient.c
+ * has the same loops for a filter's gradient. */
 #ifndef NNCC_CPU_WINOGRAD_WINOGRAD_H
 #define NNCC_CPU_WINOGRAD_WINOGRAD_H
 
+#include "cpu/dense/dense.h"
 #include "cpu/epilogue.h"
-#include "cpu/pricing.h"
-#include "cpu/tile/shape.h"
 #include "cpu/winograd/matrices.h"
 
 enum { DOWN, ACROSS };
@@ -32,8 +32,26 @@ typedef struct {
      * then [channel, tap, filter]. Otherwise it is [point, channel, filter], and the product's
      * `extra` is the filters as they were, in panels of [tap, channel, filter]. */
     bool plain_filters;
+    bool is_integer;    /* Such a layer has no `extra`. */
+    int terms;          /* neighbouring channels that each lane of a panel holds */
     double all_weights; /* as in a Problem */
 } WinogradLayer;
+
+Winograd winograd_along(const WinogradLayer *layer, int axis);
+const Microkernel *microkernel_of(const Isa *isa, const WinogradLayer *layer);
+
+/* exactness.c */
+
+/* A bound on the magnitude of the results of a convolution of bytes. */
+int64_t largest_result(const Node *convolution);
+
+/* An integer layer's result is its transformed sums times `inverse`, then shifted right. */
+typedef struct {
+    uint32_t inverse;
+    int shift;
+} Unscaling;
+
+Unscaling unscaling_of(const WinogradLayer *layer);
 
 /* price.c: offers each size of tile, if the algorithm applies. */
 void offer_winograd(Pricing *pricing);
@@ -49,6 +67,7 @@ Node *lower_winograd_gradient(Layouts *layouts, const Node *node, Contractions p
 typedef struct {
     const Isa *isa;
     const WinogradLayer *layer;
+    const Microkernel *kernel;
     Winograd along[2];
     int64_t tiles_along[2];         /* in an image */
     int64_t tiles, block;           /* in all, and in a unit */
@@ -56,12 +75,12 @@ typedef struct {
     int64_t channels;               /* with the padding that they have in scratch */
     int input_lanes;                /* few channels take a narrower vector */
     bool is_narrow;                 /* whether the channels are few */
-    int64_t input_plane, sum_plane; /* the floats of scratch for each point */
+    int64_t input_plane, sum_plane; /* the elements of scratch for each point */
 } Blocking;
 
 /* Pads a point's plane of scratch to an odd number of cache lines. */
-int64_t plane_size(const Isa *isa, int64_t floats);
-/* Of the register tiles of the points' products. */
+int64_t plane_size(const Isa *isa, int64_t elements, int element_size);
+/* Of the register tiles of the points' products in f32. */
 TileShape product_shape(const Isa *isa, int64_t panel);
 Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer);
 /* For each vector of each point of a tile in two dimensions. */
@@ -70,9 +89,12 @@ double output_transform_cycles(const Winograd *winograd);
 /* The cycles for one image, given packed weights; infinite if the registers do not suffice. */
 double winograd_cycles(const Isa *isa, WinogradLayer layer);
 
-/* transforms.c. The first two add a function to the `transforms` of `parent`, for the section
+/* transforms.c. Those that describe add a function to the `transforms` of `parent`, for the section
  * `cpu.winograd_transforms`. Its name ends with the number of points. */
 
+/* The vector types that the points of the inputs and of the sums are worked on in. */
+const char *input_vector(const Printer *printer, const Winograd *winograd);
+const char *sum_vector(const Printer *printer, const Winograd *winograd);
 /* From `count` values to the points, by one of the algorithm's matrices. */
 void describe_to_points(const Printer *printer, const Winograd *winograd, const Matrix matrix,
                         int count, const char *name, Record *parent);
@@ -104,25 +126,6 @@ typedef struct {
 
 /* Gives `parent` its record `x` or `dy`, for the section `cpu.winograd_image`. */
 Record *describe_image(const Isa *isa, Printer *printer, const TiledImage *image, Record *parent);
-/* Fills the section `cpu.epilogues`. Gives the record its `finishes`: the cases for a whole and for
- * a partial vector, each of which passes `sums` through the epilogue. */
-void describe_finish(Printer *printer, Lookahead ahead, const char *sums, Record *record);
-
-/* products.c */
-
-/* A product among planes of scratch, which are the variables `inputs`, `filters` and `sums`. */
-enum { PLANE_POINT, PLANE_ROW, PLANE_FILTER, PLANE_TERM, PLANE_RANK };
-typedef struct {
-    Shape shape;
-    Affine inputs, filters, sums;
-    int64_t panel;
-    bool is_distant;  /* as in a dense schedule */
-    bool accumulates; /* whether it adds to the sums that are there */
-} PlaneProduct;
-
-/* Gives `parent` a record of that name: a dense `routine`, and what `cpu.call_product` takes. */
-void describe_plane_product(const Isa *isa, const PlaneProduct *product, const char *name,
-                            Record *parent);
 
 /* plain_filters.c: the products of one unit, with plain filters. */
 

@@ -70,9 +70,7 @@ static Node *sum_windows(Graph *graph, const Node *product, Node *x) {
 }
 
 static bool can_multiply(const Node *model, const Quantized factors[2]) {
-    if (model->primitive != MATMUL &&
-        (model->primitive != CONV || model->convolution->algorithm > ALGORITHM_DIRECT))
-        return false;
+    if (model->primitive != MATMUL && model->primitive != CONV) return false;
     for (int side = 0; side < 2; side++) {
         const Quantization by = factors[side].by;
         const Axes summed = summed_axes(model, side);

@@ -1,32 +1,35 @@
-/* The matrix products within a unit. Each is a nest of its own, for the dense kernel. */
+/* A matrix product within another kernel's unit of work. It is a nest of its own. */
 #include "cpu/dense/dense.h"
-#include "cpu/winograd/winograd.h"
 
 void describe_plane_product(const Isa *isa, const PlaneProduct *product, const char *name,
                             Record *parent) {
     enum { SUMS = 2 };
     static const char *const names[] = {[LEFT] = "inputs", [RIGHT] = "filters", [SUMS] = "sums"};
     Context *context = parent->context;
-    Buffer buffers[COUNT_OF(names)];
-    for (int i = 0; i < COUNT_OF(names); i++) buffers[i] = (Buffer){IN_WORKSPACE, F32, .count = 1};
+    const Microkernel *kernel = product->kernel ? product->kernel : float_microkernel(isa);
+    Buffer buffers[] = {{IN_WORKSPACE, kernel->left, .count = 1},
+                        {IN_WORKSPACE, kernel->right, .count = 1},
+                        {IN_WORKSPACE, kernel->sum, .count = 1}};
     Dense dense = {.is_distant = product->is_distant};
-    const Schedule schedule = {&dense_method.method,
-                               .vector_axis = PLANE_FILTER,
-                               .panel = product->panel,
-                               .arranged = {{.dtype = F32}, {F32, .in_panels = true}},
-                               .sum = F32,
-                               .detail = &dense};
+    const Schedule schedule = {
+        &dense_method.method,
+        .vector_axis = PLANE_FILTER,
+        .panel = product->panel,
+        .arranged = {{.dtype = kernel->left}, {kernel->right, .in_panels = true}},
+        .sum = kernel->sum,
+        .terms = kernel->terms,
+        .detail = &dense};
     NestProduct factors = {{&buffers[LEFT], product->inputs},
                            {&buffers[RIGHT], product->filters},
                            .schedule = &schedule};
     Nest nest = {product->shape, axis_bit(PLANE_TERM), .product = &factors};
     const Access sums = {&buffers[SUMS], product->sums};
-    int total = add_term(context, &nest, (Term){TERM_PRODUCT, .dtype = F32});
+    int total = add_term(context, &nest, (Term){TERM_PRODUCT, .dtype = kernel->sum});
     if (product->accumulates)
-        total = add_apply(context, &nest, F_ADD, F32, add_load(context, &nest, sums, 0), total, -1);
+        total = add_apply(context, &nest, F_ADD, kernel->sum, add_load(context, &nest, sums, 0),
+                          total, -1);
     add_write(context, &nest, sums, total);
-    dense.tiling =
-        list_dense_tilings(context, isa, &nest, product_shape(isa, product->panel).kernel).items[0];
+    dense.tiling = list_dense_tilings(context, isa, &nest, kernel).items[0];
 
     const char *function = format(context, "nncc_routine_%s", name);
     const Routine routine = plan_named_dense(context, isa, &nest, function);
