@@ -14,6 +14,9 @@ TURN_SECONDS = 0.05
 COLUMNS = "{:>7} {:>9} {:>9} {:>6}{:1} {:>5} {:>7}  {}"
 # How far each type may move the results, as a share of their rms, on normally distributed weights.
 MOST_ERRORS = {"f16": 5e-4, "bf16": 4e-3, "int8": 1e-2, "int4": 0.15}
+TYPES = list(MOST_ERRORS)
+ROUNDED = "int4, rounded"
+MOST_ERRORS[ROUNDED] = MOST_ERRORS["int4"]
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,9 @@ class Layer:
 
 LAYERS = [
     # Even in 4 bits its weights are far larger than the caches.
-    Layer(1, 4096, 49152, {"f16": 1.6, "bf16": 1.6, "int8": 3, "int4": 3.5}),
-    Layer(128, 768, 3072, dict.fromkeys(MOST_ERRORS, 1 / 1.1)),
-    Layer(128, 4096, 4096, dict.fromkeys(MOST_ERRORS, 1 / 1.1)),
+    Layer(1, 4096, 49152, {"f16": 1.6, "bf16": 1.6, "int8": 3, "int4": 3.5, ROUNDED: 3.5}),
+    Layer(128, 768, 3072, dict.fromkeys(TYPES, 1 / 1.1)),
+    Layer(128, 4096, 4096, dict.fromkeys(TYPES, 1 / 1.1)),
 ]
 
 
@@ -43,8 +46,10 @@ def race_on(threads: int, layer: Layer, options: argparse.Namespace) -> None:
     }
     kernels = {}
     for kind in ("f32", *layer.goals):
-        flags = [] if kind == "f32" else ["--weight-type", kind]
-        library = build(options.nncc, words + flags, options.output / "narrow" / f"{shape}_{kind}")
+        flags = [] if kind == "f32" else ["--weight-type", kind.split(",")[0]]
+        flags += ["--round-activations"] if kind == ROUNDED else []
+        folder = options.output / "narrow" / f"{shape}_{kind.replace(', ', '_')}"
+        library = build(options.nncc, words + flags, folder)
         kernels[kind] = Kernel(library, "narrow", dict(given), threads, support.parallel)
         kernels[kind].pack()
         kernels[kind]()

@@ -3,10 +3,13 @@
 #include "cpu/dense/dense.h"
 #include "cpu/depthwise/depthwise.h"
 #include "cpu/loops/loops.h"
+#include "cpu/narrow/narrow.h"
 #include "cpu/winograd/winograd.h"
 
 /* Of two schedules that cost the same, the one that is offered first is taken. */
 static Schedules list_schedules(const Target *target, Context *context, const Problem *problem) {
+    if (problem->node->input[1]->primitive == NARROW)
+        return narrow_schedules(context, isa_of(target), problem);
     Pricing pricing = start_pricing(context, isa_of(target), problem);
     const Contraction *contraction = problem->contraction;
     for (int axis = pricing.shape.rank - 1; axis >= 0; axis--) {
@@ -64,7 +67,8 @@ const Target *new_cpu_target(Context *context, const Isa *isa) {
                            stores_slowly,
                            folds_pooling,
                            has_all(isa, HAS_LONG_MULTIPLIES) ? I8 : U8,
-                           plain == isa ? NULL : new_cpu_target(context, plain)};
+                           plain == isa ? NULL : new_cpu_target(context, plain),
+                           is_portable(isa) ? 0 : lanes_of(isa, FLOAT_SIZE)};
     return &own->target;
 }
 

@@ -192,6 +192,8 @@ const Option option_table[] = {
      "force this schedule wherever it applies"},
     {"--weight-type", "TYPE", read_weight_type, AT(weight_type),
      "round the weights to f16, bf16, int8 or int4"},
+    {"--round-activations", NULL, read_switch, AT(round_activations),
+     "multiply int8 and int4 weights by 16-bit activations where that is faster"},
     {"--optimize", "GOAL", read_goal, AT(goal),
      "speed, or size to do without what enlarges a library", "speed"},
     {"--workspace-limit", "BYTES", read_whole, AT(workspace_limit),

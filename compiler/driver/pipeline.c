@@ -31,9 +31,11 @@ Model read_model(Context *context, const Options *options) {
         run_specs(context, options->operands, duplicate(context, &spec, sizeof spec));
     stop_watchdog();
     model.graph = program.graph;
-    EACH (kernel, model.graph->kernels)
+    EACH (kernel, model.graph->kernels) {
+        (*kernel)->may_round = options->round_activations;
         if (options->weight_type)
             narrow_weights(model.graph, *kernel, (WeightType)options->weight_type);
+    }
     model.files = program.files;
     if (options->tuning) PUSH(context, model.files, options->tuning);
     return model;

@@ -66,7 +66,8 @@ static const char *role_of(Context *context, const Nest *nest, const Operand *op
     if (product && operand->buffer == product->left.buffer) return "the left factor";
     if (product && operand->buffer == product->right.buffer) return "the right factor";
     if (product && operand->buffer == product->extra.buffer)
-        return "the right factor, untransformed";
+        return element_size(&product->right) == 1 ? "the right factor's scales"
+                                                  : "the right factor, untransformed";
     for (int i = 0; i < nest->lookup_count; i++)
         if (nest->terms.items[nest->lookup_term[i]].access.buffer == operand->buffer)
             return "indices";

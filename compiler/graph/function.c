@@ -90,7 +90,6 @@ Number apply_function(Function function, Dtype from, Dtype to, const Number *ope
         const double whole = nearbyint(a.real) + (double)b.whole;
         return convert_number((Number){.real = isnan(whole) ? -INFINITY : whole}, F64, to);
     }
-    if (function == F_FMA) return (Number){.real = a.real * b.real + last.real};
     if (function == F_DEQUANTIZE) return (Number){.real = (int32_t)(a.whole - b.whole) * last.real};
     if (!is_float(from)) {
         const Number result = {.whole = apply_whole(function, a.whole, b.whole, last.whole)};

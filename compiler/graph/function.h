@@ -14,8 +14,6 @@
     ROW(SUB,        sub,        2, 1,   "-",  a - b)                                               \
     ROW(MUL,        mul,        2, 1,   "*",  a * b)                                               \
     ROW(DIV,        div,        2, 8,   "/",  a / b)                                               \
-    /* a * b + c, rounded once where that is faster. Only the planner makes it. */                 \
-    ROW(FMA,        fma,        3, 1,   NULL, 0)                                                   \
     ROW(FMOD,       fmod,       2, 40,  NULL, fmod(a, b))                                          \
     ROW(NEG,        neg,        1, 1,   "-",  -a)                                                  \
     ROW(MIN,        min,        2, 3,   NULL, a < b || isnan(a) ? a : b)                           \

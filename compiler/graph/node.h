@@ -43,6 +43,7 @@ typedef LIST(Node *) Nodes;
     ROW(PIECE, piece)         /* the input, in the memory of this node's consumer */               \
     ROW(REPORT, report)       /* a flag that, if set, ends the call with an index error */         \
     ROW(ALIAS, alias)         /* the input's memory, read at `address` */                          \
+    ROW(NARROW, narrow)       /* a right factor of narrow weights; see plan/narrow_matrix.h */     \
     ROW(PRODUCT, product)     /* a scheduled convolution or matrix product */
 /* clang-format on */
 
@@ -121,6 +122,7 @@ struct Node {
         const Strides *strides;
         const Loop *iterations; /* of LOOP */
         const struct Product *product;
+        const struct NarrowMatrix *narrow;
     };
     CustomRule *rule;
     Dtype weight_type; /* of a product: if this is a half type, its second input is exact in that */
@@ -149,6 +151,7 @@ typedef struct {
     LIST(Draw) draws;
     Nodes outputs;       /* OUTPUT nodes, updates included */
     Nodes exact_outputs; /* the same before its weights were narrowed, if they were */
+    bool may_round;      /* whether what narrow weights multiply may be rounded to 16 bits */
     Names tensor_names, layer_names, updated_names; /* each to the Layer that used it */
 } Kernel;
 

@@ -11,7 +11,7 @@ typedef struct {
     Dtype dtype;                    /* the working type */
     Affine address[2];              /* of each factor, as it would lie in memory if left alone */
     Strides strides[2];             /* the same, along its own axes */
-    bool may_split;
+    bool may_split, may_round;      /* the second as in a Kernel */
     double all_weights; /* the bytes of all the kernel's products' weights, which share a cache */
 } Problem;
 
@@ -41,6 +41,8 @@ struct Target {
     Dtype byte_type;
     /* One that more processors run, and that is as good for all but those products; or null. */
     const Target *without_bytes;
+    /* The lanes of a vector, if its products take NARROW nodes; or 0. */
+    int narrow_lanes;
 };
 
 /* One library may hold code for several targets, the best first, and pick one when it runs. */

@@ -5,6 +5,9 @@
 static const double shares[DTYPE_COUNT] = {
     [F64] = 1e-11, [F32] = 1e-4, [F16] = 3e-3, [BF16] = 2e-2};
 
+/* Of a product whose activations were rounded to 16 bits. */
+#define ROUNDED_SHARE 1e-3
+
 enum { SHORT_CHAIN = 4 };
 
 /* The worst that has happened on any way to a node. */
@@ -35,6 +38,8 @@ double *find_tolerances(Graph *graph, const Kernel *kernel) {
         }
         if (is_sum(node)) wear->sums += node->loop ? (double)node->loop->count : 1;
         if (rounds(node)) wear->share = fmax(wear->share, shares[node->dtype]);
+        if (kernel->may_round && node->primitive == MATMUL)
+            wear->share = fmax(wear->share, ROUNDED_SHARE);
     }
     double *tolerances = NEW_ARRAY(graph->context, double, kernel->outputs.count);
     for (int i = 0; i < kernel->outputs.count; i++) {

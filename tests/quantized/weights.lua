@@ -1,5 +1,5 @@
--- Floats times narrow weights. Each kernel has 96 x 256 of those.
-local ROWS, DEPTH = 96, 256
+-- Floats times narrow weights. With the sizes 77 and 200, the last block and panel are short.
+local ROWS, DEPTH = nn.param("rows", 96), nn.param("depth", 256)
 
 local function scattered(shape)
   local values = {}
@@ -23,12 +23,12 @@ local makers = {
     return declare("w", "i8", { ROWS, DEPTH }, 256):dequantize(declare("s", "f32", { ROWS, 1 }):reshape { ROWS }, { axis = 0 })
   end,
   blocks = function()
-    return declare("w", "u8", { ROWS, DEPTH }, 256):dequantize(declare("s", "f32", { ROWS, 4 }), { block = 64, zero_point = declare("z", "u8", { ROWS, 4 }, 256) })
+    return declare("w", "u8", { ROWS, DEPTH }, 256):dequantize(declare("s", "f32", { ROWS, (DEPTH + 127) // 128 }), { block = 128, zero_point = declare("z", "u8", { ROWS, (DEPTH + 127) // 128 }, 256) })
   end,
   nibbles = function()
     local w = declare("w", "u8", { DEPTH, ROWS }, 16)
-    local by = { axis = 0, block = 32, zero_point = declare("z", "u8", { 8, ROWS }, 16) }
-    return w:dequantize(declare("s", "f32", { 8, ROWS }), by):transpose { 1, 0 }
+    local by = { axis = 0, block = 32, zero_point = declare("z", "u8", { (DEPTH + 31) // 32, ROWS }, 16) }
+    return w:dequantize(declare("s", "f32", { (DEPTH + 31) // 32, ROWS }), by):transpose { 1, 0 }
   end,
 }
 
@@ -42,6 +42,10 @@ for name in nn.param("types", "f16 bf16 int8 blocks nibbles"):gmatch("%w+") do
       nn.output("y", w:gather(nn.input("ids", "i32", { rows })):tanh():linear(w))
     end)
   end
+  -- These rows take two blocks.
+  nn.kernel(name .. "_batched", function()
+    nn.output("y", nn.input("x", "f32", { 3, 67, DEPTH }):linear(makers[name](), { bias = nn.input("b", "f32", { ROWS }) }))
+  end)
   nn.kernel(name .. "_conv", function()
     local w = makers[name]():reshape { ROWS, DEPTH // 4, 2, 2 }
     nn.output("y", nn.input("x", "f32", { 1, DEPTH // 4, 5, 7 }):conv(w, { pad = 1 }))

@@ -8,9 +8,17 @@ export CFLAGS='-Wall -Wextra -Wshadow -Werror'
 
 packed=false
 for target in $(compiled_targets); do
-    ok "narrow weights are right on $target" "$NNCC" verify $spec --target "$target" -D packed=$packed --threads 2
+    ok "narrow weights are right on $target" "$NNCC" verify $spec --target "$target" -D packed=$packed --threads 2 -D rows=77 -D depth=200
     packed=$([ $packed = true ] && echo false || echo true)
 done
+
+integers="types=int8 blocks nibbles"
+run "$NNCC" verify $spec -D "$integers" --round-activations
+is "rounded activations are right" "$status" 0
+schedule() { "$NNCC" inspect $spec --target avx2 --kernel "$@" | grep '^ *chosen'; }
+contains "  and are taken" "$(schedule nibbles_by_1 --round-activations)" "rounded rows"
+contains "  but not unasked" "$(schedule nibbles_by_1)" "widened"
+contains "many rows share an unpacked panel" "$(schedule nibbles_by_21 -D rows=77 -D depth=200)" "unpacked"
 
 # bits FIELD OPTION...: how many of those bits there are for each weight, rounded down.
 bits() {

@@ -57,6 +57,8 @@ static double weight_bytes(Graph *graph, Nodes roots) {
         const Node *node = *entry;
         if (node->primitive != CONV && node->primitive != CONV_DATA && node->primitive != MATMUL)
             continue;
+        if (node->input[1]->primitive == NARROW)
+            bytes += (double)count_of(node->input[1]->input[0]->shape);
         for (int i = 0; i < 2; i++)
             if (node->input[i]->stage < node->stage)
                 bytes += (double)count_of(node->input[i]->shape) * stored_size(node, i);
@@ -73,7 +75,11 @@ static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node
     const Contraction *largest = &parts.items[0];
     EACH (part, parts)
         if (count_of(part->shape) > count_of(largest->shape)) largest = part;
-    Problem problem = {node, largest, working_type(node->dtype), .may_split = parts.count == 1,
+    Problem problem = {node,
+                       largest,
+                       working_type(node->dtype),
+                       .may_split = parts.count == 1,
+                       .may_round = chooser->plan->kernel->may_round,
                        .all_weights = chooser->all_weights};
     for (int i = 0; i < 2; i++) {
         problem.strides[i] = natural_order(layouts, node->input[i]);

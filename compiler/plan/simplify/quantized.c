@@ -1,10 +1,9 @@
 /* The planner's first pass. It rebuilds the spec's graph through the simplifier, and on the way
  * follows which values are dequantized bytes, before any of those is folded to floats. So a product
  * can take the bytes instead, and whatever only moves elements can move the bytes. */
-#include "plan/simplify/quantized.h"
-
 #include "graph/build.h"
 #include "plan/passes.h"
+#include "plan/simplify/narrow.h"
 #include "plan/simplify/rewrite.h"
 #include "plan/simplify/simplify.h"
 
@@ -106,8 +105,22 @@ static Quantized joined(Graph *graph, const Node *reshape, Quantized x) {
                         pick(graph, x.by.zero_point, axis + 1, 0), axis, from.size[axis + 1]}};
 }
 
+/* A last block that is short was first made whole. */
+static Quantized shortened(Graph *graph, const Node *move, Quantized x) {
+    const int axis = x.by.axis;
+    const int64_t length = move->shape.size[axis], excess = x.bytes->shape.size[axis] - length;
+    if (move->primitive != VIEW || move->shape.rank != 2 || excess < 0 || excess >= x.by.block ||
+        move->shape.size[!axis] != x.bytes->shape.size[!axis])
+        return (Quantized){0};
+    const Coordinates same = same_coordinates();
+    for (int i = 0; i < 2; i++)
+        if (!same_affine(&move->coordinates[i], &same.of[i])) return (Quantized){0};
+    return (Quantized){slice(graph, x.bytes, axis, 0, length, 1), x.by};
+}
+
 static Quantized moved(Graph *graph, const Node *move, Quantized x) {
-    if (x.by.block) return is_transposition(move) ? transposed(graph, x) : (Quantized){0};
+    if (x.by.block && is_transposition(move)) return transposed(graph, x);
+    if (x.by.block) return shortened(graph, move, x);
     if (move->primitive == RESHAPE && x.by.scale && !is_uniform(x.by.scale, ~0U))
         return joined(graph, move, x);
     Node model = *move;
@@ -180,11 +193,25 @@ static bool stays_narrow(const Tracker *tracker, const Node *w) {
            (is_half(exact_type(w)) || tracker->optimizes_size);
 }
 
+/* Whether a product takes a table's transpose, as a language model's last layer often does. */
+static bool is_tied(const Rewrite *pass, const Node *table) {
+    EACH (entry, pass->nodes) {
+        const Node *node = *entry, *w = node->primitive == MATMUL ? node->input[1] : NULL;
+        if (w && w->primitive == VIEW && w->input[0] == table && is_transposition(w)) return true;
+    }
+    return false;
+}
+
 static Node *rebuild_gather(Rewrite *pass, const Node *node, Node **inputs) {
     Tracker *tracker = pass->state;
     const Quantized table = *known_of(pass, node->input[0]);
     if (node->axis || node->stage < STAGE_CALL) return NULL;
-    if (are_narrow_weights(table)) return gather_narrow(pass->graph, table, inputs[1]);
+    if (are_narrow_weights(table)) {
+        const Node *panels =
+            is_tied(pass, node->input[0]) ? in_panels(pass->graph, tracker->target, table) : NULL;
+        return panels ? gather_from_panels(pass->graph, panels, inputs[1])
+                      : gather_rows(pass->graph, table, inputs[1]);
+    }
     if (!stays_narrow(tracker, node->input[0]) || inputs[0]->stage == STAGE_CALL) return NULL;
     PUSH(pass->graph->context, tracker->tables, inputs[0]);
     return gather(pass->graph, stored_table(pass->graph, inputs[0], exact_type(node->input[0])),
@@ -198,10 +225,13 @@ static Node *rebuild_product(Rewrite *pass, const Node *node, Node **inputs) {
     Node *y = multiply_bytes(graph, tracker->target, node, factors);
     if (y) return y;
     if (node->primitive == MATMUL && are_narrow_weights(factors[1]) &&
-        inputs[0]->stage == STAGE_CALL)
-        return multiply_narrow(graph, node, inputs[0], factors[1]);
+        inputs[0]->stage == STAGE_CALL && inputs[1]->shape.rank == 2) {
+        const Quantized rows = transposed(graph, factors[1]);
+        Node *panels = in_panels(graph, tracker->target, rows);
+        return panels ? matmul(graph, inputs[0], panels)
+                      : multiply_rows(graph, node, inputs[0], rows);
+    }
     if (!stays_narrow(tracker, node->input[1])) return NULL;
-    /* A language model's last layer often has the weights of its embedding. */
     const Dtype dtype = exact_type(node->input[1]);
     EACH (table, tracker->tables)
         if (node->primitive == MATMUL && inputs[1]->input_count && is_transposition(inputs[1]) &&

@@ -28,18 +28,4 @@ Node *with_signedness(Graph *graph, Node *bytes, Dtype dtype);
 Node *multiply_bytes(Graph *graph, const Target *target, const Node *model,
                      const Quantized factors[2]);
 
-/* narrow_weights.c. Those that give null do not take such weights, which must then be `widened`. */
-
-/* Whether it is floats that are known before the call, and are enough to be worth keeping narrow.
- */
-bool are_narrow_weights(Quantized w);
-Quantized transposed(Graph *graph, Quantized matrix);
-Node *widened(Graph *graph, Quantized w);
-Node *gather_narrow(Graph *graph, Quantized table, Node *indices);
-Node *multiply_narrow(Graph *graph, const Node *model, Node *x, Quantized w);
-/* A matrix of floats, row by row in `dtype`; and the product `model` of `x` and its transpose,
- * which reads it where it lies. */
-Node *stored_table(Graph *graph, Node *table, Dtype dtype);
-Node *multiply_by_table(Graph *graph, const Node *model, Node *x, Node *table);
-
 #endif

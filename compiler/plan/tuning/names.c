@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "plan/narrow_matrix.h"
 
 /* Between the commas, without the spaces around them. None is empty. */
 static Strings parts_of(Context *context, const char *name) {
@@ -32,6 +33,10 @@ static void append_unless_all(Text *text, const char *before, const int64_t *siz
 static void append_factor(Text *text, const char *before, Layouts *layouts, const Node *factor) {
     const Shape shape = factor->shape;
     append_sizes(text, before, shape.size, shape.rank);
+    if (factor->primitive == NARROW) {
+        append(text, "/int%d", factor->narrow->bits);
+        return;
+    }
     if (factor->stage < STAGE_CALL) {
         append(text, "/packed");
         return;

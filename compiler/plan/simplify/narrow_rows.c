@@ -1,24 +1,11 @@
-/* Weights that are narrower than the floats that they stand for stay so, in the library and in
- * `packed`. A call widens them: in registers where each is used only a few times, and otherwise
- * into the workspace, once for all the rows that read them. */
+/* These are widened in registers where each is used only a few times, and otherwise into the
+ * workspace, once for all the rows that read them. */
 #include "graph/build.h"
 #include "graph/evaluate_constant.h"
-#include "plan/simplify/quantized.h"
-
-/* Weights go in runs of so many, if their blocks allow. Where they have 4 bits, the first half of a
- * run is in the low bits of its bytes, and the second half in the high bits. */
-enum { RUN = 32 };
-
-/* A matrix of weights as it is stored. Its bytes are [row, block, run, byte], and its parameters
- * broadcast to that. */
-typedef struct {
-    Node *bytes, *zero_point, *scale;
-    bool has_nibbles;
-} Rows;
+#include "plan/simplify/narrow.h"
 
 /* `node` in memory of its own, row-major, from that stage on. */
 static Node *stored(Graph *graph, Node *node, Dtype dtype, Stage stage) {
-    if (node->primitive == LITERAL) return node;
     if (stage == STAGE_BUILD) return elementwise_constant(graph, node, dtype);
     const Strides strides = row_major(node->shape);
     return add_node(graph, (Node){STORE, dtype, node->shape, INPUTS(node), .stage = stage,
@@ -26,7 +13,7 @@ static Node *stored(Graph *graph, Node *node, Dtype dtype, Stage stage) {
 }
 
 static Node *kept(Graph *graph, Node *node) {
-    return stored(graph, node, node->dtype, node->stage);
+    return node->primitive == LITERAL ? node : stored_table(graph, node, node->dtype);
 }
 
 /* The simplifier would fold it, if it were known any sooner. */
@@ -59,27 +46,35 @@ static bool fits_nibbles(const Node *bytes) {
 /* Signed nibbles widen with shifts alone, so unsigned ones are moved down by 8. */
 static Rows pack_nibbles(Graph *graph, Rows rows) {
     const double middle = rows.bytes->dtype == U8 ? 8 : 0;
-    Node *halves = by_value(graph, F_SUB,
-                            cast(graph, unflatten(graph, rows.bytes, 3, 2, RUN / 2), I32), middle);
+    Node *halves = by_value(
+        graph, F_SUB,
+        cast(graph, unflatten(graph, rows.bytes, 3, 2, rows.bytes->shape.size[3] / 2), I32),
+        middle);
     Node *low = by_value(graph, F_AND, pick(graph, halves, 3, 0), 15);
     Node *high = by_value(graph, F_MUL, pick(graph, halves, 3, 1), 16);
     Node *zero_point = by_value(graph, F_SUB, cast(graph, rows.zero_point, I32), middle);
-    return (Rows){cast(graph, add(graph, low, high), I8), zero_point, rows.scale, true};
+    return (Rows){cast(graph, add(graph, low, high), I8), zero_point, rows.scale, true,
+                  rows.length};
+}
+
+Rows as_rows(Graph *graph, Quantized w, int64_t whole_row) {
+    const int64_t length = w.bytes->shape.size[1], block = w.by.block ? w.by.block : whole_row;
+    const int64_t blocks = divide_up(length, block), run = block % RUN ? block : RUN;
+    const Shape parameters = {4, {w.bytes->shape.size[0], blocks, 1, 1}};
+    const Coordinates at = {{variable(0), w.by.block ? variable(1) : (Affine){0}}};
+    Node *padded = slice(graph, w.bytes, 1, 0, blocks * block, 1);
+    Coordinates by_run = {{variable(0), {.step = {0, block, run, 1}}}};
+    const Rows rows = {
+        view(graph, padded, (Shape){4, {parameters.size[0], blocks, block / run, run}}, by_run.of),
+        view(graph, w.by.zero_point, parameters, at.of), view(graph, w.by.scale, parameters, at.of),
+        false, length};
+    return run % 8 == 0 && fits_nibbles(w.bytes) ? pack_nibbles(graph, rows) : rows;
 }
 
 static Rows store_rows(Graph *graph, Quantized w) {
-    const int64_t depth = w.bytes->shape.size[1], block = w.by.block ? w.by.block : depth;
-    const Shape parameters = {4, {w.bytes->shape.size[0], depth / block, 1, 1}};
-    const Coordinates at = {{variable(0), w.by.block ? variable(1) : (Affine){0}}};
-    const bool has_nibbles = block % RUN == 0 && fits_nibbles(w.bytes);
-    const int64_t run = block % RUN ? block : RUN;
-    Rows rows = {
-        unflatten(graph, unflatten(graph, w.bytes, 1, depth / block, block), 2, block / run, run),
-        view(graph, w.by.zero_point, parameters, at.of), view(graph, w.by.scale, parameters, at.of),
-        false};
-    if (has_nibbles) rows = pack_nibbles(graph, rows);
+    const Rows rows = as_rows(graph, w, w.bytes->shape.size[1]);
     return (Rows){kept(graph, rows.bytes), kept(graph, rows.zero_point), kept(graph, rows.scale),
-                  has_nibbles};
+                  rows.has_nibbles, rows.length};
 }
 
 /* The weights in one half of each run; or all of them, if they are whole bytes. */
@@ -94,12 +89,12 @@ static Node *widen(Graph *graph, Rows rows, int half) {
     return dequantized_in_call(graph, integers, rows.zero_point, rows.scale);
 }
 
-/* With the last three axes as one. */
-static Node *widen_all(Graph *graph, Rows rows) {
+Node *widen_rows(Graph *graph, Rows rows) {
     Node *halves[] = {widen(graph, rows, 0), widen(graph, rows, 1)};
     Node *all = rows.has_nibbles ? concat(graph, (Nodes){halves, 2, 2}, halves[0]->shape.rank - 1)
                                  : halves[0];
-    return join_axes(graph, all, all->shape.rank - 3, all->shape.rank);
+    all = join_axes(graph, all, all->shape.rank - 3, all->shape.rank);
+    return slice(graph, all, all->shape.rank - 1, 0, rows.length, 1);
 }
 
 Quantized transposed(Graph *graph, Quantized w) {
@@ -108,8 +103,7 @@ Quantized transposed(Graph *graph, Quantized w) {
                         1 - w.by.axis, w.by.block}};
 }
 
-/* Whether it is a matrix whose parameters change along a row only from block to block. */
-static bool has_rows(Quantized w) {
+bool has_rows(Quantized w) {
     if (!w.by.scale || w.bytes->shape.rank != 2) return false;
     return w.by.block
                ? w.by.axis == 1
@@ -125,8 +119,8 @@ bool are_narrow_weights(Quantized w) {
 
 Node *widened(Graph *graph, Quantized w) {
     if (w.bytes->shape.rank == 2 && has_rows(transposed(graph, w)) && (w.by.block || !has_rows(w)))
-        return swap_last_axes(graph, widen_all(graph, store_rows(graph, transposed(graph, w))));
-    if (has_rows(w)) return widen_all(graph, store_rows(graph, w));
+        return swap_last_axes(graph, widen_rows(graph, store_rows(graph, transposed(graph, w))));
+    if (has_rows(w)) return widen_rows(graph, store_rows(graph, w));
     return dequantized_in_call(graph, w.bytes, w.by.zero_point, w.by.scale);
 }
 
@@ -135,12 +129,12 @@ static Node *rows_of(Graph *graph, Node *node, Node *indices) {
     return gather(graph, node, indices, 0);
 }
 
-Node *gather_narrow(Graph *graph, Quantized table, Node *indices) {
+Node *gather_rows(Graph *graph, Quantized table, Node *indices) {
     if (!has_rows(table)) return NULL;
     const Rows rows = store_rows(graph, table);
-    return widen_all(graph, (Rows){rows_of(graph, rows.bytes, indices),
-                                   rows_of(graph, rows.zero_point, indices),
-                                   rows_of(graph, rows.scale, indices), rows.has_nibbles});
+    return widen_rows(
+        graph, (Rows){rows_of(graph, rows.bytes, indices), rows_of(graph, rows.zero_point, indices),
+                      rows_of(graph, rows.scale, indices), rows.has_nibbles, rows.length});
 }
 
 /* The elements of `x` that meet `w` in the dot products of their rows, along a new first axis for
@@ -166,24 +160,18 @@ static Node *sum_terms(Graph *graph, const Node *model, Node *terms) {
     return reshape(graph, sum(graph, terms, axis_range(2, terms->shape.rank)), model->shape);
 }
 
-Node *multiply_narrow(Graph *graph, const Node *model, Node *x, Quantized w) {
-    if (w.bytes->shape.rank != 2 || !has_rows(w = transposed(graph, w))) return NULL;
+Node *multiply_rows(Graph *graph, const Node *model, Node *x, Quantized w) {
+    if (!has_rows(w)) return NULL;
     const Rows rows = store_rows(graph, w);
-    if (!has_few_rows(x)) return matmul(graph, x, swap_last_axes(graph, widen_all(graph, rows)));
-    /* The two halves of a run are added before they are scaled, which saves a multiplication. */
-    const int64_t run = rows.bytes->shape.size[3] << rows.has_nibbles;
-    const int parts = run == RUN ? 2 : 1;
-    Rows unscaled = rows;
-    unscaled.scale = like(graph, rows.scale, 1);
+    if (!has_few_rows(x)) return matmul(graph, x, swap_last_axes(graph, widen_rows(graph, rows)));
+    const int64_t part = rows.bytes->shape.size[3];
     Node *terms = NULL;
-    for (int part = 0; part < parts; part++) {
-        if (!rows.has_nibbles)
-            unscaled.bytes = slice(graph, rows.bytes, 3, part * run / parts, run / parts, 1);
-        Node *own = widen(graph, unscaled, part),
-             *other = facing(graph, x, own, run, part * run / parts);
-        terms = terms ? pointwise(graph, F_FMA, own, other, terms) : multiply(graph, own, other);
+    for (int half = 0; half <= rows.has_nibbles; half++) {
+        Node *own = widen(graph, rows, half);
+        own = multiply(graph, own, facing(graph, x, own, part << rows.has_nibbles, half * part));
+        terms = terms ? add(graph, terms, own) : own;
     }
-    return sum_terms(graph, model, multiply(graph, terms, rows.scale));
+    return sum_terms(graph, model, terms);
 }
 
 Node *stored_table(Graph *graph, Node *table, Dtype dtype) {

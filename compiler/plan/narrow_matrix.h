@@ -1,0 +1,34 @@
+/* A matrix of 8-bit or 4-bit weights in panels, which is what a NARROW node stands for. A product
+ * that has one as its right factor widens it as it goes.
+ *
+ * The node's first input is the weights, as i8 [panel, run, word, lane, 4]. A lane is a column, and
+ * a run is some neighbouring rows that have one scale. Byte j of a column's word w holds the run's
+ * row 4w + j. If they have 4 bits, that is in its low half, and the row half a run further on is in
+ * its high half. The second input is f32 [panel, block, scale and perhaps zero point, lane]. */
+#ifndef NNCC_PLAN_NARROW_MATRIX_H
+#define NNCC_PLAN_NARROW_MATRIX_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { WORD_BYTES = 4 };
+
+typedef struct NarrowMatrix {
+    int64_t panel;      /* its lanes */
+    int64_t run, runs;  /* the rows of each; and how many cover the matrix */
+    int64_t block_runs; /* that share a scale */
+    int bits;
+    bool has_zero_points;
+} NarrowMatrix;
+
+/* Of each column. */
+static inline int64_t run_bytes(const NarrowMatrix *matrix) {
+    return matrix->run * matrix->bits / 8;
+}
+
+/* The scales and zero points of one block of a panel. */
+static inline int64_t block_floats(const NarrowMatrix *matrix) {
+    return matrix->panel * (1 + matrix->has_zero_points);
+}
+
+#endif
