@@ -57,7 +57,7 @@ def library_of(workload: Workload, options: argparse.Namespace) -> ctypes.CDLL:
     model, sample = workload.files(options.models)
     sizes = [f"{name}={size}" for name, size in workload.sizes.items()]
     if not (model.exists() and sample.exists()):
-        command = [sys.executable, "-B", Path(__file__).with_name("hub.py"), workload.model]
+        command = [sys.executable, "-B", str(Path(__file__).with_name("hub.py")), workload.model]
         if subprocess.run([*command, model, sample, *sizes], check=False).returncode:
             raise Failure("it was not exported")
     words = [str(model), *(f"-D{size}" for size in sizes), *options.build_flags]
