@@ -22,7 +22,8 @@ enum {
     EXACT = 1,       /* the result is the reference, rounded to f32 */
     ABSOLUTE = 2,    /* may meet the absolute limit instead of the relative one */
     EITHER_ZERO = 4, /* the formula leaves the sign of a zero open */
-    /* Models spell gelu with 1 + tanh or 1 + erf, which cancels, and so magnifies their errors. */
+    /* A transformer magnifies the error of gelu, and of the tanh or erf that it spells that with.
+     */
     CLOSE = 8,
 };
 
@@ -81,7 +82,7 @@ static double gelu_tanh(double x) {
     ROW(elu_small, 0, x < 0 ? 0.3 * expm1(x) : x)                                                  \
     ROW(celu, 0, x < 0 ? expm1(x) : x)                                                             \
     ROW(celu_small, 0, x < 0 ? 0.3 * expm1(x / 0.3) : x)                                           \
-    ROW(gelu, ABSOLUTE, gate(x, erfc(-x / sqrt(2)) / 2))                                           \
+    ROW(gelu, ABSOLUTE | CLOSE, gate(x, erfc(-x / sqrt(2)) / 2))                                   \
     ROW(gelu_tanh, ABSOLUTE, gelu_tanh(x))                                                         \
     ROW(sigmoid, 0, sigmoid(x))                                                                    \
     ROW(softplus, 0, softplus(x))                                                                  \
