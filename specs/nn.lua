@@ -679,13 +679,46 @@ function nn.relu_grad(x, dy, options) end
 ---@class nn.Col2ImOptions: nn.WindowOptions
 ---@field shape nn.Shape Of the result.
 
+---@class nn.ForwardConvOptions: nn.ConvOptions
+---@field x_zero_point? nn.Operand Only for bytes.
+---@field w_zero_point? nn.Operand Only for bytes. It may be `[K]`.
+
 ---@class nn.LinearOptions: nn.LayerOptions
 ---@field bias? nn.Tensor `[out]`.
+---@field x_zero_point? nn.Operand Only for bytes.
+---@field w_zero_point? nn.Operand Only for bytes. It may be `[out]`.
+
+---@class nn.MatmulOptions: nn.LayerOptions
+---@field a_zero_point? nn.Operand Only for bytes. It may have an element for each row.
+---@field b_zero_point? nn.Operand Only for bytes. It may have an element for each column.
+
+---@class nn.DequantizeOptions: nn.LayerOptions
+---@field zero_point? nn.Operand 0 by default.
+---@field axis? integer Along which the scale changes; 1 by default.
+---@field block? integer So many neighbours along the axis share a scale.
+
+---@class nn.QuantizeOptions: nn.DequantizeOptions
+---@field dtype? "u8"|"i8" That of the zero point by default, or else `u8`.
+---@field bits? integer The result saturates to so many; 8 by default.
+
+---`round(x / scale) + zero_point`, as bytes.
+---@param x nn.Tensor
+---@param scale nn.Operand
+---@param options? nn.QuantizeOptions
+---@return nn.Tensor
+function nn.quantize(x, scale, options) end
+
+---`(x - zero_point) * scale`.
+---@param x nn.Tensor
+---@param scale nn.Operand
+---@param options? nn.DequantizeOptions
+---@return nn.Tensor
+function nn.dequantize(x, scale, options) end
 
 ---Convolves `x`, `[N, C, *space]`, with `w`, `[K, C / groups, *window]`.
 ---@param x nn.Tensor
 ---@param w nn.Tensor
----@param options? nn.ConvOptions
+---@param options? nn.ForwardConvOptions
 ---@return nn.Tensor
 function nn.conv(x, w, options) end
 
@@ -758,7 +791,7 @@ function nn.col2im(x, options) end
 ---The matrix product, with NumPy's rules for vectors and batches.
 ---@param a nn.Tensor
 ---@param b nn.Tensor
----@param options? nn.LayerOptions
+---@param options? nn.MatmulOptions
 ---@return nn.Tensor
 function nn.matmul(a, b, options) end
 

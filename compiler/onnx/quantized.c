@@ -163,9 +163,9 @@ static const char *translate_packed_matmul(Site *site) {
 
 const OnnxOperator onnx_quantized[] = {
     {"QuantizeLinear", translate_quantize, NULL, "axis block_size output_dtype precision saturate",
-     .more_inputs = 2, .limits = "to " BYTES},
+     .more_inputs = 2, .limits = "To " BYTES "."},
     {"DequantizeLinear", translate_dequantize, NULL, "axis block_size output_dtype",
-     .more_inputs = 2, .limits = "from " BYTES ", and `i32`"},
+     .more_inputs = 2, .limits = "From " BYTES ", and `i32`."},
     {"DynamicQuantizeLinear", translate_dynamic_quantize, NULL, "", .more_inputs = 0},
     {"MatMulInteger", translate_matmul_integer, NULL, "", BROADCASTS, .more_inputs = 3},
     {"ConvInteger", translate_conv_integer, NULL, CONV, .more_inputs = 3},
@@ -180,6 +180,6 @@ const OnnxOperator onnx_quantized[] = {
      .more_inputs = 4},
     {"com.microsoft.MatMulNBits", translate_packed_matmul, NULL,
      "K N accuracy_level bits block_size", .more_inputs = 5, .lacks = lacks_in_packed_matmul,
-     .limits = "2, 4 or 8 bits, with packed zero points and no `g_idx`"},
+     .limits = "2, 4 or 8 bits, with packed zero points and no `g_idx`."},
     {0},
 };

@@ -3,6 +3,7 @@
 . tests/emulated/avx512.sh
 
 ok "sums are exact" verify tests/quantized/products.lua -D seed=21 -D count=10
+ok "narrow weights are right" verify tests/quantized/weights.lua -D rows=77 -D depth=200 -D 'types=bf16 nibbles'
 export EMULATED_DOTS=1
 ok "and so they are with VNNI" \
     verify tests/quantized/products.lua -D seed=22 -D count=10 --target avx512_vnni

@@ -20,6 +20,8 @@ ok "joined groups" \
 ok "results that are transposed" verify tests/schedules/transposed.lua --algorithm direct --threads 3
 ok "avx2's tiles, which have helpers of their own" \
     verify tests/schedules/cpu.lua --kernel odd_terms --target avx2
+ok "and those of bytes" verify tests/quantized/products.lua -D seed=3 -D count=5 --target avx2
+ok "and of half weights" verify tests/quantized/weights.lua -D 'types=f16 bf16' --target avx2
 ok "random kernels" verify tests/property/random.lua -D seed=6 --threads 2
 
 # The helpers whose sections for x86 hold assembly or a builtin.

@@ -15,7 +15,8 @@ typedef struct {
 } Compilation;
 
 static inline void compile(Context *context, void *argument) {
-    static const char *const targets[] = {"generic", "avx2", "avx512", "neon", "sm_80"};
+    static const char *const targets[] = {"generic", "avx2",        "avx512",  "neon",
+                                          "sm_80",   "avx512_vnni", "neon_dot"};
     Compilation *job = argument;
     job->options.instruction_limit = 1 << 20;
     job->options.memory_limit = 1 << 26;

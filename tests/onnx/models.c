@@ -128,7 +128,8 @@ static void test_tables(void) {
         PUSH(&scratch, names, format(&scratch, "`%s`", row->name));
         if (row->limits)
             PUSH(&scratch, limits, format(&scratch, "| `%s` | %s |", row->name, row->limits));
-        if (!strstr(cases, format(&scratch, "\n%s ", row->name)))
+        const char *dot = strrchr(row->name, '.'); /* The notation has a slash after a domain. */
+        if (!strstr(cases, format(&scratch, dot ? "/%s " : "\n%s ", dot ? dot + 1 : row->name)))
             PUSH(&scratch, untested, row->name);
     }
     is_text(join(&scratch, untested, " "), "", "every operator has a case");

@@ -76,6 +76,9 @@ check_twice("power", { MATRIX, { 4 } }, function(a, b) return nn.power(a + 2, b)
 check("where", { MATRIX, { 4 } }, function(a, b) return nn.where(nn.gt(a, 0), a * a, b) end)
 check("blend", { MATRIX, MATRIX, {}, {} }, nn.blend)
 check("fill", { {} }, function(x) return nn.fill("f64", MATRIX, x) end)
+check("dequantize", { { 3 } }, function(scale)
+  return nn.dequantize(integers(5, -2, 9), scale, { zero_point = 1 })
+end)
 check("fan-out", { VECTOR }, function(x) return { x * x + nn.exp(x) * x, x } end)
 
 -- Each is a name, its options, and the ends of the range of x.
@@ -300,7 +303,7 @@ cases.add(function()
     param weight inout scalar load output update rank dim iota lt le ge eq ne logical_and logical_or
     logical_xor logical_not reduce_index stop_gradient apply_gradient_descent input values
     bitwise_and bitwise_or bitwise_xor bitwise_not shift_left shift_right max_pool_index
-    is_constant
+    is_constant quantize
   ]])
 end)
 cases.define_kernels()

@@ -25,6 +25,14 @@ function recipes.matmul()
   return nn.matmul(a, pool.shaped(a:dtype(), shape)), { growth = math.sqrt(a:dim(-1)) }
 end
 
+-- tests/quantized draws convolutions of bytes, and the worst cases.
+function recipes.byte_matmul()
+  local a = pool.take({ types = "number", ranks = { 1, 4 }, exact = true })
+  a = (pool.is_float(a) and 64 * a or a):cast(choose.one({ "u8", "i8" }))
+  local b = pool.parameter(choose.one({ "u8", "i8" }), { a:dim(-1), columns_for(a) })
+  return nn.matmul(a, b, { a_zero_point = choose.maybe(77), b_zero_point = choose.maybe(3) })
+end
+
 function recipes.linear()
   local x = pool.take({ ranks = { 1, 4 } })
   local w = pool.parameter(x:dtype(), { columns_for(x), x:dim(-1) })

@@ -216,6 +216,21 @@ function recipes.activation_backward()
     { growth = 2, frail = true }
 end
 
+-- Scales that are powers of two divide exactly, so both sides meet the same ties.
+function recipes.quantize()
+  local x = pool.take({ exact = true, ranks = { 1, 7 }, filled = true })
+  local axis, dtype = math.random(0, x:rank() - 1), choose.one({ "u8", "i8" })
+  local by = { axis = axis, block = choose.maybe(choose.size(32)), zero_point = math.random(0, 15) }
+  local shape = by.block and x:shape() or choose.one({ {}, { x:dim(axis) } })
+  if by.block then
+    shape[axis + 1] = (x:dim(axis) + by.block - 1) // by.block
+  end
+  local scale = nn.power(2, pool.integers(shape, 0, 5):cast("i32")):cast(x:dtype()) / 64
+  local bytes = x:quantize(scale, { axis = axis, block = by.block, zero_point = by.zero_point,
+    dtype = dtype, bits = choose.one({ 8, 8, 4 }) })
+  return choose.chance(0.3) and bytes or bytes:dequantize(scale, by), { rough = true }
+end
+
 function recipes.relu_grad()
   local x = pool.take({ exact = true })
   return nn.relu_grad(x, pool.partner(x)), KEEPS

@@ -14,12 +14,19 @@ for target in $(compiled_targets) $(dot_product_targets); do
     done
     ok "and a network is right" "$NNCC" verify $network --target "$target"
 done
-ok "so is one of i8" "$NNCC" verify $network -D dtype=i8
+for algorithm in direct winograd2 winograd4; do
+    ok "and by $algorithm alone" "$NNCC" verify $products -D seed=3 -D count=8 --algorithm $algorithm
+done
+offered() { "$NNCC" inspect $products --target avx2 --kernel "$1"; }
+contains "the larger tile is offered up to its bound" "$(offered bound114)" winograd4
+lacks "  and not past it" "$(offered bound115)" winograd4
+ok "a network of i8 is right" "$NNCC" verify $network -D dtype=i8
 
 if has_tools aarch64-linux-gnu-gcc qemu-aarch64; then
     emulated=$BUILD/emulated/nncc
-    ok "sums are exact on neon" "$emulated" verify $products -D seed=11 -D count=10
+    ok "sums are exact on neon" "$emulated" verify $products -D seed=3 -D count=10
     ok "and on neon_dot" env EMULATED_DOTS=1 "$emulated" verify $products --target neon_dot -D seed=12 -D count=10
+    ok "narrow weights are right on neon" "$emulated" verify tests/quantized/weights.lua -D types=nibbles --round-activations
     ok "a list runs without the dot product" "$emulated" verify $network --target neon_dot,neon
 else
     skip "sums are exact on neon" "tools/setup.sh cross installs what that needs"
