@@ -132,7 +132,7 @@ test:
 run-tests: all $(TEST_PROGRAMS)
 	@unset MAKEFLAGS MAKELEVEL MFLAGS; \
 		NNCC='$(abspath $(NNCC))' BUILD='$(abspath $(BUILD))' CC='$(CC)' \
-		VARIANT_FLAGS='$(VARIANT_FLAGS)' prove -j2 --exec '' $(TEST_PROGRAMS)
+		VARIANT_FLAGS='$(VARIANT_FLAGS)' prove -j2 --timer --exec '' $(TEST_PROGRAMS)
 
 # A sanitizer's usual exit status, 1, would pass for the refusal of a bad spec.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

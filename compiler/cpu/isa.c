@@ -45,8 +45,16 @@ const Isa isas[] = {
     /* For testing on a machine without AVX-512: the plans and routines of `avx512`, with helpers
      * that name no instruction. */
     {"avx512_on_avx2", "", "x86_64", &desktop, 64, 32, LIKE_AVX512, .features = NEEDS_AVX2(0)},
-    {"neon_dot", "neon_dot neon", "aarch64", &arm_server, 16, 32, LIKE_NEON | HAS_SIGNED_DOTS,
-     .required = {ARM_DOT_PRODUCT}, "neon"},
+    {"neon_dot",
+     "neon_dot neon",
+     "aarch64",
+     &arm_server,
+     16,
+     32,
+     LIKE_NEON | HAS_SIGNED_DOTS,
+     "dotprod",
+     {ARM_DOT_PRODUCT},
+     "neon"},
     {"neon", "neon", "aarch64", &arm_server, 16, 32, .capabilities = LIKE_NEON},
     /* Without a fused multiply-add, a product needs two registers of its own. */
     {"generic", "generic unfused", NULL, &desktop, 16, .registers = 14},

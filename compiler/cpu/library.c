@@ -68,7 +68,7 @@ static void describe_member(Generator *generator, const Isa *isa, const char *ro
     SET(add_record(generator->record, "members"), FIELD("name", name),
         FIELD("code", generator->is_list ? tag_helpers(context, code, name) : code),
         FLAG("is_portable", is_portable(isa)), FIELD("features", isa->features),
-        FIELD("required", required));
+        FIELD("architecture", isa->architecture), FIELD("required", required));
 }
 
 static ConstantsSupport constants_support(const Isa *isa) {

@@ -38,7 +38,7 @@ completions() {
 touch "a b.lua" a.onnx a.txt
 is "bash completes the commands" "$(completions "")" "--help --version $(echo "$commands" | xargs)"
 is "a command's own options" "$(completions run --o) $(completions build --o)" \
-    "--out --outputs --outputs"
+    "--out --outputs --optimize --outputs --optimize"
 is "specs" "$(completions build --nvrtc a)" "a b.lua a.onnx"
 is "models" "$(completions import a)" a.onnx
 is "files" "$(completions run --in a.t)" a.txt

@@ -22,10 +22,11 @@ contains "the larger tile is offered up to its bound" "$(offered bound114)" wino
 lacks "  and not past it" "$(offered bound115)" winograd4
 ok "a network of i8 is right" "$NNCC" verify $network -D dtype=i8
 
-if has_tools aarch64-linux-gnu-gcc qemu-aarch64; then
+if has_tools aarch64-linux-gnu-gcc clang qemu-aarch64; then
     emulated=$BUILD/emulated/nncc
     ok "sums are exact on neon" "$emulated" verify $products -D seed=3 -D count=10
     ok "and on neon_dot" env EMULATED_DOTS=1 "$emulated" verify $products --target neon_dot -D seed=12 -D count=10
+    ok "and under clang" env EMULATED_DOTS=1 EMULATED_CC='clang --target=aarch64-linux-gnu' "$emulated" verify $network --target neon_dot
     ok "narrow weights are right on neon" "$emulated" verify tests/quantized/weights.lua -D types=nibbles --round-activations
     ok "a list runs without the dot product" "$emulated" verify $network --target neon_dot,neon
 else
