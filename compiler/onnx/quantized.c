@@ -137,25 +137,141 @@ static const char *translate_linear_pool(Site *site) {
     return quantized_result(site, layer_call(site, "nn.mean", "%s", x), 3);
 }
 
-static const char *lacks_in_packed_matmul(const Site *site) {
+static const char *translate_linear_softmax(Site *site) {
+    const char *x = real_input(site, 0, 0);
+    const int64_t axis = integer_attribute(site, "axis", -1);
+    if (required_integer(site, "opset") < 13)
+        add_option(site, "axes = %s", axes_from(site, axis));
+    else
+        add_option(site, "axes = %" PRId64, axis);
+    return quantized_result(site, layer_call(site, "nn.softmax", "%s", x), 3);
+}
+
+/* Operators that hand their attributes to a float one, which their row's function names */
+
+/* A new name in the model for `floats`, which stand for the input at `index`. */
+static const char *name_floats(const Site *site, int index, const char *floats) {
+    const Symbol *bytes = input_symbol(site, index);
+    Names *symbols = &site->importer->symbols;
+    const char *name = format(site->context, "input %d of %s", index, site->node->outputs.items[0]);
+    while (find_name(symbols, name)) name = format(site->context, "%s'", name);
+    Symbol *symbol = NEW(site->context, Symbol);
+    *symbol = (Symbol){name, F32, bytes->rank, floats, .at_run_time = site->result->at_run_time};
+    add_name(site->context, symbols, name, symbol);
+    return name;
+}
+
+static void add_real_input(const Site *site, Strings *inputs, int index) {
+    const char *name = name_floats(site, index, real_input(site, index, 0));
+    PUSH(site->context, *inputs, name);
+}
+
+static const char *translate_in_floats(const Site *site, Strings inputs) {
+    OnnxNode node = *site->node;
+    node.inputs = inputs;
+    Site floats = *site;
+    floats.node = &node;
+    floats.row = find_onnx_operator(site->row->function);
+    return floats.row->translate(&floats);
+}
+
+static const char *translate_linear_unary(Site *site) {
+    Strings inputs = {0};
+    add_real_input(site, &inputs, 0);
+    return quantized_result(site, translate_in_floats(site, inputs), 3);
+}
+
+static const char *lacks_in_linear_pool(const Site *site) {
+    return integer_attribute(site, "channels_last", 0) ? "channels_last" : NULL;
+}
+
+static const char *translate_linear_concat(Site *site) {
+    Strings inputs = {0};
+    site->result->dtype = input_symbol(site, 2)->dtype;
+    site->result->rank = input_symbol(site, 2)->rank;
+    for (int i = 2; i < site->node->inputs.count; i += 3) add_real_input(site, &inputs, i);
+    return quantized_result(site, translate_in_floats(site, inputs), 0);
+}
+
+static const char *translate_linear_where(Site *site) {
+    Strings inputs = {0};
+    PUSH(site->context, inputs, site->node->inputs.items[0]);
+    add_real_input(site, &inputs, 1);
+    add_real_input(site, &inputs, 4);
+    return quantized_result(site, translate_in_floats(site, inputs), 7);
+}
+
+/* It has the inputs of LSTM, and then the parameters of its two sets of weights. */
+static const char *translate_quantized_lstm(Site *site) {
+    enum { FLOAT_INPUTS = 8 };
+    const char *weights[2];
+    for (int i = 0; i < 2; i++) {
+        const char *w = input_tensor(site, 1 + i);
+        weights[i] = name_floats(site, 1 + i,
+                                 format(site->context, "real_gates(%s, %s)", w,
+                                        parameters_at(site, FLOAT_INPUTS + 2 * i)));
+    }
+    Strings inputs = {0};
+    for (int i = 0; i < FLOAT_INPUTS; i++)
+        PUSH(site->context, inputs,
+             i == 1 || i == 2 ? weights[i - 1] : site->node->inputs.items[i]);
+    return translate_in_floats(site, inputs);
+}
+
+/* Weights in blocks */
+
+static const char *lacks_in_packed(const Site *site) {
     const int64_t bits = integer_attribute(site, "bits", 4);
     if (bits != 2 && bits != 4 && bits != 8) return format(site->context, "%" PRId64 " bits", bits);
-    return has_input(site, 4) ? "input 'g_idx'" : NULL;
+    return NULL;
+}
+
+static const char *lacks_in_packed_matmul(const Site *site) {
+    return has_input(site, 4) ? "input 'g_idx'" : lacks_in_packed(site);
+}
+
+/* "SCALES, ZERO_POINTS", each in its own type. */
+static const char *block_parameters(const Site *site) {
+    const char *scales = input_tensor(site, 2);
+    return format(site->context, "%s, %s", scales,
+                  has_input(site, 3) ? input_tensor(site, 3) : "nil");
+}
+
+static const char *translate_block_gather(Site *site) {
+    const Symbol *data = input_symbol(site, 0);
+    const int64_t axis = integer_attribute(site, "quantize_axis", 1),
+                  bits = integer_attribute(site, "bits", 4),
+                  block = integer_attribute(site, "block_size", 128);
+    const char *integers = input_tensor(site, 0), *table;
+    if (data->dtype == I8 || (data->data && data->data->has_nibbles)) {
+        copy_input(site, 3, "zero_point");
+        add_option(site, "axis = %" PRId64 ", block = %" PRId64, axis, block);
+        table = layer_call(site, "nn.dequantize", "%s, %s", integers, input_tensor(site, 2));
+    } else {
+        if (data->rank != 2 || (axis != 1 && axis != -1))
+            refuse_node(site, "a table of u8 must be a matrix with blocks along its rows");
+        table = format(site->context,
+                       "packed_weights(%s, %s, { %s:dim(0), %s:dim(1) * %" PRId64 " }, %" PRId64
+                       ", %" PRId64 ")",
+                       integers, block_parameters(site), integers, integers, 8 / bits, bits, block);
+    }
+    site->result->dtype = input_symbol(site, 2)->dtype;
+    site->result->rank =
+        changed_rank(changed_rank(data->rank, -1, 1), 1, input_symbol(site, 1)->rank);
+    add_option(site, "axis = %" PRId64, integer_attribute(site, "gather_axis", 0));
+    return layer_call(site, "nn.gather", "%s, %s", table, input_tensor(site, 1));
 }
 
 static const char *translate_packed_matmul(Site *site) {
-    if (has_input(site, 3) && input_symbol(site, 3)->dtype != U8)
-        refuse_node(site, "its zero points must be packed integers, not floats");
     const char *x = input_tensor(site, 0), *packed = input_tensor(site, 1);
-    const char *w = format(
-        site->context,
-        "packed_weights(%s, %s, { %" PRId64 ", %" PRId64 " }, %" PRId64 ", %" PRId64 ")", packed,
-        format(site->context, "%s, %s", input_tensor(site, 2),
-               has_input(site, 3) ? input_tensor(site, 3) : "nil"),
-        required_integer(site, "N"), required_integer(site, "K"),
-        integer_attribute(site, "bits", 4), required_integer(site, "block_size"));
+    const char *w =
+        format(site->context, "%s, %s, { %" PRId64 ", %" PRId64 " }, %" PRId64 ", %" PRId64, packed,
+               block_parameters(site), required_integer(site, "N"), required_integer(site, "K"),
+               integer_attribute(site, "bits", 4), required_integer(site, "block_size"));
     copy_input(site, 5, "bias");
-    return layer_call(site, "nn.linear", "%s, %s", x, w);
+    if (has_input(site, 3) && is_float(input_symbol(site, 3)->dtype))
+        return layer_call(site, "linear_with_offsets", "%s, %s", x, w);
+    return layer_call(site, "nn.linear", "%s, packed_weights(%s)", x, w);
 }
 
 #define CONV "auto_pad dilations group kernel_shape pads strides"
@@ -171,6 +287,10 @@ const OnnxOperator onnx_quantized[] = {
     {"ConvInteger", translate_conv_integer, NULL, CONV, .more_inputs = 3},
     {"QLinearConv", translate_linear_conv, NULL, CONV, .more_inputs = 8},
     {"QLinearMatMul", translate_linear_matmul, NULL, "", .more_inputs = 7},
+    {"com.microsoft.QuantizeLinear", translate_quantize, NULL, "axis", .more_inputs = 2,
+     .limits = "To " BYTES "."},
+    {"com.microsoft.DequantizeLinear", translate_dequantize, NULL, "axis", .more_inputs = 2,
+     .limits = "From " BYTES ", and `i32`."},
     {"com.microsoft.QGemm", translate_linear_gemm, NULL, "alpha transA transB", .more_inputs = 8},
     {"com.microsoft.QLinearAdd", translate_linear_binary, "nn.add", "", BROADCASTS,
      .more_inputs = 7},
@@ -178,8 +298,27 @@ const OnnxOperator onnx_quantized[] = {
      .more_inputs = 7},
     {"com.microsoft.QLinearGlobalAveragePool", translate_linear_pool, NULL, "channels_last",
      .more_inputs = 4},
+    {"com.microsoft.QLinearSoftmax", translate_linear_softmax, NULL, "axis opset",
+     .more_inputs = 4},
+    {"com.microsoft.QLinearSigmoid", translate_linear_unary, "Sigmoid", "", .more_inputs = 4},
+    {"com.microsoft.QLinearLeakyRelu", translate_linear_unary, "LeakyRelu", "alpha",
+     .more_inputs = 4},
+    {"com.microsoft.QLinearAveragePool", translate_linear_unary, "AveragePool",
+     "auto_pad ceil_mode channels_last count_include_pad kernel_shape pads strides",
+     .more_inputs = 4, .lacks = lacks_in_linear_pool,
+     .limits = "1 to 3 space axes, and no `channels_last`."},
+    {"com.microsoft.QLinearConcat", translate_linear_concat, "Concat", "axis",
+     .more_inputs = ANY_NUMBER},
+    {"com.microsoft.QLinearWhere", translate_linear_where, "Where", "", BROADCASTS | SELECTS,
+     .more_inputs = 8},
+    {"com.microsoft.DynamicQuantizeLSTM", translate_quantized_lstm, "LSTM",
+     "activation_alpha activation_beta activations clip direction hidden_size input_forget",
+     .more_inputs = 11, .limits = "It runs as `LSTM` in `f32`, and stores its weights as that."},
+    {"com.microsoft.GatherBlockQuantized", translate_block_gather, NULL,
+     "bits block_size gather_axis quantize_axis", .more_inputs = 3, .lacks = lacks_in_packed,
+     .limits = "2, 4 or 8 bits. A table of `u8` is a matrix, with blocks along its rows."},
     {"com.microsoft.MatMulNBits", translate_packed_matmul, NULL,
      "K N accuracy_level bits block_size", .more_inputs = 5, .lacks = lacks_in_packed_matmul,
-     .limits = "2, 4 or 8 bits, with packed zero points and no `g_idx`."},
+     .limits = "2, 4 or 8 bits, and no `g_idx`."},
     {0},
 };

@@ -32,6 +32,18 @@ local function quantize_by_range(x, options)
   return { y = y, scale = scale, zero_point = zero_point }
 end
 
+---The weights of DynamicQuantizeLSTM, as LSTM takes them. There is a scale for each direction, or
+---for each direction and column.
+---@param w nn.Tensor
+---@param scale nn.Tensor
+---@param zero_point? nn.Tensor
+---@return nn.Tensor
+local function real_gates(w, scale, zero_point)
+  local shape = { scale:rank() > 0 and scale:dim(0) or 1, 1, -1 }
+  local real = to_real(w, scale:reshape(shape), zero_point and zero_point:reshape(shape), 0)
+  return real:transpose { 0, 2, 1 }
+end
+
 ---The first `count` numbers in each of the `rows`. A byte holds several, the first in its low bits.
 ---@param bytes nn.Tensor
 ---@param rows integer
@@ -44,7 +56,7 @@ local function unpack_bits(bytes, rows, count, bits)
   return numbers:reshape { rows, -1 }:slice { axis = 1, stop = count }
 end
 
----The weights of MatMulNBits, as floats of `shape`.
+---The weights of MatMulNBits or GatherBlockQuantized, as floats of `shape`.
 ---@param packed nn.Tensor
 ---@param scales nn.Tensor
 ---@param zero_points? nn.Tensor
@@ -59,4 +71,25 @@ local function packed_weights(packed, scales, zero_points, shape, bits, block)
       or 1 << bits - 1,
     axis = 1, block = block,
   })
+end
+
+---MatMulNBits whose zero points are floats. The weights stay narrow if they are counted from the
+---middle of their range. What that leaves over is the same all through a block, so it multiplies
+---the sum of the block's inputs.
+---@param x nn.Tensor
+---@param packed nn.Tensor
+---@param scales nn.Tensor
+---@param zero_points nn.Tensor
+---@param shape integer[]
+---@param bits integer
+---@param block integer
+---@param options? { bias: nn.Tensor?, name: string? }
+---@return nn.Tensor
+local function linear_with_offsets(x, packed, scales, zero_points, shape, bits, block, options)
+  local y = x:linear(packed_weights(packed, scales, nil, shape, bits, block), options)
+  local by_block = { shape[1], -1 }
+  local offsets = ((1 << bits - 1) - zero_points:reshape(by_block)) * scales:reshape(by_block)
+  local rows = x:reshape { -1, shape[2] }:pad { pad = { 0, { 0, -shape[2] % block } } }
+  local sums = rows:reshape { rows:dim(0), offsets:dim(1), block }:sum { axes = 2 }
+  return y + sums:linear(offsets):reshape(y:shape())
 end
