@@ -1,7 +1,11 @@
 #include "graph/narrowing.h"
 
+#include <math.h>
+
 #include "graph/build.h"
+#include "graph/evaluate_constant.h"
 #include "graph/quantization.h"
+#include "graph/tying.h"
 #include "graph/view.h"
 
 enum { BLOCK = 32, FEWEST_WEIGHTS = 1024 };
@@ -21,9 +25,23 @@ static Node *round_rows(Graph *graph, Node *rows, int bits) {
     return dequantize(graph, quantize(graph, rows, by, bits), by);
 }
 
+static bool all_below(void *state, const Number *values, int count) {
+    const double *bound = state;
+    while (count && fabs(values[count - 1].real) < *bound) count--;
+    return !count;
+}
+
+/* A table of masks may hold what would overflow an f16, or turn a whole block of integers to NaN.
+ * That can be seen only of a constant. */
+static bool is_in_range(const Node *w, WeightType type) {
+    double bound = type == WEIGHTS_F16 ? 65520 : type == WEIGHTS_BF16 ? 0x1.ffp127 : INFINITY;
+    return w->stage != STAGE_BUILD || !is_elementwise(w) || read_elements(w, all_below, &bound);
+}
+
 /* Blocks run along the sum: down the columns of a matrix, or else through all but the first axis.
  */
 static Node *narrowed(Graph *graph, Node *w, bool by_columns, WeightType type) {
+    if (!is_in_range(w, type)) return w;
     if (type == WEIGHTS_F16 || type == WEIGHTS_BF16)
         return retype(graph, cast(graph, w, type == WEIGHTS_F16 ? F16 : BF16), w->dtype);
     Node *rows = by_columns ? swap_last_axes(graph, w) : join_axes(graph, w, 1, w->shape.rank);
@@ -53,22 +71,29 @@ static void mark_weights(Nodes nodes, const Node *node, Use *uses) {
 
 void narrow_weights(Graph *graph, Kernel *kernel, WeightType type) {
     Context *context = graph->context;
-    const Nodes nodes = reachable(graph, kernel->outputs, 0);
+    kernel->exact_outputs = tie_weights(graph, kernel->outputs);
+    const Nodes nodes = reachable(graph, kernel->exact_outputs, 0);
     Use *uses = NEW_ARRAY(context, Use, nodes.count);
     EACH (node, nodes) mark_weights(nodes, *node, uses);
 
     Node **rebuilt = NEW_ARRAY(context, Node *, nodes.count);
+    /* To round these again would only make them less exact, and no integer step could take them. */
+    bool *is_dequantized = NEW_ARRAY(context, bool, nodes.count);
     for (int position = 0; position < nodes.count; position++) {
         Node *node = nodes.items[position],
              **inputs = NEW_ARRAY(context, Node *, node->input_count);
-        for (int i = 0; i < node->input_count; i++)
-            inputs[i] = rebuilt[position_in(nodes, node->input[i])];
+        is_dequantized[position] = node->function == F_DEQUANTIZE;
+        for (int i = 0; i < node->input_count; i++) {
+            const int input = position_in(nodes, node->input[i]);
+            inputs[i] = rebuilt[input];
+            is_dequantized[position] |= is_dequantized[input];
+        }
         graph->layer = node->layer;
         node = with_inputs(graph, node, inputs);
-        rebuilt[position] =
-            uses[position] ? narrowed(graph, node, uses[position] == BY_COLUMNS, type) : node;
+        rebuilt[position] = uses[position] && !is_dequantized[position]
+                                ? narrowed(graph, node, uses[position] == BY_COLUMNS, type)
+                                : node;
     }
-    kernel->exact_outputs = kernel->outputs;
     kernel->outputs = (Nodes){0};
     EACH (output, kernel->exact_outputs)
         PUSH(context, kernel->outputs, rebuilt[position_in(nodes, *output)]);

@@ -34,6 +34,14 @@ nn.kernel("network", function()
   nn.output("y", x:linear(weights("classifier", { 10, x:dim(1) })))
 end)
 
+-- The resizing and the padding are gathers and concatenations.
+nn.kernel("upsampled", function()
+  local x = nn.input("x", dtype, { 1, 8, 3, 4 }):dequantize(0.02, { zero_point = 9 + shift })
+  x = requantize(x:resize { size = { 6, 8 } }, 0.02, 9)
+  x = requantize(x:pad { pad = { 0, 0, 1, 1 }, mode = "reflect" }, 0.02, 9)
+  nn.output("y", x:conv(weights("w", { 16, 8, 1, 1 })))
+end)
+
 -- Its scales change along the sum, so it must run in floats.
 nn.kernel("by_channel", function()
   local scales = nn.iota("i32", 8):cast("f32") / 100 + 0.01

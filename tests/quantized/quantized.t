@@ -42,6 +42,7 @@ for target in avx512_vnni neon_dot; do
         "$(echo "$planned" | sed -n 's/.* writes .* x \([a-z0-9]*\) in workspace.*/\1/p' | grep -vc '[ui]8')" 0
 done
 contains "the residual is in its convolution's epilogue" "$(steps --kernel network | grep 'product:')" "add"
+lacks "resizing and reflecting move bytes" "$(steps --kernel upsampled)" "f32 in workspace"
 lacks "scales that change along the sum leave a product in floats" "$(steps --kernel by_channel)" "summed in i32"
 
 target_of() { "$NNCC" inspect "$@" | sed -n '1s/.*, for //p'; }

@@ -58,4 +58,15 @@ chosen() { "$NNCC" inspect specs/convolution.lua --target avx2 -D size=28x28 "$@
 contains "filters are transformed for speed" "$(chosen)" winograd
 contains "and not for size" "$(chosen --optimize size)" direct
 
+spec=tests/quantized/special_weights.lua count=$((43 * 64))
+for kernel in copied product_first; do
+    is "$kernel stores its table once" "$(bits constants --kernel $kernel --weight-type f16)" 16
+done
+is "  and for size, in f32" "$(bits constants --kernel copied --optimize size)" 32
+is "a matrix that differs in one weight is stored too" "$(bits constants --kernel nearly_copied --optimize size | awk '{ print ($1 >= 64) }')" 1
+is "an infinity keeps a table from becoming integers" "$(bits constants --kernel infinite_mask --weight-type int8)" 32
+is "and what would overflow keeps it from f16" "$(bits constants --kernel large_mask --weight-type f16)" 32
+contains "quantized weights are not rounded again" "$("$NNCC" inspect $spec --kernel quantized --weight-type int4)" "summed in i32"
+ok "all of those are right" "$NNCC" verify $spec --optimize size
+
 done_testing

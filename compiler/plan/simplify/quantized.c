@@ -2,6 +2,7 @@
  * follows which values are dequantized bytes, before any of those is folded to floats. So a product
  * can take the bytes instead, and whatever only moves elements can move the bytes. */
 #include "graph/build.h"
+#include "graph/tying.h"
 #include "plan/passes.h"
 #include "plan/simplify/narrow.h"
 #include "plan/simplify/rewrite.h"
@@ -11,7 +12,6 @@ typedef struct {
     const Target *target;
     bool optimizes_size;
     Quantized *known; /* by position in the old graph */
-    Nodes tables;     /* that gathers read, as they are stored */
 } Tracker;
 
 static Quantized *known_of(const Rewrite *pass, const Node *node) {
@@ -141,6 +141,31 @@ static Quantized moved(Graph *graph, const Node *move, Quantized x) {
     return x;
 }
 
+static bool same_literal(const Node *a, const Node *b) {
+    return a->primitive == LITERAL && b->primitive == LITERAL && a->dtype == b->dtype &&
+           a->number.whole == b->number.whole;
+}
+
+/* A gather or a concatenation, of activations that all have one scale and one zero point. */
+static Quantized rearranged(const Rewrite *pass, const Node *node, Node **inputs) {
+    Graph *graph = pass->graph;
+    const Quantized first = *known_of(pass, node->input[0]);
+    if (first.bytes->stage < STAGE_CALL) return (Quantized){0};
+    inputs = duplicate(graph->context, inputs, (size_t)node->input_count * sizeof *inputs);
+    for (int i = 0; i < (node->primitive == GATHER ? 1 : node->input_count); i++) {
+        const Quantized x = *known_of(pass, node->input[i]);
+        if (!x.by.scale || x.by.block || !same_literal(x.by.scale, first.by.scale) ||
+            !same_literal(x.by.zero_point, first.by.zero_point))
+            return (Quantized){0};
+        inputs[i] = x.bytes;
+    }
+    Node model = *node;
+    model.dtype = first.bytes->dtype;
+    return (Quantized){with_inputs(graph, &model, inputs),
+                       {moved_parameter(graph, node, first.by.scale),
+                        moved_parameter(graph, node, first.by.zero_point), .block = 0}};
+}
+
 /* Following */
 
 /* The bytes behind a tensor of bytes, and that zero point for them. */
@@ -169,6 +194,8 @@ static Quantized follow(const Rewrite *pass, const Node *node, Node **inputs) {
         return from_bytes(graph, x, x.bytes,
                           cast(graph, inputs[1], node->input[1]->input[0]->dtype));
     if (node->primitive == VIEW || node->primitive == RESHAPE) return moved(graph, node, x);
+    if (node->primitive == GATHER || node->primitive == CONCAT)
+        return rearranged(pass, node, inputs);
     const bool keeps_value = node->primitive == CUSTOM || node->primitive == CHECK ||
                              applies(node, F_RETYPE) ||
                              (applies(node, F_CAST) && node->dtype == working_type(from));
@@ -188,8 +215,9 @@ static Dtype exact_type(const Node *w) {
     return is_rounded && is_half(w->dtype) && own == F32 ? w->dtype : own;
 }
 
-static bool stays_narrow(const Tracker *tracker, const Node *w) {
-    return w->stage < STAGE_CALL && is_float(w->dtype) &&
+/* `rebuilt` stands for `w`. A call works it out if it comes from yet narrower weights. */
+static bool stays_narrow(const Tracker *tracker, const Node *w, const Node *rebuilt) {
+    return w->stage < STAGE_CALL && rebuilt->stage < STAGE_CALL && is_float(w->dtype) &&
            (is_half(exact_type(w)) || tracker->optimizes_size);
 }
 
@@ -202,8 +230,26 @@ static bool is_tied(const Rewrite *pass, const Node *table) {
     return false;
 }
 
-static Node *rebuild_gather(Rewrite *pass, const Node *node, Node **inputs) {
-    Tracker *tracker = pass->state;
+static const Node *without_casts(const Node *w) {
+    while (applies(w, F_RETYPE) || (applies(w, F_CAST) && w->dtype == F32)) w = w->input[0];
+    return w;
+}
+
+/* Whether a call gathers rows of the matrix whose transpose is `w`. */
+static bool is_transposed_table(const Rewrite *pass, const Node *w) {
+    w = without_casts(w);
+    if (!w->input_count || !is_transposition(w)) return false;
+    EACH (entry, pass->nodes) {
+        const Node *node = *entry;
+        if (node->primitive == GATHER && !node->axis && node->stage == STAGE_CALL &&
+            without_casts(node->input[0]) == without_casts(w->input[0]))
+            return true;
+    }
+    return false;
+}
+
+static Node *rebuild_gather(const Rewrite *pass, const Node *node, Node **inputs) {
+    const Tracker *tracker = pass->state;
     const Quantized table = *known_of(pass, node->input[0]);
     if (node->axis || node->stage < STAGE_CALL) return NULL;
     if (are_narrow_weights(table)) {
@@ -212,8 +258,7 @@ static Node *rebuild_gather(Rewrite *pass, const Node *node, Node **inputs) {
         return panels ? gather_from_panels(pass->graph, panels, inputs[1])
                       : gather_rows(pass->graph, table, inputs[1]);
     }
-    if (!stays_narrow(tracker, node->input[0]) || inputs[0]->stage == STAGE_CALL) return NULL;
-    PUSH(pass->graph->context, tracker->tables, inputs[0]);
+    if (!stays_narrow(tracker, node->input[0], inputs[0])) return NULL;
     return gather(pass->graph, stored_table(pass->graph, inputs[0], exact_type(node->input[0])),
                   inputs[1], 0);
 }
@@ -231,12 +276,11 @@ static Node *rebuild_product(Rewrite *pass, const Node *node, Node **inputs) {
         return panels ? matmul(graph, inputs[0], panels)
                       : multiply_rows(graph, node, inputs[0], rows);
     }
-    if (!stays_narrow(tracker, node->input[1])) return NULL;
+    if (!stays_narrow(tracker, node->input[1], inputs[1])) return NULL;
     const Dtype dtype = exact_type(node->input[1]);
-    EACH (table, tracker->tables)
-        if (node->primitive == MATMUL && inputs[1]->input_count && is_transposition(inputs[1]) &&
-            inputs[1]->input[0] == *table)
-            return multiply_by_table(graph, node, inputs[0], stored_table(graph, *table, dtype));
+    if (node->primitive == MATMUL && is_transposed_table(pass, node->input[1]))
+        return multiply_by_table(graph, node, inputs[0],
+                                 stored_table(graph, swap_last_axes(graph, inputs[1]), dtype));
     Node marked = *node;
     marked.weight_type = dtype;
     return with_inputs(graph, &marked, inputs);
@@ -264,6 +308,7 @@ static Node *rebuild(Rewrite *pass, Node *node, Node **inputs) {
 }
 
 Nodes simplify_graph(Graph *graph, const Target *target, bool optimizes_size, Nodes roots) {
+    roots = tie_weights(graph, roots);
     Tracker tracker = {target, optimizes_size,
                        .known =
                            NEW_ARRAY(graph->context, Quantized, reachable(graph, roots, 0).count)};
