@@ -18,14 +18,16 @@ local function conv(name, x, filters, window, options)
   options.pad = window // 2
   -- A quantizer gives a dead channel a tiny scale, and then a bias that is nearly -2^31.
   options.bias = nn.fill("i32", { filters }, -2147483000):dequantize(1e-10)
-  return x:conv(weights(name, { filters, x:dim(1) // (options.groups or 1), window, window }), options)
+  local channels = x:dim(1) // (options.groups or 1)
+  return x:conv(weights(name, { filters, channels, window, window }), options)
 end
 
 nn.kernel("network", function()
   local x = requantize(nn.input("x", "f32", { 1, 3, 24, 20 }), 0.03, 115)
   x = requantize(conv("stem", x, 32, 3, { stride = 2 }):relu(), 0.012, 0)
   x = requantize(x:max_pool { window = 3, stride = 1, pad = 1 }, 0.012, 0)
-  local y = requantize(conv("depthwise", x, 32, 3, { groups = 32 }):clip { min = 0, max = 6 }, 0.02, 0)
+  local y = conv("depthwise", x, 32, 3, { groups = 32 })
+  y = requantize(y:clip { min = 0, max = 6 }, 0.02, 0)
   y = requantize(conv("dense", y, 32, 3, {}), 0.03, 131)
   x = requantize((x + y):relu(), 0.02, 0)
   y = requantize(conv("gated", x, 16, 1, {}):gelu(), 0.02, 9)

@@ -12,7 +12,8 @@ local function bytes(role, name, shape, options)
   if role == "constant" then
     local count, values = 1, {}
     for _, size in ipairs(shape) do count = count * size end
-    for i = 1, count do values[i] = extreme or math.random(0, 255) + (dtype == "i8" and -128 or 0) end
+    local least = dtype == "i8" and -128 or 0
+    for i = 1, count do values[i] = extreme or math.random(0, 255) + least end
     return nn.constant(dtype, shape, values)
   end
   local x = nn[role](name, dtype, shape, options)
@@ -33,7 +34,8 @@ local function convolution(groups, channels, filters)
   local window = one { { 1, 1 }, { 3, 3 }, { 3, 3 }, { 3, 3 }, { 1, 3 }, { 5, 2 } }
   local shape = { one { 1, 1, 2 }, groups * channels, math.random(9, 12), math.random(5, 19) }
   local x = bytes("input", "x", shape, layout)
-  local w = bytes(one { "weight", "constant" }, "w", { groups * filters, channels, window[1], window[2] })
+  local w = bytes(one { "weight", "constant" }, "w",
+    { groups * filters, channels, window[1], window[2] })
   nn.output("y", x:conv(w, {
     groups = groups, stride = one { 1, 1, 2 }, dilation = one { 1, 1, 1, 2 },
     pad = one { 0, 1, { { 0, 2 }, { 3, 1 } } },
@@ -49,22 +51,29 @@ local kinds = {
   function() convolution(one { 5, 16, 43, 256 }, 1, one { 1, 1, 1, 2 }) end,
   function()
     local rows, depth, columns = one { 1, 7, 30 }, one { 1, 5, 64, 701 }, one { 1, 10, 75 }
-    local roles = one { { "input", "weight" }, { "input", "constant" }, { "input", "input" }, { "weight", "input" } }
+    local roles = one {
+      { "input", "weight" }, { "input", "constant" }, { "input", "input" }, { "weight", "input" },
+    }
     local batch = one { {}, { 3 } }
     local a = bytes(roles[1], "a", { 3, rows, depth })
     local b = bytes(roles[2], "b", batch[1] and { 3, depth, columns } or { depth, columns })
-    nn.output("y", a:matmul(b, { a_zero_point = zero_point(a, "za", rows), b_zero_point = zero_point(b, "zb", columns) }))
+    nn.output("y", a:matmul(b, {
+      a_zero_point = zero_point(a, "za", rows), b_zero_point = zero_point(b, "zb", columns),
+    }))
   end,
 }
 
-for number = 1, nn.param("count", 15) do nn.kernel("product" .. number, kinds[(number - 1) % #kinds + 1]) end
+for number = 1, nn.param("count", 15) do
+  nn.kernel("product" .. number, kinds[(number - 1) % #kinds + 1])
+end
 
 -- Winograd's sums wrap, and only the bound on the results makes them exact. With 114 channels the
 -- worst weights just keep to that of the larger tile, and with 115 they do not.
 for _, channels in ipairs { 114, 115 } do
   nn.kernel("bound" .. channels, function()
     local x = nn.input("x", "u8", { 1, channels, 8, 8 }, { layout = "nhwc" }):bitwise_or(255)
-    nn.output("y", x:conv(nn.weight("w", "i8", { 8, channels, 3, 3 }):bitwise_and(0):bitwise_or(-128), { pad = 1 }))
+    local w = nn.weight("w", "i8", { 8, channels, 3, 3 }):bitwise_and(0):bitwise_or(-128)
+    nn.output("y", x:conv(w, { pad = 1 }))
   end)
 end
 

@@ -57,7 +57,7 @@ cat >"$scratch/cc" <<END
 sed -i "\$CHANGE" ./*.c && exec $CC "\$@"
 END
 chmod +x "$scratch/cc"
-broken() { CHANGE=$1 CC=$scratch/cc "$NNCC" verify $network --kernel network --target generic; }
+broken() { CHANGE=$1 CC=$scratch/cc "$NNCC" verify "$network" --kernel network --target generic; }
 rejects "verify notices a requantization that rounds down" "checks failed" broken 's/bounded + shift/bounded - 0.5f + shift/'
 
 done_testing

@@ -20,15 +20,18 @@ local makers = {
   f16 = function() return declare("w", "f16", { ROWS, DEPTH }):cast("f32") end,
   bf16 = function() return declare("w", "bf16", { ROWS, DEPTH }):cast("f32") end,
   int8 = function()
-    return declare("w", "i8", { ROWS, DEPTH }, 256):dequantize(declare("s", "f32", { ROWS, 1 }):reshape { ROWS }, { axis = 0 })
+    local w = declare("w", "i8", { ROWS, DEPTH }, 256)
+    return w:dequantize(declare("s", "f32", { ROWS, 1 }):reshape { ROWS }, { axis = 0 })
   end,
   blocks = function()
-    return declare("w", "u8", { ROWS, DEPTH }, 256):dequantize(declare("s", "f32", { ROWS, (DEPTH + 127) // 128 }), { block = 128, zero_point = declare("z", "u8", { ROWS, (DEPTH + 127) // 128 }, 256) })
+    local w, blocks = declare("w", "u8", { ROWS, DEPTH }, 256), { ROWS, (DEPTH + 127) // 128 }
+    local by = { block = 128, zero_point = declare("z", "u8", blocks, 256) }
+    return w:dequantize(declare("s", "f32", blocks), by)
   end,
   nibbles = function()
-    local w = declare("w", "u8", { DEPTH, ROWS }, 16)
-    local by = { axis = 0, block = 32, zero_point = declare("z", "u8", { (DEPTH + 31) // 32, ROWS }, 16) }
-    return w:dequantize(declare("s", "f32", { (DEPTH + 31) // 32, ROWS }), by):transpose { 1, 0 }
+    local w, blocks = declare("w", "u8", { DEPTH, ROWS }, 16), { (DEPTH + 31) // 32, ROWS }
+    local by = { axis = 0, block = 32, zero_point = declare("z", "u8", blocks, 16) }
+    return w:dequantize(declare("s", "f32", blocks), by):transpose { 1, 0 }
   end,
 }
 
@@ -44,7 +47,8 @@ for name in nn.param("types", "f16 bf16 int8 blocks nibbles"):gmatch("%w+") do
   end
   -- These rows take two blocks.
   nn.kernel(name .. "_batched", function()
-    nn.output("y", nn.input("x", "f32", { 3, 67, DEPTH }):linear(makers[name](), { bias = nn.input("b", "f32", { ROWS }) }))
+    local x = nn.input("x", "f32", { 3, 67, DEPTH })
+    nn.output("y", x:linear(makers[name](), { bias = nn.input("b", "f32", { ROWS }) }))
   end)
   nn.kernel(name .. "_conv", function()
     local w = makers[name]():reshape { ROWS, DEPTH // 4, 2, 2 }

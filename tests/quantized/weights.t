@@ -8,8 +8,8 @@ export CFLAGS='-Wall -Wextra -Wshadow -Werror'
 
 packed=false
 for target in $(compiled_targets); do
-    ok "narrow weights are right on $target" "$NNCC" verify $spec --target "$target" -D packed=$packed --threads 2 -D rows=77 -D depth=200
-    packed=$([ $packed = true ] && echo false || echo true)
+    ok "narrow weights are right on $target" "$NNCC" verify $spec --target "$target" -D packed="$packed" --threads 2 -D rows=77 -D depth=200
+    packed=$([ "$packed" = true ] && echo false || echo true)
 done
 
 integers="types=int8 blocks nibbles"
@@ -39,7 +39,7 @@ done
 packed=false
 for row in f16:16 bf16:16 int8:9 int4:5; do
     type=${row%:*} wanted=${row#*:}
-    run "$NNCC" verify $spec -D types=f32 -D packed=$packed --weight-type "$type"
+    run "$NNCC" verify $spec -D types=f32 -D packed="$packed" --weight-type "$type"
     is "--weight-type $type is right" "$status" 0
     contains "  and verify says what it costs" "$stdout" "f32_by_1: y: narrowing the weights moves it by at most"
     lacks "  which is something" "$stdout" "by at most 0,"
@@ -47,7 +47,7 @@ for row in f16:16 bf16:16 int8:9 int4:5; do
         is "  $kernel takes $wanted bits" "$(bits constants -D types=f32 --weight-type "$type" --kernel $kernel)" "$wanted"
         is "  and as many in packed" "$(bits packed -D types=f32 -D packed=true --weight-type "$type" --kernel $kernel)" "$wanted"
     done
-    packed=$([ $packed = true ] && echo false || echo true)
+    packed=$([ "$packed" = true ] && echo false || echo true)
 done
 exits "another type is refused" 2 "$NNCC" inspect $spec --weight-type f8
 contains "  and those that there are, are named" "$stderr" "one of f16, bf16, int8, int4"
