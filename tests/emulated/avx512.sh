@@ -3,7 +3,7 @@
 . tests/tap.sh
 . tests/schedules/printed.sh
 
-export CFLAGS='-Wall -Wextra -Wshadow -Werror'
+export CFLAGS="-Wall -Wextra -Wshadow -Werror -include $PWD/tests/emulated/bochs_displacements.h"
 
 # verify SPEC OPTION...
 verify() { "$BUILD/emulated/nncc-avx512" verify --target avx512 --no-validate "$@"; }
