@@ -8,6 +8,24 @@
 
 enum { OLDEST_OPSET = 7 };
 
+static bool is_quantized_operator(const char *type) {
+    for (const OnnxOperator *row = onnx_quantized; row->name; row++)
+        if (same_text(row->name, type)) return true;
+    return false;
+}
+
+/* Integers mean nothing without their own scales and zero points, so a caller who passes some of
+ * them must pass them all. */
+static void mark_quantized_weights(Importer *importer, OnnxNodes nodes) {
+    EACH (node, nodes) {
+        if (!is_quantized_operator((*node)->type)) continue;
+        EACH (name, (*node)->inputs) {
+            Symbol *symbol = (Symbol *)find_name(&importer->symbols, *name);
+            if (symbol && symbol->data) symbol->is_weight = true;
+        }
+    }
+}
+
 OnnxNodes start_graph(Importer *importer, const OnnxGraph *graph, Strings outputs) {
     Context *context = importer->context;
     const OnnxNodes nodes = needed_nodes(importer->model, graph->nodes, outputs);
@@ -24,6 +42,7 @@ OnnxNodes start_graph(Importer *importer, const OnnxGraph *graph, Strings output
                  printable(context, symbol->name));
         add_name(context, &importer->symbols, symbol->name, symbol);
     }
+    if (importer->weight_arguments) mark_quantized_weights(importer, nodes);
     return nodes;
 }
 

@@ -138,7 +138,14 @@ static const char *translate_max_pool(Site *site) {
         define_output(site, 1, assign(site, site->node->outputs.items[1], call), I64,
                       site->result->rank);
     }
-    return is_output_read(site, 0) ? translate_pool(site) : NULL;
+    if (!is_output_read(site, 0)) return NULL;
+    Symbol *x = input_symbol(site, 0);
+    if (!is_byte(x->dtype)) return translate_pool(site);
+    /* In the form of a quantized layer, which reads and writes the bytes with no copy. */
+    add_pool_options(site);
+    const char *y =
+        layer_call(site, "nn.max_pool", "%s:dequantize(1)", tensor_of(site->importer, x));
+    return format(site->context, "%s:quantize(1, { dtype = \"%s\" })", y, dtypes[x->dtype].name);
 }
 
 static const char *translate_global_lp_pool(Site *site) {

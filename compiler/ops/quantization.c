@@ -34,6 +34,8 @@ static Quantization read_quantization(const Call *call, const Node *x, Dtype rea
         return quantization;
     }
     Shape blocks = x->shape;
+    /* A short block is padded to its full length, which need not pass that of the axis by much. */
+    quantization.block = smaller(quantization.block, round_up(blocks.size[axis] + 1, 256));
     blocks.size[axis] = divide_up(blocks.size[axis], quantization.block);
     if (is_shared)
         quantization.zero_point = broadcast(

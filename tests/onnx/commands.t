@@ -46,6 +46,21 @@ contains "of pack" "$(sed -n '/ small_pack(/,/;/p' small.h)" "const float *conv_
 ok "in an imported spec too" "$NNCC" import small.onnx --weight-arguments -o out
 ok "which takes the file" "$NNCC" verify out/small.lua -D batch=1 --in out/small.safetensors
 
+write_model bytes.onnx <<'END'
+input x u8[1,2,4,4]
+const w i8[2,2,1,1] 7 -9 40 2
+const bias i32[2] 100 -300
+const scale f32[] 0.02
+const zero u8[] 77
+const w_zero i8[] 0
+QLinearConv x,scale,zero,w,scale,w_zero,scale,zero,bias > c
+MaxPool c > y kernel_shape=2,2
+END
+planned=$("$NNCC" inspect bytes.onnx --weight-arguments)
+is "so can all that a quantized operator reads" "$(echo "$planned" | grep -c '^    weight ')" 5
+ok "  with the right result" "$NNCC" verify bytes.onnx --weight-arguments
+lacks "bytes are pooled as they are" "$("$NNCC" inspect bytes.onnx | grep 'in workspace')" " x f"
+
 echo checkpoint >small.safetensors
 rejects "weights that no import wrote are not replaced" "small.safetensors: error: an output would" \
     "$NNCC" import small.onnx
