@@ -20,6 +20,22 @@ dot_product_targets() {
         s/.*__ARM_FEATURE_DOTPROD.*/neon_dot/p'
 }
 
+# in_turn TURN TARGET...: prints the one whose turn it is, counting round from 0, which keeps
+# `make test` short. With EVERY_TARGET=1 it prints them all.
+in_turn() {
+    targets_turn=$1
+    shift
+    [ "${EVERY_TARGET:-}" ] || { shift $((targets_turn % $#)) && set -- "$1"; }
+    printf '%s\n' "$@"
+}
+
+# tuned_targets TURN: the same, among the compiled targets that have vectors.
+tuned_targets() {
+    # shellcheck disable=SC2046 # a list of words
+    set -- "$1" $(compiled_targets | grep -v generic)
+    [ $# = 1 ] || in_turn "$@"
+}
+
 # has_tools PROGRAM...: whether they are all installed. In CI they must be.
 has_tools() {
     for targets_tool; do

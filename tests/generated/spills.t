@@ -72,10 +72,10 @@ count_spills() {
          END { print loops + 0, total + 0 }' "$1"
 }
 
-for target in avx2 avx512 neon; do
+for target in $(in_turn 0 avx512 avx2 neon); do
     triple=x86_64-linux-gnu
-    [ $target != neon ] || triple=aarch64-linux-gnu
-    prepare "$NNCC" build "$scratch/tiles.lua" --target $target --emit source -o "$scratch"
+    [ "$target" != neon ] || triple=aarch64-linux-gnu
+    prepare "$NNCC" build "$scratch/tiles.lua" --target "$target" --emit source -o "$scratch"
     for compiler in $triple-gcc "clang --target=$triple"; do
         # Clang takes the C library's headers from that gcc.
         if ! has_tools $triple-gcc "${compiler%% *}"; then
@@ -87,7 +87,7 @@ for target in avx2 avx512 neon; do
         counts=$(count_spills "$scratch/tiles.s")
         ok "the loops of $target tiles are found under $compiler" test "${counts% *}" -ge 8
         is "and none spills" "${counts#* }" 0
-        [ $target != avx512 ] ||
+        [ "$target" != avx512 ] ||
             ok "a tile one vector wide broadcasts within its multiply-adds" \
                 test "$(grep -c 'vfmadd231ps.*{1to16}' "$scratch/tiles.s")" -ge 100
     done

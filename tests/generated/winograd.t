@@ -4,8 +4,7 @@
 . tests/targets.sh
 . tests/schedules/printed.sh
 
-for target in $(compiled_targets); do
-    [ "$target" != generic ] || continue
+for target in $(tuned_targets 1); do
     ok "every tile size is right on $target" \
         "$NNCC" verify tests/generated/winograd.lua --target "$target" --threads 3
     ok "and so are other windows, and plain filters" "$NNCC" verify --target "$target" --threads 3 \

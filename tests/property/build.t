@@ -3,6 +3,7 @@
 # since a helper that one kernel leaves unused is hidden by another that uses it. The targets take
 # turns; with EVERY_TARGET=1 each takes every kernel. SEEDS=100-200 draws others.
 . tests/tap.sh
+. tests/targets.sh
 
 : "${SEEDS:=1-6}"
 targets="avx512 generic avx2 avx512,avx2,generic neon avx2,generic avx512,avx2 neon,generic"
@@ -10,11 +11,10 @@ targets="avx512 generic avx2 avx512,avx2,generic neon avx2,generic avx512,avx2 n
 build() { "$NNCC" build --emit source -o "$scratch" --name lone "$@"; }
 
 for seed in $(seq "${SEEDS%-*}" "${SEEDS#*-}"); do
-    turn=0
-    for own in $targets; do
+    for turn in 0 1 2 3 4 5 6 7; do
         kernel=graph_$((8 * seed + turn))
-        turn=$((turn + 1))
-        for target in $(if [ "${EVERY_TARGET:-}" ]; then echo "$targets"; else echo "$own"; fi); do
+        # shellcheck disable=SC2086 # a list of words
+        for target in $(in_turn $turn $targets); do
             ok "$kernel builds for $target" \
                 build tests/property/random.lua -D seed="$seed" --kernel "$kernel" --target "$target"
         done

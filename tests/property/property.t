@@ -1,5 +1,5 @@
 #!/bin/sh
-# Compares random kernels with the evaluator, on each target that this CPU runs.
+# Compares random kernels with the evaluator, on the targets that this CPU runs, in turn.
 # SEEDS=100-200 draws others, and TARGETS="avx2" picks the targets.
 . tests/tap.sh
 . tests/targets.sh
@@ -11,7 +11,8 @@ ok "the default seeds draw every operator and type" \
     "$NNCC" inspect tests/property/coverage.lua -I tests/modules -D last=$last_default_seed
 
 for seed in $(seq "${SEEDS%-*}" "${SEEDS#*-}"); do
-    for target in $TARGETS; do
+    # shellcheck disable=SC2086 # a list of words
+    for target in $(in_turn "$seed" $TARGETS); do
         ok "seed $seed on $target" "$NNCC" verify tests/property/random.lua -D seed="$seed" \
             --target "$target" --threads $((2 + seed % 4))
     done

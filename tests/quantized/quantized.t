@@ -12,7 +12,10 @@ for target in $(compiled_targets) $(dot_product_targets); do
     for seed in ${SEEDS:-$((seed + 1))}; do
         ok "sums are exact on $target" "$NNCC" verify $products --target "$target" -D seed="$seed" --threads 3
     done
-    ok "and a network is right" "$NNCC" verify $network --target "$target"
+done
+# shellcheck disable=SC2046 # a list of words
+for target in $(in_turn 1 $(compiled_targets) $(dot_product_targets)); do
+    ok "a network is right on $target" "$NNCC" verify $network --target "$target"
 done
 for algorithm in direct winograd2 winograd4; do
     ok "and by $algorithm alone" "$NNCC" verify $products -D seed=3 -D count=8 --algorithm $algorithm

@@ -13,8 +13,7 @@ strictly() {
 }
 
 spec=tests/schedules/cpu.lua
-for target in $(compiled_targets); do
-    [ "$target" != generic ] || continue
+for target in $(tuned_targets 0); do
     ok "all are right on $target" "$NNCC" verify $spec --target "$target" --threads 3
     ok "so are masked rows, with no warning" strictly reduction rows.lua --algorithm reduction
     ok "and filter gradients" strictly winograd filter_gradients.lua --threads 3
