@@ -55,6 +55,7 @@ const zero u8[] 77
 const w_zero i8[] 0
 QLinearConv x,scale,zero,w,scale,w_zero,scale,zero,bias > c
 MaxPool c > y kernel_shape=2,2
+want y u8[1,2,3,3]
 END
 planned=$("$NNCC" inspect bytes.onnx --weight-arguments)
 is "so can all that a quantized operator reads" "$(echo "$planned" | grep -c '^    weight ')" 5
