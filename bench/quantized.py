@@ -47,7 +47,7 @@ def library_of(network: Network, options: argparse.Namespace) -> ctypes.CDLL:
     model, sample = network.files(options.models)
     if not (model.exists() and sample.exists()):
         script = Path(__file__).with_name("quantize.py")
-        command = [sys.executable, "-B", script, network.name, model, sample]
+        command = [sys.executable, "-B", str(script), network.name, str(model), str(sample)]
         if subprocess.run(command, check=False).returncode:
             raise Failure("it was not quantized")
     sizes = [f"-D{name}={size}" for name, size in network.sizes.items()]

@@ -21,12 +21,10 @@ static const Machine arm_server = {MODERN_CORE, .first = {64 << 10, 4, 32}};
 #define ARM_DOT_PRODUCT (1U << 20)
 
 /* VNNI's instructions are in inline assembly, so compilers need not know of them. */
-#define NEEDS_AVX2(vnni)                                                                           \
-    "avx2,fma,f16c", { FMA_AVX_F16C, AVX2, 0, vnni, 0x06 }
+#define NEEDS_AVX2(vnni) {FMA_AVX_F16C, AVX2, 0, vnni, 0x06}, "avx2,fma,f16c"
 #define NEEDS_AVX512(vnni)                                                                         \
-    "avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c", {                                          \
-        FMA_AVX_F16C, AVX2 | AVX512_F_DQ_BW_VL, vnni, 0, 0xE6                                      \
-    }
+    {FMA_AVX_F16C, AVX2 | AVX512_F_DQ_BW_VL, vnni, 0, 0xE6},                                       \
+        "avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c"
 
 enum {
     LIKE_AVX = HAS_VECTORS | HAS_WIDE_PERMUTATIONS | HAS_PAIR_DOTS,
@@ -38,13 +36,13 @@ enum {
 const Isa isas[] = {
     {"avx512_vnni", "avx512_vnni avx512 avx", "x86_64", &desktop, 64, 32,
      LIKE_AVX512 | HAS_MIXED_DOTS, NEEDS_AVX512(AVX512_VNNI), .without_bytes = "avx512"},
-    {"avx512", "avx512 avx", "x86_64", &desktop, 64, 32, LIKE_AVX512, .features = NEEDS_AVX512(0)},
+    {"avx512", "avx512 avx", "x86_64", &desktop, 64, 32, LIKE_AVX512, .required = NEEDS_AVX512(0)},
     {"avx_vnni", "avx_vnni avx2 avx", "x86_64", &desktop, 32, 16, LIKE_AVX2 | HAS_MIXED_DOTS,
      NEEDS_AVX2(AVX_VNNI), .without_bytes = "avx2"},
-    {"avx2", "avx2 avx", "x86_64", &desktop, 32, 16, LIKE_AVX2, .features = NEEDS_AVX2(0)},
+    {"avx2", "avx2 avx", "x86_64", &desktop, 32, 16, LIKE_AVX2, .required = NEEDS_AVX2(0)},
     /* For testing on a machine without AVX-512: the plans and routines of `avx512`, with helpers
      * that name no instruction. */
-    {"avx512_on_avx2", "", "x86_64", &desktop, 64, 32, LIKE_AVX512, .features = NEEDS_AVX2(0)},
+    {"avx512_on_avx2", "", "x86_64", &desktop, 64, 32, LIKE_AVX512, .required = NEEDS_AVX2(0)},
     {"neon_dot",
      "neon_dot neon",
      "aarch64",
@@ -52,8 +50,8 @@ const Isa isas[] = {
      16,
      32,
      LIKE_NEON | HAS_SIGNED_DOTS,
-     "dotprod",
      {ARM_DOT_PRODUCT},
+     "dotprod",
      "neon"},
     {"neon", "neon", "aarch64", &arm_server, 16, 32, .capabilities = LIKE_NEON},
     /* Without a fused multiply-add, a product needs two registers of its own. */

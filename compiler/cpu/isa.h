@@ -35,11 +35,10 @@ typedef struct {
     const Machine *machine;
     int vector_bytes, registers;
     unsigned capabilities;
-    const char
-        *features; /* for the `target` attribute; null if compilers need to be told nothing */
     /* What a processor must report. On x86: ECX of CPUID's leaf 1, EBX and ECX of its leaf 7, EAX
      * of leaf 7.1, and XCR0. On AArch64: HWCAP. */
     uint32_t required[REQUIRED_WORDS];
+    const char *features;      /* for the `target` attribute; null if compilers need none */
     const char *without_bytes; /* the row that is the same but for products of bytes, or null */
 } Isa;
 

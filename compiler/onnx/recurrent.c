@@ -41,7 +41,7 @@ static const char *format_activation(const Site *site, const char *name, Paramet
     const Activation *activation = find_activation(site, name);
     Strings parts = {0};
     PUSH(context, parts, lua_string(context, activation->own_name));
-    for (int i = 0; i < activation->parameters; i++) {
+    for (int i = 0; i < smaller(activation->parameters, 2); i++) {
         Parameters *own = &parameters[i];
         const bool is_given = own->list && own->taken < own->list->elements.count;
         const double value = is_given ? own->list->elements.items[own->taken++].number.real

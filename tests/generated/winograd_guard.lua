@@ -61,7 +61,8 @@ for name, layer in pairs(layers) do nn.kernel(name, function() forward(layer) en
 nn.kernel("infinite_weight", function()
   local w = nn.weight("w", "f32", { 80, 16, 3, 3 })
   w = nn.where(nn.eq(nn.iota("i32", 80 * 16 * 9):reshape(w:shape()), 9 * 16), math.huge, w)
-  nn.output("y", nn.input("x", "f32", { 1, 16, 17, 17 }):conv(w, { pad = 1, algorithm = "winograd" }))
+  local x = nn.input("x", "f32", { 1, 16, 17, 17 })
+  nn.output("y", x:conv(w, { pad = 1, algorithm = "winograd" }))
 end)
 
 -- A loss that is masked where there is no data, so that dy is 0 wherever it meets an outlier.

@@ -63,6 +63,10 @@ static void *churn(void *jit) {
 
 /* With room for one idle kernel, the thread is always loading or unloading. */
 static void test_busy_jit(void) {
+#ifdef __SANITIZE_ADDRESS__
+    skip("a child uses a busy JIT", "the sanitizer's own allocator may be locked at a fork");
+    return;
+#endif
     direct_nncc("record \"$@\"");
     fresh_answer(usual_spec, usual, 1);
     direct_nncc("replay \"$@\"");
