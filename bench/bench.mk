@@ -4,6 +4,7 @@
 # make bench-networks   the networks in specs/, against ONNX Runtime and ncnn
 # make bench-onnx       PyTorch's exports, compiled straight from ONNX, against ONNX Runtime
 # make bench-published  models from Hugging Face, which it downloads, against ONNX Runtime
+# make bench-ranges     one library for every length, against that and builds of one length
 # make bench-quantized  trained int8 networks, also downloaded, against that and OpenVINO
 # make bench-narrow     linear layers with f16, bf16, 8-bit and 4-bit weights, against f32
 # make bench-tuning     the cost model's choices against those of `nncc tune`
@@ -19,7 +20,7 @@
 BENCH_FLAGS ?=
 BENCH := $(BUILD)/bench
 BENCH_RESULTS ?= $(BENCH)/results.jsonl
-BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx published quantized \
+BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx published ranges quantized \
 	narrow tuning training jit)
 
 .PHONY: bench build-bench bench-tables bench-chart $(BENCHMARKS)
@@ -105,6 +106,9 @@ bench-onnx: $(BENCH_PYTHON_NEEDS)
 
 bench-published: $(BENCH_PYTHON_NEEDS)
 	@$(call python_race,published.py) --models $(BENCH_MODELS) $(BENCH_FLAGS)
+
+bench-ranges: $(BENCH_PYTHON_NEEDS)
+	@$(call python_race,ranges.py) --models $(BENCH_MODELS) $(BENCH_FLAGS)
 
 bench-quantized: $(BENCH_PYTHON_NEEDS)
 	@$(call python_race,quantized.py) --models $(BENCH_MODELS) $(BENCH_FLAGS)

@@ -3,7 +3,7 @@
 import copy
 import ctypes
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
@@ -56,6 +56,20 @@ class Descriptor(ctypes.Structure):
         ("packed_id", c_uint64),
         ("pack", Pack),
         ("call", Call),
+        ("query", c_void_p),
+    )
+
+
+class Range(ctypes.Structure):
+    _fields_ = (("argument", c_size_t), ("low", c_int64), ("high", c_int64))
+
+
+class RangedDescriptor(ctypes.Structure):
+    _fields_ = (
+        ("kernel", Descriptor),
+        ("ranges", POINTER(Range)),
+        ("range_count", c_size_t),
+        ("describe", ctypes.CFUNCTYPE(c_int32, POINTER(c_int64), c_size_t, POINTER(Argument))),
     )
 
 
@@ -95,6 +109,20 @@ def require_success(status: int) -> None:
         raise RuntimeError(f"the kernel failed with the status {status}")
 
 
+def real_arguments(descriptor: Descriptor, tensors: Mapping[str, np.ndarray]) -> list[Argument]:
+    """At the values that `tensors` has for the sizes with ranges."""
+    arguments: list[Argument] = descriptor.arguments[: descriptor.argument_count]
+    if descriptor.size < ctypes.sizeof(RangedDescriptor):
+        return arguments
+    ranged = RangedDescriptor.from_address(ctypes.addressof(descriptor))
+    names = [arguments[each.argument].name.decode() for each in ranged.ranges[: ranged.range_count]]
+    sizes = (c_int64 * len(names))(*(int(tensors[name]) for name in names))
+    real = [Argument() for _ in arguments]
+    for position, argument in enumerate(real):
+        require_success(ranged.describe(sizes, position, argument))
+    return real
+
+
 class Kernel:
     """Adds to `tensors` each that the kernel declares and that is missing."""
 
@@ -110,7 +138,7 @@ class Kernel:
         self.target: str = descriptor.target.decode()
         self._arrays = [
             (argument.role, tensors.setdefault(argument.name.decode(), zeros_for(argument)))
-            for argument in descriptor.arguments[: descriptor.argument_count]
+            for argument in real_arguments(descriptor, tensors)
         ]
         self._pointers = (c_void_p * len(self._arrays))(*(a.ctypes.data for _, a in self._arrays))
         size = descriptor.workspace_size + threads * descriptor.workspace_per_thread

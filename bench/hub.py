@@ -153,6 +153,13 @@ PUBLISHED = {
         {"input_ids": Input(("batch", "length"), tokens), "encoded": Input(("batch", 1500, 384))},
         {"batch": 2, "length": 4},
     ),
+    "wav2vec2": wrapped(
+        lambda: transformers.Wav2Vec2ForCTC.from_pretrained("facebook/wav2vec2-base-960h"),
+        {"input_values": Input(("batch", "samples"))},
+        "logits",
+        batch=2,
+        samples=16000,
+    ),
     "dinov2": wrapped(
         lambda: transformers.AutoModel.from_pretrained("facebook/dinov2-small"),
         {"pixel_values": Input(("batch", 3, 224, 224))},

@@ -52,15 +52,20 @@ WORKLOADS = [
 ]
 
 
-def library_of(workload: Workload, options: argparse.Namespace) -> ctypes.CDLL:
+def exported(workload: Workload, folder: Path) -> Path:
     """What is missing is exported in another process, which keeps PyTorch out of this one."""
-    model, sample = workload.files(options.models)
+    model, sample = workload.files(folder)
     sizes = [f"{name}={size}" for name, size in workload.sizes.items()]
     if not (model.exists() and sample.exists()):
         command = [sys.executable, "-B", str(Path(__file__).with_name("hub.py")), workload.model]
         if subprocess.run([*command, model, sample, *sizes], check=False).returncode:
             raise Failure("it was not exported")
-    words = [str(model), *(f"-D{size}" for size in sizes), *options.build_flags]
+    return model
+
+
+def library_of(workload: Workload, options: argparse.Namespace) -> ctypes.CDLL:
+    sizes = [f"-D{name}={size}" for name, size in workload.sizes.items()]
+    words = [str(exported(workload, options.models)), *sizes, *options.build_flags]
     return build(options.nncc, words, options.output / "published" / workload.name)
 
 

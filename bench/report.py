@@ -16,6 +16,7 @@ TITLES = {
     "specs": "Whole networks",
     "onnx": "Imported networks",
     "published": "Published models",
+    "ranges": "One library for every length",
     "quantized": "int8 networks",
     "narrow": "Narrow weights",
     "tuning": "The cost model",
