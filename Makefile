@@ -25,7 +25,7 @@ VARIANT_FLAGS :=
 DEPENDENCY_CFLAGS = $(eval DEPENDENCY_CFLAGS := $(shell tools/flags.sh cflags))$(DEPENDENCY_CFLAGS)
 DEPENDENCY_LIBS = $(eval DEPENDENCY_LIBS := $(shell tools/flags.sh libs))$(DEPENDENCY_LIBS)
 
-WARNINGS := -Wall -Wextra -Wshadow
+WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers
 SOURCE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -fopenmp $(WARNINGS) \
 	-Icompiler -Iruntime -Iinclude -isystem $(GENERATED) $(DEPENDENCY_CFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT_FLAGS) -MMD -MP

@@ -1,4 +1,5 @@
 /* Sessions: a kernel with the memory and the threads that it needs. */
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -99,16 +100,45 @@ void nncc_session_close(nncc_session *session) {
     free(session);
 }
 
-/* A kernel refuses a null pointer too, but cannot say which. */
-static nncc_status check_pointers(const nncc_kernel *kernel, void *const *arguments, bool weights) {
-    for (size_t i = 0; i < kernel->argument_count; i++) {
-        const nncc_argument *argument = &kernel->arguments[i];
-        if ((argument->role == NNCC_WEIGHT) != weights || argument->size == 0) continue;
-        if (!arguments || !arguments[i])
-            return set_error(NNCC_ERROR_ARGUMENT, "kernel '%s': argument %zu, '%s', is null",
-                             kernel->name, i, argument->name);
+static nncc_status refuse_null(const nncc_kernel *kernel, size_t position) {
+    return set_error(NNCC_ERROR_ARGUMENT, "kernel '%s': argument %zu, '%s', is null", kernel->name,
+                     position, kernel->arguments[position].name);
+}
+
+enum { MOST_RANGES = 32 };
+
+static nncc_status read_sizes(const nncc_ranged_kernel *ranged, void *const *arguments,
+                              int64_t sizes[MOST_RANGES]) {
+    const nncc_kernel *kernel = &ranged->kernel;
+    for (size_t i = 0; i < ranged->range_count; i++) {
+        const nncc_range *range = &ranged->ranges[i];
+        if (!arguments || !arguments[range->argument]) return refuse_null(kernel, range->argument);
+        sizes[i] = *(const int64_t *)arguments[range->argument];
+        if (sizes[i] < range->low || sizes[i] > range->high)
+            return set_error(NNCC_ERROR_ARGUMENT,
+                             "kernel '%s': the size '%s' is %" PRId64
+                             ", outside its range of %" PRId64 " to %" PRId64,
+                             kernel->name, kernel->arguments[range->argument].name, sizes[i],
+                             range->low, range->high);
     }
     return NNCC_OK;
+}
+
+/* A kernel refuses a null pointer or a size out of range too, but cannot say which. */
+static nncc_status check_arguments(const nncc_kernel *kernel, void *const *arguments,
+                                   bool weights) {
+    const nncc_ranged_kernel *ranged = weights ? NULL : nncc_ranges_of(kernel);
+    int64_t sizes[MOST_RANGES];
+    if (ranged && ranged->range_count > MOST_RANGES) return NNCC_OK;
+    const nncc_status status = ranged ? read_sizes(ranged, arguments, sizes) : NNCC_OK;
+    for (size_t i = 0; i < kernel->argument_count && !status; i++) {
+        if ((kernel->arguments[i].role == NNCC_WEIGHT) != weights || (arguments && arguments[i]))
+            continue;
+        nncc_argument argument = kernel->arguments[i];
+        if (ranged) ranged->describe(sizes, i, &argument);
+        if (argument.size) return refuse_null(kernel, i);
+    }
+    return status;
 }
 
 /* A device's kernel runs in the session's context, whichever is current in this thread. One for the
@@ -136,7 +166,7 @@ static nncc_status finish(const nncc_session *session, nncc_status status) {
 nncc_status nncc_session_pack(nncc_session *session, void *const *arguments) {
     if (!session) return set_error(NNCC_ERROR_ARGUMENT, "nncc_session_pack: the session is null");
     const nncc_kernel *kernel = session->kernel;
-    nncc_status status = check_pointers(kernel, arguments, true);
+    nncc_status status = check_arguments(kernel, arguments, true);
     if (status || !kernel->packed_size) return status;
     if (!session->packed || session->packed->owners > 1) {
         Packed *packed = malloc(sizeof *packed);
@@ -225,7 +255,7 @@ nncc_status nncc_session_call(nncc_session *session, void *const *arguments) {
     if (!session) return set_error(NNCC_ERROR_ARGUMENT, "nncc_session_call: the session is null");
     const nncc_kernel *kernel = session->kernel;
     nncc_status status = check_packed(session);
-    if (!status) status = check_pointers(kernel, arguments, false);
+    if (!status) status = check_arguments(kernel, arguments, false);
     if (!status) status = enter(session);
     if (status) return status;
     const void *packed = session->packed ? session->packed->bytes : NULL;

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "report/description.h"
+#include "trial/instance.h"
 #include "trial/random.h"
 #include "trial/timing.h"
 
@@ -76,7 +77,20 @@ static void add_totals(Context *context, json_t *kernel) {
     }
 }
 
-static void measure(Context *context, Trial trial, const json_t *description, json_t *entry) {
+typedef struct {
+    double operations, bytes;
+} Effort;
+
+static Effort effort_at(Context *context, Step step, const SizeValues *sizes) {
+    Shape *shape = &step.nest.shape;
+    for (int axis = 0; axis < shape->rank; axis++)
+        set_size(shape, axis, fixed(evaluate_extent(size_at(*shape, axis), sizes->of)));
+    const double repeats = step.loop ? (double)evaluate_extent(step.loop->count, sizes->of) : 1;
+    return (Effort){repeats * step_operations(&step), repeats * step_traffic(context, &step)};
+}
+
+static void measure(Context *context, Trial trial, const Instance *instance,
+                    const json_t *description, json_t *entry) {
     const Items steps = items_at(context, description, "steps");
     Harness *harness = open_harness(context, trial);
     const Times calls = time_calls(context, harness);
@@ -84,11 +98,12 @@ static void measure(Context *context, Trial trial, const json_t *description, js
     close_harness(harness);
 
     double operations = 0, bytes = 0;
-    EACH (step, steps) {
-        operations += number_at(*step, "operations");
-        bytes += number_at(*step, "bytes");
+    EACH (step, trial.plan->call) {
+        const Effort effort = effort_at(context, *step, &instance->sizes);
+        operations += effort.operations;
+        bytes += effort.bytes;
     }
-    json_object_set(entry, "name", json_object_get(description, "name"));
+    json_object_set_new(entry, "name", new_text(context, instance->name));
     json_object_set_new(entry, "calls", json_integer(calls.count));
     add_rates(entry, quantile(calls, 0.5), operations, bytes);
     json_t *rows = add_array(entry, "steps");
@@ -97,8 +112,8 @@ static void measure(Context *context, Trial trial, const json_t *description, js
         json_t *row = add_object(rows, NULL);
         json_object_set(row, "kind", json_object_get(step, "kind"));
         json_object_set(row, "layers", json_object_get(step, "layers"));
-        add_rates(row, quantile(step_times[i], 0.5), number_at(step, "operations"),
-                  number_at(step, "bytes"));
+        const Effort effort = effort_at(context, trial.plan->call.items[i], &instance->sizes);
+        add_rates(row, quantile(step_times[i], 0.5), effort.operations, effort.bytes);
     }
     add_totals(context, entry);
 }
@@ -127,6 +142,7 @@ static void print_kernel(Context *context, const json_t *kernel) {
 void command_bench(Context *context, const Options *options) {
     const Targets targets = choose_targets(context, options->target);
     const Model model = read_model(context, options);
+    check_chosen_sizes(context, options, &model);
     const Generated generated = generate(model.graph, options, targets, OWN_LIBRARY, true);
     const Loaded loaded = load_kernels(context, &generated);
     const Items descriptions =
@@ -147,11 +163,13 @@ void command_bench(Context *context, const Options *options) {
         printf("%12s %9s %9s  on %s, with %s\n", "median us", "GFLOP/s", "GB/s", running, means);
     for (int i = 0; i < descriptions.count; i++) {
         const Plan *plan = member_plan(&generated, i);
-        Tensors given = draw_given(context, &model, plan->kernel, usual_recipe, options->seed);
+        const Instance instance = usual_instance(context, options, &model, plan->kernel);
+        Tensors given = draw_given(context, &model, instance.kernel, usual_recipe, options->seed);
         json_t *entry = add_object(kernels, NULL);
         measure(context,
-                (Trial){plan, loaded.kernels[i], given, threads, AGAINST_START, loaded.device},
-                descriptions.items[i], entry);
+                (Trial){plan, instance.kernel, loaded.kernels[i], given, threads, AGAINST_START,
+                        loaded.device},
+                &instance, descriptions.items[i], entry);
         if (!options->json) print_kernel(context, entry);
     }
     if (options->json) print_document(report);

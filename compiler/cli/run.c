@@ -3,6 +3,7 @@
 #include "driver/outputs.h"
 #include "driver/signals.h"
 #include "trial/harness.h"
+#include "trial/instance.h"
 #include "trial/reference.h"
 
 static const Kernel *only_kernel(Context *context, const Graph *graph) {
@@ -28,6 +29,21 @@ static _Noreturn void fail_for_lack(Context *context, const Model *model,
          join(context, paths, " or "), suggestion(context, argument->name, names));
 }
 
+static Instance given_instance(Context *context, const Options *options, const Model *model) {
+    const Kernel *kernel = only_kernel(context, model->graph);
+    check_chosen_sizes(context, options, model);
+    const SizeValues sizes = find_given_sizes(context, options, model, kernel);
+    EACH (argument, kernel->arguments)
+        if (is_read(*argument) && ranged_axes((*argument)->shape) && !find_sample(model, *argument))
+            fail_for_lack(context, model, *argument);
+    EACH (argument, kernel->arguments)
+        if (names_in((*argument)->value) & ~sizes.known)
+            fail(context, kernel->location,
+                 "no tensor's shape gives the size '%s'; set it with --at",
+                 printable(context, (*argument)->name));
+    return instantiate(context, options, model, kernel, sizes);
+}
+
 static Tensors read_given(Context *context, const Model *model, const Kernel *kernel) {
     Tensors given = new_tensors(context, kernel);
     EACH (argument, kernel->arguments) {
@@ -50,11 +66,13 @@ static Tensors run_reference(Graph *graph, const Options *options, const Kernel 
     return results;
 }
 
-static Tensors run_compiled(Graph *graph, const Options *options, Targets targets, Tensors given) {
+static Tensors run_compiled(Graph *graph, const Options *options, Targets targets,
+                            const Kernel *instance, Tensors given) {
     const Generated generated = generate(graph, options, targets, OWN_LIBRARY, true);
     const Loaded loaded = load_kernels(graph->context, &generated);
-    return run_trial(graph->context, (Trial){member_plan(&generated, 0), loaded.kernels[0], given,
-                                             (int)options->threads, AGAINST_END, loaded.device});
+    return run_trial(graph->context,
+                     (Trial){member_plan(&generated, 0), instance, loaded.kernels[0], given,
+                             (int)options->threads, AGAINST_END, loaded.device});
 }
 
 static const char signature[] = "nncc run";
@@ -109,10 +127,11 @@ void command_run(Context *context, const Options *options) {
     protect_sources(context, model.files, options->output_file, "--out");
     const Safetensors *updated = find_updated(&model, options->output_file);
     if (!updated && !options->force) protect_other_data(context, options->output_file);
-    const Kernel *kernel = only_kernel(context, model.graph);
+    const Instance instance = given_instance(context, options, &model);
+    const Kernel *kernel = instance.kernel;
     Tensors given = read_given(context, &model, kernel);
-    Tensors results = targets.count ? run_compiled(model.graph, options, targets, given)
-                                    : run_reference(model.graph, options, kernel, given);
+    Tensors results = targets.count ? run_compiled(model.graph, options, targets, kernel, given)
+                                    : run_reference(instance.model.graph, options, kernel, given);
     with_temporary_files(context, write_results,
                          &(Output){options->output_file, updated, kernel, results});
 }

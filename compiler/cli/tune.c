@@ -11,6 +11,7 @@
 #include "driver/terminal.h"
 #include "report/json.h"
 #include "trial/harness.h"
+#include "trial/instance.h"
 #include "tuner/tuner.h"
 #include "tuner/tuning_file.h"
 
@@ -156,6 +157,7 @@ void command_tune(Context *context, const Options *options) {
     tuner.tuning = read_tuning_file(context, options->tuning);
     if (!options->force) protect_other_text(context, options->tuning, &tuner.tuning);
     tuner.model = read_model(context, options);
+    check_chosen_sizes(context, options, &tuner.model);
     const Targets members = find_members(&tuner, targets);
 
     tuner.renews = true;

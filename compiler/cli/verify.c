@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/apart.h"
 #include "cli/commands.h"
 #include "graph/evaluate.h"
 #include "report/json.h"
 #include "trial/accuracy.h"
 #include "trial/harness.h"
+#include "trial/instance.h"
 #include "trial/reference.h"
 
 /* The share by which a value may be off when it is quantized. Kernels stay far within their whole
@@ -21,6 +23,9 @@ typedef struct {
     Model model;
     json_t *checks, *narrowing;
     int failures;
+    Trial trial; /* of the kernel at hand, with no data */
+    SizeValues sizes;
+    Instance instance;
 } Verifier;
 
 PRINTF_LIKE(2) static void print_tap(const Verifier *verifier, const char *form, ...) {
@@ -39,9 +44,15 @@ static json_t *record(Verifier *verifier, const Kernel *kernel, const Argument *
     add_fields(entry, json_pack("{s:o, s:s, s:s, s:b}", "kernel",
                                 new_text(verifier->context, kernel->name), "output", output->name,
                                 "check", check, "ok", passed));
+    EACH (size, kernel->arguments) {
+        if (!(*size)->is_size) continue;
+        json_t *sizes = json_object_get(entry, "sizes");
+        json_object_set_new(sizes ? sizes : add_object(entry, "sizes"), (*size)->name,
+                            json_integer((*size)->value.bound));
+    }
     verifier->failures += !passed;
     print_tap(verifier, "%s %zu - %s: %s: %s", passed ? "ok" : "not ok",
-              json_array_size(verifier->checks), kernel->name, output->name, summary);
+              json_array_size(verifier->checks), verifier->instance.name, output->name, summary);
     return entry;
 }
 
@@ -119,7 +130,7 @@ static void check_accuracy(Verifier *verifier, const Kernel *kernel, const Argum
 }
 
 static void check_threads(Verifier *verifier, Trial trial, const Tensors results[2]) {
-    const Kernel *kernel = trial.plan->kernel;
+    const Kernel *kernel = trial.instance;
     const char *summary =
         format(verifier->context, "the same bits on %d threads as on one", trial.threads);
     trial.threads = 1;
@@ -138,7 +149,8 @@ static void check_threads(Verifier *verifier, Trial trial, const Tensors results
 static void note_drawn(const Verifier *verifier, const Kernel *kernel) {
     Strings names = {0};
     EACH (argument, kernel->arguments)
-        if (is_read(*argument) && !find_sample(&verifier->model, *argument))
+        if (is_read(*argument) && !(*argument)->is_size &&
+            !find_sample(&verifier->model, *argument))
             PUSH(verifier->context, names, (*argument)->name);
     if (names.count && verifier->model.samples.count)
         print_tap(verifier, "# %s: not in the files, and so random: %s", kernel->name,
@@ -147,7 +159,8 @@ static void note_drawn(const Verifier *verifier, const Kernel *kernel) {
 
 /* That is the user's choice, and so no check. */
 static void report_narrowing(Verifier *verifier, const Kernel *kernel, Sample sample) {
-    const Evaluation exact = evaluate(verifier->model.graph, kernel->exact_outputs, sample.given);
+    const Evaluation exact =
+        evaluate(verifier->instance.model.graph, kernel->exact_outputs, sample.given);
     for (int i = 0; i < kernel->outputs.count; i++) {
         const Argument *output = kernel->outputs.items[i]->argument;
         const Distance cost =
@@ -165,21 +178,21 @@ static void report_narrowing(Verifier *verifier, const Kernel *kernel, Sample sa
     }
 }
 
-static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kernel *compiled,
-                          const Device *device) {
-    const Kernel *kernel = plan->kernel;
+static void verify_instance(Verifier *verifier) {
+    const Kernel *kernel = verifier->instance.kernel;
+    Graph *graph = verifier->instance.model.graph;
     note_drawn(verifier, kernel);
-    const Sample sample =
-        draw_sample(verifier->model.graph, &verifier->model, kernel, verifier->options->seed);
-    Trial trial = {plan,        compiled, sample.given, (int)verifier->options->threads,
-                   AGAINST_END, device};
+    const Sample sample = draw_sample(graph, &verifier->model, kernel, verifier->options->seed);
+    Trial trial = verifier->trial;
+    trial.instance = kernel;
+    trial.given = sample.given;
     Tensors results[2];
     results[0] = run_trial(verifier->context, trial);
     trial.side = AGAINST_START;
     results[1] = run_trial(verifier->context, trial);
 
-    const double *tolerances = find_tolerances(verifier->model.graph, kernel);
-    const Distance *spreads = find_spreads(verifier->model.graph, kernel, sample, QUANTIZED_SHARE);
+    const double *tolerances = find_tolerances(graph, kernel);
+    const Distance *spreads = find_spreads(graph, kernel, sample, QUANTIZED_SHARE);
     for (int i = 0; i < kernel->outputs.count; i++) {
         const Argument *output = kernel->outputs.items[i]->argument;
         check_accuracy(verifier, kernel, output, results, sample.wanted[output->position],
@@ -189,6 +202,16 @@ static void verify_kernel(Verifier *verifier, const Plan *plan, const nncc_kerne
     if (trial.threads > 1) check_threads(verifier, trial, results);
 }
 
+/* Each reading of a spec has its own copy of the weights, which goes when it has served. */
+static void verify_at_sizes(Context *context, void *argument) {
+    Verifier *outer = argument, verifier = *outer;
+    verifier.context = context;
+    verifier.instance = instantiate(context, verifier.options, &verifier.model,
+                                    verifier.trial.plan->kernel, verifier.sizes);
+    verify_instance(&verifier);
+    outer->failures = verifier.failures;
+}
+
 void command_verify(Context *context, const Options *options) {
     const Targets targets = choose_targets(context, options->target);
     json_t *report = new_document(context);
@@ -196,17 +219,29 @@ void command_verify(Context *context, const Options *options) {
                          .checks = add_array(report, "checks"),
                          .narrowing = options->weight_type ? add_array(report, "narrowing") : NULL};
     Graph *graph = verifier.model.graph;
+    check_chosen_sizes(context, options, &verifier.model);
+    SizeChoices *choices = NEW_ARRAY(context, SizeChoices, graph->kernels.count);
+    int count = 0;
+    for (int i = 0; i < graph->kernels.count; i++) {
+        const Kernel *kernel = graph->kernels.items[i];
+        choices[i] = complete_sizes(context, kernel,
+                                    find_given_sizes(context, options, &verifier.model, kernel));
+        count += choices[i].count * kernel->outputs.count * (options->threads > 1 ? 2 : 1);
+    }
     const Generated generated = generate(graph, options, targets, OWN_LIBRARY, true);
     json_object_set_new(report, "target", json_string(member_target(&generated)->name));
     if (!options->no_validate) validate_code(context, code_of(&generated));
     const Loaded loaded = load_kernels(context, &generated);
 
-    int count = 0;
-    EACH (kernel, graph->kernels)
-        count += (*kernel)->outputs.count * (options->threads > 1 ? 2 : 1);
     print_tap(&verifier, "1..%d", count);
-    for (int i = 0; i < graph->kernels.count; i++)
-        verify_kernel(&verifier, member_plan(&generated, i), loaded.kernels[i], loaded.device);
+    for (int i = 0; i < graph->kernels.count; i++) {
+        verifier.trial = (Trial){member_plan(&generated, i), .kernel = loaded.kernels[i],
+                                 .threads = (int)options->threads, AGAINST_END, loaded.device};
+        EACH (sizes, choices[i]) {
+            verifier.sizes = *sizes;
+            work_apart(context, verify_at_sizes, &verifier);
+        }
+    }
 
     json_object_set_new(report, "ok", json_boolean(!verifier.failures));
     if (options->json) print_document(report);

@@ -24,6 +24,10 @@ static void look_ahead(Printer *printer, const Access *access, Lookahead ahead, 
         PUSH(printer->context, *lines, print_prefetch(printer, access, (Copy){0, 1, 1}, bytes));
 }
 
+static const char *function_name(Context *context, const char *name, int lanes) {
+    return lanes == LANES_LEFT ? name : format(context, "%s%d", name, lanes);
+}
+
 static Epilogue describe_function(Printer *printer, const char *name, Lookahead ahead, int lanes,
                                   Record *record) {
     Context *context = printer->context;
@@ -57,17 +61,20 @@ static Epilogue describe_function(Printer *printer, const char *name, Lookahead 
     for (int i = 0; i <= ITERATION; i++)
         if (has_axis(epilogue.indices, i))
             add_line(context, &parameters, "int64_t %s", index_name(context, i));
-    SET(record, FIELD("name", format(context, "%s%d", name, lanes)),
+    SET(record, FIELD("name", function_name(context, name, lanes)),
         FIELD("parameters", join(context, parameters, ", ")), FIELD("statements", lines));
     printer->variables |= earlier;
     return epilogue;
 }
 
-Epilogue describe_epilogue(Printer *printer, const char *routine, int64_t width, Lookahead ahead,
+Epilogue describe_epilogue(Printer *printer, const char *routine, Size width, Lookahead ahead,
                            Record *record) {
     const char *name = format(printer->context, "%s_finish", routine);
-    const int counts[] = {width >= printer->lanes ? printer->lanes : 0,
-                          (int)(width % printer->lanes)};
+    if (width.extent)
+        return describe_function(printer, name, ahead, printer->lanes > 1 ? LANES_LEFT : 1,
+                                 add_record(record, "epilogues"));
+    const int counts[] = {width.bound >= printer->lanes ? printer->lanes : 0,
+                          (int)(width.bound % printer->lanes)};
     Epilogue epilogue = {0};
     for (int i = 0; i < COUNT_OF(counts); i++)
         if (counts[i])
@@ -79,7 +86,8 @@ Epilogue describe_epilogue(Printer *printer, const char *routine, int64_t width,
 const char *call_epilogue(const Epilogue *epilogue, int lanes, const char *sums, Offsets offsets) {
     Context *context = epilogue->context;
     Text call = {.context = context};
-    append(&call, "%s%d(%s", epilogue->name, lanes, join(context, epilogue->operands, ", "));
+    append(&call, "%s(%s", function_name(context, epilogue->name, lanes),
+           join(context, epilogue->operands, ", "));
     for (int i = 0; i <= ITERATION; i++) {
         if (!has_axis(epilogue->indices, i)) continue;
         append(&call, ", %s", index_name(context, i));
@@ -91,7 +99,8 @@ const char *call_epilogue(const Epilogue *epilogue, int lanes, const char *sums,
 
 void describe_finish(Printer *printer, Lookahead ahead, const char *sums, Record *record) {
     const int64_t width = printer->nest->shape.size[printer->vector_axis];
-    const Epilogue epilogue = describe_epilogue(printer, "nncc_routine", width, ahead, record);
+    const Epilogue epilogue =
+        describe_epilogue(printer, "nncc_routine", fixed(width), ahead, record);
     const int counts[] = {width >= printer->lanes ? printer->lanes : 0,
                           (int)(width % printer->lanes)};
     const Offsets none = {0};

@@ -29,8 +29,9 @@ typedef struct {
 } Epilogue;
 
 /* Fills the section `cpu.epilogues`, for the `width` elements along the printer's vector axis: a
- * function for whole vectors, and one for the last if that is partial. */
-Epilogue describe_epilogue(Printer *printer, const char *routine, int64_t width, Lookahead ahead,
+ * function for whole vectors, and one for the last if that is partial. A ranged width has only one,
+ * for LANES_LEFT. */
+Epilogue describe_epilogue(Printer *printer, const char *routine, Size width, Lookahead ahead,
                            Record *record);
 
 /* Text to add to the indices of some axes. The others' is null. */

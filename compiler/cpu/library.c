@@ -1,5 +1,4 @@
 /* Puts a CPU library together. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -19,6 +18,16 @@ typedef struct {
     Record *row;
 } StepRow;
 
+/* With ranged sizes, in proportion to the nest's points. */
+static Size count_tasks(const Nest *nest, const Routine *routine) {
+    const int64_t most =
+        clamp((int64_t)fmin(routine->cycles / TASK_CYCLES, 1 << 16), 1, routine->units.bound);
+    const Size points = size_over(nest->shape, ranged_axes(nest->shape));
+    if (most == 1 || !points.extent) return fixed(most);
+    return points.bound >= most ? size_divide_down(points, points.bound / most)
+                                : size_times(points, most / points.bound);
+}
+
 static void fill_row(Context *context, void *argument) {
     const StepRow *request = argument;
     StepTable *table = request->table;
@@ -33,11 +42,11 @@ static void fill_row(Context *context, void *argument) {
         routine = plan_routine(context, isa_of(table->generator->target), &step->nest);
         const RoutineSource source = {routine.section, routine.record, &routine.printer,
                                       routine.summary};
-        const int64_t tasks =
-            clamp((int64_t)fmin(routine.cycles / TASK_CYCLES, 1 << 16), 1, routine.units);
-        SET(row, FIELD("routine", add_routine(table, step, source)),
-            FIELD("fields", format(row->context, ".units = %" PRId64 ", .tasks = %" PRId64,
-                                   routine.units, tasks)));
+        const char *name = add_routine(table, step, source),
+                   *units = print_count(table, routine.units);
+        SET(row, FIELD("routine", name),
+            FIELD("fields", format(row->context, ".units = %s, .tasks = %s", units,
+                                   print_count(table, count_tasks(&step->nest, &routine)))));
         step->summary = format(table->generator->context, "%s", routine.summary);
         table->scratch_size = larger(table->scratch_size, routine.scratch_size);
     }

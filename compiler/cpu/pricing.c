@@ -11,7 +11,8 @@ Pricing start_pricing(Context *context, const Isa *isa, const Problem *problem) 
                        lanes_of(isa, size),
                        .element_size = size};
     for (int axis = 0; axis < pricing.shape.rank; axis++)
-        if (has_axis(problem->contraction->batch, axis)) pricing.shape.size[axis] = USUAL_BATCH;
+        if (has_axis(problem->contraction->batch, axis))
+            set_size(&pricing.shape, axis, fixed(USUAL_BATCH));
     return pricing;
 }
 
@@ -54,7 +55,7 @@ static bool has_depth(const Pricing *pricing) {
     enum { MOST_TERMS = 4 };
     const Node *node = pricing->problem->node;
     const int64_t depth = pricing->shape.size[last_axis(pricing->problem->contraction->summed)];
-    return depth > 1 &&
+    return depth > 1 && !pricing->shape.extent[last_axis(pricing->problem->contraction->summed)] &&
            (depth % MOST_TERMS == 0 || node->primitive == MATMUL || node->convolution->groups == 1);
 }
 
@@ -97,7 +98,8 @@ double pack_right_factor(const Pricing *pricing, Schedule *schedule) {
     const bool transposes =
         pricing->problem->address[schedule->right].step[axis] != 1 && pricing->shape.size[axis] > 1;
     /* Weights are packed for nothing, and a transposition may as well pack too. */
-    schedule->arranged[RIGHT].in_panels |= factor->node->stage < STAGE_CALL || transposes;
+    schedule->arranged[RIGHT].in_panels |=
+        factor->node->stage < STAGE_CALL || transposes || pricing->shape.extent[axis];
     if (!schedule->arranged[RIGHT].in_panels || factor->node->stage < STAGE_CALL) return 0;
     return copy_cycles(pricing, (double)count_over(pricing->shape, axes_of(factor)), transposes);
 }

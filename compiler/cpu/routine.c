@@ -12,13 +12,13 @@ const char *block_name(Context *context, const char *index, int64_t length) {
     return length == 1 ? index : format(context, "%s_block", index);
 }
 
-void add_unit_loop(Routine *routine, const char *index, int64_t count, const char *outer) {
+void add_unit_loop(Routine *routine, const char *index, Size count, const char *outer) {
     PUSH(routine->printer.context, routine->loops, (UnitLoop){index, count, outer});
 }
 
-void add_block_loop(Routine *routine, const char *index, int64_t count, int64_t length) {
+void add_block_loop(Routine *routine, const char *index, Size count, int64_t length) {
     const char *name = block_name(routine->printer.context, index, length);
-    if (length < count) add_unit_loop(routine, name, divide_up(count, length), NULL);
+    if (length < count.bound) add_unit_loop(routine, name, size_divide_up(count, length), NULL);
 }
 
 const char *window_name(Context *context, int axis) { return format(context, "window%d", axis); }
@@ -32,32 +32,44 @@ void add_axis_loops(Routine *routine, Axes axes) {
         const int64_t window = nest->product ? window_along(nest, axis) : 1;
         const char *index = (window > 1 ? window_name : index_name)(routine->printer.context, axis);
         if (has_axis(axes, axis))
-            add_unit_loop(routine, index, nest->shape.size[axis] / window, NULL);
+            add_unit_loop(routine, index, size_divide_down(size_at(nest->shape, axis), window),
+                          NULL);
     }
 }
 
+/* The units in one iteration of the loop at that position; for -1, all of them. */
+static Size units_inside(const Routine *routine, int position) {
+    Size units = fixed(1);
+    while (++position < routine->loops.count)
+        units = size_multiply(units, routine->loops.items[position].count);
+    return units;
+}
+
 void finish_routine(Routine *routine) {
-    Context *context = routine->printer.context;
-    routine->units = 1;
-    EACH (loop, routine->loops) routine->units *= loop->count;
-    int64_t inside = routine->units;
+    Printer *printer = &routine->printer;
+    Context *context = printer->context;
+    routine->units = units_inside(routine, -1);
     start_list(routine->record, "unit_indices");
+    bool wraps = false;
     EACH (loop, routine->loops) {
-        const bool wraps = inside < routine->units;
-        inside /= loop->count;
+        const Size inside = units_inside(routine, (int)(loop - routine->loops.items));
+        const bool moves = loop->count.bound > 1;
         Text value = {.context = context};
-        if (loop->outer) append(&value, "%" PRId64 " * %s + ", loop->count, loop->outer);
-        append(&value, loop->count > 1 ? "unit" : "0");
-        if (loop->count > 1 && inside > 1) append(&value, " / %" PRId64, inside);
-        if (loop->count > 1 && wraps) append(&value, " %% %" PRId64, loop->count);
+        if (loop->outer)
+            append(&value, "%s * %s + ", print_size(printer, loop->count), loop->outer);
+        append(&value, moves ? "unit" : "0");
+        if (moves && inside.bound > 1) append(&value, " / %s", print_size(printer, inside));
+        if (moves && wraps) append(&value, " %% %s", print_size(printer, loop->count));
+        wraps |= moves;
         Record *index = add_record(routine->record, "unit_indices");
         SET(index, FIELD("name", loop->index), FIELD("value", value.bytes));
     }
-    Strings operands = {0};
-    EACH (operand, routine->printer.operands)
-        PUSH(context, operands, declare_operand(&routine->printer, operand));
-    SET(routine->record, FIELD("operands", operands),
-        FLAG("iterates", has_axis(routine->printer.variables, ITERATION)));
+    start_list(routine->record, "operands");
+    EACH (operand, printer->operands)
+        SET(add_record(routine->record, "operands"),
+            FIELD("declaration", declare_operand(printer, operand)),
+            FLAG("is_size", !operand->buffer));
+    set_flag(routine->record, "iterates", has_axis(printer->variables, ITERATION));
 }
 
 Record *add_loop(Record *record, const char *index, const char *start, const char *stop,

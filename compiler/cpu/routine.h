@@ -10,7 +10,7 @@
 /* Units are numbered as the iterations of a nest of loops would be. This is one of those loops. */
 typedef struct {
     const char *index;
-    int64_t count;
+    Size count;
     const char *outer; /* if not null, an earlier index that counts runs of `count` of this one */
 } UnitLoop;
 
@@ -20,7 +20,8 @@ typedef struct {
     Printer printer;
     const char *summary; /* of how it goes through its nest, for the comment at its head */
     LIST(UnitLoop) loops;
-    int64_t units, scratch_size;
+    Size units;
+    int64_t scratch_size;
     double cycles;
 } Routine;
 
@@ -46,7 +47,7 @@ Routine start_routine(Context *context, const char *section, Nest *nest, int lan
                       int vector_axis);
 
 /* Adds a loop inside those that the routine has. */
-void add_unit_loop(Routine *routine, const char *index, int64_t count, const char *outer);
+void add_unit_loop(Routine *routine, const char *index, Size count, const char *outer);
 /* The same for each of the nest's `axes`, or for its windows if a pooling is folded in. */
 void add_axis_loops(Routine *routine, Axes axes);
 /* The index that counts the windows of a pooling along an axis. */
@@ -54,7 +55,7 @@ const char *window_name(Context *context, int axis);
 /* The index that counts blocks of `length` values of `index`. For blocks of one, that is itself. */
 const char *block_name(Context *context, const char *index, int64_t length);
 /* Adds the loop over those blocks, unless there is only one. */
-void add_block_loop(Routine *routine, const char *index, int64_t count, int64_t length);
+void add_block_loop(Routine *routine, const char *index, Size count, int64_t length);
 
 /* Fills the sections `cpu.operands` and `cpu.unit_indices`. */
 void finish_routine(Routine *routine);

@@ -36,8 +36,12 @@ static const Access *find_guide(Context *context, Nest *nest) {
 
 /* The lookup that says where a scatter writes; -1 if it has only one place, or for another nest. */
 static int scattering_slot(const Nest *nest) {
-    const Axes lookups = variables_of(&nest->writes.items[0].access.address) >> FIRST_LOOKUP;
-    return lookups ? last_axis(lookups) : -1;
+    const Affine *address = &nest->writes.items[0].access.address;
+    for (int slot = 0; slot < nest->lookup_count; slot++)
+        if (address->step[FIRST_LOOKUP + slot] &&
+            nest->terms.items[nest->lookup_term[slot]].kind == TERM_LOAD)
+            return slot;
+    return -1;
 }
 
 static int count_passes(const Nest *nest) {

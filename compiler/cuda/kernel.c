@@ -1,13 +1,11 @@
 #include "cuda/kernel.h"
 
-#include <inttypes.h>
-
 static int64_t stride_rank(const Affine *address, int axis) {
     return address->step[axis] ? magnitude(address->step[axis]) : INT64_MAX;
 }
 
 AxisGroup group_axes(const Nest *nest, Axes axes, const Affine *address) {
-    AxisGroup group = {.size = count_over(nest->shape, axes)};
+    AxisGroup group = {.size = size_over(nest->shape, axes)};
     for (axes &= long_axes(nest->shape); axes; group.count++) {
         int slowest = __builtin_ctz(axes);
         for (int axis = slowest; axis < nest->shape.rank; axis++)
@@ -23,7 +21,8 @@ AxisGroup group_axes(const Nest *nest, Axes axes, const Affine *address) {
 enum { NARROW_LIMIT = 1 << 30 };
 
 static bool is_wide(const Nest *nest, const Affine *affine) {
-    int64_t reach = magnitude(affine->offset);
+    const Range start = range_of_size(start_of(affine));
+    int64_t reach = larger(-start.low, start.high);
     for (int axis = 0; axis < nest->shape.rank; axis++)
         reach = saturating_add(
             reach, saturating_multiply(magnitude(affine->step[axis]), nest->shape.size[axis] - 1));
@@ -59,9 +58,10 @@ void finish_launch(Launch *launch) {
     EACH (operand, printer->operands) {
         /* The old and the new value of an inout are two operands in one place. */
         const Buffer *buffer = operand->buffer;
-        const bool shared = buffer->region == IN_ARGUMENT && buffer->argument->role == ROLE_INOUT;
+        const bool shared =
+            buffer && buffer->region == IN_ARGUMENT && buffer->argument->role == ROLE_INOUT;
         Operand declared = *operand;
-        if (!shared) declared.name = format(context, "__restrict__ %s", operand->name);
+        if (buffer && !shared) declared.name = format(context, "__restrict__ %s", operand->name);
         PUSH(context, parameters, declare_operand(printer, &declared));
     }
     PUSH(context, parameters,
@@ -70,28 +70,36 @@ void finish_launch(Launch *launch) {
     set_integer(launch->record, "threads", launch->threads);
 }
 
+const char *print_positions(Printer *printer, Size size) {
+    const char *text = print_size(printer, size);
+    return size.extent ? format(printer->context, "(uint%d_t)%s", index_bits(printer), text) : text;
+}
+
 Strings print_indices(Printer *printer, AxisGroup group, const char *position) {
     Context *context = printer->context;
+    const Shape shape = printer->nest->shape;
     const int bits = index_bits(printer);
     Strings lines = {0};
-    int64_t weight = group.size;
+    Axes faster = 0;
+    for (int i = 0; i < group.count; i++) faster |= axis_bit(group.axis[i]);
     for (int i = 0; i < group.count; i++) {
         const int axis = group.axis[i];
-        const int64_t size = printer->nest->shape.size[axis];
-        weight /= size;
+        faster &= ~axis_bit(axis);
         if (!has_axis(printer->variables, axis)) continue;
         printer->variables &= ~axis_bit(axis);
-        PUSH(context, lines,
-             format(context, "const int%d_t %s = %s%s%s;", bits, index_name(printer->context, axis),
-                    position, weight > 1 ? format(context, " / %" PRId64, weight) : "",
-                    i ? format(context, " %% %" PRId64, size) : ""));
+        Text value = {.context = context};
+        append(&value, "%s", position);
+        if (faster) append(&value, " / %s", print_positions(printer, size_over(shape, faster)));
+        if (i) append(&value, " %% %s", print_positions(printer, size_at(shape, axis)));
+        add_line(context, &lines, "const int%d_t %s = %s;", bits, index_name(context, axis),
+                 value.bytes);
     }
     return lines;
 }
 
 /* Whether every run along `axis` starts at a multiple of its length. */
 static bool starts_runs(const Nest *nest, const Affine *affine, int axis, int run) {
-    bool even = affine->step[axis] == 1 && affine->offset % run == 0;
+    bool even = affine->step[axis] == 1 && common_factor(start_of(affine)) % run == 0;
     for (int other = 0; other < MAX_VARIABLES; other++)
         if (other != axis && (other >= MAX_RANK || nest->shape.size[other] > 1))
             even &= affine->step[other] % run == 0;
@@ -100,13 +108,14 @@ static bool starts_runs(const Nest *nest, const Affine *affine, int axis, int ru
 
 static bool allows_run(Printer *printer, const Access *access, Guards guards, int axis, int run) {
     const Nest *nest = printer->nest;
-    bool allowed = nest->shape.size[axis] % run == 0 &&
+    bool allowed = common_factor(size_at(nest->shape, axis)) % run == 0 &&
                    starts_runs(nest, &access->address, axis, run) &&
                    operand_for(printer, access->buffer)->start % run == 0;
     for (int i = 0; i < nest->guards.count; i++) {
         const Guard *guard = &nest->guards.items[i];
         if (guards >> i & 1 && guard->position.step[axis])
-            allowed &= starts_runs(nest, &guard->position, axis, run) && guard->size % run == 0;
+            allowed &= starts_runs(nest, &guard->position, axis, run) &&
+                       common_factor(guard->size) % run == 0;
     }
     return allowed;
 }

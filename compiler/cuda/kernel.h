@@ -10,7 +10,7 @@
 /* Axes that are numbered as one, the last changing fastest. None has size 1. */
 typedef struct {
     int count, axis[MAX_RANK];
-    int64_t size;
+    Size size;
 } AxisGroup;
 
 /* The shortest stride of `address` is last, and no stride is first. Ties keep the nest's order. */
@@ -26,6 +26,8 @@ Launch start_launch(Context *context, const char *section, Nest *nest);
 /* Gives the record its `threads` and `parameters`, once all else is printed. */
 void finish_launch(Launch *launch);
 
+/* As `print_size`, in the type of positions. */
+const char *print_positions(Printer *printer, Size size);
 /* Defines the indices of `group` from `position`, a number below its size. It leaves out those
  * that nothing printed since the last call for them has used, so print their users first. */
 Strings print_indices(Printer *printer, AxisGroup group, const char *position);

@@ -26,13 +26,13 @@ static inline bool has_ampere_or_later(const Gpu *gpu) {
 }
 
 /* The section prints an `extern "C" __global__` function named `nncc_routine`. Its parameters are
- * a pointer for each of `printer.operands`, in order, then `long long iteration`, and then
- * `const unsigned long long *outcome`. It does nothing if that points to anything but 0. */
+ * a pointer or a size for each of `printer.operands`, in order, then `long long iteration`, and
+ * then `const unsigned long long *outcome`. It does nothing if that points to anything but 0. */
 typedef struct {
     const char *section; /* "cuda.NAME" */
     Record *record;
     Printer printer;
-    int64_t blocks;          /* along x, and at least 1 */
+    Size blocks;             /* along x; with none, nothing is launched */
     int threads;             /* in a block, along x */
     int shared_size;         /* dynamic, in bytes */
     const char *description; /* one line: "128 x 64 x 32 tiles on tensor cores, 3 stages" */

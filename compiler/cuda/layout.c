@@ -45,6 +45,7 @@ static Schedule choose_layout(const Problem *problem) {
     const Factor *factor = &contraction->factor[right];
     const int deepest = last_long_axis(contraction->shape, contraction->summed);
     const bool scattered = address->step[axis] > 1 && address->step[deepest] > 1;
+    if (contraction->shape.extent[axis]) return schedule;
     if (factor->node->stage < STAGE_CALL ||
         (scattered && matrices_of(contraction, right).rows > tile_shapes[0].rows)) {
         schedule.panel = contraction->shape.size[axis];
@@ -102,7 +103,8 @@ static void provide_runs(const Problem *problem, Schedule *schedule) {
     const Contraction *contraction = problem->contraction;
     const int axis = last_axis(contraction->summed), left = 1 - schedule->right;
     const Node *node = contraction->factor[left].node;
-    if (node->stage != STAGE_CALL || has_runs(problem, left, SHORT_RUN) ||
+    if (node->stage != STAGE_CALL || contraction->shape.extent[axis] ||
+        has_runs(problem, left, SHORT_RUN) ||
         !is_own_axis(contraction, &contraction->factor[0], axis) ||
         !is_own_axis(contraction, &contraction->factor[1], axis))
         return;

@@ -80,10 +80,10 @@ static Launch plan_launch(Context *context, const Target *target, Step *step) {
 static void describe_launch(StepTable *table, Step *step, Record *row) {
     Generator *generator = table->generator;
     Launch launch = plan_launch(generator->context, generator->target, step);
-    if (launch.blocks > INT32_MAX)
+    if (launch.blocks.bound > INT32_MAX)
         fail(generator->context,
              step->layers.count ? step->layers.items[0]->location : table->plan->kernel->location,
-             "a step needs %" PRId64 " blocks, and a GPU launches at most %d", launch.blocks,
+             "a step needs %" PRId64 " blocks, and a GPU launches at most %d", launch.blocks.bound,
              INT32_MAX);
     const size_t known = generator->routines.count;
     const char *name = add_routine(
@@ -96,10 +96,10 @@ static void describe_launch(StepTable *table, Step *step, Record *row) {
     }
     set_text(row, "routine", name);
     set_text(row, "fields",
-             format(generator->context, ".blocks = %" PRId64 ", .threads = %d", launch.blocks,
-                    launch.threads));
+             format(generator->context, ".blocks = %s, .threads = %d",
+                    print_count(table, launch.blocks), launch.threads));
     EACH (operand, launch.printer.operands) {
-        if (operand->buffer->region != IN_ARGUMENT) continue;
+        if (!operand->buffer || operand->buffer->region != IN_ARGUMENT) continue;
         const Argument *argument = operand->buffer->argument;
         if (argument->role != ROLE_SCALAR) continue;
         *operand = control_word(table, 1 + count_scalars(table->plan->kernel, argument->position));

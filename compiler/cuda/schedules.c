@@ -78,7 +78,7 @@ static void add_splits(Candidates *candidates, Schedule schedule,
         if (size.depth <= LONGEST_SUM && count_results(size) > FULL_DEVICE_RESULTS) return;
         Contraction split = whole;
         schedule.split = divide_up(depth, wanted);
-        const int64_t pieces = split_sum(&split, schedule.split);
+        const int64_t pieces = split_sum(&split, schedule.split).bound;
         const bool breaks_runs =
             whole.shape.size[deepest] % run == 0 && split.shape.size[deepest] % run != 0;
         if (pieces == previous || (breaks_runs && depth <= LONGEST_SUM)) continue;

@@ -63,9 +63,10 @@ static bool pair_with(const Nest *nest, Slide *slide, int axis) {
 /* Along the two fastest axes that share the right factor. */
 static void find_slides(const Nest *nest, Slide slides[2]) {
     const Affine *left = &nest->product->left.address;
-    const Axes sharing = ~nest->reduced & ~axes_in(nest, &nest->product->right.address);
+    const Axes ranged = ranged_axes(nest->shape),
+               sharing = ~nest->reduced & ~ranged & ~axes_in(nest, &nest->product->right.address);
     AxisGroup outer = group_axes(nest, sharing & axes_in(nest, left), left);
-    Axes unpaired = nest->reduced & long_axes(nest->shape);
+    Axes unpaired = nest->reduced & long_axes(nest->shape) & ~ranged;
     for (int which = ACROSS; which >= DOWN; which--) {
         Slide *slide = &slides[which];
         *slide = (Slide){{-1, 1, 1}, {-1, 1, 1}};
@@ -234,9 +235,10 @@ static Guards describe_factors(const Nest *nest, Sliding *sliding, Launch *launc
         within |= axis_bit(slide.sums.axis);
         const int64_t size = size_along(nest, slide.sums);
         if (size % slide.sums.length == 0) continue;
-        sums |= add_restated(context, sliding, BY_SUMS, (Guard){variable(slide.sums.axis), size});
-        Guard cells = {.size = (size - 1) * slide.sums.spread +
-                               (size_along(nest, slide.terms) - 1) * slide.terms.spread + 1};
+        sums |= add_restated(context, sliding, BY_SUMS,
+                             (Guard){variable(slide.sums.axis), fixed(size)});
+        Guard cells = {.size.bound = (size - 1) * slide.sums.spread +
+                                     (size_along(nest, slide.terms) - 1) * slide.terms.spread + 1};
         cells.position.step[slide.sums.axis] = slide.sums.spread;
         if (slide.terms.axis >= 0) cells.position.step[slide.terms.axis] = slide.terms.spread;
         left |= add_restated(context, sliding, BY_CELLS, cells);

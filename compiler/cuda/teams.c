@@ -9,8 +9,8 @@ Teams arrange_teams(const Nest *nest, const Access *guide, int run) {
     Teams teams = {group_axes(nest, ~nest->reduced, &guide->address),
                    group_axes(nest, nest->reduced, &guide->address),
                    axis >= 0 && has_axis(nest->reduced, axis), .run = run};
-    teams.positions = teams.outer.size / (teams.along_reduced ? 1 : run);
-    teams.turns = teams.reduced.size / (teams.along_reduced ? run : 1);
+    teams.positions = teams.outer.size.bound / (teams.along_reduced ? 1 : run);
+    teams.turns = teams.reduced.size.bound / (teams.along_reduced ? run : 1);
     teams.row = axis < 0 ? 1 : nest->shape.size[axis] / run;
     teams.run_spacing = (axis < 0 ? 1 : larger(magnitude(guide->address.step[axis]), 1)) * run *
                         dtypes[guide->buffer->dtype].size;
@@ -101,12 +101,15 @@ void describe_teams(const Teams *teams, Launch *launch) {
     set_strings(
         record, "indices",
         print_indices(printer, teams->outer, in_elements(printer->context, "position", run)));
-    set_integer(record, "positions", teams->positions);
-    set_integer(record, "turns", teams->turns);
+    const Size positions = size_divide_down(teams->outer.size, run);
+    set_text(record, "positions", print_positions(printer, positions));
+    set_text(record, "last_position", print_positions(printer, size_plus(positions, -1)));
+    set_text(record, "turns",
+             print_positions(printer, size_divide_down(teams->reduced.size, teams->run / run)));
     set_integer(record, "team", teams->team);
     set_integer(record, "teams", in_block);
     set_integer(record, "spacing", member_spacing(teams));
     launch->threads = teams->threads;
-    launch->blocks = divide_up(teams->positions, in_block);
+    launch->blocks = size_divide_up(positions, in_block);
     if (spans_warps(teams)) launch->shared_size = teams->threads * (int)sizeof(double);
 }

@@ -10,7 +10,7 @@ typedef struct {
     AxisGroup outer, reduced;
     bool along_reduced; /* whether memory, and so runs and a team's members, lie that way */
     int run;
-    int64_t positions, turns; /* counted in runs */
+    int64_t positions, turns; /* counted in runs, at their bounds */
     int64_t row;              /* the runs along the fastest axis */
     int64_t run_spacing;      /* the bytes from one of those to the next */
     int team, threads;

@@ -3,8 +3,6 @@
  * copies slices of both factors to shared memory, some steps ahead of multiplying them, with zeros
  * where a guard fails. Its sums then pass through shared memory to the nest's other terms, so that
  * those are printed once, and read and write in the order that suits their tensors. */
-#include <inttypes.h>
-
 #include "cuda/forms.h"
 #include "cuda/kernel.h"
 #include "plan/lower/product.h"
@@ -70,8 +68,10 @@ static void print_position(Printer *printer, AxisGroup group, const char *name, 
                            int extent, Text *inside, Strings *lines) {
     Context *context = printer->context;
     const Strings indices = print_indices(printer, group, name);
-    if (group.size % extent) append_item(inside, " && ", "%s < %" PRId64, name, group.size);
-    if (indices.count || group.size % extent)
+    const bool is_ragged = common_factor(group.size) % extent;
+    if (is_ragged)
+        append_item(inside, " && ", "%s < %s", name, print_positions(printer, group.size));
+    if (indices.count || is_ragged)
         PUSH(context, *lines, format(context, "const auto %s = %s;", name, value));
     append_lines(context, lines, indices);
 }
@@ -172,14 +172,19 @@ static Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const voi
     const int sums_size = describe_results(&block, record);
     set_strings(record, "batch_indices", print_indices(&launch.printer, block.batch, "batch"));
 
-    const int64_t row_tiles = divide_up(block.sides[LEFT].axes.size, tile->rows),
-                  column_tiles = divide_up(block.sides[RIGHT].axes.size, tile->columns);
-    set_integer(record, "row_tiles", row_tiles);
-    set_integer(record, "column_tiles", column_tiles);
+    Printer *printer = &launch.printer;
+    const Size row_tiles = size_divide_up(block.sides[LEFT].axes.size, tile->rows),
+               column_tiles = size_divide_up(block.sides[RIGHT].axes.size, tile->columns),
+               tiles = size_multiply(row_tiles, column_tiles),
+               steps = size_divide_up(block.depth.size, block.step_depth);
+    set_text(record, "row_tiles", print_positions(printer, row_tiles));
+    set_text(record, "column_tiles", print_positions(printer, column_tiles));
+    set_text(record, "tiles", print_positions(printer, tiles));
+    set_text(record, "steps", print_positions(printer, steps));
+    set_text(record, "turns", print_positions(printer, size_plus(steps, block.stages - 1)));
     set_integer(record, "rows", tile->rows);
     set_integer(record, "columns", tile->columns);
     set_integer(record, "depth", block.step_depth);
-    set_integer(record, "steps", divide_up(block.depth.size, block.step_depth));
     set_integer(record, "stages", block.stages);
     set_integer(record, "down", tile->down);
     set_integer(record, "across", tile->across);
@@ -189,7 +194,7 @@ static Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const voi
     set_text(record, "summed", dtypes[working_type(stored)].c_type);
 
     launch.threads = block.threads;
-    launch.blocks = block.batch.size * row_tiles * column_tiles;
+    launch.blocks = size_multiply(block.batch.size, tiles);
     launch.shared_size =
         (int)larger(sums_size, block.stages * (tile->rows + tile->columns) * STEP_BYTES);
     launch.description = format(context, "%s, %d stages",

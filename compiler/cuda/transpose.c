@@ -14,18 +14,18 @@ enum {
 /* A form is minus the side of its squares. */
 static const int sides[] = {32, 64, 16};
 
-static int64_t count_blocks(const Nest *nest, const Transposition *transposition, int side) {
-    return count_over(nest->shape,
-                      ~(axis_bit(transposition->read) | axis_bit(transposition->written))) *
-           divide_up(nest->shape.size[transposition->read], side) *
-           divide_up(nest->shape.size[transposition->written], side);
+static Size count_blocks(const Nest *nest, const Transposition *transposition, int side) {
+    return size_times(
+        size_over(nest->shape, ~(axis_bit(transposition->read) | axis_bit(transposition->written))),
+        divide_up(nest->shape.size[transposition->read], side) *
+            divide_up(nest->shape.size[transposition->written], side));
 }
 
 /* A square that overhangs the tensor costs its instructions all the same. */
 static double transpose_cycles(Context *context, Nest *nest, const Transposition *transposition,
                                int side) {
     enum { INDEXING = 16 };
-    const int64_t blocks = count_blocks(nest, transposition, side);
+    const int64_t blocks = count_blocks(nest, transposition, side).bound;
     const Accesses accesses = accesses_of(context, nest);
     double bytes = 0;
     EACH (access, accesses) {
@@ -45,9 +45,9 @@ static void describe_side(const Nest *nest, int axis, int side, Record *record) 
 
 static Strings print_square_indices(Printer *printer, int read, int written) {
     const Shape shape = printer->nest->shape;
-    Strings lines = print_indices(printer, (AxisGroup){1, {read}, shape.size[read]}, "along");
+    Strings lines = print_indices(printer, (AxisGroup){1, {read}, size_at(shape, read)}, "along");
     const Strings more =
-        print_indices(printer, (AxisGroup){1, {written}, shape.size[written]}, "across");
+        print_indices(printer, (AxisGroup){1, {written}, size_at(shape, written)}, "across");
     EACH (line, more) PUSH(printer->context, lines, *line);
     return lines;
 }

@@ -29,7 +29,8 @@ static void choose_strip(Spelling *spelling) {
     const Axes sharing = ~nest->reduced & ~axes_in(nest, &nest->product->right.address);
     const AxisGroup rows = group_axes(nest, sharing, left);
     for (int i = 0; i < rows.count && count_of(nest->shape) >= WORTH_STRIPS; i++) {
-        const int axis = rows.axis[i], length = strip_length(nest->shape.size[axis]);
+        const int axis = rows.axis[i],
+                  length = strip_length(common_factor(size_at(nest->shape, axis)));
         if (left->step[axis] <= 1 || length == 1) continue;
         spelling->strip_axis = axis;
         spelling->length = length;
@@ -97,7 +98,9 @@ static Launch plan_untiled(Context *context, const Gpu *gpu, Nest *whole, const 
     *nest = (Nest){whole->shape, .reduced = whole->reduced};
     Spelling spelling = {context, whole, nest, -1, .length = 1};
     choose_strip(&spelling);
-    if (spelling.strip_axis >= 0) nest->shape.size[spelling.strip_axis] /= spelling.length;
+    if (spelling.strip_axis >= 0)
+        set_size(&nest->shape, spelling.strip_axis,
+                 size_divide_down(size_at(nest->shape, spelling.strip_axis), spelling.length));
     for (; spelling.result < spelling.length; spelling.result++) spell_result(&spelling);
 
     Launch launch = plan_cheapest_general(context, nest);

@@ -92,6 +92,13 @@ static void read_definition(Context *context, const Option *option, const char *
     PUSH(context, ((SpecOptions *)field)->definitions, definition);
 }
 
+static void read_size(Context *context, const Option *option, const char *text, void *field) {
+    const char *number = NULL, *name = split_assignment(context, option, text, &number);
+    const Value value = parse_value(context, number);
+    if (value.kind != INTEGER) refuse_text(context, option, option->value, text);
+    set_field(context, field, name, value);
+}
+
 /* A layer's name may hold dots, and an option's may not. */
 static void read_override(Context *context, const Option *option, const char *text, void *field) {
     const char *value = NULL;
@@ -169,6 +176,8 @@ const Option option_table[] = {
     {"--target", "NAME", read_name, AT(target), "the processor, or a list such as avx2,generic",
      "native"},
     {"-D", "NAME=VALUE", read_definition, AT(spec), "set a parameter or a named size"},
+    {"--at", "NAME=NUMBER", read_size, AT(chosen_sizes),
+     "call with this value of a size that has a range"},
     {"-I", "DIR", read_names, AT(spec.include_folders), "another folder for `require`"},
     {"--set", "LAYER.OPTION=VALUE", read_override, AT(spec.overrides),
      "change an option of a named layer; nil unsets it"},

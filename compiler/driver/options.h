@@ -15,6 +15,7 @@ typedef struct {
     LIST(GivenOption) given; /* in order, for passing on to another nncc */
     SpecOptions spec;
     Strings input_files;
+    Table chosen_sizes; /* from --at */
     const char *target, *output_folder, *name, *emit, *prefix, *depfile, *output_file,
         *cache_folder, *tuning, *tuned_for, *algorithm;
     int weight_type, goal; /* the places of the words among those that the options take */

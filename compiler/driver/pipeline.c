@@ -41,6 +41,15 @@ Model read_model(Context *context, const Options *options) {
     return model;
 }
 
+Model read_model_at(Context *context, const Options *options, const char *kernel,
+                    const Table *sizes) {
+    Options own = *options;
+    own.spec.kernel = kernel;
+    own.spec.fixed_sizes = sizes;
+    own.spec.origins = NULL; /* which the first reading has listed */
+    return read_model(context, &own);
+}
+
 static Generated generate_from_plans(Context *context, const Options *options, Library library) {
     const char *name = library.targets.items[0]->name;
     const Backend *backend = find_backend(context, name);

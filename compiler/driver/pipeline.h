@@ -13,6 +13,9 @@ typedef struct {
 } Model;
 
 Model read_model(Context *context, const Options *options);
+/* The same with one kernel alone, whose ranged sizes have the values under their names. */
+Model read_model_at(Context *context, const Options *options, const char *kernel,
+                    const Table *sizes);
 
 typedef struct {
     const Backend *backend;

@@ -1,6 +1,7 @@
 #include "emit/expression.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "emit/c_text.h"
 
@@ -39,6 +40,26 @@ void append_signed(Text *text, int64_t value, const char *factor) {
     if (factor) append(text, "%s", factor);
 }
 
+static const char *name_size(Printer *printer, Size size) {
+    int number = 0;
+    EACH (known, printer->operands) {
+        if (same_size(known->size, size)) return known->name;
+        number += !known->buffer;
+    }
+    const char *name = format(printer->context, "size%d", number);
+    PUSH(printer->context, printer->operands, (Operand){.name = name, .size = size});
+    return name;
+}
+
+const char *print_size(Printer *printer, Size size) {
+    const char *variables[MAX_NAMED_SIZES] = {0};
+    for (int number = 0; number < MAX_NAMED_SIZES; number++)
+        if (names_in(size) >> number & 1)
+            variables[number] = name_size(printer, nth_named_size(ranges_in(size), number));
+    const char *text = format_size(printer->context, size, variables);
+    return strchr(text, ' ') ? format(printer->context, "(%s)", text) : text;
+}
+
 const char *print_affine(Printer *printer, Affine affine) {
     Text text = {.context = printer->context};
     for (int i = 0; i < MAX_VARIABLES; i++) {
@@ -46,6 +67,7 @@ const char *print_affine(Printer *printer, Affine affine) {
         printer->variables |= axis_bit(i);
         append_signed(&text, affine.step[i], index_name(printer->context, i));
     }
+    if (affine.shift) append_signed(&text, 1, print_size(printer, size_of_extent(affine.shift)));
     append_signed(&text, affine.offset, NULL);
     return text.bytes;
 }
@@ -60,13 +82,14 @@ const Operand *operand_for(Printer *printer, const Buffer *buffer) {
             operand.start = clamp((*access)->address.offset, 0, operand.start);
     EACH (write, printer->nest->writes) operand.written |= write->access.buffer == buffer;
     int number = 0;
-    EACH (known, printer->operands) number += known->written == operand.written;
+    EACH (known, printer->operands) number += known->buffer && known->written == operand.written;
     operand.name = format(printer->context, "%s%d", operand.written ? "out" : "in", number);
     PUSH(printer->context, printer->operands, operand);
     return &printer->operands.items[printer->operands.count - 1];
 }
 
 const char *declare_operand(const Printer *printer, const Operand *operand) {
+    if (!operand->buffer) return format(printer->context, "const int64_t %s", operand->name);
     return format(printer->context, "%s%s *%s", operand->written ? "" : "const ",
                   dtypes[operand->buffer->dtype].c_type, operand->name);
 }
@@ -85,6 +108,14 @@ static Affine at_copy(const Printer *printer, Affine affine, Copy copy) {
     return affine;
 }
 
+const char *print_lanes(Printer *printer, Copy copy) {
+    if (copy.lanes != LANES_LEFT) return print_integer(printer->context, copy.lanes);
+    Affine left = {0};
+    left.step[printer->vector_axis] = -1;
+    add_offset(&left, size_at(printer->nest->shape, printer->vector_axis));
+    return print_affine(printer, at_copy(printer, left, copy));
+}
+
 const char *print_element(Printer *printer, const Access *access, Copy copy) {
     if (printer->staged) return printer->staged;
     const Operand operand = *operand_for(printer, access->buffer);
@@ -98,8 +129,9 @@ const char *print_guards(Printer *printer, Guards guards) {
     for (int i = 0; i < printer->nest->guards.count; i++) {
         const Guard *guard = &printer->nest->guards.items[i];
         if (guards >> i & 1)
-            append_item(&text, " && ", "(uint64_t)(%s) < %" PRId64,
-                        print_affine(printer, guard->position), guard->size);
+            append_item(&text, " && ", "(uint64_t)(%s) < %s%s",
+                        print_affine(printer, guard->position),
+                        guard->size.extent ? "(uint64_t)" : "", print_size(printer, guard->size));
     }
     return text_string(&text);
 }
@@ -129,12 +161,16 @@ static const char *print_row_load(Printer *printer, const Term *term, const Guar
     Access row = term->access;
     const bool is_uniform = !lane_step(printer, &row.address);
     if (!is_uniform) add_scaled(&row.address, &guard->position, -1);
-    return format(context, "%s_%s_row_%d(&%s, %" PRId64 ", %s, %" PRId64 ", %s)",
-                  vector_type(printer, term->dtype), is_uniform ? "splat" : "load", copy.lanes,
-                  print_element(printer, &row, copy), guard->size,
-                  print_affine(printer, at_copy(printer, guard->position, copy)),
-                  lane_step(printer, &guard->position),
-                  c_number(context, term->number, term->dtype));
+    const char *type = vector_type(printer, term->dtype),
+               *element = print_element(printer, &row, copy);
+    const int64_t step = lane_step(printer, &guard->position);
+    const char *size = print_size(printer, guard->size),
+               *start = print_affine(printer, at_copy(printer, guard->position, copy)),
+               *fill = c_number(context, term->number, term->dtype);
+    /* Nothing outside the row is read, so lanes that are not in use may read what is inside. */
+    return format(
+        context, "%s_%s_row_%d(&%s, %s, %s, %" PRId64 ", %s)", type, is_uniform ? "splat" : "load",
+        copy.lanes == LANES_LEFT ? printer->lanes : copy.lanes, element, size, start, step, fill);
 }
 
 static const char *print_plain_load(Printer *printer, const Term *term, Copy copy) {
@@ -143,7 +179,13 @@ static const char *print_plain_load(Printer *printer, const Term *term, Copy cop
     const char *memory = memory_type(printer, dtype), *type = vector_type(printer, dtype);
     const char *value = print_element(printer, &term->access, copy);
     const int64_t step = lane_step(printer, &term->access.address);
-    if (step == 1 && copy.lanes == printer->lanes)
+    if (step == 1 && copy.lanes == LANES_LEFT)
+        value =
+            format(context, "%s_load_up_to(&%s, %s)", memory, value, print_lanes(printer, copy));
+    else if (step && copy.lanes == LANES_LEFT)
+        value = format(context, "%s_gather_up_to(&%s, %" PRId64 ", %s)", memory, value, step,
+                       print_lanes(printer, copy));
+    else if (step == 1 && copy.lanes == printer->lanes)
         value = format(context, "%s_load(&%s)", memory, value);
     else if (step == 1)
         value = format(context, "%s_load_%d(&%s)", memory, copy.lanes, value);
@@ -184,7 +226,13 @@ void print_write(Printer *printer, const Write *write, Copy copy, Strings *lines
         value = format(context, "%s_from_i32(%s%s)", memory, value, dtype == BOOL ? " & 1" : "");
     const char *element = print_element(printer, &write->access, copy), *line = NULL;
     const int64_t step = lane_step(printer, &write->access.address);
-    if (step == 1 && copy.lanes == printer->lanes)
+    if (step == 1 && copy.lanes == LANES_LEFT)
+        line = format(context, "%s_store_up_to(&%s, %s, %s);", memory, element,
+                      print_lanes(printer, copy), value);
+    else if (step && copy.lanes == LANES_LEFT)
+        line = format(context, "%s_scatter_up_to(&%s, %" PRId64 ", %s, %s);", memory, element, step,
+                      print_lanes(printer, copy), value);
+    else if (step == 1 && copy.lanes == printer->lanes)
         line = format(context, "%s_store(&%s, %s);", memory, element, value);
     else if (step == 1)
         line = format(context, "%s_store_%d(&%s, %s);", memory, copy.lanes, element, value);
@@ -282,6 +330,15 @@ static const char *print_value(Printer *printer, const Term *term, Copy copy) {
     }
 }
 
+static const char *print_lookup(Printer *printer, const Term *term, Copy copy) {
+    if (term->kind == TERM_LOAD) return print_element(printer, &term->access, copy);
+    const char *position = print_affine(printer, term->access.address);
+    if (term->kind == TERM_WINDOW)
+        return format(printer->context, "%s / %" PRId64, position, term->number.whole);
+    return format(printer->context, strchr(position, ' ') ? "(%s) * %s" : "%s * %s", position,
+                  print_size(printer, size_of_extent(term->extent)));
+}
+
 void print_term(Printer *printer, int index, Use use, Copy copy, Strings *lines) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
@@ -290,11 +347,7 @@ void print_term(Printer *printer, int index, Use use, Copy copy, Strings *lines)
     if (copy.copy && !differs_by_copy(printer, term)) return;
     for (int slot = 0; slot < nest->lookup_count && use & AS_LOOKUP; slot++) {
         if (nest->lookup_term[slot] != index) continue;
-        const char *value =
-            term->kind == TERM_WINDOW
-                ? format(context, "%s / %" PRId64, print_affine(printer, term->access.address),
-                         term->number.whole)
-                : print_element(printer, &term->access, copy);
+        const char *value = print_lookup(printer, term, copy);
         if (term->guards)
             value = format(context, "%s ? %s : 0", print_guards(printer, term->guards), value);
         PUSH(context, *lines,

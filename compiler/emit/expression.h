@@ -7,12 +7,14 @@
 #include "plan/nest.h"
 
 /* A pointer that a step is given. It points at the lowest offset that the step names, so that
- * steps which differ only in where their tensors start are the same code. */
+ * steps which differ only in where their tensors start are the same code. Or, if there is no
+ * buffer, the value of a named size. */
 typedef struct {
     const Buffer *buffer;
     int64_t start; /* in elements */
     const char *name;
     bool written;
+    Size size;
 } Operand;
 
 typedef struct {
@@ -30,18 +32,25 @@ typedef struct {
     int lanes; /* in use */
 } Copy;
 
+/* For `lanes`: as many as the vector axis has left, whose size is ranged. That is at least one. */
+enum { LANES_LEFT = -1 };
+
 /* "f32x8": the vector that holds values of `dtype`. */
 const char *vector_type(const Printer *printer, Dtype dtype);
 const char *index_name(Context *context, int variable);
 const char *print_integer(Context *context, int64_t value);
 /* Adds `value`, times `factor` if that is not null, to the text of a sum. */
 void append_signed(Text *text, int64_t value, const char *factor);
+/* An operand of any operator. The named sizes in it become operands of the step. */
+const char *print_size(Printer *printer, Size size);
 const char *print_affine(Printer *printer, Affine affine);
 
 const Operand *operand_for(Printer *printer, const Buffer *buffer);
 /* The declaration of an operand, without its value: "const float *in0". */
 const char *declare_operand(const Printer *printer, const Operand *operand);
 
+/* The number of lanes in use, or any larger one if they all are. */
+const char *print_lanes(Printer *printer, Copy copy);
 /* "in0[...]" */
 const char *print_element(Printer *printer, const Access *access, Copy copy);
 /* The condition that all hold, or "" for none. */

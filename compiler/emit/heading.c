@@ -1,7 +1,5 @@
 #include "emit/heading.h"
 
-#include <inttypes.h>
-
 #include "emit/c_text.h"
 #include "plan/tuning/names.h"
 
@@ -24,7 +22,8 @@ static const char *list_axes(Context *context, Shape shape, Axes axes) {
     Text text = {.context = context};
     for (int axis = 0; axis < shape.rank; axis++)
         if (has_axis(axes & long_axes(shape), axis))
-            append_item(&text, ", ", "%s < %" PRId64, index_name(context, axis), shape.size[axis]);
+            append_item(&text, ", ", "%s < %s", index_name(context, axis),
+                        c_comment(context, format_size(context, size_at(shape, axis), NULL)));
     return text.length ? text.bytes : "none";
 }
 
@@ -99,8 +98,12 @@ const char *routine_heading(const Plan *plan, Stage stage, const Step *step, con
     if (nest->reduced)
         append(&text, " * Reduced axes: %s\n", list_axes(context, nest->shape, nest->reduced));
     EACH (operand, printer->operands)
-        append(&text, " * %s: %s, %s\n", operand->name, role_of(context, nest, operand),
-               place_of(context, plan, operand->buffer));
+        if (operand->buffer)
+            append(&text, " * %s: %s, %s\n", operand->name, role_of(context, nest, operand),
+                   place_of(context, plan, operand->buffer));
+        else
+            append(&text, " * %s: the size '%.40s'\n", operand->name,
+                   c_comment(context, name_of_size(operand->size)));
     append(&text, " */");
     return text.bytes;
 }

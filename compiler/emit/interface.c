@@ -17,24 +17,42 @@ KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread) {
 }
 
 /* Inside, an axis of size 1 has the stride 0. People and bindings expect the dense one. */
-static Strides shown_strides(const Argument *argument) {
-    Strides strides = argument->strides;
-    for (int axis = argument->shape.rank - 1; axis >= 0; axis--) {
-        if (argument->shape.size[axis] != 1) continue;
-        const Shape rest = collapse_axes(argument->shape, axis_range(0, axis));
-        strides.of[axis] = larger(span_of(rest, argument->strides), 1);
+Shape shown_strides(const Argument *argument) {
+    const Shape shape = argument->shape;
+    const int64_t *own = argument->strides.of;
+    Shape strides = {0};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        const Shape rest = collapse_axes(shape, axis_range(0, axis));
+        const int64_t stride =
+            shape.size[axis] == 1 ? larger(span_of(rest, argument->strides), 1) : own[axis];
+        Axes inside = 0;
+        for (int other = 0; other < shape.rank; other++)
+            if (own[other] && own[other] < stride) inside |= axis_bit(other);
+        const bool follows_sizes =
+            (argument->is_compact || shape.size[axis] == 1) && count_over(shape, inside) == stride;
+        add_size(&strides, follows_sizes ? size_over(shape, inside) : fixed(stride));
     }
     return strides;
 }
 
+/* A bound may be larger than any real size. */
+static Shape at_most(Shape sizes) {
+    for (int axis = 0; axis < sizes.rank; axis++)
+        set_size(&sizes, axis, fixed(range_of_size(size_at(sizes, axis)).high));
+    return sizes;
+}
+
 static int64_t size_in_bytes(const Argument *argument) {
-    return span_of(argument->shape, argument->strides) * dtypes[argument->dtype].size;
+    const Shape shape = at_most(argument->shape);
+    return (argument->is_compact ? count_of(shape) : span_of(shape, argument->strides)) *
+           dtypes[argument->dtype].size;
 }
 
 /* Whether it has bytes, and no gap among them. Strides may show an element more than once. */
 static bool is_dense(const Argument *argument) {
     const Shape shape = argument->shape;
     const int64_t span = span_of(shape, argument->strides);
+    if (strides_vary(shape, argument->strides)) return argument->is_compact && span;
     /* The axes whose strides are within the part that has no gaps extend that part. */
     int64_t covered = 1;
     for (int64_t before = 0; covered != before;) {
@@ -56,9 +74,10 @@ static void describe_argument(Record *record, const Argument *argument, const ch
     set_text(record, "role", role_names[role]);
     set_text(record, "dtype", dtype->name);
     set_integer(record, "rank", argument->shape.rank);
-    set_text(record, "shape", join_integers(context, argument->shape.size, argument->shape.rank));
+    set_text(record, "shape",
+             join_integers(context, at_most(argument->shape).size, argument->shape.rank));
     set_text(record, "strides",
-             join_integers(context, shown_strides(argument).of, argument->shape.rank));
+             join_integers(context, at_most(shown_strides(argument)).size, argument->shape.rank));
     set_integer(record, "size", size_in_bytes(argument));
     set_flag(record, "is_dense", is_dense(argument));
     set_text(record, "declaration",

@@ -16,5 +16,7 @@ KernelSizes public_sizes(const Plan *plan, int64_t scratch_per_thread);
 void describe_interface(Record *record, const Kernel *kernel, const char *name, KernelSizes sizes);
 /* Fills what `header` takes besides. */
 void describe_header(Record *record, const Library *library);
+/* An argument's strides as its users see them, which may depend on sizes. */
+Shape shown_strides(const Argument *argument);
 
 #endif

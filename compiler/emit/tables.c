@@ -1,5 +1,6 @@
 #include "emit/tables.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
@@ -43,8 +44,11 @@ static const char *describe_operand(StepTable *table, const Operand *operand) {
     Generator *generator = table->generator;
     Context *context = generator->context;
     const Buffer *buffer = operand->buffer;
-    const int64_t offset = operand->start * dtypes[buffer->dtype].size;
     table->operand_count++;
+    if (!buffer)
+        return format(context, "{%d, 0}",
+                      argument_of_size(table->plan->kernel, operand->size)->position);
+    const int64_t offset = operand->start * dtypes[buffer->dtype].size;
     mix(table, &offset, sizeof offset);
     if (buffer->region == IN_ARGUMENT) {
         mix_text(table, buffer->argument->name);
@@ -72,6 +76,17 @@ void add_operands(StepTable *table, const Printer *printer, Record *row) {
     generator->most_operands = (int)larger(generator->most_operands, operands.count);
 }
 
+const char *print_count(StepTable *table, Size count) {
+    Context *context = table->generator->context;
+    if (!count.extent) return print_integer(context, count.bound);
+    assert(table->stage == STAGE_CALL);
+    int number = 0;
+    while (number < table->counts->count && !same_size(table->counts->items[number], count))
+        number++;
+    if (number == table->counts->count) PUSH(context, *table->counts, count);
+    return format(context, "NNCC_COUNT(%d)", number);
+}
+
 const char *fault_status(Fault fault) {
     return fault == FAULT_INDEX ? "NNCC_ERROR_INDEX" : "NNCC_ERROR_NOT_FINITE";
 }
@@ -94,7 +109,7 @@ static void describe_table(StepTable *table, TableRules rules, Steps steps, Reco
         if (!step->loop || (index + 1 < steps.count && step[1].loop == step->loop)) continue;
         generator->has_loops = true;
         set_integer(row, "loop_start", first);
-        set_integer(row, "iterations", step->loop->count);
+        set_text(row, "iterations", print_count(table, step->loop->count));
     }
 }
 
@@ -103,12 +118,13 @@ typedef struct {
     Record *record;
     KernelSizes sizes;
     uint64_t hash;
+    Counts counts;
 } KernelTables;
 
 static void add_member(Generator *generator, TableRules rules, const Plan *plan,
                        KernelTables *kernel) {
-    StepTable pack = {generator, plan, STAGE_PACK, .hash = kernel->hash},
-              call = {generator, plan, STAGE_CALL, .hash = kernel->hash};
+    StepTable pack = {generator, plan, STAGE_PACK, &kernel->counts, .hash = kernel->hash},
+              call = {generator, plan, STAGE_CALL, &kernel->counts, .hash = kernel->hash};
     describe_table(&pack, rules, plan->pack, kernel->record);
     describe_table(&call, rules, plan->call, kernel->record);
     Plan whole = *plan;
@@ -134,6 +150,12 @@ static Strings list_exports(const Generator *generator, const char *name, Kernel
     return names;
 }
 
+static int64_t most_sizes(const Library *library) {
+    int64_t most = 0;
+    EACH (variants, library->kernels) most = larger(most, count_sizes(variants->items[0]->kernel));
+    return most;
+}
+
 static void describe_kernels(Generator *generator, TableRules rules, Strings names) {
     Context *context = generator->context;
     const Library *library = generator->library;
@@ -156,6 +178,9 @@ static void describe_kernels(Generator *generator, TableRules rules, Strings nam
         generator->result.sizes[i] = kernel->sizes;
         describe_interface(kernel->record, library->kernels.items[i].items[0]->kernel,
                            names.items[i], kernel->sizes);
+        describe_ranges(kernel->record, library->kernels.items[i].items[0]->kernel, names.items[i],
+                        kernel->counts);
+        set_flag(kernel->record, "library_has_ranges", most_sizes(library) > 0);
         set_strings(kernel->record, "exports",
                     list_exports(generator, names.items[i], kernel->sizes));
         set_text(kernel->record, "packed_id",
@@ -197,6 +222,8 @@ void describe_tables(Generator *generator, TableRules rules) {
 
     set_integer(record, "most_operands", generator->most_operands);
     set_integer(record, "most_arguments", most_arguments(library));
+    set_integer(record, "most_sizes", most_sizes(library));
+    set_flag(record, "has_ranges", most_sizes(library) > 0);
     set_flag(record, "has_faults", generator->has_faults);
     set_flag(record, "has_loops", generator->has_loops);
     set_flag(record, "observed", library->observed);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "emit/constants.h"
 #include "emit/expression.h"
+#include "emit/ranges.h"
 #include "emit/template.h"
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     Generator *generator;
     const Plan *plan;
     Stage stage;
+    Counts *counts; /* the kernel's */
     int operand_count;
     int64_t scratch_size; /* for each thread */
     uint64_t hash;        /* of all that decides what it writes to `packed` */
@@ -62,6 +64,8 @@ typedef struct {
 /* Prints the routine, unless an equal one is there already, and returns its name. */
 const char *add_routine(StepTable *table, const Step *step, RoutineSource source);
 void add_operands(StepTable *table, const Printer *printer, Record *row);
+/* A number in a step's row, for the runner's `nncc_count`. */
+const char *print_count(StepTable *table, Size count);
 
 /* The status that a step with a fault gives, by name. */
 const char *fault_status(Fault fault);

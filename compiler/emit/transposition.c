@@ -2,7 +2,9 @@
 
 static int contiguous_axis(const Nest *nest, const Access *access, int64_t shortest) {
     for (int axis = 0; axis < nest->shape.rank; axis++)
-        if (access->address.step[axis] == 1 && nest->shape.size[axis] >= shortest) return axis;
+        if (access->address.step[axis] == 1 && nest->shape.size[axis] >= shortest &&
+            !nest->shape.extent[axis])
+            return axis;
     return -1;
 }
 

@@ -17,7 +17,24 @@ Node *like(Graph *graph, const Node *model, double value) {
     return literal(graph, model->dtype, model->shape, number_of(value, model->dtype));
 }
 
+Node *size_value(Graph *graph, Dtype dtype, Size size) {
+    const Number number =
+        is_float(dtype) ? (Number){.real = (double)size.bound} : (Number){.whole = size.bound};
+    if (!size.extent) return literal(graph, dtype, (Shape){0}, number);
+    const Range range = range_of_size(size);
+    Node *value = add_node(graph, (Node){SIZE, index_type(larger(-range.low, range.high)),
+                                         .extent = size.extent, .stage = STAGE_CALL});
+    if (value->dtype != dtype) value = cast(graph, value, working_type(dtype));
+    return value->dtype == dtype ? value : retype(graph, value, dtype);
+}
+
 Node *iota(Graph *graph, Dtype dtype, Shape shape) {
+    if (strides_vary(shape, row_major(shape))) {
+        const int last = last_axis(long_axes(shape));
+        Node *outer = iota(graph, dtype, collapse_axes(shape, axis_bit(last)));
+        return add(graph, by_size(graph, F_MUL, outer, size_at(shape, last)),
+                   iota(graph, dtype, collapse_axes(shape, ~axis_bit(last))));
+    }
     return add_node(graph, (Node){IOTA, dtype, .shape = shape});
 }
 
@@ -53,6 +70,11 @@ Node *by_value(Graph *graph, Function function, Node *x, double value) {
 
 Node *value_by(Graph *graph, Function function, double value, Node *x) {
     return binary(graph, function, like(graph, x, value), x);
+}
+
+Node *by_size(Graph *graph, Function function, Node *x, Size size) {
+    if (!size.extent) return by_value(graph, function, x, (double)size.bound);
+    return binary(graph, function, x, size_value(graph, x->dtype, size));
 }
 
 Node *add(Graph *graph, Node *a, Node *b) { return binary(graph, F_ADD, a, b); }
@@ -102,7 +124,7 @@ Node *reduce(Graph *graph, Function function, Node *x, Axes axes) {
 Node *sum(Graph *graph, Node *x, Axes axes) { return reduce(graph, F_ADD, x, axes); }
 
 Node *mean(Graph *graph, Node *x, Axes axes) {
-    return by_value(graph, F_DIV, sum(graph, x, axes), (double)count_over(x->shape, axes));
+    return by_size(graph, F_DIV, sum(graph, x, axes), size_over(x->shape, axes));
 }
 
 Node *convolve(Graph *graph, Primitive primitive, Node *a, Node *b, Shape shape,
@@ -114,14 +136,14 @@ Node *convolve(Graph *graph, Primitive primitive, Node *a, Node *b, Shape shape,
 
 Node *matmul(Graph *graph, Node *a, Node *b) {
     Shape shape = a->shape;
-    shape.size[shape.rank - 1] = b->shape.size[b->shape.rank - 1];
+    set_size(&shape, shape.rank - 1, size_at(b->shape, b->shape.rank - 1));
     return add_node(graph, (Node){MATMUL, a->dtype, shape, INPUTS(a, b)});
 }
 
 Node *gather(Graph *graph, Node *x, Node *indices, int axis) {
     Shape shape = remove_axes(x->shape, ~axis_range(0, axis));
-    for (int i = 0; i < indices->shape.rank; i++) add_axis(&shape, indices->shape.size[i]);
-    for (int i = axis + 1; i < x->shape.rank; i++) add_axis(&shape, x->shape.size[i]);
+    for (int i = 0; i < indices->shape.rank; i++) copy_axis(&shape, indices->shape, i);
+    for (int i = axis + 1; i < x->shape.rank; i++) copy_axis(&shape, x->shape, i);
     return add_node(graph, (Node){GATHER, x->dtype, shape, INPUTS(x, indices), .axis = axis});
 }
 
@@ -133,9 +155,17 @@ Node *scatter(Graph *graph, Function function, Node *x, Node *indices, Node *val
 Node *concat(Graph *graph, Nodes pieces, int axis) {
     Shape shape = pieces.items[0]->shape;
     for (int i = 1; i < pieces.count; i++)
-        shape.size[axis] = saturating_add(shape.size[axis], pieces.items[i]->shape.size[axis]);
+        set_size(&shape, axis,
+                 size_add(size_at(shape, axis), size_at(pieces.items[i]->shape, axis)));
     return add_node(graph, (Node){CONCAT, pieces.items[0]->dtype, shape, pieces.items, pieces.count,
                                   .axis = axis});
+}
+
+const Loop *new_loop(Graph *graph, Size count) {
+    if (count.extent && range_of_size(count).low < 1)
+        refuse(graph, "its length, %s, may be 0; start the range at 1",
+               format_size(graph->context, count, NULL));
+    return duplicate(graph->context, &(Loop){.count = count}, sizeof(Loop));
 }
 
 Node *loop_item(Graph *graph, const Loop *loop, Node *sequence) {
@@ -158,9 +188,9 @@ Nodes histories_of(Graph *graph, Node *end) {
     Nodes histories = {0};
     for (int i = 0; i < end->input_count; i++) {
         const Node *result = end->input[i];
-        Shape shape = {1, {i < end->iterations->overwritten ? 1 : end->iterations->count}};
+        Shape shape = SHAPE(i < end->iterations->overwritten ? fixed(1) : end->iterations->count);
         for (int axis = 0; axis < result->shape.rank; axis++)
-            add_axis(&shape, result->shape.size[axis]);
+            copy_axis(&shape, result->shape, axis);
         PUSH(graph->context, histories,
              add_node(graph, (Node){HISTORY, result->dtype, shape, INPUTS(end), .axis = i}));
     }

@@ -8,6 +8,9 @@ Node *constant(Graph *graph, Dtype dtype, Shape shape, const void *bytes);
 Node *literal(Graph *graph, Dtype dtype, Shape shape, Number value);
 /* `value` with the type and shape of `model`. */
 Node *like(Graph *graph, const Node *model, double value);
+/* A size as a tensor of rank 0. A float is rounded once, and a half type has the precision of f32.
+ */
+Node *size_value(Graph *graph, Dtype dtype, Size size);
 /* The narrower type that can count to `count`. */
 static inline Dtype index_type(int64_t count) { return count < INT32_MAX ? I32 : I64; }
 Node *iota(Graph *graph, Dtype dtype, Shape shape);
@@ -22,6 +25,8 @@ Node *binary(Graph *graph, Function function, Node *a, Node *b);
 /* function(x, value) and function(value, x). */
 Node *by_value(Graph *graph, Function function, Node *x, double value);
 Node *value_by(Graph *graph, Function function, double value, Node *x);
+/* function(x, size) */
+Node *by_size(Graph *graph, Function function, Node *x, Size size);
 Node *add(Graph *graph, Node *a, Node *b);
 Node *subtract(Graph *graph, Node *a, Node *b);
 Node *multiply(Graph *graph, Node *a, Node *b);
@@ -51,6 +56,7 @@ Node *gather(Graph *graph, Node *x, Node *indices, int axis);
 Node *scatter(Graph *graph, Function function, Node *x, Node *indices, Node *values, int axis);
 Node *concat(Graph *graph, Nodes pieces, int axis);
 
+const Loop *new_loop(Graph *graph, Size count);
 Node *loop_item(Graph *graph, const Loop *loop, Node *sequence);
 Node *loop_state(Graph *graph, const Loop *loop, int index, Node *initial);
 /* Ends a loop, and gives the history of each of its results. State `i` is fed by result `i`. */

@@ -99,7 +99,7 @@ static void evaluate_pointwise(const Node *node, Number *const *inputs, double n
     enum { USUAL_STEPS = 16 };
     const Dtype from = node->input[node->input_count - 1]->dtype;
     for (int64_t i = 0, count = count_of(node->shape); i < count; i++) {
-        Number operands[3];
+        Number operands[3] = {0};
         for (int j = 0; j < node->input_count; j++) operands[j] = inputs[j][i];
         if (node->function == F_QUANTIZE && node->stage == STAGE_CALL && isfinite(operands[0].real))
             operands[0].real += nudge * (fabs(operands[0].real) + USUAL_STEPS);
@@ -237,7 +237,7 @@ static void evaluate_concat(const Evaluator *evaluator, const Node *node, Number
 static int64_t history_start(const Node *end, int result) {
     int64_t start = 0;
     for (int i = 0; i < result; i++)
-        start += end->iterations->count * count_of(end->input[i]->shape);
+        start += end->iterations->count.bound * count_of(end->input[i]->shape);
     return start;
 }
 
@@ -323,7 +323,7 @@ static void evaluate_node(Evaluator *evaluator, const Node *node) {
 static void evaluate_loop(Evaluator *evaluator, const Node *end, Nodes body) {
     evaluator->loop_end = end;
     fresh_value(evaluator, end);
-    for (int64_t iteration = 0; iteration < end->iterations->count; iteration++) {
+    for (int64_t iteration = 0; iteration < end->iterations->count.bound; iteration++) {
         evaluator->iteration = iteration;
         EACH (node, body) evaluate_node(evaluator, *node);
         for (int i = 0; i < end->input_count; i++)

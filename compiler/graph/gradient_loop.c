@@ -31,8 +31,9 @@ static Node *reversed_item(const Reversal *reversal, Node *sequence) {
 static Node *starting_values(const Reversal *reversal, const Node *state) {
     Graph *graph = reversal->graph;
     Node *history = reversal->histories.items[state->axis];
-    Node *pieces[] = {insert_axis(graph, state->input[0], 0),
-                      slice(graph, history, 0, 0, reversal->forward->count - 1, 1)};
+    Node *pieces[] = {
+        insert_axis(graph, state->input[0], 0),
+        slice_by(graph, history, 0, fixed(0), size_plus(reversal->forward->count, -1), 1)};
     return concat(graph, (Nodes){pieces, 2, 2}, 0);
 }
 
@@ -71,7 +72,7 @@ static Node *copy_node(const Reversal *reversal, Node *node, Taps *taps) {
 static Node *collect_share(Graph *graph, const Tap *tap, Nodes histories) {
     Node *history = histories.items[tap->result];
     switch (tap->kind) {
-    case TAP_STATE: return pick(graph, history, 0, history->shape.size[0] - 1);
+    case TAP_STATE: return pick_last(graph, history, 0);
     case TAP_ITEM: return flip(graph, history, axis_bit(0));
     case TAP_INVARIANT: return reshape(graph, sum(graph, history, axis_bit(0)), tap->owner->shape);
     default: {

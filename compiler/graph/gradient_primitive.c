@@ -104,8 +104,8 @@ static Node *matmul_gradient(Graph *graph, const Node *y, Node *dy, int input) {
 static Node *gather_gradient(Graph *graph, const Node *y, Node *dy) {
     Node *x = y->input[0], *indices = y->input[1];
     Shape rows = x->shape;
-    rows.size[y->axis] = count_of(indices->shape);
-    indices = reshape(graph, indices, (Shape){1, {rows.size[y->axis]}});
+    set_size(&rows, y->axis, size_over(indices->shape, ~0U));
+    indices = reshape(graph, indices, SHAPE(size_at(rows, y->axis)));
     return scatter(graph, F_ADD, like(graph, x, 0), indices, reshape(graph, dy, rows), y->axis);
 }
 
@@ -142,7 +142,7 @@ static Node *scatter_gradient(Graph *graph, Node *y, Node *dy, int input) {
     if (input == 0) return scatter(graph, F_NONE, dy, indices, like(graph, values, 0), y->axis);
     /* Of duplicate indices only the last was written. */
     Node *order = iota(graph, I64, indices->shape);
-    Node *slots = literal(graph, I64, (Shape){1, {y->shape.size[y->axis]}}, (Number){0});
+    Node *slots = literal(graph, I64, SHAPE(size_at(y->shape, y->axis)), (Number){0});
     Node *writers = gather(graph, scatter(graph, F_NONE, slots, indices, order, 0), indices, 0);
     Node *written = reshape(graph, binary(graph, F_EQUAL, writers, order),
                             collapse_axes(values->shape, ~axis_bit(y->axis)));
@@ -150,9 +150,9 @@ static Node *scatter_gradient(Graph *graph, Node *y, Node *dy, int input) {
 }
 
 static Node *concat_gradient(Graph *graph, const Node *y, Node *dy, int input) {
-    int64_t start = 0;
-    for (int i = 0; i < input; i++) start += y->input[i]->shape.size[y->axis];
-    return slice(graph, dy, y->axis, start, y->input[input]->shape.size[y->axis], 1);
+    Size start = fixed(0);
+    for (int i = 0; i < input; i++) start = size_add(start, size_at(y->input[i]->shape, y->axis));
+    return slice_by(graph, dy, y->axis, start, size_at(y->input[input]->shape, y->axis), 1);
 }
 
 Node *primitive_gradient(Graph *graph, Node *y, Node *dy, int input) {

@@ -65,7 +65,7 @@ static void mark_weights(Nodes nodes, const Node *node, Use *uses) {
         by_columns = w->input[0]->shape.rank == 2 && by_columns != is_transposition(w);
     Use *use = &uses[position_in(nodes, w)];
     if (!*use && w->stage < node->stage && working_type(w->dtype) == F32 && w->shape.rank >= 2 &&
-        count_of(w->shape) >= FEWEST_WEIGHTS)
+        !ranged_axes(w->shape) && count_of(w->shape) >= FEWEST_WEIGHTS)
         *use = by_columns ? BY_COLUMNS : BY_ROWS;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/text.h"
+#include "graph/ranged.h"
 
 #define AS_NAME(id, name) #name,
 const char *const primitive_names[] = {PRIMITIVES(AS_NAME)};
@@ -44,7 +44,8 @@ static bool same_node(const Node *a, const Node *b) {
     if (a->primitive != b->primitive || a->dtype != b->dtype || !same_shape(a->shape, b->shape) ||
         a->function != b->function || a->axis != b->axis || a->axes != b->axes ||
         a->number.whole != b->number.whole || a->loop != b->loop || a->stage != b->stage ||
-        a->weight_type != b->weight_type || a->input_count != b->input_count)
+        a->weight_type != b->weight_type || a->is_compact != b->is_compact ||
+        a->input_count != b->input_count)
         return false;
     for (int i = 0; i < a->input_count; i++)
         if (a->input[i] != b->input[i]) return false;
@@ -97,6 +98,7 @@ Node *add_node(Graph *graph, Node model) {
         if (input->stage > model.stage) model.stage = input->stage;
         if (input->loop && model.primitive != LOOP) model.loop = input->loop;
     }
+    if (graph->ranges) settle_ranges(graph, &model);
     Node *simpler = graph->simplify ? graph->simplify(graph, &model) : NULL;
     if (simpler) return simpler;
     Node **slot = NULL;

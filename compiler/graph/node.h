@@ -17,6 +17,7 @@ typedef LIST(Node *) Nodes;
     ROW(CONSTANT, constant)   /* `bytes`, dense and row-major; or `recipe` */                       \
     ROW(LITERAL, literal)     /* `number` everywhere */                                            \
     ROW(IOTA, iota)           /* each element's row-major position, as i32 or i64 */               \
+    ROW(SIZE, size)           /* the value of `extent`, likewise */                                \
     ROW(POINTWISE, pointwise) /* `function` of inputs that all have the result's shape */          \
     ROW(VIEW, view)           /* the input at `coordinates`, or `number` outside it */             \
     ROW(ADJOINT, adjoint)     /* adds each input element into the result at `coordinates` */       \
@@ -65,6 +66,12 @@ typedef struct {
     Strides strides;
     int position;
     Location location;
+    /* Whether it is dense for its real sizes where that is not so for their bounds. The strides
+     * then give only the order of its axes. */
+    bool is_compact;
+    /* Of the scalars that end a kernel's arguments, and give its named sizes their values. */
+    bool is_size;
+    Size value;
 } Argument;
 
 /* One call of an operator in a spec. Every node points to the layer that it serves. */
@@ -92,7 +99,7 @@ enum { ALGORITHM_AUTO, ALGORITHM_DIRECT };
 
 /* Loops do not nest. */
 typedef struct {
-    int64_t count;
+    Size count; /* if it is ranged, at least 1 */
     /* Set by the planner: the first so many results keep a history of their last value alone. */
     int overwritten;
 } Loop;
@@ -116,6 +123,7 @@ struct Node {
         const void *bytes;
         const Node *recipe; /* of a deferred CONSTANT; see evaluate_constant.h */
         const Argument *argument;
+        const Extent *extent;
         const Affine *coordinates;
         const Affine *address;
         const Convolution *convolution;
@@ -125,6 +133,7 @@ struct Node {
         const struct NarrowMatrix *narrow;
     };
     CustomRule *rule;
+    bool is_compact;   /* of an OUTPUT, a STORE or an ALIAS; as in an Argument */
     Dtype weight_type; /* of a product: if this is a half type, its second input is exact in that */
     int recipe_size;   /* in nodes; 0 unless there is a recipe */
 
@@ -158,6 +167,7 @@ typedef struct {
 struct Graph {
     Context *context;
     LIST(Kernel *) kernels;
+    Ranges *ranges;     /* null if no size has one */
     const Layer *layer; /* given to new nodes */
     int node_count;
     int64_t node_limit; /* 0 for none */

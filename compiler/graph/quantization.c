@@ -9,14 +9,16 @@ static Node *split_into_blocks(Graph *graph, Node *x, Quantization *quantization
     if (!quantization->block) return x;
     quantization->scale = insert_axis(graph, quantization->scale, axis + 1);
     quantization->zero_point = insert_axis(graph, quantization->zero_point, axis + 1);
-    return unflatten(graph, x, axis, quantization->scale->shape.size[axis], quantization->block);
+    return in_blocks(graph, x, axis, quantization->block);
 }
 
 static Node *join_blocks(Graph *graph, Node *y, const Node *x, Quantization quantization) {
     const int axis = quantization.axis;
     if (!quantization.block) return y;
     y = join_axes(graph, y, axis, axis + 2);
-    return same_shape(y->shape, x->shape) ? y : slice(graph, y, axis, 0, x->shape.size[axis], 1);
+    return same_shape(y->shape, x->shape)
+               ? y
+               : slice_by(graph, y, axis, fixed(0), size_at(x->shape, axis), 1);
 }
 
 Node *quantize(Graph *graph, Node *x, Quantization quantization, int bits) {

@@ -2,8 +2,7 @@
 #ifndef NNCC_GRAPH_SHAPE_H
 #define NNCC_GRAPH_SHAPE_H
 
-#include "base/arithmetic.h"
-#include "base/context.h"
+#include "graph/size.h"
 
 enum {
     MAX_DECLARED_RANK = 8,
@@ -11,10 +10,11 @@ enum {
     MAX_VARIABLES = 20,
 };
 
-/* Sizes past the rank are 0. */
+/* Sizes past the rank are 0. Where an axis has an extent, its size here is the bound. */
 typedef struct {
     int rank;
     int64_t size[MAX_RANK];
+    const Extent *extent[MAX_RANK];
 } Shape;
 
 /* In elements. */
@@ -32,9 +32,26 @@ static inline int last_axis(Axes axes) { return 31 - __builtin_clz(axes); }
 /* `first` and those after it, up to but not including `end`. */
 static inline Axes axis_range(int first, int end) { return axis_bit(end) - axis_bit(first); }
 
-/* Returns the new axis. */
-int add_axis(Shape *shape, int64_t size);
-/* Stops at INT64_MAX. */
+static inline Size size_at(Shape shape, int axis) {
+    return (Size){shape.size[axis], shape.extent[axis]};
+}
+static inline void set_size(Shape *shape, int axis, Size size) {
+    shape->size[axis] = size.bound;
+    shape->extent[axis] = size.extent;
+}
+/* Each returns the new axis. */
+int add_size(Shape *shape, Size size);
+static inline int add_axis(Shape *shape, int64_t size) { return add_size(shape, fixed(size)); }
+static inline int copy_axis(Shape *shape, Shape from, int axis) {
+    return add_size(shape, size_at(from, axis));
+}
+Shape shape_from(const Size *sizes, int rank);
+#define SHAPE(...) shape_from((Size[]){__VA_ARGS__}, COUNT_OF(((Size[]){__VA_ARGS__})))
+
+/* The axes that have extents. */
+Axes ranged_axes(Shape shape);
+Size size_over(Shape shape, Axes axes);
+/* The same by the bounds. Stops at INT64_MAX. */
 int64_t count_over(Shape shape, Axes axes);
 static inline int64_t count_of(Shape shape) { return count_over(shape, ~0U); }
 bool same_shape(Shape a, Shape b);
@@ -54,19 +71,21 @@ Strides dense_like(Shape shape, Strides ranking);
 Strides with_innermost(Shape shape, int axis);
 /* The elements from the first to the last, gaps included. Stops at INT64_MAX. */
 int64_t span_of(Shape shape, Strides strides);
+/* Whether dense strides for the bounds would not be dense for all real sizes. */
+bool strides_vary(Shape shape, Strides strides);
 /* Finds strides that show the same memory as shape `to`, if there are any. */
 bool reshape_strides(Shape from, Strides strides, Shape to, Strides *result);
 
-/* offset + step[0] * i0 + step[1] * i1 + ..., where the first variables are axes. */
+/* offset + shift + step[0] * i0 + step[1] * i1 + ..., where the first variables are axes. */
 typedef struct {
     int64_t offset;
     int64_t step[MAX_VARIABLES];
+    const Extent *shift; /* null for 0; it has no constant term */
 } Affine;
 
-typedef struct {
-    int64_t low, high; /* both included */
-} Range;
-
+/* The offset and the shift together. */
+Size start_of(const Affine *affine);
+void add_offset(Affine *affine, Size offset);
 Affine variable(int index);
 void add_scaled(Affine *sum, const Affine *term, int64_t scale);
 /* `outer` with each of its first `count` variables replaced by an expression. */
@@ -77,5 +96,9 @@ Axes variables_of(const Affine *affine);
 bool same_affine(const Affine *a, const Affine *b);
 /* The values taken while each of the first `count` variables runs from 0 to below its size. */
 Range range_of(const Affine *affine, const int64_t *sizes, int count);
+/* Whether those are sure to be positions below `limit`, for sizes that may be ranged. */
+bool stays_below(const Affine *affine, const Size *sizes, int count, Size limit);
+/* The same over the axes of a shape. */
+bool stays_inside(const Affine *affine, Shape domain, Size limit);
 
 #endif

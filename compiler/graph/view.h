@@ -39,12 +39,16 @@ Node *swap_last_axes(Graph *graph, Node *x);
 Node *flip(Graph *graph, Node *x, Axes axes);
 /* Zeros where it reaches outside `x`. */
 Node *slice(Graph *graph, Node *x, int axis, int64_t start, int64_t count, int64_t step);
+Node *slice_by(Graph *graph, Node *x, int axis, Size start, Size count, int64_t step);
 /* The slice at one position, without that axis. */
 Node *pick(Graph *graph, Node *x, int axis, int64_t position);
+Node *pick_last(Graph *graph, Node *x, int axis);
 /* With a new axis of size 1 at `axis`. */
 Node *insert_axis(Graph *graph, Node *x, int axis);
 /* With two axes in place of one, and zeros where they reach past its end. */
 Node *unflatten(Graph *graph, Node *x, int axis, int64_t outer, int64_t inner);
+/* The same, with as many blocks of that length as cover the axis. */
+Node *in_blocks(Graph *graph, Node *x, int axis, int64_t length);
 /* With one axis in place of those from `first` up to but not including `end`. */
 Node *join_axes(Graph *graph, Node *x, int first, int end);
 /* The same tensor, which the planner will keep in row-major order. That may cost a copy. */

@@ -219,10 +219,7 @@ static Element compare(const Site *site, const Element *operands) {
     if (both_known || (b.is_literal && b.number.whole < 0 && !a.may_be_negative))
         return literal_element(
             site->context, (Number){.whole = both_known && a.number.whole == b.number.whole}, BOOL);
-    return compound(
-        site,
-        format(site->context, "%s == %s", bracketed(site->context, a), bracketed(site->context, b)),
-        false);
+    return compound(site, format(site->context, "equals(%s, %s)", a.lua, b.lua), false);
 }
 
 bool fold_equal(Site *site) { return fold_elementwise(site, 2, compare); }

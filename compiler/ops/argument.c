@@ -90,6 +90,8 @@ static const Argument *add_argument(const Call *call, const char *name, Role rol
     Context *context = call->context;
     if (!call->kernel) refuse(call->graph, "it belongs inside the body of an nn.kernel");
     claim_tensor_name(call, name);
+    if (role == ROLE_WEIGHT && ranged_axes(shape))
+        fixed_size(call->graph, shape, last_axis(ranged_axes(shape)));
     const Strides strides = read_memory(call, shape);
     const char *listed = format_integers(context, strides.of, shape.rank);
     if (saturating_multiply(span_of(shape, strides), dtypes[dtype].size) >= INT64_C(1) << 62)
@@ -105,7 +107,8 @@ static const Argument *add_argument(const Call *call, const char *name, Role rol
                            shape,
                            strides,
                            call->kernel->arguments.count,
-                           call->graph->layer->location};
+                           call->graph->layer->location,
+                           .is_compact = !has(call, "strides") && strides_vary(shape, strides)};
     PUSH(context, call->kernel->arguments, argument);
     return argument;
 }
@@ -119,11 +122,61 @@ Node *declare_input(const Call *call, const char *name, Role role, Dtype dtype, 
 static void write_to(const Call *call, const Argument *argument, Node *value) {
     PUSH(call->context, call->kernel->outputs,
          add_node(call->graph, (Node){OUTPUT, argument->dtype, argument->shape, INPUTS(value),
-                                      .argument = argument, .stage = STAGE_CALL}));
+                                      .argument = argument, .is_compact = argument->is_compact,
+                                      .stage = STAGE_CALL}));
 }
 
 void declare_output(const Call *call, const char *name, Node *value) {
     write_to(call, add_argument(call, name, ROLE_OUTPUT, value->dtype, value->shape), value);
+}
+
+static void declare_size(const Call *call, Size size) {
+    const char *name = name_of_size(size);
+    const Layer *tensor = find_name(&call->kernel->tensor_names, name);
+    if (tensor) {
+        call->graph->layer = tensor;
+        refuse(call->graph,
+               "the tensor '%s' has the name of a size with a range, which the kernel takes as an "
+               "argument",
+               name);
+    }
+    const Argument argument = {name,
+                               ROLE_SCALAR,
+                               I64,
+                               .position = call->kernel->arguments.count,
+                               .location = call->kernel->location,
+                               .is_size = true,
+                               .value = size};
+    PUSH(call->context, call->kernel->arguments,
+         duplicate(call->context, &argument, sizeof argument));
+}
+
+static void declare_new_sizes(const Call *call, Size size, NamedSizes *declared) {
+    for (NamedSizes left = names_in(size) & ~*declared; left; left &= left - 1)
+        declare_size(call, nth_named_size(call->graph->ranges, __builtin_ctz(left)));
+    *declared |= names_in(size);
+}
+
+void declare_sizes(const Call *call) {
+    if (!call->graph->ranges) return;
+    NamedSizes declared = 0;
+    for (int i = 0; i < call->kernel->arguments.count; i++) {
+        const Shape shape = call->kernel->arguments.items[i]->shape;
+        for (int axis = 0; axis < shape.rank; axis++)
+            declare_new_sizes(call, size_at(shape, axis), &declared);
+    }
+    const Nodes nodes = reachable(call->graph, call->kernel->outputs, 0);
+    EACH (entry, nodes) {
+        const Node *node = *entry;
+        for (int axis = 0; axis < node->shape.rank; axis++)
+            declare_new_sizes(call, size_at(node->shape, axis), &declared);
+        for (int axis = 0; node->primitive == VIEW && axis < node->input[0]->shape.rank; axis++)
+            declare_new_sizes(call, start_of(&node->coordinates[axis]), &declared);
+        for (int axis = 0; node->primitive == ADJOINT && axis < node->shape.rank; axis++)
+            declare_new_sizes(call, start_of(&node->coordinates[axis]), &declared);
+        if (node->primitive == SIZE)
+            declare_new_sizes(call, size_of_extent(node->extent), &declared);
+    }
 }
 
 void declare_update(const Call *call, const Node *target, Node *value) {

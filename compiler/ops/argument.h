@@ -12,4 +12,8 @@ void declare_update(const Call *call, const Node *target, Node *value);
 /* Refuses a name that another layer of the kernel has. */
 void claim_layer_name(const Call *call, const char *name);
 
+/* Ends a kernel's arguments with a scalar for each named size that it uses: first those in its
+ * declarations, in their order. */
+void declare_sizes(const Call *call);
+
 #endif

@@ -77,7 +77,7 @@ static Value build_fill(Call *call) {
 
 static Value build_iota(Call *call) {
     const Dtype dtype = read_dtype(call, "dtype");
-    const Shape shape = {1, {to_integer(call, "count", given(call, "count"), 0, INT64_MAX)}};
+    const Shape shape = SHAPE(to_size(call, "count", given(call, "count"), 0));
     return tensor_value(
         cast(call->graph, iota(call->graph, index_type(shape.size[0]), shape), dtype));
 }

@@ -17,11 +17,15 @@ Call call_with(const Call *call, const char *name, Value value) {
 }
 
 void refuse_value(const Call *call, const char *name, const char *wanted, Value value) {
+    if (value.kind == RANGED)
+        refuse_range(call->graph, format(call->context, "%s must be %s", name, wanted),
+                     size_of_extent(value.extent));
     refuse(call->graph, "%s must be %s, not %s", name, wanted, describe(call->context, value));
 }
 
 Node *to_tensor(const Call *call, const char *name, Value value) {
     if (value.kind == INTEGER || value.kind == REAL) return weak_number(call->graph, value);
+    if (value.kind == RANGED) return weak_size(call->graph, size_of_extent(value.extent));
     if (value.kind != TENSOR) refuse_value(call, name, "a tensor", value);
     return value.tensor;
 }
@@ -42,6 +46,15 @@ int64_t to_integer(const Call *call, const char *name, Value value, int64_t low,
     if (whole > high)
         refuse_value(call, name, format(call->context, "at most %" PRId64, high), value);
     return whole;
+}
+
+Size to_size(const Call *call, const char *name, Value value, int64_t low) {
+    if (value.kind != RANGED) return fixed(to_integer(call, name, value, low, INT64_MAX));
+    const Size size = size_of_extent(value.extent);
+    if (range_of_size(size).low < low)
+        refuse(call->graph, "%s must be at least %" PRId64 ", but %s may be %" PRId64, name, low,
+               describe(call->context, value), range_of_size(size).low);
+    return size;
 }
 
 int to_axis(const Call *call, const char *name, Value value, int rank) {
@@ -178,8 +191,7 @@ Shape read_shape(const Call *call, const char *name) {
                MAX_DECLARED_RANK);
     Shape shape = {0};
     EACH (size, list->items)
-        add_axis(&shape, to_integer(call, format(call->context, "each size in %s", name), *size, 0,
-                                    INT64_MAX));
+        add_size(&shape, to_size(call, format(call->context, "each size in %s", name), *size, 0));
     return shape;
 }
 

@@ -3,6 +3,7 @@
 #ifndef NNCC_OPS_CALL_H
 #define NNCC_OPS_CALL_H
 
+#include "graph/ranged.h"
 #include "ops/value.h"
 
 typedef struct Operator Operator;
@@ -32,6 +33,8 @@ _Noreturn void refuse_value(const Call *call, const char *name, const char *want
 Node *to_tensor(const Call *call, const char *name, Value value);
 Node *to_typed(const Call *call, const char *name, Value value, Dtype dtype);
 int64_t to_integer(const Call *call, const char *name, Value value, int64_t low, int64_t high);
+/* A whole number or a ranged size, that is never below `low`. */
+Size to_size(const Call *call, const char *name, Value value, int64_t low);
 int to_axis(const Call *call, const char *name, Value value, int rank);
 
 Node *read_tensor(const Call *call, const char *name);

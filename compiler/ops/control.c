@@ -44,7 +44,7 @@ void check_loop_scopes(Graph *graph, Nodes roots, int first_id) {
 static Node *repeated(Graph *graph, const Loop *loop, Node *x) {
     Node *row = insert_axis(graph, x, 0);
     Shape shape = row->shape;
-    shape.size[0] = loop->count;
+    set_size(&shape, 0, loop->count);
     return broadcast(graph, row, shape);
 }
 
@@ -52,7 +52,7 @@ static Node *repeated(Graph *graph, const Loop *loop, Node *x) {
  * otherwise of members of the body. */
 static bool is_known(const Node *node, Nodes body, const bool *varies) {
     enum { MOST_ELEMENTS = 1 << 24 };
-    if (count_of(node->shape) > MOST_ELEMENTS) return false;
+    if (count_of(node->shape) > MOST_ELEMENTS || ranged_axes(node->shape)) return false;
     return node->loop ? !varies[position_in(body, node)] : node->stage == STAGE_BUILD;
 }
 
@@ -65,8 +65,8 @@ static bool *find_varying(Graph *graph, Nodes body, Nodes results) {
         for (int at = 0; at < body.count; at++) {
             const Node *node = body.items[at];
             if (varies[at]) continue;
-            varies[at] =
-                saturating_multiply(count_of(node->shape), node->loop->count) > LONGEST_HISTORY;
+            varies[at] = saturating_multiply(count_of(node->shape), node->loop->count.bound) >
+                         LONGEST_HISTORY;
             for (int i = 0; i < node->input_count; i++)
                 varies[at] |= !is_known(node->input[i], body, varies);
             if (node->primitive == STATE)
@@ -186,6 +186,6 @@ Nodes finish_scan(Graph *graph, const Loop *loop, Nodes results, int first_id) {
     Node *end = close_body(graph, loop, results).items[0]->input[0];
     check_loop_scopes(graph, single(&end), first_id);
     const Nodes histories = close_with_checks_outside(graph, loop, results, first_id);
-    if (loop->count) fold_histories(graph, end, histories);
+    if (loop->count.bound && !loop->count.extent) fold_histories(graph, end, histories);
     return histories;
 }

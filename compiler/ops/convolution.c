@@ -10,7 +10,7 @@
 #include "ops/window.h"
 
 typedef struct {
-    Convolution geometry;
+    Window window;
     Shape y;
     bool transposed;
 } Forward;
@@ -24,6 +24,8 @@ static Forward read_forward(const Call *call, Shape x, Shape w) {
         refuse(graph, "x and w must have one rank, from 3 to 5, but their shapes are %s and %s",
                x_text, w_text);
 
+    for (int axis = 0; axis < w.rank; axis++) fixed_size(graph, w, axis);
+    fixed_size(graph, x, 1);
     const int64_t groups = read_integer(call, "groups", 1, 1, INT32_MAX);
     if (w.size[0] % groups || x.size[1] % groups)
         refuse(graph,
@@ -40,7 +42,7 @@ static Forward read_forward(const Call *call, Shape x, Shape w) {
     window.geometry.groups = groups;
     window.geometry.algorithm = read_choice(call, "algorithm", algorithm_names);
     const int64_t channels = transposed ? saturating_multiply(w.size[1], groups) : w.size[0];
-    return (Forward){window.geometry, window_output(&window, x.size[0], channels), transposed};
+    return (Forward){window, window_output(&window, size_at(x, 0), channels), transposed};
 }
 
 static Node *flip_if_asked(const Call *call, Node *w) {
@@ -54,8 +56,9 @@ static Node *read_product(const Call *call) {
     read_factors(call, (FactorName){"x", 1}, (FactorName){"w", 0}, factors);
     Node *x = factors[0], *w = factors[1];
     const Forward forward = read_forward(call, x->shape, w->shape);
-    return convolve(call->graph, forward.transposed ? CONV_DATA : CONV, x, flip_if_asked(call, w),
-                    forward.y, &forward.geometry);
+    return convolve(call->graph, forward.transposed ? CONV_DATA : CONV,
+                    add_ranged_padding(call->graph, x, &forward.window), flip_if_asked(call, w),
+                    forward.y, &forward.window.geometry);
 }
 
 static Node *add_bias(const Call *call, Node *y) {
@@ -100,8 +103,10 @@ static Value build_backward_data(Call *call) {
     const Shape shape = read_shape(call, "shape");
     const Forward forward = read_forward(call, shape, w->shape);
     require_shape(call, "dy", dy, forward.y);
-    return tensor_value(convolve(call->graph, forward.transposed ? CONV : CONV_DATA, dy,
-                                 flip_if_asked(call, w), shape, &forward.geometry));
+    Node *dx =
+        convolve(call->graph, forward.transposed ? CONV : CONV_DATA, dy, flip_if_asked(call, w),
+                 padded_shape(&forward.window, shape), &forward.window.geometry);
+    return tensor_value(drop_ranged_padding(call->graph, dx, &forward.window, shape));
 }
 
 static Value build_backward_filter(Call *call) {
@@ -109,8 +114,9 @@ static Value build_backward_filter(Call *call) {
     const Shape shape = read_shape(call, "shape");
     const Forward forward = read_forward(call, x->shape, shape);
     Node *dy = read_shaped(call, "dy", x->dtype, forward.y);
+    x = add_ranged_padding(call->graph, x, &forward.window);
     Node *dw = convolve(call->graph, CONV_FILTER, forward.transposed ? dy : x,
-                        forward.transposed ? x : dy, shape, &forward.geometry);
+                        forward.transposed ? x : dy, shape, &forward.window.geometry);
     return tensor_value(flip_if_asked(call, dw));
 }
 
@@ -118,7 +124,7 @@ static Value build_backward_bias(Call *call) {
     Node *dy = read_floats(call, "dy");
     require_rank(call, "dy", dy, 2, MAX_DECLARED_RANK);
     Node *total = sum(call->graph, dy, ~axis_bit(1));
-    return tensor_value(reshape(call->graph, total, (Shape){1, {dy->shape.size[1]}}));
+    return tensor_value(reshape(call->graph, total, SHAPE(size_at(dy->shape, 1))));
 }
 
 #define CONV_OPTIONS "bias stride dilation pad groups flip algorithm"

@@ -3,6 +3,7 @@
  * become a view and need no indices at all. */
 #include "ops/coordinates.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "graph/build.h"
@@ -14,7 +15,7 @@
 static Node *row_major_position(Graph *graph, Shape shape, Nodes coordinates) {
     Node *position = coordinates.items[0];
     for (int axis = 1; axis < coordinates.count; axis++)
-        position = add(graph, by_value(graph, F_MUL, position, (double)shape.size[axis]),
+        position = add(graph, by_size(graph, F_MUL, position, size_at(shape, axis)),
                        coordinates.items[axis]);
     return cast(graph, position, I64);
 }
@@ -45,9 +46,11 @@ typedef struct {
 
 /* Whether the coordinates, in order, are those of a box in row-major order. */
 static bool find_box(Graph *graph, const Node *x, Nodes coordinates, Box *box) {
+    assert(coordinates.items);
     const int64_t count = count_of(coordinates.items[0]->shape);
     EACH (coordinate, coordinates)
-        if ((*coordinate)->stage != STAGE_BUILD) return false;
+        if ((*coordinate)->stage != STAGE_BUILD || ranged_axes((*coordinate)->shape)) return false;
+    if (ranged_axes(x->shape) & axis_range(0, coordinates.count)) return false;
     if (!count || too_large_to_evaluate(graph, coordinates)) return false;
     const Evaluation evaluation = evaluate(graph, coordinates, NULL);
     if (evaluation.bad_index) return false;
@@ -127,14 +130,14 @@ static Selection read_tuples(const Call *call, const Node *x) {
     require_rank(call, "indices", indices, 1, MAX_DECLARED_RANK);
     const int last = indices->shape.rank - 1;
     const int batch = (int)read_integer(call, "batch_rank", 0, 0, last);
-    const int64_t depth = indices->shape.size[last];
+    const int64_t depth = fixed_size(graph, indices->shape, last);
     if (depth < 1 || depth > x->shape.rank - batch)
         refuse(graph, "indices %s has %" PRId64 " coordinates, and x %s has %d axes to index",
                format_shape(call->context, indices->shape), depth,
                format_shape(call->context, x->shape), (int)larger(x->shape.rank - batch, 0));
     Selection selection = {.shape = remove_axes(indices->shape, axis_bit(last))};
     for (int axis = 0; axis < batch; axis++) {
-        if (indices->shape.size[axis] != x->shape.size[axis])
+        if (!same_size(size_at(indices->shape, axis), size_at(x->shape, axis)))
             refuse(graph, "indices %s and x %s differ along the batch axis %d",
                    format_shape(call->context, indices->shape),
                    format_shape(call->context, x->shape), axis);
@@ -142,15 +145,15 @@ static Selection read_tuples(const Call *call, const Node *x) {
              positions(graph, I64, selection.shape, axis_bit(axis)));
     }
     for (int i = 0; i < depth; i++) {
-        const int64_t size = x->shape.size[batch + i];
         PUSH(call->context, selection.coordinates,
-             checked_indices(graph, pick(graph, indices, last, i), -size, size));
+             checked_indices(graph, pick(graph, indices, last, i), true,
+                             size_at(x->shape, batch + i)));
     }
     const int rank = last + x->shape.rank - selection.coordinates.count;
     if (rank > MAX_DECLARED_RANK)
         refuse(graph, "the slices would have %d axes; the limit is %d", rank, MAX_DECLARED_RANK);
     for (int axis = selection.coordinates.count; axis < x->shape.rank; axis++)
-        add_axis(&selection.shape, x->shape.size[axis]);
+        copy_axis(&selection.shape, x->shape, axis);
     return selection;
 }
 
@@ -175,19 +178,18 @@ static Selection read_elements(const Call *call, const Node *x) {
     require_rank(call, "indices", indices, rank, rank);
     Selection selection = {.shape = indices->shape};
     for (int axis = 0; axis < rank; axis++)
-        if (axis != along && indices->shape.size[axis] > x->shape.size[axis])
+        if (axis != along && !is_at_most(size_at(indices->shape, axis), size_at(x->shape, axis)))
             refuse(graph, "indices %s is larger than x %s along axis %d",
                    format_shape(call->context, indices->shape),
                    format_shape(call->context, x->shape), axis);
     const Axes uniform = count_of(indices->shape) ? uniform_axes(read_tensor(call, "indices")) : 0;
     for (int axis = rank - 1; axis > along && has_axis(uniform, axis); axis--) {
-        if (indices->shape.size[axis] != x->shape.size[axis]) break;
+        if (!same_size(size_at(indices->shape, axis), size_at(x->shape, axis))) break;
         indices = pick(graph, indices, axis, 0);
     }
-    const int64_t size = x->shape.size[along];
     for (int axis = 0; axis < indices->shape.rank; axis++)
         PUSH(call->context, selection.coordinates,
-             axis == along ? checked_indices(graph, indices, -size, size)
+             axis == along ? checked_indices(graph, indices, true, size_at(x->shape, along))
                            : positions(graph, I64, indices->shape, axis_bit(axis)));
     return selection;
 }

@@ -10,7 +10,7 @@ enum { BLOCK = 16 };
 static Node *sums_within_block(Graph *graph, Node *x, int axis) {
     Node *terms = insert_axis(graph, x, axis + 1);
     Shape square = collapse_axes(terms->shape, ~0U);
-    square.size[axis] = square.size[axis + 1] = x->shape.size[axis];
+    for (int i = 0; i < 2; i++) set_size(&square, axis + i, size_at(x->shape, axis));
     Node *counts = binary(graph, F_LESS_EQUAL, positions(graph, I32, square, axis_bit(axis)),
                           positions(graph, I32, square, axis_bit(axis + 1)));
     terms =
@@ -20,18 +20,18 @@ static Node *sums_within_block(Graph *graph, Node *x, int axis) {
 
 /* One place later, after a zero. */
 static Node *delayed(Graph *graph, Node *x, int axis) {
-    return slice(graph, x, axis, -1, x->shape.size[axis], 1);
+    return slice_by(graph, x, axis, fixed(-1), size_at(x->shape, axis), 1);
 }
 
 static Node *running_sums(Graph *graph, Node *x, int axis) {
-    const int64_t size = x->shape.size[axis];
-    if (size <= BLOCK) return sums_within_block(graph, x, axis);
-    Node *blocks = unflatten(graph, x, axis, divide_up(size, BLOCK), BLOCK);
+    const Size size = size_at(x->shape, axis);
+    if (size.bound <= BLOCK) return sums_within_block(graph, x, axis);
+    Node *blocks = in_blocks(graph, x, axis, BLOCK);
     Node *totals = pick(graph, sum(graph, blocks, axis_bit(axis + 1)), axis + 1, 0);
     Node *before = delayed(graph, running_sums(graph, totals, axis), axis);
     Node *sums = add(graph, sums_within_block(graph, blocks, axis + 1),
                      insert_axis(graph, before, axis + 1));
-    return slice(graph, join_axes(graph, sums, axis, axis + 2), axis, 0, size, 1);
+    return slice_by(graph, join_axes(graph, sums, axis, axis + 2), axis, fixed(0), size, 1);
 }
 
 static Node *cumsum(Graph *graph, Node *x, int axis);

@@ -15,9 +15,9 @@ static Node *keep(Graph *graph, Node *mask, Node *x, double probability) {
 
 /* The decisions are drawn as bits and then spread out, so that no word is generated twice. */
 static Node *draw_mask(Graph *graph, Shape shape, Node *state, double probability) {
-    const int64_t count = count_of(shape), draws = divide_up(count, PHILOX_BITS);
+    const Size count = size_over(shape, ~0U), draws = size_divide_up(count, PHILOX_BITS);
     Node *seed = pick(graph, state, 0, 0), *offset = pick(graph, state, 0, 1);
-    Node *first = by_value(graph, F_MUL, iota(graph, I64, (Shape){2, {draws, 1}}),
+    Node *first = by_value(graph, F_MUL, iota(graph, I64, SHAPE(draws, fixed(1))),
                            (double)PHILOX_BITS / PHILOX_WORDS);
     Node *bits = pointwise(graph, F_PHILOX, seed, add(graph, offset, first),
                            like(graph, first, floor(ldexp(probability, 32))));
@@ -26,8 +26,8 @@ static Node *draw_mask(Graph *graph, Shape shape, Node *state, double probabilit
     bits = binary(graph, F_AND, cast(graph, bits, I32),
                   constant(graph, I32, (Shape){1, {PHILOX_BITS}}, each));
     Node *mask = by_value(graph, F_NOT_EQUAL, bits, 0);
-    mask = reshape(graph, mask, (Shape){1, {count_of(mask->shape)}});
-    return reshape(graph, slice(graph, mask, 0, 0, count, 1), shape);
+    mask = join_axes(graph, mask, 0, 2);
+    return reshape(graph, slice_by(graph, mask, 0, fixed(0), count, 1), shape);
 }
 
 /* What a node only passes on, as the result of an operator that had nothing to do does. */
@@ -108,9 +108,12 @@ Dropout dropout(const Call *call, Node *x, Node *state, double probability) {
     if (call->kernel && probability > 0 && probability < 1) claim_state(call, state);
     Node *mask = draw_mask(graph, x->shape, state, probability);
     int64_t *advance = NEW_ARRAY(graph->context, int64_t, 2);
-    advance[1] = divide_up(count_of(x->shape), PHILOX_WORDS);
+    const Size counters = size_divide_up(size_over(x->shape, ~0U), PHILOX_WORDS);
+    advance[1] = counters.extent ? 1 : counters.bound;
+    Node *step = constant(graph, I64, state->shape, advance);
+    if (counters.extent) step = by_size(graph, F_MUL, step, counters);
     Node *y = keep(graph, mask, x, probability);
-    return (Dropout){y, mask, add(graph, state, constant(graph, I64, state->shape, advance))};
+    return (Dropout){y, mask, add(graph, state, step)};
 }
 
 static double read_probability(const Call *call) { return read_real(call, "p", 0.5, 0, 1); }

@@ -1,7 +1,6 @@
 /* Einstein summation. The operands are multiplied two at a time, as matrices, and an axis is summed
  * as soon as nothing else needs it. */
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -29,7 +28,7 @@ typedef struct {
 
 typedef struct {
     const Call *call;
-    int64_t size[LABEL_COUNT];
+    Size size[LABEL_COUNT];
     int uses[LABEL_COUNT];
     LIST(Factor) factors;
     Subscripts result;
@@ -54,17 +53,17 @@ static void add_labels(const Einsum *einsum, Subscripts *to, Subscripts from, La
         if (wanted & label_bit(from.label[axis])) add_label(einsum, to, from.label[axis]);
 }
 
-static int64_t count_labelled(const Einsum *einsum, Labels labels) {
-    int64_t count = 1;
+static Size count_labelled(const Einsum *einsum, Labels labels) {
+    Size count = fixed(1);
     for (int label = 0; label < LABEL_COUNT; label++)
-        if (labels & label_bit(label)) count = saturating_multiply(count, einsum->size[label]);
+        if (labels & label_bit(label)) count = size_multiply(count, einsum->size[label]);
     return count;
 }
 
 static Shape shape_of(const Einsum *einsum, Subscripts subscripts) {
     Shape shape = {0};
     for (int axis = 0; axis < subscripts.rank; axis++)
-        add_axis(&shape, einsum->size[subscripts.label[axis]]);
+        add_size(&shape, einsum->size[subscripts.label[axis]]);
     return shape;
 }
 
@@ -92,6 +91,7 @@ static Factor take_diagonals(const Einsum *einsum, Factor factor) {
         } else if (earlier == axis) {
             add_label(einsum, &distinct.axes, label);
         } else {
+            fixed_size(graph, distinct.tensor->shape, axis);
             Node *square = move_axis(graph, distinct.tensor, axis, earlier + 1);
             distinct.tensor = slice(graph, join_axes(graph, square, earlier, earlier + 2), earlier,
                                     0, size, size + 1);
@@ -127,13 +127,13 @@ static void add_operand(Einsum *einsum, const char *term, Node *x) {
     const Factor operand = {x, parse_subscripts(einsum, term, unnamed)};
     for (int axis = 0; axis < x->shape.rank; axis++) {
         const int label = operand.axes.label[axis];
-        const int64_t size = x->shape.size[axis], known = einsum->size[label];
+        const Size size = size_at(x->shape, axis), known = einsum->size[label];
         einsum->uses[label]++;
-        if (size == 1) continue;
-        if (known != 1 && known != size)
-            refuse(call->graph,
-                   "axis %d of the term '%s' has size %" PRId64 ", but %" PRId64 " elsewhere", axis,
-                   term, size, known);
+        if (size.bound == 1) continue;
+        if (known.bound != 1 && !same_size(known, size))
+            refuse(call->graph, "axis %d of the term '%s' has size %s, but %s elsewhere", axis,
+                   term, format_size(call->context, size, NULL),
+                   format_size(call->context, known, NULL));
         einsum->size[label] = size;
     }
     PUSH(call->context, einsum->factors, take_diagonals(einsum, operand));
@@ -182,7 +182,7 @@ static Node *as_matrices(const Einsum *einsum, Factor factor, Subscripts batch,
     Shape shape = shape_of(einsum, batch);
     for (int i = 0; i < 2; i++) {
         add_labels(einsum, &axes, order[i], groups[i]);
-        add_axis(&shape, count_labelled(einsum, groups[i]));
+        add_size(&shape, count_labelled(einsum, groups[i]));
     }
     return reshape(einsum->call->graph, arranged(einsum, factor, axes), shape);
 }
@@ -216,7 +216,7 @@ static void contract_best_pair(Einsum *einsum) {
     for (int i = 0; i < einsum->factors.count; i++) {
         for (int j = i + 1; j < einsum->factors.count; j++) {
             const Labels both = labels_of(factors[i].axes) | labels_of(factors[j].axes);
-            const int64_t count = count_labelled(einsum, both & needed_without(einsum, i, j));
+            const int64_t count = count_labelled(einsum, both & needed_without(einsum, i, j)).bound;
             if (count < least) least = count, first = i, second = j;
         }
     }
@@ -247,7 +247,7 @@ static Value build_einsum(Call *call) {
                MOST_OPERANDS);
 
     Einsum einsum = {.call = call};
-    for (int label = 0; label < LABEL_COUNT; label++) einsum.size[label] = 1;
+    for (int label = 0; label < LABEL_COUNT; label++) einsum.size[label] = fixed(1);
     const Call first = call_with(call, "operands[1]", tensor_value(operands.items[0]));
     const Dtype dtype = read_summable(&first, "operands[1]")->dtype;
     for (int i = 0; i < operands.count; i++)

@@ -158,7 +158,7 @@ static Node *read_signal(const Call *call) {
     Node *x = read_floats(call, "x");
     const bool is_complex = read_flag(call, "complex");
     require_rank(call, "x", x, 1 + is_complex, MAX_DECLARED_RANK);
-    if (is_complex && length_of(x) != 2)
+    if (is_complex && !is_exactly(size_at(x->shape, x->shape.rank - 1), 2))
         refuse(call->graph, "the last axis of a complex x must have size 2, but its shape is %s",
                format_shape(call->context, x->shape));
     x = retype(call->graph, x, working_type(x->dtype));
@@ -179,6 +179,7 @@ static Value build_dft(Call *call) {
     const bool gives_reals = inverse && onesided;
     if (gives_reals && !read_flag(call, "complex"))
         refuse(graph, "a one-sided inverse needs a complex x");
+    fixed_size(graph, x->shape, axis);
     x = move_axis(graph, x, axis, last);
     const int64_t length = read_length(call, gives_reals ? 2 * (length_of(x) - 1) : length_of(x));
     x = gives_reals ? mirrored(graph, x, length) : with_length(graph, x, length);
@@ -194,19 +195,22 @@ static Value build_stft(Call *call) {
     Node *x = read_signal(call);
     const Dtype dtype = read_floats(call, "x")->dtype;
     const int time = x->shape.rank - 2;
-    const int64_t samples = x->shape.size[time];
+    const Size samples = size_at(x->shape, time);
     Node *window = has(call, "window") ? read_typed(call, "window", dtype) : NULL;
     if (window) require_rank(call, "window", window, 1, 1);
-    const int64_t length = read_length(call, window ? length_of(window) : samples);
+    const int64_t length =
+        read_length(call, window                ? fixed_size(graph, window->shape, 0)
+                          : has(call, "length") ? 0
+                                                : fixed_size(graph, x->shape, time));
     if (window) require_shape(call, "window", window, (Shape){1, {length}});
-    if (length > samples)
+    if (length > range_of_size(samples).low)
         refuse(graph, "a frame has %" PRId64 " samples, but the signal has only %" PRId64, length,
-               samples);
+               range_of_size(samples).low);
     require(call, "stride");
-    const int64_t stride = smaller(read_integer(call, "stride", 1, 1, INT64_MAX), samples);
+    const int64_t stride = smaller(read_integer(call, "stride", 1, 1, INT64_MAX), samples.bound);
 
     Shape shape = x->shape;
-    shape.size[time] = (samples - length) / stride + 1;
+    set_size(&shape, time, size_plus(size_divide_down(size_plus(samples, -length), stride), 1));
     Coordinates at = same_coordinates();
     at.of[time].step[time] = stride;
     at.of[time].step[add_axis(&shape, length)] = 1;

@@ -82,8 +82,8 @@ static Value build_grid_sample(Call *call) {
     const int rank = x->shape.rank, space = rank - 2;
     require_rank(call, "grid", grid, rank, rank);
     Shape shape = grid->shape;
-    shape.size[0] = x->shape.size[0];
-    shape.size[rank - 1] = space;
+    set_size(&shape, 0, size_at(x->shape, 0));
+    set_size(&shape, rank - 1, fixed(space));
     require_shape(call, "grid", grid, shape);
     if (!count_over(x->shape, axis_range(2, rank)))
         refuse(graph, "x %s has no pixels", format_shape(call->context, x->shape));
@@ -95,14 +95,14 @@ static Value build_grid_sample(Call *call) {
     grid = join_axes(graph, retype(graph, grid, working_type(grid->dtype)), 1, rank - 1);
     Nodes coordinates = {0};
     PUSH(call->context, coordinates,
-         iota(graph, sampler.index_type, (Shape){2, {shape.size[0], 1}}));
+         iota(graph, sampler.index_type, SHAPE(size_at(shape, 0), fixed(1))));
     Node *weight = NULL;
     for (int axis = 0; axis < space; axis++) {
         Shape along = collapse_axes(shape, ~0U);
         along.size[axis] = tap_counts[sampler.mode];
-        const Taps taps =
-            find_taps(&sampler, pick(graph, grid, 2, space - 1 - axis),
-                      cast(graph, iota(graph, I32, along), grid->dtype), x->shape.size[2 + axis]);
+        const Taps taps = find_taps(&sampler, pick(graph, grid, 2, space - 1 - axis),
+                                    cast(graph, iota(graph, I32, along), grid->dtype),
+                                    fixed_size(graph, x->shape, 2 + axis));
         PUSH(call->context, coordinates, taps.index);
         weight = weight ? multiply(graph, weight, taps.weight) : taps.weight;
     }
@@ -114,7 +114,7 @@ static Value build_grid_sample(Call *call) {
     Node *pixels = gather_at(graph, image, coordinates);
     /* A tap outside the image reads some pixel, which its weight of 0 must hide even if NaN. */
     Node *terms = binary(graph, F_CHAIN, insert_axis(graph, weight, rank), pixels);
-    shape.size[rank - 1] = x->shape.size[1];
+    set_size(&shape, rank - 1, size_at(x->shape, 1));
     Node *y = reshape(graph, sum(graph, terms, axis_range(0, space)), shape);
     return tensor_value(move_axis(graph, y, rank - 1, 1));
 }

@@ -9,26 +9,23 @@
 #include "ops/operator.h"
 #include "ops/window.h"
 
-static Node *whole(Graph *graph, int64_t value) {
-    return literal(graph, I64, (Shape){0}, (Number){.whole = value});
-}
-
-Node *checked_indices(Graph *graph, Node *indices, int64_t low, int64_t size) {
-    if (size == 0 && count_of(indices->shape))
+Node *checked_indices(Graph *graph, Node *indices, bool counts_back, Size size) {
+    if (range_of_size(size).low == 0 && count_of(indices->shape))
         refuse(graph, "no index is in range for an axis of size 0");
-    Node *last = whole(graph, size - 1);
-    Node *safe = binary(graph, F_MIN, binary(graph, F_MAX, indices, whole(graph, low)), last);
+    Node *last = size_value(graph, I64, size_plus(size, -1));
+    Node *first = size_value(graph, I64, size_times(size, -counts_back));
+    Node *safe = binary(graph, F_MIN, binary(graph, F_MAX, indices, first), last);
     Node *faults = cast(graph, binary(graph, F_NOT_EQUAL, safe, indices), I32);
     Node *failed = value_by(graph, F_LESS, 0, reduce(graph, F_MAX, faults, ~0U));
-    if (low < 0)
-        safe = where(graph, by_value(graph, F_LESS, safe, 0), add(graph, safe, whole(graph, size)),
-                     safe);
+    if (counts_back && size.bound)
+        safe = where(graph, by_value(graph, F_LESS, safe, 0),
+                     add(graph, safe, size_value(graph, I64, size)), safe);
     return add_node(graph, (Node){CHECK, I64, safe->shape, INPUTS(safe, failed)});
 }
 
 static Node *read_positions(const Call *call, const Node *x, int axis) {
-    const int64_t size = x->shape.size[axis];
-    return checked_indices(call->graph, read_indices(call, "indices"), -size, size);
+    return checked_indices(call->graph, read_indices(call, "indices"), true,
+                           size_at(x->shape, axis));
 }
 
 static Value build_gather(Call *call) {
@@ -52,7 +49,7 @@ static Value build_scatter(Call *call) {
     Node *indices = read_positions(call, x, axis);
     require_rank(call, "indices", indices, 1, 1);
     Shape shape = x->shape;
-    shape.size[axis] = indices->shape.size[0];
+    set_size(&shape, axis, size_at(indices->shape, 0));
     Node *values = broadcast(call->graph, read_broadcast(call, "values", x->dtype, shape), shape);
     const Function function = read_scatter_function(call, x->dtype);
     return tensor_value(scatter(call->graph, function, x, indices, values, axis));
@@ -80,10 +77,30 @@ static int64_t pad_source(PadMode mode, int64_t position, int64_t size) {
     return position < size ? position : 2 * (size - 1) - position;
 }
 
+/* A border of a ranged axis, if it is no wider than the part that it repeats. */
+static Node *ranged_border(Graph *graph, Node *x, int axis, int64_t count, bool is_after,
+                           PadMode mode) {
+    const Size size = size_at(x->shape, axis);
+    if (mode != PAD_EDGE && range_of_size(size).low < count + (mode == PAD_REFLECT))
+        refuse_range(graph, "the padding may be wider than the axis that it repeats", size);
+    const Size last = size_plus(size, -1);
+    const Size starts[][2] = {[PAD_EDGE] = {fixed(0), last},
+                              [PAD_REFLECT] = {fixed(count), size_plus(last, -1)},
+                              [PAD_WRAP] = {size_plus(size, -count), fixed(0)}};
+    const int steps[] = {[PAD_EDGE] = 0, [PAD_REFLECT] = -1, [PAD_WRAP] = 1};
+    return slice_by(graph, x, axis, starts[mode][is_after && count], fixed(count), steps[mode]);
+}
+
 /* Only the borders go through a table, so that its size does not follow the tensor's. */
 static Node *pad_from_edges(Graph *graph, Node *x, int axis, Padding padding, PadMode mode) {
     const int64_t size = x->shape.size[axis], count = padding.before + padding.after;
-    if (size == 0) refuse(graph, "axis %d is empty, so it has no edge to pad from", axis);
+    if (range_of_size(size_at(x->shape, axis)).low == 0)
+        refuse(graph, "axis %d is empty, so it has no edge to pad from", axis);
+    if (x->shape.extent[axis]) {
+        Node *pieces[] = {ranged_border(graph, x, axis, padding.before, false, mode), x,
+                          ranged_border(graph, x, axis, padding.after, true, mode)};
+        return concat(graph, (Nodes){pieces, 3, 3}, axis);
+    }
     int64_t *table = new_table(graph, count);
     for (int64_t i = 0; i < count; i++)
         table[i] = pad_source(mode, i - padding.before + (i < padding.before ? 0 : size), size);
@@ -103,9 +120,9 @@ static Value build_pad(Call *call) {
     Coordinates at = same_coordinates();
     for (int axis = 0; axis < shape.rank; axis++) {
         const Padding padding = read_padding(call, axis, shape.rank, 0);
-        shape.size[axis] += padding.before + padding.after;
+        set_size(&shape, axis, size_plus(size_at(shape, axis), padding.before + padding.after));
         at.of[axis].offset = -padding.before;
-        if (mode != PAD_CONSTANT && shape.size[axis] != x->shape.size[axis])
+        if (mode != PAD_CONSTANT && padding.before + padding.after)
             x = pad_from_edges(graph, x, axis, padding, mode);
     }
     if (mode != PAD_CONSTANT) return tensor_value(x);
@@ -165,6 +182,7 @@ static Value build_resize(Call *call) {
     for (int pass = 0; pass < 2 * space; pass++) {
         const bool shrinks = pass < space;
         const int axis = 2 + (shrinks ? pass : 2 * space - 1 - pass);
+        fixed_size(call->graph, x->shape, axis);
         if (shrinks ? x->shape.size[axis] <= sizes[axis] : x->shape.size[axis] == sizes[axis])
             continue;
         if (x->shape.size[axis] == 0) refuse(call->graph, "axis %d of x is empty", axis);

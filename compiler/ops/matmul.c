@@ -1,6 +1,4 @@
 /* Matrix products, with NumPy's rules for vectors and batches. */
-#include <inttypes.h>
-
 #include "graph/build.h"
 #include "graph/view.h"
 #include "ops/operator.h"
@@ -11,8 +9,8 @@ static Shape batch_of(const Node *matrix) {
 }
 
 static Node *with_batch(Graph *graph, Node *matrix, Shape batch) {
-    add_axis(&batch, matrix->shape.size[matrix->shape.rank - 2]);
-    add_axis(&batch, matrix->shape.size[matrix->shape.rank - 1]);
+    copy_axis(&batch, matrix->shape, matrix->shape.rank - 2);
+    copy_axis(&batch, matrix->shape, matrix->shape.rank - 1);
     return broadcast(graph, matrix, batch);
 }
 
@@ -31,8 +29,8 @@ static Node *general_product(Graph *graph, Node *a, Node *b) {
     return reshape(graph, y, remove_axes(y->shape, added));
 }
 
-static int64_t size_from_end(const Node *node, int back) {
-    return node->shape.size[larger(node->shape.rank - back, 0)];
+static Size size_from_end(const Node *node, int back) {
+    return size_at(node->shape, (int)larger(node->shape.rank - back, 0));
 }
 
 static Value build_matmul(Call *call) {
@@ -41,10 +39,11 @@ static Value build_matmul(Call *call) {
     Node *a = factors[0], *b = factors[1];
     require_rank(call, "a", a, 1, MAX_DECLARED_RANK);
     require_rank(call, "b", b, 1, MAX_DECLARED_RANK);
-    if (size_from_end(a, 1) != size_from_end(b, 2))
-        refuse(call->graph, "a %s has %" PRId64 " columns but b %s has %" PRId64 " rows",
-               format_shape(call->context, a->shape), size_from_end(a, 1),
-               format_shape(call->context, b->shape), size_from_end(b, 2));
+    Context *context = call->context;
+    if (!same_size(size_from_end(a, 1), size_from_end(b, 2)))
+        refuse(call->graph, "a %s has %s columns but b %s has %s rows",
+               format_shape(context, a->shape), format_size(context, size_from_end(a, 1), NULL),
+               format_shape(context, b->shape), format_size(context, size_from_end(b, 2), NULL));
     return tensor_value(general_product(call->graph, a, b));
 }
 
@@ -55,13 +54,14 @@ static Value build_linear(Call *call) {
     Node *x = factors[0], *w = factors[1];
     require_rank(call, "x", x, 1, MAX_DECLARED_RANK);
     require_rank(call, "w", w, 2, 2);
-    if (size_from_end(x, 1) != w->shape.size[1])
-        refuse(graph, "x %s has %" PRId64 " features but w %s takes %" PRId64,
-               format_shape(call->context, x->shape), size_from_end(x, 1),
-               format_shape(call->context, w->shape), w->shape.size[1]);
+    Context *context = call->context;
+    if (!same_size(size_from_end(x, 1), size_from_end(w, 1)))
+        refuse(graph, "x %s has %s features but w %s takes %s", format_shape(context, x->shape),
+               format_size(context, size_from_end(x, 1), NULL), format_shape(context, w->shape),
+               format_size(context, size_from_end(w, 1), NULL));
     Node *y = general_product(graph, x, swap_last_axes(graph, w));
     if (has(call, "bias"))
-        y = add(graph, y, read_shaped(call, "bias", x->dtype, (Shape){1, {w->shape.size[0]}}));
+        y = add(graph, y, read_shaped(call, "bias", x->dtype, SHAPE(size_at(w->shape, 0))));
     return tensor_value(y);
 }
 

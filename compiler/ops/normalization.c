@@ -39,11 +39,11 @@ typedef struct {
 /* Of y = (x - mean) * inv_std * scale + bias, where the statistics are those of x over `axes`. */
 static Gradients normalization_gradients(Graph *graph, Node *centered, Node *inv_std, Node *scale,
                                          Node *dy, Axes axes) {
-    const double count = (double)count_over(dy->shape, axes);
+    const Size count = size_over(dy->shape, axes);
     Node *bias = sum(graph, dy, axes);
     Node *along = multiply(graph, sum(graph, multiply(graph, dy, centered), axes), inv_std);
-    Node *pull = multiply(graph, by_value(graph, F_DIV, along, count), inv_std);
-    Node *rest = subtract(graph, subtract(graph, dy, by_value(graph, F_DIV, bias, count)),
+    Node *pull = multiply(graph, by_size(graph, F_DIV, along, count), inv_std);
+    Node *rest = subtract(graph, subtract(graph, dy, by_size(graph, F_DIV, bias, count)),
                           multiply(graph, centered, pull));
     return (Gradients){multiply(graph, rest, multiply(graph, scale, inv_std)), along, bias};
 }
@@ -90,7 +90,8 @@ static Moments batch_moments(const Call *call, Batch batch) {
     Node *sample = batch.x;
     for (int axis = 0; axis < shape.rank && count_over(shape, batch.axes) >= LARGE; axis++)
         if (sample == batch.x && has_axis(batch.axes, axis) && shape.size[axis] >= PARTS)
-            sample = slice(call->graph, batch.x, axis, 0, divide_up(shape.size[axis], PARTS), 1);
+            sample = slice_by(call->graph, batch.x, axis, fixed(0),
+                              size_divide_up(size_at(shape, axis), PARTS), 1);
     return moments_of(call, batch.x, sample, batch.axes);
 }
 
@@ -125,17 +126,20 @@ static Value build_batch_norm_training(Call *call) {
     const Batch batch = read_batch(call);
     Node *scale = read_parameter(call, "scale", batch), *bias = read_parameter(call, "bias", batch);
     const Moments moments = batch_moments(call, batch);
-    const int64_t count = count_over(batch.x->shape, batch.axes);
-    if (count < 2 && has(call, "running_var"))
+    const Size count = size_over(batch.x->shape, batch.axes);
+    if (range_of_size(count).low < 2 && has(call, "running_var"))
         refuse(graph, "running_var needs two or more values for each statistic, but x is %s",
                format_shape(call->context, batch.x->shape));
     Node *results[5] = {0};
     results[1] = as_parameter(graph, moments.mean, batch);
     results[2] = as_parameter(graph, moments.inv_std, batch);
     results[3] = running(call, "running_mean", moments.mean, batch);
-    const double unbias = (double)count / (double)larger(count - 1, 1);
-    results[4] =
-        running(call, "running_var", by_value(graph, F_MUL, moments.variance, unbias), batch);
+    Node *unbiased = count.extent
+                         ? by_size(graph, F_DIV, by_size(graph, F_MUL, moments.variance, count),
+                                   size_plus(count, -1))
+                         : by_value(graph, F_MUL, moments.variance,
+                                    (double)count.bound / (double)larger(count.bound - 1, 1));
+    results[4] = running(call, "running_var", unbiased, batch);
     results[0] =
         retype(graph, normalize(graph, batch.x, moments, scale, bias, batch.axes), batch.dtype);
     return tensor_record(call->context, "y mean inv_std running_mean running_var", results);

@@ -22,19 +22,27 @@ static Axes tap_axes(const Window *window) {
     return axis_range(2 + window->rank, 2 + 2 * window->rank);
 }
 
-/* A window that starts inside the input is sound, so only those before and the last can fail. */
+/* A window that starts inside the input is sound, so only those before and the last can fail. A
+ * ranged axis is tried at its shortest, and its last window must start inside. */
 static void refuse_empty_windows(const Call *call, const Node *x, const Window *window) {
     for (int axis = 0; axis < window->rank; axis++) {
-        const int64_t dilation = window->geometry.dilation[axis], last = window->output[axis] - 1;
+        const Size size = size_at(x->shape, 2 + axis);
+        const int64_t dilation = window->geometry.dilation[axis],
+                      stride = window->geometry.stride[axis],
+                      before = window->geometry.before[axis],
+                      last = range_of_size(window->output[axis]).low - 1;
         for (int64_t position = 0; position <= last; position++) {
-            const int64_t start =
-                position * window->geometry.stride[axis] - window->geometry.before[axis];
+            const int64_t start = position * stride - before;
             const int64_t tap = larger(divide_up(-start, dilation), 0);
-            if (tap >= window->size[axis] || start + tap * dilation >= x->shape.size[2 + axis])
+            if (tap >= window->size[axis] || start + tap * dilation >= range_of_size(size).low)
                 refuse(call->graph, "along axis %d of x %s, window %" PRId64 " holds only padding",
                        2 + axis, format_shape(call->context, x->shape), position);
             if (start >= 0) position = larger(position, last - 1);
         }
+        const Size last_start =
+            size_plus(size_times(size_plus(window->output[axis], -1), stride), -before);
+        if (size.extent && !read_flag(call, "ceil") && !is_below(last_start, size))
+            refuse_range(call->graph, "the last window may hold only padding", size);
     }
 }
 
@@ -81,9 +89,13 @@ static Node *average_pool(const Call *call, Node *x) {
     Shape ones = collapse_axes(x->shape, axis_range(0, 2));
     if (read_flag(call, "count_pad")) {
         for (int axis = 0; axis < window.rank; axis++) {
-            ones.size[2 + axis] += window.geometry.before[axis] + window.after[axis];
+            set_size(&ones, 2 + axis,
+                     size_plus(size_at(ones, 2 + axis),
+                               window.geometry.before[axis] + window.after[axis]));
             counted.geometry.before[axis] = 0;
+            counted.ranged_before[axis] = fixed(0);
         }
+        ones = padded_shape(&window, ones);
     } else {
         refuse_empty_windows(call, x, &window);
     }
@@ -147,14 +159,13 @@ static Node *windows_by_tap(const Call *call, Node *x, Shape *columns) {
     const Window window = read_own_window(call, x, false);
     const Node *windows = windows_of(call->graph, x, &window, 0);
     *columns =
-        (Shape){3,
-                {x->shape.size[0], count_over(windows->shape, axis_bit(1) | tap_axes(&window)),
-                 count_over(windows->shape, axis_range(2, 2 + window.rank))}};
+        SHAPE(size_at(x->shape, 0), size_over(windows->shape, axis_bit(1) | tap_axes(&window)),
+              size_over(windows->shape, axis_range(2, 2 + window.rank)));
     Shape shape = windows->shape;
     Coordinates swapped = same_coordinates(), at;
     for (int i = 0; i < 2 * window.rank; i++) {
         const int other = 2 + (i + window.rank) % (2 * window.rank);
-        shape.size[other] = windows->shape.size[2 + i];
+        set_size(&shape, other, size_at(windows->shape, 2 + i));
         swapped.of[2 + i] = variable(other);
     }
     for (int axis = 0; axis < x->shape.rank; axis++)

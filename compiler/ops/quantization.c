@@ -11,7 +11,7 @@
 static Node *along_axis(const Call *call, const char *name, Node *parameter, const Node *x,
                         int axis) {
     if (count_of(parameter->shape) == 1) return reshape(call->graph, parameter, (Shape){0});
-    require_shape(call, name, parameter, (Shape){1, {x->shape.size[axis]}});
+    require_shape(call, name, parameter, SHAPE(size_at(x->shape, axis)));
     return reshape(call->graph, parameter, collapse_axes(x->shape, ~axis_bit(axis)));
 }
 
@@ -36,7 +36,7 @@ static Quantization read_quantization(const Call *call, const Node *x, Dtype rea
     Shape blocks = x->shape;
     /* A short block is padded to its full length, which need not pass that of the axis by much. */
     quantization.block = smaller(quantization.block, round_up(blocks.size[axis] + 1, 256));
-    blocks.size[axis] = divide_up(blocks.size[axis], quantization.block);
+    set_size(&blocks, axis, size_divide_up(size_at(blocks, axis), quantization.block));
     if (is_shared)
         quantization.zero_point = broadcast(
             call->graph, reshape(call->graph, quantization.zero_point, (Shape){0}), blocks);

@@ -125,9 +125,9 @@ static Node *run_direction(const Network *network, const Weights *weights, Node 
                            bool backward) {
     Graph *graph = network->graph;
     const Axes reversed = backward ? axis_bit(0) : 0;
-    Loop *loop = NEW(graph->context, Loop);
-    loop->count = x->shape.size[0];
-    if (loop->count == 0) return slice(graph, insert_axis(graph, state->h, 0), 0, 0, 0, 1);
+    const Loop *loop = new_loop(graph, size_at(x->shape, 0));
+    if (is_exactly(loop->count, 0))
+        return slice(graph, insert_axis(graph, state->h, 0), 0, 0, 0, 1);
     /* A NaN past the end of a sequence would reach the weights' gradients. */
     if (network->active) x = where_else_zero(graph, network->active, x);
     Node *input = loop_item(graph, loop, flip(graph, input_terms(network, weights, x), reversed));
@@ -141,8 +141,8 @@ static Node *run_direction(const Network *network, const Weights *weights, Node 
     }
     const Nodes histories =
         close_loop(graph, loop, (Nodes){(Node *[]){next.h, next.c}, next.c ? 2 : 1, 2});
-    state->h = pick(graph, histories.items[0], 0, loop->count - 1);
-    if (state->c) state->c = pick(graph, histories.items[1], 0, loop->count - 1);
+    state->h = pick_last(graph, histories.items[0], 0);
+    if (state->c) state->c = pick_last(graph, histories.items[1], 0);
     Node *y = flip(graph, histories.items[0], reversed);
     return network->active ? where_else_zero(graph, network->active, y) : y;
 }
@@ -196,7 +196,8 @@ static Weights read_weights(const Call *call, const Network *network, int index,
                             bool first) {
     const int64_t rows = gate_counts[network->cell] * network->hidden;
     Weights weights = {0};
-    weights.w = read_weight(call, index, "w", x->dtype, &(Shape){2, {rows, x->shape.size[2]}});
+    weights.w = read_weight(call, index, "w", x->dtype,
+                            &(Shape){2, {rows, fixed_size(call->graph, x->shape, 2)}});
     weights.r = read_weight(call, index, "r", x->dtype, &(Shape){2, {rows, network->hidden}});
     weights.bw = read_weight(call, index, "bw", x->dtype, &(Shape){1, {rows}});
     weights.br = read_weight(call, index, "br", x->dtype, &(Shape){1, {rows}});
@@ -244,8 +245,8 @@ static Network read_network(const Call *call, const Node *x) {
     network.hidden = read_weight(call, 0, "r", x->dtype, NULL)->shape.size[1];
     if (has(call, "lengths")) {
         Node *lengths = read_indices(call, "lengths");
-        require_shape(call, "lengths", lengths, (Shape){1, {x->shape.size[1]}});
-        Node *time = iota(graph, I64, (Shape){3, {x->shape.size[0], 1, 1}});
+        require_shape(call, "lengths", lengths, SHAPE(size_at(x->shape, 1)));
+        Node *time = iota(graph, I64, SHAPE(size_at(x->shape, 0), fixed(1), fixed(1)));
         network.active = binary(graph, F_LESS, time, insert_axis(graph, lengths, 1));
     }
     return network;
@@ -265,7 +266,7 @@ static Value build_rnn(Call *call) {
     const int directions = read_flag(call, "bidirectional") ? 2 : 1;
     const int entries = count_entries(call, directions);
     const Network network = read_network(call, x);
-    const Shape states = {3, {entries, x->shape.size[1], network.hidden}};
+    const Shape states = SHAPE(fixed(entries), size_at(x->shape, 1), fixed(network.hidden));
     const double probability = read_real(call, "dropout", 0, 0, 1);
     Node *stream = NULL;
     if (probability > 0 || has(call, "state"))

@@ -58,7 +58,7 @@ static Value build_reduction(const Call *call, Reduction reduction, bool positio
     else if (x->dtype == BOOL || reduction > MAX)
         x = read_floats(call, "x");
     const Axes axes = read_axes(call, x->shape.rank, axis_range(0, x->shape.rank));
-    if (reduction <= AMAX && count_over(x->shape, axes) == 0)
+    if (reduction <= AMAX && range_of_size(size_over(x->shape, axes)).low == 0)
         refuse(graph, "there is no extreme of no elements, and x has shape %s",
                format_shape(call->context, x->shape));
     if (position && reduction == AMAX) x = unary(graph, F_ABS, x);

@@ -1,6 +1,4 @@
 /* Operators that rearrange elements by their position alone. */
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "graph/build.h"
 #include "graph/view.h"
@@ -19,12 +17,19 @@ static Value build_reshape(Call *call) {
     }
     const Call closed = call_with(call, "shape", table_value(&known));
     Shape shape = read_shape(&closed, "shape");
-    const int64_t count = count_of(x->shape), others = count_of(shape);
-    if (open >= 0 && others) shape.size[open] = count / others;
-    if (count_of(shape) != count || (open >= 0 && !others))
-        refuse(call->graph, "the %" PRId64 " elements of x %s do not settle into the shape %s",
-               count, format_shape(call->context, x->shape),
-               describe(call->context, given(call, "shape")));
+    const Size count = size_over(x->shape, ~0U);
+    Size rest;
+    const bool settles = open < 0 ? same_size(size_over(shape, ~0U), count)
+                                  : divides_size(count, size_over(shape, ~0U), &rest);
+    if (!settles)
+        refuse(call->graph, "the %s elements of x %s do not settle into the shape %s%s",
+               format_size(call->context, count, NULL), format_shape(call->context, x->shape),
+               describe(call->context, given(call, "shape")),
+               ranged_axes(x->shape) | ranged_axes(shape)
+                   ? " for every size in the range; the JIT can compile a kernel for each size "
+                     "that does"
+                   : "");
+    if (open >= 0) set_size(&shape, open, rest);
     return tensor_value(reshape(call->graph, x, shape));
 }
 
@@ -56,24 +61,31 @@ static Value build_flip(Call *call) {
 }
 
 /* A bound of a Python slice, which counts from the end if negative and is then clamped. */
-static int64_t read_bound(const Call *call, const char *name, int64_t fallback, int64_t size,
-                          bool backward) {
-    const int64_t bound = read_integer(call, name, fallback, INT64_MIN, INT64_MAX);
-    return clamp(bound < 0 ? bound + size : bound, -backward, size - backward);
+static Size read_bound(const Call *call, const char *name, int64_t fallback, Size size,
+                       bool backward) {
+    Size bound =
+        has(call, name) ? to_size(call, name, given(call, name), INT64_MIN) : fixed(fallback);
+    const Range range = range_of_size(bound);
+    if (range.low < 0 && range.high >= 0)
+        refuse_range(call->graph, format(call->context, "%s must keep one sign", name), bound);
+    if (range.high < -size.bound - 1) return fixed(-backward);
+    if (range.low < 0) bound = size_add(bound, size);
+    return size_larger(fixed(-backward), size_smaller(bound, size_plus(size, -backward)));
 }
 
 static Value build_slice(Call *call) {
     Node *x = read_tensor(call, "x");
     const int axis = read_axis(call, x->shape.rank);
-    const int64_t size = x->shape.size[axis];
+    const Size size = size_at(x->shape, axis);
     const int64_t step = read_integer(call, "step", 1, -INT64_MAX, INT64_MAX);
     if (step == 0) refuse(call->graph, "step must not be 0");
     const bool backward = step < 0;
-    const int64_t start = read_bound(call, "start", backward ? INT64_MAX : 0, size, backward);
-    const int64_t stop = read_bound(call, "stop", backward ? INT64_MIN : INT64_MAX, size, backward);
-    const int64_t count =
-        larger(divide_up(backward ? start - stop : stop - start, magnitude(step)), 0);
-    return tensor_value(slice(call->graph, x, axis, start, count, step));
+    const Size start = read_bound(call, "start", backward ? INT64_MAX : 0, size, backward);
+    const Size stop = read_bound(call, "stop", backward ? INT64_MIN : INT64_MAX, size, backward);
+    const Size span =
+        size_larger(backward ? size_subtract(start, stop) : size_subtract(stop, start), fixed(0));
+    const Size count = size_divide_up(span, smaller(magnitude(step), larger(size.bound, 1)));
+    return tensor_value(slice_by(call->graph, x, axis, start, count, step));
 }
 
 static Value build_concat(Call *call) {
@@ -86,7 +98,7 @@ static Value build_concat(Call *call) {
         const char *name = format(call->context, "list[%d]", i + 1);
         pieces.items[i] = to_typed(call, name, list->items.items[i], first->dtype);
         Shape wanted = first->shape;
-        wanted.size[axis] = pieces.items[i]->shape.size[axis];
+        set_size(&wanted, axis, size_at(pieces.items[i]->shape, axis));
         require_shape(call, name, pieces.items[i], wanted);
     }
     return tensor_value(concat(call->graph, pieces, axis));
@@ -95,19 +107,22 @@ static Value build_concat(Call *call) {
 static Value build_split(Call *call) {
     Node *x = read_tensor(call, "x");
     const int axis = read_axis(call, x->shape.rank);
-    const int64_t size = x->shape.size[axis];
+    const Size size = size_at(x->shape, axis);
     const Table *sizes = read_list(call, "sizes", -1);
     Nodes pieces = {0};
-    int64_t start = 0;
+    Size start = fixed(0);
     EACH (entry, sizes->items) {
-        const int64_t count = to_integer(call, "each of sizes", *entry, 0, size);
-        if (start <= size)
-            PUSH(call->context, pieces, slice(call->graph, x, axis, start, count, 1));
-        start = saturating_add(start, count);
+        const Size count = entry->kind == RANGED
+                               ? to_size(call, "each of sizes", *entry, 0)
+                               : fixed(to_integer(call, "each of sizes", *entry, 0, size.bound));
+        if (is_at_most(start, size))
+            PUSH(call->context, pieces, slice_by(call->graph, x, axis, start, count, 1));
+        start = size_add(start, count);
     }
-    if (start != size)
-        refuse(call->graph, "sizes add up to %" PRId64 ", but axis %d of x %s has %" PRId64, start,
-               axis, format_shape(call->context, x->shape), size);
+    if (!same_size(start, size))
+        refuse(call->graph, "sizes add up to %s, but axis %d of x %s has %s",
+               format_size(call->context, start, NULL), axis, format_shape(call->context, x->shape),
+               format_size(call->context, size, NULL));
     return tensor_list(call->context, pieces);
 }
 

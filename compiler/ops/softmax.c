@@ -64,11 +64,11 @@ static Value build_cross_entropy(Call *call) {
     Graph *graph = call->graph;
     Node *logits = read_floats(call, "logits"), *labels = read_indices(call, "labels");
     require_rank(call, "logits", logits, 2, 2);
-    const Shape batch = {1, {logits->shape.size[0]}};
+    const Shape batch = SHAPE(size_at(logits->shape, 0));
     require_shape(call, "labels", labels, batch);
-    const int64_t classes = logits->shape.size[1];
+    const Size classes = size_at(logits->shape, 1);
     const Axes across = axis_bit(1);
-    labels = cast(graph, checked_indices(graph, labels, 0, classes), index_type(classes));
+    labels = cast(graph, checked_indices(graph, labels, false, classes), index_type(classes.bound));
     Node *is_label = binary(graph, F_EQUAL, positions(graph, labels->dtype, logits->shape, across),
                             insert_axis(graph, labels, 1));
     Node *chosen = where_else_zero(graph, is_label, log_softmax(graph, logits, across));

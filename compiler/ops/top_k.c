@@ -31,8 +31,17 @@ static Entries reshaped(Graph *graph, Entries entries, Shape shape) {
     return (Entries){reshape(graph, entries.key, shape), reshape(graph, entries.id, shape)};
 }
 
+/* A shape with the rows of `x`, and then those sizes. */
+#define ROWS_OF(x, ...)                                                                            \
+    with_rows(x, (Shape){COUNT_OF(((int64_t[]){0, __VA_ARGS__})), {0, __VA_ARGS__}})
+
+static Shape with_rows(const Node *x, Shape shape) {
+    set_size(&shape, 0, size_at(x->shape, 0));
+    return shape;
+}
+
 static Node *pad_rows(Graph *graph, Node *x, int64_t length, double value) {
-    const Shape rest = {2, {x->shape.size[0], length - x->shape.size[1]}};
+    const Shape rest = ROWS_OF(x, length - x->shape.size[1]);
     Node *pieces[] = {x, literal(graph, x->dtype, rest, number_of(value, x->dtype))};
     return concat(graph, (Nodes){pieces, 2, 2}, 1);
 }
@@ -44,9 +53,9 @@ static Entries padded(Graph *graph, Entries entries, int64_t length) {
 
 /* An entry's rank is the number of those that precede it. */
 static Node *select_by_rank(Graph *graph, Entries entries, int64_t k) {
-    const int64_t rows = entries.key->shape.size[0], length = entries.key->shape.size[1];
+    const int64_t length = entries.key->shape.size[1];
     const Dtype dtype = entries.id->dtype;
-    const Shape across = {3, {rows, 1, length}}, down = {3, {rows, length, 1}};
+    const Shape across = ROWS_OF(entries.key, 1, length), down = ROWS_OF(entries.key, length, 1);
     Node *ahead = precedes(graph, reshaped(graph, entries, down), reshaped(graph, entries, across));
     Node *ranks = reshape(graph, sum(graph, cast(graph, ahead, dtype), axis_bit(1)), down);
     Node *matches = binary(graph, F_EQUAL, ranks, iota(graph, dtype, (Shape){1, {k}}));
@@ -66,13 +75,13 @@ static Node *select_by_tournament(Graph *graph, Entries entries, int64_t k) {
     const int64_t groups = divide_up(length, members);
     entries = padded(graph, entries, members * groups);
 
-    const Entries dealt = reshaped(graph, entries, (Shape){3, {rows, members, groups}});
+    const Entries dealt = reshaped(graph, entries, ROWS_OF(entries.key, members, groups));
     Entries winners = {.key = reduce(graph, F_MAX, dealt.key, axis_bit(1))};
     Node *ids = where(graph, binary(graph, F_EQUAL, dealt.key, winners.key), dealt.id,
                       like(graph, dealt.id, INFINITY));
     winners.id = reduce(graph, F_MIN, ids, axis_bit(1));
     Node *best =
-        select_by_tournament(graph, reshaped(graph, winners, (Shape){2, {rows, groups}}), k);
+        select_by_tournament(graph, reshaped(graph, winners, ROWS_OF(entries.key, groups)), k);
 
     Node *member = iota(graph, best->dtype, (Shape){2, {members, 1}});
     Node *columns =
@@ -100,7 +109,7 @@ static Entries exchange(Graph *graph, Entries entries, int64_t run, int64_t dist
     for (int64_t i = 0; i < 2 * period; i++)
         takes_second[i] = i / period != i % period * inner / stretch % 2;
 
-    const Shape pairs = {6, {flat.size[0], distance, 2, gap / period / inner, period, inner}};
+    const Shape pairs = ROWS_OF(entries.key, distance, 2, gap / period / inner, period, inner);
     const Entries own = reshaped(graph, entries, pairs);
     const Entries other = {flip(graph, own.key, axis_bit(2)), flip(graph, own.id, axis_bit(2))};
     Node *stays = binary(graph, F_NOT_EQUAL, precedes(graph, own, other),
@@ -116,12 +125,12 @@ static Entries merge_runs(Graph *graph, Entries entries, int64_t run) {
 
 /* Of each two neighbouring runs, the half that comes first, as a bitonic sequence. */
 static Entries drop_losers(Graph *graph, Entries entries, int64_t run) {
-    const int64_t rows = entries.key->shape.size[0], length = entries.key->shape.size[1];
-    const Entries both = reshaped(graph, entries, (Shape){4, {rows, run, 2, length / run / 2}});
+    const int64_t length = entries.key->shape.size[1];
+    const Entries both = reshaped(graph, entries, ROWS_OF(entries.key, run, 2, length / run / 2));
     const Entries a = {pick(graph, both.key, 2, 0), pick(graph, both.id, 2, 0)},
                   b = {pick(graph, both.key, 2, 1), pick(graph, both.id, 2, 1)};
     return reshaped(graph, either(graph, precedes(graph, a, b), a, b),
-                    (Shape){2, {rows, length / 2}});
+                    ROWS_OF(entries.key, length / 2));
 }
 
 /* The ids of the first k entries of each row, in order. */
@@ -156,7 +165,7 @@ static Entries entries_of(Graph *graph, Node *x, bool smallest) {
 
 static Node *select_columns(Graph *graph, Node *x, int64_t k, bool smallest) {
     enum { LARGEST_TOURNAMENT = 512 };
-    if (k == 0) return literal(graph, I64, (Shape){2, {x->shape.size[0], 0}}, (Number){0});
+    if (k == 0) return literal(graph, I64, ROWS_OF(x, 0), (Number){0});
     const Entries entries = entries_of(graph, x, smallest);
     if (k <= LARGEST_TOURNAMENT) return select_by_tournament(graph, entries, k);
     return by_value(graph, F_FMOD, select_by_network(graph, entries, k), (double)x->shape.size[1]);
@@ -168,7 +177,7 @@ static Value build_top_k(Call *call) {
     if (x->dtype == BOOL) x = read_floats(call, "x");
     const int axis = read_axis_or(call, x->shape.rank, -1), last = x->shape.rank - 1;
     const int64_t k = to_integer(call, "k", given(call, "k"), 0, INT64_MAX);
-    if (k > x->shape.size[axis])
+    if (k > fixed_size(graph, x->shape, axis))
         refuse(graph, "k is %" PRId64 ", but axis %d of x %s has only %" PRId64, k, axis,
                format_shape(call->context, x->shape), x->shape.size[axis]);
     x = move_axis(graph, x, axis, last);

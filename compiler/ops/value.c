@@ -43,6 +43,11 @@ bool as_whole(Value value, int64_t *whole) {
     return value.kind == INTEGER;
 }
 
+bool as_size(Value value, Size *size) {
+    *size = size_of_extent(value.kind == RANGED ? value.extent : NULL);
+    return size->extent || as_whole(value, &size->bound);
+}
+
 static const char *describe_table(Context *context, const Table *table) {
     enum { SHOWN = 12 };
     Text text = {.context = context};
@@ -68,6 +73,7 @@ const char *describe(Context *context, Value value) {
         return format(context, "%s%s", dtypes[value.tensor->dtype].name,
                       format_shape(context, value.tensor->shape));
     case TABLE: return describe_table(context, value.table);
+    case RANGED: return format_size(context, size_of_extent(value.extent), NULL);
     default: return "a function";
     }
 }

@@ -34,6 +34,12 @@ Node *weak_whole(Graph *graph, Node *whole) {
     return make_weak(graph, usual, (Weak){usual, cast(graph, whole, F64), whole});
 }
 
+Node *weak_size(Graph *graph, Size size) {
+    Node *usual = size_value(graph, F32, size);
+    return make_weak(graph, usual,
+                     (Weak){usual, size_value(graph, F64, size), size_value(graph, I64, size)});
+}
+
 Node *adapt(Graph *graph, Node *node, Dtype dtype) {
     const Weak *forms = node->weak;
     if (node->dtype == dtype) return node;

@@ -15,6 +15,7 @@ typedef struct Weak {
 Node *make_weak(Graph *graph, Node *node, Weak forms);
 Node *weak_number(Graph *graph, Value number);
 Node *weak_scalar(Graph *graph, Node *argument);
+Node *weak_size(Graph *graph, Size size);
 /* From the i64 form alone, which the float forms are rounded from. */
 Node *weak_whole(Graph *graph, Node *whole);
 

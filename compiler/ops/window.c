@@ -70,19 +70,32 @@ static int64_t set_padding(const Call *call, Window *window, int axis, int64_t e
 Window read_window(const Call *call, Shape input, const int64_t *sizes, bool tiles) {
     Window window = read_steps(call, input, sizes, tiles);
     for (int axis = 0; axis < window.rank; axis++) {
-        const int64_t size = input.size[2 + axis], stride = window.geometry.stride[axis];
-        const int64_t reach = reach_of(&window, axis), same = divide_up(size, stride);
-        const int64_t padded =
-            size + set_padding(call, &window, axis, (same - 1) * stride + reach - size);
-        int64_t output = divide_down(padded - reach, stride) + 1;
-        if (read_flag(call, "ceil") && modulo(padded - reach, stride) &&
-            output * stride < size + window.geometry.before[axis])
-            output++;
-        if (output < 1 && !pads_to_same(call))
+        const Size size = size_at(input, 2 + axis);
+        const int64_t stride = window.geometry.stride[axis], reach = reach_of(&window, axis);
+        const Size same = size_divide_up(size, stride);
+        const Size excess =
+            size_subtract(size_plus(size_times(size_plus(same, -1), stride), reach), size);
+        if (excess.extent && pads_to_same(call)) {
+            window.ranged_padding[axis] = size_larger(excess, fixed(0));
+            window.ranged_before[axis] = size_divide_down(window.ranged_padding[axis], 2);
+            window.output[axis] = same;
+            continue;
+        }
+        const Size padded = size_plus(size, set_padding(call, &window, axis, excess.bound));
+        const Size moves = size_plus(padded, -reach);
+        Size output = size_plus(size_divide_down(moves, stride), 1);
+        if (read_flag(call, "ceil")) { /* The added window must start before the padding after. */
+            const Size starts =
+                size_divide_up(size_plus(size, window.geometry.before[axis]), stride);
+            output = size_larger(output,
+                                 size_smaller(size_plus(size_divide_up(moves, stride), 1), starts));
+        }
+        if (range_of_size(output).low < 1 && !pads_to_same(call))
             refuse(call->graph,
                    "along axis %d the window reaches over %" PRId64
-                   " elements, but the padded input %s has only %" PRId64,
-                   2 + axis, reach, format_shape(call->context, input), padded);
+                   " elements, but the padded input %s %s only %" PRId64,
+                   2 + axis, reach, format_shape(call->context, input),
+                   size.extent ? "may have" : "has", range_of_size(padded).low);
         window.output[axis] = pads_to_same(call) ? same : output;
     }
     return window;
@@ -94,32 +107,57 @@ Window read_transposed_window(const Call *call, Shape input, const int64_t *size
     read_per_axis(call, "output_pad", window.rank, 0, extra);
     for (int axis = 0; axis < window.rank; axis++) {
         const int64_t stride = window.geometry.stride[axis];
-        const int64_t same =
-            smaller(saturating_multiply(input.size[2 + axis], stride), INT64_MAX / 2);
+        const Size same =
+            size_smaller(size_times(size_at(input, 2 + axis), stride), fixed(INT64_MAX / 2));
         const int64_t excess = reach_of(&window, axis) - stride + extra[axis];
         const int64_t padding = set_padding(call, &window, axis, excess);
-        window.output[axis] = pads_to_same(call) ? same : same + excess - padding;
-        if (window.output[axis] < 0)
+        window.output[axis] = pads_to_same(call) ? same : size_plus(same, excess - padding);
+        if (range_of_size(window.output[axis]).low < 0)
             refuse(call->graph,
                    "along axis %d the padding of %" PRId64 " is more than the output's %" PRId64
                    " elements",
-                   2 + axis, padding, same + excess);
+                   2 + axis, padding, range_of_size(same).low + excess);
     }
     return window;
 }
 
-Shape window_output(const Window *window, int64_t batch, int64_t channels) {
-    Shape shape = {2, {batch, channels}};
-    for (int axis = 0; axis < window->rank; axis++) add_axis(&shape, window->output[axis]);
+Shape window_output(const Window *window, Size batch, int64_t channels) {
+    Shape shape = SHAPE(batch, fixed(channels));
+    for (int axis = 0; axis < window->rank; axis++) add_size(&shape, window->output[axis]);
     return shape;
 }
 
+Shape padded_shape(const Window *window, Shape input) {
+    for (int axis = 0; axis < window->rank; axis++)
+        set_size(&input, 2 + axis,
+                 size_add(size_at(input, 2 + axis), window->ranged_padding[axis]));
+    return input;
+}
+
+static Node *shifted(Graph *graph, Node *x, const Window *window, Shape shape, int sign) {
+    if (same_shape(x->shape, shape)) return x;
+    Coordinates at = same_coordinates();
+    for (int axis = 0; axis < window->rank; axis++)
+        add_offset(&at.of[2 + axis], size_times(window->ranged_before[axis], sign));
+    return view(graph, x, shape, at.of);
+}
+
+Node *add_ranged_padding(Graph *graph, Node *x, const Window *window) {
+    return shifted(graph, x, window, padded_shape(window, x->shape), -1);
+}
+
+Node *drop_ranged_padding(Graph *graph, Node *padded, const Window *window, Shape input) {
+    return shifted(graph, padded, window, input, 1);
+}
+
 Node *windows_of(Graph *graph, Node *x, const Window *window, double fill) {
-    Shape shape = window_output(window, x->shape.size[0], x->shape.size[1]);
+    Shape shape = window_output(window, size_at(x->shape, 0), 1);
+    set_size(&shape, 1, size_at(x->shape, 1));
     Coordinates at = same_coordinates();
     for (int axis = 0; axis < window->rank; axis++) {
         Affine *position = &at.of[2 + axis];
-        position->offset = -window->geometry.before[axis];
+        add_offset(position, size_subtract(fixed(-window->geometry.before[axis]),
+                                           window->ranged_before[axis]));
         position->step[2 + axis] = window->geometry.stride[axis];
         position->step[add_axis(&shape, window->size[axis])] = window->geometry.dilation[axis];
     }

@@ -6,8 +6,11 @@
 
 typedef struct {
     int rank;
-    int64_t size[MAX_SPACE_RANK], after[MAX_SPACE_RANK], output[MAX_SPACE_RANK];
+    int64_t size[MAX_SPACE_RANK], after[MAX_SPACE_RANK];
+    Size output[MAX_SPACE_RANK];
     Convolution geometry;
+    /* With a stride, "same" padding depends on a ranged size. It is then here, and not above. */
+    Size ranged_before[MAX_SPACE_RANK], ranged_padding[MAX_SPACE_RANK];
 } Window;
 
 typedef struct {
@@ -26,7 +29,11 @@ Window read_window(const Call *call, Shape input, const int64_t *sizes, bool til
 Window read_transposed_window(const Call *call, Shape input, const int64_t *sizes);
 
 /* [N, channels, *output] */
-Shape window_output(const Window *window, int64_t batch, int64_t channels);
+Shape window_output(const Window *window, Size batch, int64_t channels);
+/* The shape of the input with its ranged padding; and from the input to that, and back. */
+Shape padded_shape(const Window *window, Shape input);
+Node *add_ranged_padding(Graph *graph, Node *x, const Window *window);
+Node *drop_ranged_padding(Graph *graph, Node *padded, const Window *window, Shape input);
 /* Every window of `x`: [N, C, *output, *size], with `fill` in the padding. */
 Node *windows_of(Graph *graph, Node *x, const Window *window, double fill);
 

@@ -7,7 +7,7 @@ static Contraction matmul_contraction(const Node *node) {
     const int row = node->shape.rank - 2, column = row + 1, b_row = b->shape.rank - 2;
     const Coordinates same = same_coordinates();
     Contraction contraction = {node->shape, .result = same, .factor = {{a, same}, {b, same}}};
-    const int depth = add_axis(&contraction.shape, a->shape.size[column]);
+    const int depth = copy_axis(&contraction.shape, a->shape, column);
     contraction.factor[0].at.of[column] = variable(depth);
     contraction.factor[1].at.of[b_row] = variable(depth);
     contraction.factor[1].at.of[b_row + 1] = variable(column);
@@ -38,7 +38,7 @@ static void start_sum(Space *space) {
 }
 
 static int add_batch(Space *space) {
-    const int axis = new_axis(space, space->x_shape.size[0]);
+    const int axis = copy_axis(&space->contraction.shape, space->x_shape, 0);
     space->x.of[0] = space->y.of[0] = variable(axis);
     return axis;
 }
@@ -65,7 +65,7 @@ static int add_channels(Space *space) {
 
 static void add_positions(Space *space) {
     for (int i = 0; i < space->space_rank; i++) {
-        const int axis = new_axis(space, space->y_shape.size[2 + i]);
+        const int axis = copy_axis(&space->contraction.shape, space->y_shape, 2 + i);
         space->y.of[2 + i].step[axis] = 1;
         space->x.of[2 + i].step[axis] = space->geometry->stride[i];
         space->x.of[2 + i].offset = -space->geometry->before[i];
@@ -120,7 +120,8 @@ static bool tiles_exactly(const Space *space, int i) {
     const int64_t stride = space->geometry->stride[i];
     return stride > 1 && space->w_shape.size[2 + i] == stride &&
            space->geometry->dilation[i] == 1 && space->geometry->before[i] == 0 &&
-           space->x_shape.size[2 + i] == space->y_shape.size[2 + i] * stride;
+           same_size(size_at(space->x_shape, 2 + i),
+                     size_times(size_at(space->y_shape, 2 + i), stride));
 }
 
 static int64_t phase_count(const Space *space, int i) {
@@ -150,7 +151,9 @@ static Contraction data_gradient(Space space, const Node *node, const int64_t *p
     add_groups(&space);
     for (int i = 0; i < space.space_rank; i++) {
         const int64_t stride = space.geometry->stride[i];
-        int axis = new_axis(&space, divide_up(space.x_shape.size[2 + i] - phases[i], stride));
+        int axis =
+            add_size(&space.contraction.shape,
+                     size_divide_up(size_plus(size_at(space.x_shape, 2 + i), -phases[i]), stride));
         space.x.of[2 + i].offset = phases[i];
         space.x.of[2 + i].step[axis] = stride;
         space.y.of[2 + i].step[axis] = 1;
@@ -210,9 +213,8 @@ int own_axis(const Factor *factor, int axis) {
 }
 
 bool is_padded(const Contraction *contraction, const Factor *factor, int own) {
-    const Range range =
-        range_of(&factor->at.of[own], contraction->shape.size, contraction->shape.rank);
-    return range.low < 0 || range.high >= factor->node->shape.size[own];
+    return !stays_inside(&factor->at.of[own], contraction->shape,
+                         size_at(factor->node->shape, own));
 }
 
 /* Whether positions past the end of `axis` are outside a factor, and not in the next group. */
@@ -223,7 +225,8 @@ static bool ends_with_a_factor(const Contraction *contraction, int axis) {
             const Affine *position = &factor->at.of[own];
             if ((variables_of(position) & long_axes(contraction->shape)) == axis_bit(axis) &&
                 position->step[axis] == 1 &&
-                position->offset + contraction->shape.size[axis] >= factor->node->shape.size[own])
+                is_at_most(size_at(factor->node->shape, own),
+                           size_add(start_of(position), size_at(contraction->shape, axis))))
                 return true;
         }
     }
@@ -231,26 +234,29 @@ static bool ends_with_a_factor(const Contraction *contraction, int axis) {
 }
 
 /* The last piece may run past the end only if its extra terms are then left out. */
-static int64_t split_axis(Contraction *contraction, int axis, int64_t pieces, int64_t earlier) {
-    const int64_t size = contraction->shape.size[axis];
-    int64_t length = divide_up(size, pieces);
-    while (size % length && !ends_with_a_factor(contraction, axis)) length--;
-    pieces = divide_up(size, length);
-    const int outer = add_axis(&contraction->shape, pieces);
-    contraction->shape.size[axis] = length;
+static Size split_axis(Contraction *contraction, int axis, int64_t pieces, Size earlier) {
+    const Size size = size_at(contraction->shape, axis);
+    int64_t length = divide_up(size.bound, pieces);
+    while (common_factor(size) % length && !ends_with_a_factor(contraction, axis)) length--;
+    const Size count = size_divide_up(size, length);
+    const int outer = add_size(&contraction->shape, count);
+    set_size(&contraction->shape, axis, fixed(length));
     for (int i = 0; i < 2; i++)
         for (int j = 0; j < contraction->factor[i].node->shape.rank; j++) {
             Affine *position = &contraction->factor[i].at.of[j];
             position->step[outer] = position->step[axis] * length;
         }
-    contraction->result.of[0].step[outer] = earlier;
-    return earlier * pieces;
+    /* A count that is ranged must be the outer of the two. */
+    Affine *piece = &contraction->result.of[0];
+    if (earlier.extent) piece->step[outer - 1] = count.bound;
+    piece->step[outer] = earlier.extent ? 1 : earlier.bound;
+    return size_multiply(earlier, count);
 }
 
-int64_t split_sum(Contraction *contraction, int64_t terms) {
+Size split_sum(Contraction *contraction, int64_t terms) {
     memmove(contraction->result.of + 1, contraction->result.of, (MAX_RANK - 1) * sizeof(Affine));
     contraction->result.of[0] = (Affine){0};
-    int64_t count = 1;
+    Size count = fixed(1);
     /* First the outermost axis, which keeps each piece's data together; then the longest other. An
      * axis is not split twice, as the last of its inner pieces could run into the next outer one.
      */
@@ -265,7 +271,7 @@ int64_t split_sum(Contraction *contraction, int64_t terms) {
                 chosen = axis;
         if (pieces <= 1 || chosen < 0) break;
         count = split_axis(contraction, chosen, pieces, count);
-        whole &= ~axis_bit(chosen);
+        whole &= ~axis_bit(chosen) & ~(count.extent ? ranged_axes(shape) : 0);
     }
     return count;
 }

@@ -36,7 +36,7 @@ bool is_padded(const Contraction *contraction, const Factor *factor, int own);
 
 /* Makes part of the sum parallel, so that each result sums about `terms` products. The result
  * gains a first axis of partial sums, whose size is returned. */
-int64_t split_sum(Contraction *contraction, int64_t terms);
+Size split_sum(Contraction *contraction, int64_t terms);
 
 /* An address in the factor's own coordinates, restated in the contraction's. */
 static inline Affine through_factor(const Affine *address, const Factor *factor) {

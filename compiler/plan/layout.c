@@ -2,6 +2,7 @@
 
 #include "graph/build.h"
 #include "graph/evaluate_constant.h"
+#include "graph/ranged.h"
 #include "plan/simplify/simplify.h"
 
 typedef struct Order {
@@ -62,6 +63,7 @@ static Order derive_order(Layouts *layouts, const Node *node) {
     switch (node->primitive) {
     case LITERAL:
     case IOTA:
+    case SIZE:
     case LOOP: return (Order){0};
     case ARGUMENT: return (Order){node->argument->strides, 0};
     case CONSTANT:
@@ -134,8 +136,9 @@ Memory stored_as(Layouts *layouts, Node *node, Strides strides) {
 
 Memory stored_in_type(Layouts *layouts, Node *node, Strides strides, Dtype dtype) {
     Graph *graph = layouts->graph;
-    const bool is_constant = node->stage == STAGE_BUILD;
-    if (is_constant && !too_large_to_fold(node)) {
+    const bool is_constant = node->stage == STAGE_BUILD, is_ranged = ranged_axes(node->shape);
+    if (is_ranged) node = for_call(layouts, node);
+    if (is_constant && !is_ranged && !too_large_to_fold(node)) {
         const Node *ordered = in_memory_order(graph, node, strides);
         return (Memory){elementwise_constant(graph, ordered, dtype), address_with(strides)};
     }
@@ -158,7 +161,7 @@ Memory in_memory_in_type(Layouts *layouts, Node *node, Dtype dtype) {
     const bool is_working = dtype == working_type(node->dtype);
     switch (node->primitive) {
     case ARGUMENT:
-        if (usable && node->stage == STAGE_CALL)
+        if (usable && node->stage == STAGE_CALL && !node->argument->is_compact)
             return (Memory){node, address_with(node->argument->strides)};
         break;
     case CONSTANT:
@@ -169,13 +172,13 @@ Memory in_memory_in_type(Layouts *layouts, Node *node, Dtype dtype) {
         if (is_working) return (Memory){node, address_with(row_major(node->shape))};
         break;
     case STORE:
-        if (usable) return (Memory){node, address_with(*node->strides)};
+        if (usable && !node->is_compact) return (Memory){node, address_with(*node->strides)};
         break;
     case ALIAS:
-        if (is_working) return (Memory){node->input[0], *node->address};
+        if (is_working && !node->is_compact) return (Memory){node->input[0], *node->address};
         break;
     case VIEW:
-        if (!padded_axes(node)) {
+        if (!padded_axes(node) && !has_shift(node)) {
             const Memory whole = in_memory_in_type(layouts, node->input[0], dtype);
             return (Memory){whole.base, substitute(&whole.address, node->coordinates,
                                                    node->input[0]->shape.rank)};

@@ -30,7 +30,7 @@ Axes axes_in_guards(const Nest *nest, Guards guards) {
 static bool same_term(const Term *a, const Term *b) {
     return a->kind == b->kind && a->dtype == b->dtype && a->function == b->function &&
            memcmp(a->operand, b->operand, sizeof a->operand) == 0 &&
-           a->number.whole == b->number.whole && a->guards == b->guards &&
+           a->number.whole == b->number.whole && a->guards == b->guards && a->extent == b->extent &&
            same_access(&a->access, &b->access);
 }
 
@@ -131,6 +131,7 @@ typedef LIST(Affine *) Expressions;
 static bool can_merge(const Nest *nest, Expressions expressions, int outer, int inner) {
     const Axes pair = axis_bit(outer) | axis_bit(inner);
     if (outer == inner || nest->shape.size[outer] <= 1 || nest->shape.size[inner] <= 1 ||
+        nest->shape.extent[inner] ||
         has_axis(nest->reduced, outer) != has_axis(nest->reduced, inner) ||
         (nest->product && has_axis(pair, vector_axis_of(nest))))
         return false;
@@ -147,15 +148,15 @@ void merge_axes(Context *context, Nest *nest) {
     EACH (access, accesses) PUSH(context, expressions, &(*access)->address);
     EACH (guard, nest->guards) PUSH(context, expressions, &guard->position);
     EACH (term, nest->terms)
-        if (term->kind == TERM_INDEX || term->kind == TERM_WINDOW)
+        if (term->kind == TERM_INDEX || term->kind == TERM_WINDOW || term->kind == TERM_SCALED)
             PUSH(context, expressions, &term->access.address);
 
     const int rank = nest->shape.rank;
     for (int pair = 0; pair < rank * rank; pair++) {
         const int outer = pair / rank, inner = pair % rank;
         if (!can_merge(nest, expressions, outer, inner)) continue;
-        nest->shape.size[inner] *= nest->shape.size[outer];
-        nest->shape.size[outer] = 1;
+        set_size(&nest->shape, inner, size_over(nest->shape, axis_bit(outer) | axis_bit(inner)));
+        set_size(&nest->shape, outer, fixed(1));
         EACH (expression, expressions) (*expression)->step[outer] = 0;
         EACH (term, nest->terms) term->varies &= ~axis_bit(outer);
         EACH (write, nest->writes) write->varies &= ~axis_bit(outer);

@@ -6,7 +6,8 @@
 #include "plan/schedule.h"
 
 /* An affine expression's variables are the nest's axes, the iteration of the loop that the step is
- * in, and then lookups: indices that were loaded from memory, or the numbers of windows. */
+ * in, and then lookups: indices that were loaded from memory, the numbers of windows, or
+ * positions that ranged sizes multiply. */
 enum {
     ITERATION = MAX_RANK,
     FIRST_LOOKUP,
@@ -44,7 +45,7 @@ static inline int element_size(const Access *access) { return dtypes[access->buf
 /* Holds where 0 <= position < size. */
 typedef struct {
     Affine position;
-    int64_t size;
+    Size size;
 } Guard;
 
 typedef LIST(Guard) GuardList;
@@ -54,6 +55,7 @@ typedef enum {
     TERM_LITERAL, /* `number` */
     TERM_INDEX,   /* the value of `access.address` */
     TERM_WINDOW,  /* that divided by `number`; only as a lookup */
+    TERM_SCALED,  /* that times `extent`; only as a lookup */
     TERM_LOAD,    /* from `access`, but `number` unless all `guards` hold */
     TERM_INSIDE,  /* whether all `guards` hold */
     TERM_APPLY,   /* `function` of `operand` */
@@ -67,6 +69,7 @@ typedef struct {
     Function function;
     int operand[3], operand_count; /* earlier terms */
     Number number;
+    const Extent *extent;
     Access access;
     Guards guards;
     Axes varies; /* the axes that its value depends on */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver/diagnostic.h"
+#include "emit/interface.h"
 
 const char *name_of(const Describer *describer, const void *thing) {
     return find_name(&describer->names, format(describer->context, "%p", thing));
@@ -13,12 +14,17 @@ const char *give_name(Describer *describer, const void *thing, const char *name)
     return name;
 }
 
-static json_t *new_argument(const Argument *argument) {
-    const int rank = argument->shape.rank;
-    return json_pack("{s:s, s:s, s:s, s:o, s:o}", "name", argument->name, "role",
-                     role_names[argument->role], "dtype", dtypes[argument->dtype].name, "shape",
-                     new_integers(argument->shape.size, rank), "strides",
-                     new_integers(argument->strides.of, rank));
+static json_t *new_argument(Context *context, const Argument *argument) {
+    json_t *entry =
+        json_pack("{s:s, s:s, s:s, s:o, s:o}", "name", argument->name, "role",
+                  role_names[argument->role], "dtype", dtypes[argument->dtype].name, "shape",
+                  new_shape(context, argument->shape), "strides",
+                  argument->is_compact ? new_shape(context, shown_strides(argument))
+                                       : new_integers(argument->strides.of, argument->shape.rank));
+    const Range range = range_of_size(argument->value);
+    if (argument->is_size)
+        json_object_set_new(entry, "range", new_integers((int64_t[]){range.low, range.high}, 2));
+    return entry;
 }
 
 static void describe_kernel(Describer *describer, const Plan *plan, KernelSizes sizes,
@@ -33,7 +39,8 @@ static void describe_kernel(Describer *describer, const Plan *plan, KernelSizes 
                         json_integer(sizes.workspace_per_thread));
     json_object_set_new(description, "packed_size", json_integer(sizes.packed));
     json_t *arguments = add_array(description, "arguments");
-    EACH (argument, kernel->arguments) json_array_append_new(arguments, new_argument(*argument));
+    EACH (argument, kernel->arguments)
+        json_array_append_new(arguments, new_argument(context, *argument));
 
     describer->buffer_count = 0;
     describe_layers(describer, kernel, description);

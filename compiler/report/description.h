@@ -29,5 +29,7 @@ void describe_steps(Describer *describer, Steps steps, json_t *array);
 
 /* For one run of the step. A product counts two for each term. */
 double step_operations(const Step *step);
+/* The bytes that it reads and writes. */
+double step_traffic(Context *context, Step *step);
 
 #endif

@@ -50,6 +50,7 @@ static json_t *new_value(const Describer *describer, Value value) {
     case NIL: return json_null();
     case BOOLEAN: return json_boolean(value.boolean);
     case INTEGER: return json_integer(value.integer);
+    case RANGED: return new_size(describer->context, size_of_extent(value.extent));
     case REAL: return new_real(value.real);
     case STRING: return new_text(describer->context, value.string);
     case TENSOR: return new_source(describer, value.tensor);
@@ -89,9 +90,9 @@ static const char *choose_name(Context *context, const Kernel *kernel, int index
     return name;
 }
 
-static json_t *new_type(const Node *node) {
+static json_t *new_type(Context *context, const Node *node) {
     return json_pack("{s:s, s:o}", "dtype", dtypes[node->dtype].name, "shape",
-                     new_integers(node->shape.size, node->shape.rank));
+                     new_shape(context, node->shape));
 }
 
 static void describe_layer(Describer *describer, const Layer *layer, json_t *description) {
@@ -107,10 +108,11 @@ static void describe_layer(Describer *describer, const Layer *layer, json_t *des
         add_consumer(describer, *input, "layer", text_at(description, "name"));
     }
     add_array(description, "consumers");
-    if (layer->results.count) add_fields(description, new_type(layer->results.items[0]));
+    if (layer->results.count)
+        add_fields(description, new_type(describer->context, layer->results.items[0]));
     json_t *results = add_array(description, "results");
     EACH (result, layer->results) {
-        json_array_append_new(results, new_type(*result));
+        json_array_append_new(results, new_type(describer->context, *result));
         describer->producers[(*result)->id] = description;
     }
 }

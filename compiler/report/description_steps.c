@@ -36,7 +36,7 @@ double step_operations(const Step *step) {
     return operations;
 }
 
-static double step_bytes(Context *context, Step *step) {
+double step_traffic(Context *context, Step *step) {
     const Accesses accesses = accesses_of(context, &step->nest);
     double bytes = 0;
     EACH (access, accesses) {
@@ -61,7 +61,7 @@ static json_t *new_access(Describer *describer, const Nest *nest, const Access *
                               dtypes[buffer->dtype].name, "count", (json_int_t)buffer->count);
     if (buffer->region == IN_PACKED || buffer->region == IN_WORKSPACE)
         json_object_set_new(entry, "offset", json_integer(buffer->offset));
-    json_object_set_new(entry, "start", json_integer(address->offset));
+    json_object_set_new(entry, "start", new_size(describer->context, start_of(address)));
     json_object_set_new(entry, "strides", new_integers(address->step, nest->shape.rank));
     json_object_set_new(entry, "loop_stride", json_integer(address->step[ITERATION]));
     json_object_set_new(entry, "indexed", json_boolean(variables_of(address) >> FIRST_LOOKUP));
@@ -112,16 +112,17 @@ static void describe_step(Describer *describer, Step *step, int loop, json_t *en
         const char *name = name_of(describer, *layer); /* a declaration has none */
         json_array_append_new(layers, new_text(context, name ? name : (*layer)->operation));
     }
-    const json_int_t repeats = step->loop ? step->loop->count : 1;
+    const json_int_t repeats = step->loop ? step->loop->count.bound : 1;
     json_object_set_new(entry, "loop",
-                        step->loop ? json_pack("{s:i, s:I}", "index", loop, "count", repeats)
+                        step->loop ? json_pack("{s:i, s:o}", "index", loop, "count",
+                                               new_size(context, step->loop->count))
                                    : json_null());
-    json_object_set_new(entry, "sizes", new_integers(nest->shape.size, nest->shape.rank));
+    json_object_set_new(entry, "sizes", new_shape(context, nest->shape));
     json_t *reduced = add_array(entry, "inner_axes");
     for (int axis = 0; axis < nest->shape.rank; axis++)
         if (has_axis(nest->reduced, axis)) json_array_append_new(reduced, json_integer(axis));
     json_object_set_new(entry, "operations", new_real(step_operations(step) * (double)repeats));
-    json_object_set_new(entry, "bytes", new_real(step_bytes(context, step) * (double)repeats));
+    json_object_set_new(entry, "bytes", new_real(step_traffic(context, step) * (double)repeats));
 
     const Accesses accesses = reads_of(context, nest);
     json_t *reads = add_array(entry, "reads"), *writes = add_array(entry, "writes");

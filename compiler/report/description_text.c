@@ -16,6 +16,8 @@ static void print_argument(Context *context, const json_t *argument) {
            type_of(context, argument));
     if (json_array_size(json_object_get(argument, "strides")))
         printf(", strides %s", shown_at(context, argument, "strides"));
+    if (json_object_get(argument, "range"))
+        printf(", a size in %s", shown_at(context, argument, "range"));
     putchar('\n');
 }
 
@@ -50,7 +52,7 @@ static const char *format_access(Context *context, const json_t *access) {
            text_at(access, "dtype"), text_at(access, "region"));
     if (json_object_get(access, "offset"))
         append(&text, " + %s", shown_at(context, access, "offset"));
-    if (number_at(access, "start") != 0)
+    if (!same_text(shown_at(context, access, "start"), "0"))
         append(&text, ", from %s", shown_at(context, access, "start"));
     append(&text, ", strides %s", shown_at(context, access, "strides"));
     if (number_at(access, "loop_stride") != 0)

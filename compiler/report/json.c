@@ -56,6 +56,18 @@ json_t *new_integers(const int64_t *values, int count) {
     return array;
 }
 
+json_t *new_size(Context *context, Size size) {
+    return size.extent ? new_text(context, format_size(context, size, NULL))
+                       : json_integer(size.bound);
+}
+
+json_t *new_shape(Context *context, Shape shape) {
+    json_t *array = json_array();
+    for (int axis = 0; axis < shape.rank; axis++)
+        json_array_append_new(array, new_size(context, size_at(shape, axis)));
+    return array;
+}
+
 const char *text_at(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/context.h"
+#include "graph/shape.h"
 
 /* An object that lives, with all that is put in it, as long as the context. */
 json_t *new_document(Context *context);
@@ -22,6 +22,9 @@ void add_fields(json_t *object, json_t *fields);
 json_t *new_text(Context *context, const char *text);
 json_t *new_real(double value);
 json_t *new_integers(const int64_t *values, int count);
+/* A ranged size is a string: its expression. */
+json_t *new_size(Context *context, Size size);
+json_t *new_shape(Context *context, Shape shape);
 
 const char *text_at(const json_t *object, const char *key);
 double number_at(const json_t *object, const char *key);

@@ -3,7 +3,7 @@
 
 enum { MOST_ARGUMENTS = 8 };
 
-static int call_with_arguments(lua_State *lua, const Operator *operation, int count) {
+int call_with_arguments(lua_State *lua, const Operator *operation, int count) {
     Interpreter *interpreter = interpreter_of(lua);
     Value arguments[MOST_ARGUMENTS];
     count = (int)smaller(count, MOST_ARGUMENTS);
@@ -96,4 +96,5 @@ void open_nn(lua_State *lua) {
     lua_setglobal(lua, "nn");
     lua_setfield(lua, -2, "__index");
     lua_pop(lua, 1);
+    open_sizes(lua);
 }

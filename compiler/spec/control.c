@@ -1,8 +1,6 @@
 /* nn.scan and nn.cond, which call functions of the spec's. */
 #include "ops/control.h"
 
-#include <inttypes.h>
-
 #include "graph/build.h"
 #include "graph/view.h"
 #include "ops/weak.h"
@@ -31,15 +29,17 @@ static Nodes to_tensors(const Call *call, const char *name, Value list) {
     return read_tensors(&inner, name);
 }
 
-static int64_t read_count(const Call *call, Nodes sequences) {
+static Size read_count(const Call *call, Nodes sequences) {
     if (!sequences.count) refuse(call->graph, "it needs a sequence, if only one from nn.iota");
+    const Size count = size_at(sequences.items[0]->shape, 0);
     EACH (sequence, sequences) {
         require_rank(call, "each sequence", *sequence, 1, MAX_DECLARED_RANK);
-        if ((*sequence)->shape.size[0] != sequences.items[0]->shape.size[0])
-            refuse(call->graph, "the sequences have the lengths %" PRId64 " and %" PRId64,
-                   sequences.items[0]->shape.size[0], (*sequence)->shape.size[0]);
+        const Size own = size_at((*sequence)->shape, 0);
+        if (!same_size(own, count))
+            refuse(call->graph, "the sequences have the lengths %s and %s",
+                   format_size(call->context, count, NULL), format_size(call->context, own, NULL));
     }
-    return sequences.items[0]->shape.size[0];
+    return count;
 }
 
 /* The body's new states, and then its outputs. */
@@ -78,18 +78,17 @@ Value build_scan(Call *call) {
     const Nodes initial = to_tensors(call, "states", given(call, "states"));
     const Nodes sequences = to_tensors(call, "sequences", given(call, "sequences"));
     const int first_id = graph->node_count;
-    Loop *loop = NEW(context, Loop);
-    loop->count = read_count(call, sequences);
+    const Loop *loop = new_loop(graph, read_count(call, sequences));
     const Nodes histories =
         finish_scan(graph, loop, run_body(call, loop, initial, sequences), first_id);
     Nodes states = {0}, outputs = {0};
     for (int i = 0; i < histories.count; i++) {
         Node *history = histories.items[i];
         if (i >= initial.count)
-            PUSH(context, outputs, loop->count ? history : like(graph, history, 0));
+            PUSH(context, outputs, loop->count.bound ? history : like(graph, history, 0));
         else
             PUSH(context, states,
-                 loop->count ? pick(graph, history, 0, loop->count - 1) : initial.items[i]);
+                 loop->count.bound ? pick_last(graph, history, 0) : initial.items[i]);
     }
     Table *record = NEW(context, Table);
     set_field(context, record, "states", tensor_list(context, states));

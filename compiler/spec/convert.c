@@ -90,7 +90,8 @@ static Value convert(lua_State *lua, int index, int depth) {
         return (Value){CALLBACK, .callback = callback};
     }
     case LUA_TUSERDATA: {
-        Node *node = tensor_at(lua, index); /* A spec has no other userdata. */
+        Node *node = tensor_at(lua, index);
+        if (!node) return size_at_index(lua, index); /* A spec has no other userdata. */
         if (interpreter->unset_sizes.count) refuse_unset_sizes(interpreter);
         if (node->stage != STAGE_BUILD &&
             (!interpreter->kernel || node->id < interpreter->first_node))
@@ -110,6 +111,7 @@ void push_value(lua_State *lua, Value value) {
     switch (value.kind) {
     case BOOLEAN: lua_pushboolean(lua, value.boolean); break;
     case INTEGER: lua_pushinteger(lua, value.integer); break;
+    case RANGED: push_size(lua, size_of_extent(value.extent)); break;
     case REAL: lua_pushnumber(lua, value.real); break;
     case STRING: lua_pushstring(lua, value.string); break;
     case TENSOR:

@@ -1,7 +1,11 @@
 /* The calls that declare things or ask about them, and the table of all that need the
  * interpreter. */
+#include <string.h>
+
 #include "graph/build.h"
 #include "graph/evaluate.h"
+#include "graph/evaluate_sizes.h"
+#include "graph/view.h"
 #include "ops/argument.h"
 #include "ops/control.h"
 #include "ops/dropout.h"
@@ -24,6 +28,11 @@ Value defined_value(const Call *call, const char *name, const char *alias, Value
     if (!text) return (Value){.kind = NIL};
     if (kind == STRING) return (Value){STRING, .string = text};
     const Value value = parse_value(call->context, text);
+    const Value size =
+        value.kind == STRING && (kind == INTEGER || (kind == NIL && strstr(text, "..")))
+            ? parse_size(call, name, text)
+            : (Value){.kind = NIL};
+    if (size.kind != NIL) return size;
     int64_t whole = 0;
     if (kind == INTEGER && as_whole(value, &whole)) return integer_value(whole);
     if (kind == REAL && value.kind == INTEGER) return (Value){REAL, .real = (double)value.integer};
@@ -32,7 +41,7 @@ Value defined_value(const Call *call, const char *name, const char *alias, Value
     if (value.kind != NIL && (kind == NIL || kind == value.kind)) return value;
     refuse(call->graph, "-D %s=%s is not %s", printable(call->context, name),
            printable(call->context, text),
-           kind == INTEGER   ? "a whole number"
+           kind == INTEGER   ? "a whole number, or a range such as 1..512"
            : kind == REAL    ? "a number"
            : kind == BOOLEAN ? "true or false"
            : kind == TABLE   ? "a list such as {1,2}"
@@ -45,7 +54,8 @@ static Value build_param(Call *call) {
     const Value fallback = given(call, "default");
     if (fallback.kind == TENSOR || fallback.kind == CALLBACK)
         refuse_value(call, "default", "a number, a string, a boolean or a list", fallback);
-    Value value = defined_value(call, name, NULL, fallback.kind);
+    Value value =
+        defined_value(call, name, NULL, fallback.kind == RANGED ? INTEGER : fallback.kind);
     if (value.kind == NIL) value = fallback;
     if (value.kind == NIL) value = field_of(&interpreter->parameters, name);
     if (value.kind == NIL)
@@ -95,14 +105,33 @@ static Number constant_element(const Call *call, Value value, Dtype dtype) {
     return (Number){.real = value.kind == REAL ? value.real : (double)value.integer};
 }
 
+static Node *list_of_sizes(const Call *call, const Table *values, Dtype dtype) {
+    Graph *graph = call->graph;
+    Nodes pieces = {0};
+    EACH (value, values->items) {
+        Node *element =
+            value->kind == RANGED
+                ? cast(graph, size_value(graph, I64, size_of_extent(value->extent)), dtype)
+                : cast(graph,
+                       literal(graph, dtype, (Shape){0}, constant_element(call, *value, dtype)),
+                       dtype);
+        PUSH(call->context, pieces, insert_axis(graph, element, 0));
+    }
+    return concat(graph, pieces, 0);
+}
+
 static Value build_constant(Call *call) {
     const Dtype dtype = read_dtype(call, "dtype");
     const Shape shape = read_shape(call, "shape");
     const Table *values = read_list(call, "values", -1);
     const int count = values->items.count;
+    if (ranged_axes(shape)) fixed_size(call->graph, shape, last_axis(ranged_axes(shape)));
     if (count != count_of(shape))
         refuse(call->graph, "the shape %s needs %lld values, not %d",
                format_shape(call->context, shape), (long long)count_of(shape), count);
+    EACH (value, values->items)
+        if (value->kind == RANGED)
+            return tensor_value(reshape(call->graph, list_of_sizes(call, values, dtype), shape));
     void *bytes = allocate(call->context, (size_t)count, (size_t)dtypes[dtype].size);
     for (int i = 0; i < count; i++)
         write_number(bytes, i, dtype, constant_element(call, values->items.items[i], dtype));
@@ -132,6 +161,9 @@ static Value build_kernel(Call *call) {
         refuse(call->graph, "'%s' has no nn.output and no nn.update", shown);
     check_states_advance(call->graph, kernel);
     check_loop_scopes(call->graph, kernel->outputs, interpreter->first_node);
+    Call inside = *call;
+    inside.kernel = kernel;
+    declare_sizes(&inside);
     interpreter->kernel = NULL;
     PUSH(call->context, call->graph->kernels, kernel);
     return (Value){.kind = NIL};
@@ -139,7 +171,7 @@ static Value build_kernel(Call *call) {
 
 static Value build_dim(Call *call) {
     const Shape shape = read_tensor(call, "x")->shape;
-    return integer_value(shape.size[to_axis(call, "axis", given(call, "axis"), shape.rank)]);
+    return size_as_value(size_at(shape, to_axis(call, "axis", given(call, "axis"), shape.rank)));
 }
 
 static Value build_rank(Call *call) { return integer_value(read_tensor(call, "x")->shape.rank); }
@@ -152,18 +184,45 @@ static Value build_shape(Call *call) {
     const Shape shape = read_tensor(call, "x")->shape;
     Table *list = NEW(call->context, Table);
     for (int axis = 0; axis < shape.rank; axis++)
-        PUSH(call->context, list->items, integer_value(shape.size[axis]));
+        PUSH(call->context, list->items, size_as_value(size_at(shape, axis)));
     return table_value(list);
 }
 
 static Value build_is_constant(Call *call) {
-    return (Value){BOOLEAN, .boolean = read_tensor(call, "x")->stage == STAGE_BUILD};
+    Node *x = read_tensor(call, "x");
+    const Size *sizes = x->stage == STAGE_BUILD ? NULL : evaluate_sizes(call->graph, x);
+    bool is_constant = x->stage == STAGE_BUILD ? !ranged_axes(x->shape) : sizes != NULL;
+    for (int64_t i = 0; sizes && i < count_of(x->shape); i++) is_constant &= !sizes[i].extent;
+    return (Value){BOOLEAN, .boolean = is_constant};
+}
+
+static Value values_of_sizes(const Call *call, Node *x) {
+    const Size *sizes = evaluate_sizes(call->graph, x);
+    const Nodes sources = reachable(call->graph, single(&x), 0);
+    Size culprit = {0};
+    EACH (source, sources) {
+        if ((*source)->primitive == ARGUMENT)
+            refuse(call->graph,
+                   "x depends on an argument of the kernel, so its values are not known");
+        const Axes ranged = ranged_axes((*source)->shape);
+        if (ranged) culprit = size_at((*source)->shape, last_axis(ranged));
+        if ((*source)->primitive == SIZE) culprit = size_of_extent((*source)->extent);
+    }
+    if (!sizes && !culprit.extent)
+        refuse(call->graph, "x is computed in each call, so its values are not known");
+    if (!sizes)
+        refuse_range(call->graph, "the values of x are not sums and products of sizes", culprit);
+    Table *list = NEW(call->context, Table);
+    for (int64_t i = 0; i < count_of(x->shape); i++)
+        PUSH(call->context, list->items,
+             x->dtype == BOOL ? (Value){BOOLEAN, .boolean = sizes[i].bound}
+                              : size_as_value(sizes[i]));
+    return table_value(list);
 }
 
 static Value build_values(Call *call) {
     Node *x = read_tensor(call, "x");
-    if (x->stage != STAGE_BUILD)
-        refuse(call->graph, "x depends on an argument of the kernel, so its values are not known");
+    if (x->stage != STAGE_BUILD || ranged_axes(x->shape)) return values_of_sizes(call, x);
     const Node *large = too_large_to_evaluate(call->graph, single(&x));
     if (large)
         refuse(call->graph, "it would work out a tensor of shape %s; the limit is %d elements",

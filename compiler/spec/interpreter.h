@@ -41,6 +41,7 @@ typedef struct {
     Diagnostic uncaught;      /* the last that `record_error` saw */
 
     Table parameters;
+    int size_depth; /* of definitions that name other sizes */
     LIST(UnsetSize) unset_sizes;
     LIST(const LoadedFile *) loaded_files;
     Kernel *kernel; /* whose body is running */
@@ -94,6 +95,14 @@ void push_value(lua_State *lua, Value value);
 
 /* bindings.c: the global `nn`, and the methods and operators of tensors. */
 void open_nn(lua_State *lua);
+/* Calls it with the first `count` values on the stack, and pushes its result. */
+int call_with_arguments(lua_State *lua, const Operator *operation, int count);
+
+/* size_objects.c */
+void open_sizes(lua_State *lua);
+void push_size(lua_State *lua, Size size);
+/* NIL unless the value is a ranged size. One that may not be whole is given as a scalar. */
+Value size_at_index(lua_State *lua, int index);
 
 /* load.c */
 Value build_load(Call *call);
@@ -106,6 +115,8 @@ void check_ignored_samples(const Interpreter *interpreter);
 /* sizes.c */
 /* The operand `shape`, whose sizes may be names. */
 Shape read_declared_shape(const Call *call);
+/* What `-D name=text` gives if the text is a range, or arithmetic on other sizes; or else NIL. */
+Value parse_size(const Call *call, const char *name, const char *text);
 _Noreturn void refuse_unset_sizes(const Interpreter *interpreter);
 
 /* control.c */

@@ -6,11 +6,12 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "graph/fraction.h"
 
 typedef struct {
     Context *context;
     const char *next;
-    const int64_t *values; /* null while only the names are wanted */
+    const Size *values; /* null while only the names are wanted */
     Strings names;
     int depth;
     bool failed;
@@ -23,82 +24,92 @@ static bool take(Parser *parser, const char *token) {
     return true;
 }
 
-static double modulo_of(double a, double b) { return a - b * floor(a / b); }
+static Fraction of_one(Function function, Fraction value) {
+    return apply_to_fractions(function, value, value);
+}
 
-static double read_sum(Parser *parser);
+static Fraction read_sum(Parser *parser);
 
 /* SymPy's functions, and those that PyTorch adds. The opening bracket has been taken. */
-static double read_call(Parser *parser, const char *name) {
-    double value = read_sum(parser);
+static Fraction read_call(Parser *parser, const char *name) {
+    Fraction value = read_sum(parser);
+    const Function binary = has_word("Max max", name)                   ? F_MAX
+                            : has_word("Min min", name)                 ? F_MIN
+                            : has_word("Mod PythonMod", name)           ? F_FMOD
+                            : has_word("IntTrueDiv FloatTrueDiv", name) ? F_DIV
+                                                                        : F_NONE;
     if (has_word("floor FloorToInt", name))
-        value = floor(value);
+        value = of_one(F_FLOOR, value);
     else if (has_word("ceiling ceil CeilToInt", name))
-        value = ceil(value);
+        value = of_one(F_CEIL, value);
     else if (has_word("int TruncToInt", name))
-        value = trunc(value);
-    else if (has_word("Max max", name))
-        while (take(parser, ",")) value = fmax(value, read_sum(parser));
-    else if (has_word("Min min", name))
-        while (take(parser, ",")) value = fmin(value, read_sum(parser));
-    else if (has_word("Mod PythonMod", name) && take(parser, ","))
-        value = modulo_of(value, read_sum(parser));
-    else if (has_word("IntTrueDiv FloatTrueDiv", name) && take(parser, ","))
-        value /= read_sum(parser);
+        value = truncate_fraction(value);
     else
-        parser->failed |= *name && !same_text(name, "ToFloat");
+        parser->failed |= *name && !binary && !same_text(name, "ToFloat");
+    while (binary && take(parser, ",")) value = apply_to_fractions(binary, value, read_sum(parser));
     parser->failed |= !take(parser, ")");
     return value;
 }
 
-static double read_operand(Parser *parser) {
+/* A decimal such as 0.1 is taken exactly. */
+static Fraction read_number_word(Parser *parser, const char *word) {
+    const char *point = strchr(word, '.');
+    char *end = NULL;
+    const double number = strtod(word, &end), unit = pow(10, point ? (double)strlen(point + 1) : 0);
+    parser->failed |= !*word || *end;
+    return apply_to_fractions(F_DIV, fraction_of(nearbyint(number * unit)), fraction_of(unit));
+}
+
+static Fraction read_operand(Parser *parser) {
     if (take(parser, "(")) return read_call(parser, "");
     const char *start = parser->next;
     while (isalnum((unsigned char)*parser->next) || (*parser->next && strchr("_.", *parser->next)))
         parser->next++;
     const char *word = format(parser->context, "%.*s", (int)(parser->next - start), start);
-    if (!*word || isdigit((unsigned char)*word)) {
-        char *end = NULL;
-        const double number = strtod(word, &end);
-        parser->failed |= !*word || *end;
-        return number;
-    }
+    if (!*word || isdigit((unsigned char)*word)) return read_number_word(parser, word);
     if (take(parser, "(")) return read_call(parser, word);
     PUSH(parser->context, parser->names, word);
-    return parser->values ? (double)parser->values[parser->names.count - 1] : 1;
+    return whole_fraction(parser->values ? parser->values[parser->names.count - 1] : fixed(1));
 }
 
-static double read_power(Parser *parser) {
+static Fraction power_of(Fraction base, Fraction exponent) {
+    enum { LARGEST = 62 };
+    const int64_t count = exponent.numerator.bound;
+    if (exponent.denominator != 1 || exponent.numerator.extent || magnitude(count) > LARGEST)
+        return (Fraction){0};
+    Fraction value = whole_fraction(fixed(1));
+    for (int i = 0; i < magnitude(count); i++)
+        value = apply_to_fractions(count < 0 ? F_DIV : F_MUL, value, base);
+    return value;
+}
+
+static Fraction read_power(Parser *parser) {
     enum { DEEPEST = 64 };
     parser->failed |= ++parser->depth > DEEPEST;
-    double value = take(parser, "-") ? -read_power(parser) : read_operand(parser);
-    if (take(parser, "**")) value = pow(value, read_power(parser));
+    Fraction value = take(parser, "-") ? of_one(F_NEG, read_power(parser)) : read_operand(parser);
+    if (take(parser, "**")) value = power_of(value, read_power(parser));
     parser->depth--;
     return value;
 }
 
-static double read_product(Parser *parser) {
-    for (double value = read_power(parser);;) {
-        if (take(parser, "*"))
-            value *= read_power(parser);
-        else if (take(parser, "//"))
-            value = floor(value / read_power(parser));
-        else if (take(parser, "/"))
-            value /= read_power(parser);
-        else if (take(parser, "%"))
-            value = modulo_of(value, read_power(parser));
-        else
-            return value;
+static Fraction read_product(Parser *parser) {
+    for (Fraction value = read_power(parser);;) {
+        const bool floors = take(parser, "//");
+        const Function function = floors || take(parser, "/") ? F_DIV
+                                  : take(parser, "*")         ? F_MUL
+                                  : take(parser, "%")         ? F_FMOD
+                                                              : F_NONE;
+        if (!function) return value;
+        value = apply_to_fractions(function, value, read_power(parser));
+        if (floors) value = of_one(F_FLOOR, value);
     }
 }
 
-static double read_sum(Parser *parser) {
-    for (double value = read_product(parser);;) {
-        if (take(parser, "+"))
-            value += read_product(parser);
-        else if (take(parser, "-"))
-            value -= read_product(parser);
-        else
-            return value;
+static Fraction read_sum(Parser *parser) {
+    for (Fraction value = read_product(parser);;) {
+        const Function function = take(parser, "+") ? F_ADD : take(parser, "-") ? F_SUB : F_NONE;
+        if (!function) return value;
+        value = apply_to_fractions(function, value, read_product(parser));
     }
 }
 
@@ -109,7 +120,8 @@ Strings expression_operands(Context *context, const char *text) {
     return parser.failed || *parser.next || is_one_name ? (Strings){0} : parser.names;
 }
 
-int64_t evaluate_size(Context *context, const char *text, const int64_t *values) {
-    const double size = read_sum(&(Parser){context, text, .values = values});
-    return size >= 0 && size < 0x1p53 && size == floor(size) ? (int64_t)size : -1;
+bool evaluate_size(Context *context, const char *text, const Size *values, Size *size) {
+    const Fraction value = read_sum(&(Parser){context, text, .values = values});
+    *size = value.numerator;
+    return value.denominator == 1 && range_of_size(*size).low >= 0;
 }

@@ -3,11 +3,11 @@
 #ifndef NNCC_SPEC_SIZE_EXPRESSION_H
 #define NNCC_SPEC_SIZE_EXPRESSION_H
 
-#include "base/context.h"
+#include "graph/size.h"
 
 /* The names in `text`, if it is arithmetic on names; none if it is one name, or anything else. */
 Strings expression_operands(Context *context, const char *text);
-/* `values` has one for each of those. Returns -1 unless the result is a size. */
-int64_t evaluate_size(Context *context, const char *text, const int64_t *values);
+/* `values` has one for each of those. Returns whether the result is a size. */
+bool evaluate_size(Context *context, const char *text, const Size *values, Size *size);
 
 #endif

@@ -1,5 +1,6 @@
 /* Named sizes. One that has no value is noted, and the spec goes on until it uses a tensor. So the
  * refusal can list all those in a kernel's declarations. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "spec/interpreter.h"
@@ -32,12 +33,39 @@ static Value known_size(const Call *call, const char *name, const char *alias) {
 /* NIL unless the name is arithmetic on sizes that have values. */
 static Value computed_size(const Call *call, const char *name) {
     const Strings operands = expression_operands(call->context, name);
-    int64_t *values = NEW_ARRAY(call->context, int64_t, operands.count);
+    Size *values = NEW_ARRAY(call->context, Size, operands.count), size;
     bool all_known = operands.count > 0;
     for (int i = 0; i < operands.count; i++)
-        all_known &= as_whole(known_size(call, operands.items[i], NULL), &values[i]);
-    const int64_t size = all_known ? evaluate_size(call->context, name, values) : -1;
-    return size < 0 ? (Value){.kind = NIL} : (Value){INTEGER, .integer = size};
+        all_known &= as_size(known_size(call, operands.items[i], NULL), &values[i]);
+    return all_known && evaluate_size(call->context, name, values, &size) ? size_as_value(size)
+                                                                          : (Value){.kind = NIL};
+}
+
+static Value ranged_size(const Call *call, const char *name, const char *text, Range range) {
+    const Table *values = ((const Interpreter *)call->host)->options->fixed_sizes;
+    if (range.low > range.high || range.high > LARGEST_RANGE)
+        refuse(call->graph,
+               "-D %s=%s is not a range of sizes, whose first is at most its last, which is at "
+               "most %d",
+               printable(call->context, name), printable(call->context, text), LARGEST_RANGE);
+    if (values && field_of(values, name).kind != NIL) return field_of(values, name);
+    if (values) return size_as_value(fixed(range.high));
+    if (!call->graph->ranges) call->graph->ranges = new_ranges(call->graph);
+    return size_as_value(named_size(call->graph->ranges, name, range));
+}
+
+Value parse_size(const Call *call, const char *name, const char *text) {
+    enum { DEEPEST = 8 };
+    Interpreter *interpreter = call->host;
+    const char *digits = "0123456789", *dots = text + strspn(text, digits);
+    if (dots > text && starts_with(dots, "..") && dots[2] && !dots[2 + strspn(dots + 2, digits)])
+        return ranged_size(call, name, text,
+                           (Range){strtoll(text, NULL, 10), strtoll(dots + 2, NULL, 10)});
+    if (interpreter->size_depth == DEEPEST) return (Value){.kind = NIL};
+    interpreter->size_depth++;
+    const Value size = computed_size(call, format(call->context, "(%s)", text));
+    interpreter->size_depth--;
+    return size;
 }
 
 static UnsetSize *find_unset(const Interpreter *interpreter, const char *name) {

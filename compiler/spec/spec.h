@@ -22,6 +22,9 @@ typedef struct {
     /* A model has no lines. Its layers have the line -N instead, for the node that entry N of this
      * list describes. It may be null. */
     Strings *origins;
+    /* If this is set, a size that -D gives a range takes the value that this has under its name,
+     * or else the top of the range. */
+    const Table *fixed_sizes;
     int64_t instruction_limit, memory_limit, node_limit;
 } SpecOptions;
 

@@ -36,7 +36,7 @@ double *find_tolerances(Graph *graph, const Kernel *kernel) {
             const Wear before = wears[position_in(nodes, node->input[j])];
             *wear = (Wear){fmax(wear->sums, before.sums), fmax(wear->share, before.share)};
         }
-        if (is_sum(node)) wear->sums += node->loop ? (double)node->loop->count : 1;
+        if (is_sum(node)) wear->sums += node->loop ? (double)node->loop->count.bound : 1;
         if (rounds(node)) wear->share = fmax(wear->share, shares[node->dtype]);
         if (kernel->may_round && node->primitive == MATMUL)
             wear->share = fmax(wear->share, ROUNDED_SHARE);

@@ -37,7 +37,7 @@ static void note_step(void *harness, size_t step) { ((Harness *)harness)->step =
 /* A diagnostic at the step that was running, or else at the kernel. */
 static Diagnostic blame(const Harness *harness, const char *cause) {
     Context *context = harness->context;
-    const Kernel *kernel = harness->trial.plan->kernel;
+    const Kernel *kernel = harness->trial.instance;
     Layers layers = {0};
     if (harness->step < (size_t)harness->steps->count)
         layers = harness->steps->items[harness->step].layers;
@@ -171,14 +171,14 @@ static void pack(Harness *harness) {
     send_guarded(harness->context, harness->packed);
     forbid_writes(harness->context, harness->packed);
     release_guarded(original);
-    EACH (argument, harness->trial.plan->kernel->arguments)
+    EACH (argument, harness->trial.instance->arguments)
         if ((*argument)->role == ROLE_WEIGHT)
             release_guarded(harness->tensors[(*argument)->position]);
     poison(harness, harness->workspace);
 }
 
 Harness *open_harness(Context *context, Trial trial) {
-    const Kernel *kernel = trial.plan->kernel;
+    const Kernel *kernel = trial.instance;
     Harness *harness = NEW(context, Harness);
     *harness =
         (Harness){context, trial, .tensors = NEW_ARRAY(context, Guarded *, kernel->arguments.count),
@@ -204,7 +204,7 @@ Harness *open_harness(Context *context, Trial trial) {
 }
 
 double call_harness(Harness *harness, const Observer *observer) {
-    EACH (output, harness->trial.plan->kernel->outputs) {
+    EACH (output, harness->trial.instance->outputs) {
         const Argument *argument = (*output)->argument;
         if (argument->role != ROLE_INOUT) continue;
         const int position = argument->position;
@@ -238,7 +238,7 @@ static void read_back(Harness *harness, const Argument *argument) {
 
 Tensors close_harness(Harness *harness) {
     check_margin(harness, harness->workspace);
-    EACH (output, harness->trial.plan->kernel->outputs) read_back(harness, (*output)->argument);
+    EACH (output, harness->trial.instance->outputs) read_back(harness, (*output)->argument);
     EACH (buffer, harness->buffers) {
         if ((*buffer)->request.filler == POISON) check_unchanged(harness, *buffer);
         release_guarded(*buffer);

@@ -10,6 +10,7 @@
 
 typedef struct {
     const Plan *plan;
+    const Kernel *instance;    /* the plan's kernel, at the sizes of the call; see instance.h */
     const nncc_kernel *kernel; /* from an observed library */
     Tensors given;
     int threads;

@@ -47,6 +47,7 @@ const Safetensors *find_sample(const Model *model, const Argument *argument) {
 }
 
 void *find_tensor(Context *context, const Model *model, const Argument *argument) {
+    if (argument->is_size) return duplicate(context, &argument->value.bound, sizeof(int64_t));
     const Safetensors *file = find_sample(model, argument);
     if (!file) return NULL;
 

@@ -19,7 +19,8 @@ int64_t count_not_finite(const Argument *argument, const void *dense);
 /* Makes elements that share memory, under the argument's strides, equal. */
 void respect_strides(Context *context, const Argument *argument, void *dense);
 
-/* The last of the model's samples that has the argument, and its value there; null if none has. */
+/* The last of the model's samples that has the argument, and its value there; null if none has.
+ * The size of an instance has its own value. */
 const Safetensors *find_sample(const Model *model, const Argument *argument);
 void *find_tensor(Context *context, const Model *model, const Argument *argument);
 

@@ -3,6 +3,7 @@
 #include "driver/diagnostic.h"
 #include "report/description.h"
 #include "trial/accuracy.h"
+#include "trial/instance.h"
 #include "trial/random.h"
 #include "trial/reference.h"
 
@@ -23,13 +24,15 @@ static double count_operations(const Plan *plan) {
     double operations = 0;
     EACH (step, plan->pack) operations += step->nest.product ? step_operations(step) : 0;
     EACH (step, plan->call)
-        operations += step_operations(step) * (step->loop ? (double)step->loop->count : 1);
+        operations += step_operations(step) * (step->loop ? (double)step->loop->count.bound : 1);
     return operations;
 }
 
 Oracle open_oracle(Context *context, const Options *options, const Model *model, Graph *graph,
                    const Plan *plan) {
-    const Kernel *kernel = plan->kernel;
+    const Instance instance = usual_instance(context, options, model, plan->kernel);
+    const Kernel *kernel = instance.kernel;
+    if (kernel != plan->kernel) graph = instance.model.graph;
     const size_t size = (size_t)kernel->outputs.count * sizeof(double);
     Oracle oracle = {kernel,
                      .tolerances = duplicate(context, find_tolerances(graph, kernel), size)};

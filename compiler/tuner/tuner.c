@@ -104,8 +104,13 @@ static Trial compile_plan(Context *context, const Heat *heat, Plan *plan) {
     const Options *options = heat->tuner->options;
     const Generated generated = generate_alone(context, options, alone(context, plan), true);
     const Loaded loaded = load_kernels(context, &generated);
-    return (Trial){plan,          loaded.kernels[0], heat->oracle->given, (int)options->threads,
-                   AGAINST_START, loaded.device};
+    return (Trial){plan,
+                   heat->oracle->kernel,
+                   loaded.kernels[0],
+                   heat->oracle->given,
+                   (int)options->threads,
+                   AGAINST_START,
+                   loaded.device};
 }
 
 static const Choice *find_choice(const Plan *plan, const Subject *subject) {

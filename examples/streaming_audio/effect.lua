@@ -1,7 +1,6 @@
 -- A causal network from mono audio to mono audio: dilated convolutions, then a GRU. All that it
--- remembers is in `nn.inout`s, so a signal may come in blocks. A block's size is a constant of a
--- kernel, so each size N has a kernel `effect_N`, all with one state and one set of weights.
-local blocks = nn.param("blocks", { 256, 64, 16, 4, 1 })
+-- remembers is in `nn.inout`s, so a signal may come in blocks. Build it with a range for their
+-- size, such as -D samples=1..1024.
 
 local channels, window, dilations = 16, 3, { 1, 2, 4, 8 }
 
@@ -33,15 +32,13 @@ local function causal_conv(x, filter, dilation)
   return joined:conv(filter, { dilation = dilation })
 end
 
-for _, block in ipairs(blocks) do
-  nn.kernel("effect_" .. block, function()
-    local x = nn.input("input", "f32", { block }):reshape { 1, 1, block }:conv(expand)
-    for layer, dilation in ipairs(dilations) do
-      x = x + causal_conv(x, filters[layer], dilation):tanh()
-    end
-    local hidden = nn.inout("hidden", "f32", { 1, 1, channels })
-    local recurrent = nn.rnn(x:transpose { 2, 0, 1 }, { gru }, { cell = "gru", h0 = hidden })
-    nn.update(hidden, recurrent.h)
-    nn.output("output", recurrent.y:linear(project):tanh():reshape { block })
-  end)
-end
+nn.kernel("effect", function()
+  local x = nn.input("input", "f32", { "samples" }):reshape { 1, 1, -1 }:conv(expand)
+  for layer, dilation in ipairs(dilations) do
+    x = x + causal_conv(x, filters[layer], dilation):tanh()
+  end
+  local hidden = nn.inout("hidden", "f32", { 1, 1, channels })
+  local recurrent = nn.rnn(x:transpose { 2, 0, 1 }, { gru }, { cell = "gru", h0 = hidden })
+  nn.update(hidden, recurrent.h)
+  nn.output("output", recurrent.y:linear(project):tanh():reshape { -1 })
+end)

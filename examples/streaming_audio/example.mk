@@ -3,7 +3,7 @@
 STREAMING_AUDIO := $(BUILD)/examples/streaming_audio
 
 $(STREAMING_AUDIO)/libeffect.a: examples/streaming_audio/effect.lua $(NNCC)
-	$(NNCC) build $< -o $(@D)
+	$(NNCC) build $< -D samples=1..512 -o $(@D)
 
 $(STREAMING_AUDIO)/streaming_audio: $(wildcard examples/streaming_audio/*.[ch]) \
 		$(STREAMING_AUDIO)/libeffect.a

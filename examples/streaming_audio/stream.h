@@ -11,12 +11,7 @@ typedef struct {
     float history1[2 * STREAM_CHANNELS], history2[4 * STREAM_CHANNELS];
     float history4[8 * STREAM_CHANNELS], history8[16 * STREAM_CHANNELS];
     float hidden[STREAM_CHANNELS];
-    /* A workspace's size may be 0, and an array's may not. */
-    union {
-        char for_256[EFFECT_256_WORKSPACE_SIZE(1) + 1], for_64[EFFECT_64_WORKSPACE_SIZE(1) + 1];
-        char for_16[EFFECT_16_WORKSPACE_SIZE(1) + 1], for_4[EFFECT_4_WORKSPACE_SIZE(1) + 1];
-        char for_1[EFFECT_1_WORKSPACE_SIZE(1) + 1];
-    } workspace;
+    char workspace[EFFECT_WORKSPACE_SIZE(1)];
 } Stream;
 
 /* Processes the next `count` samples, with no delay. It allocates nothing and takes no lock, so it

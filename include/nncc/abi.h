@@ -94,3 +94,38 @@ static inline void nncc_openmp(void *pool, void (*task)(void *arg, size_t index)
 #endif
 
 #endif
+
+#ifndef NNCC_ABI_2
+#define NNCC_ABI_2
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A size that each call gives. Both limits are allowed. */
+typedef struct nncc_range {
+    size_t argument; /* the position of the i64 scalar that has its name and its value */
+    int64_t low, high;
+} nncc_range;
+
+/* A kernel with such sizes. Its `arguments` give each tensor at its largest. */
+typedef struct nncc_ranged_kernel {
+    nncc_kernel kernel; /* whose `size` is that of this struct */
+    const nncc_range *ranges;
+    size_t range_count;
+    /* Gives the argument at `position` as it is for `sizes`, which has a value for each range.
+     * Returns NNCC_ERROR_ARGUMENT if one is outside its range, or there is no such position. */
+    nncc_status (*describe)(const int64_t *sizes, size_t position, nncc_argument *argument);
+} nncc_ranged_kernel;
+
+/* Null if all of the kernel's sizes are fixed. */
+static inline const nncc_ranged_kernel *nncc_ranges_of(const nncc_kernel *kernel) {
+    const void *whole = kernel;
+    return kernel->size >= sizeof(nncc_ranged_kernel) ? (const nncc_ranged_kernel *)whole : NULL;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -190,8 +190,8 @@ static void launch(void) {
 }
 
 static void share_for_good(uintptr_t start, size_t size) {
-    const Extent extent = {start % PAGE, size};
-    share(bochs.program, &(Pages){(char *)(start - extent.offset), paged_size(extent)}, 1);
+    const Footprint footprint = {start % PAGE, size};
+    share(bochs.program, &(Pages){(char *)(start - footprint.offset), paged_size(footprint)}, 1);
 }
 
 static int share_segments(struct dl_phdr_info *object, size_t size, void *unused) {

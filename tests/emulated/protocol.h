@@ -12,7 +12,7 @@ enum { PAGE = 4096 };
 
 /* DESCRIBE is answered by the nncc_kernel and its arguments.
  *
- * PACK and CALL go on with an Extent and its pages for the workspace, for `packed` and for each
+ * PACK and CALL go on with a Footprint and its pages for the workspace, for `packed` and for each
  * argument. They are answered by a Result and by those pages again. */
 typedef struct {
     enum { DESCRIBE, PACK, CALL } action;
@@ -24,15 +24,15 @@ typedef struct {
  * a guard page as the harness did, and the harness sees what was written beside it. */
 typedef struct {
     size_t offset, size; /* the offset is within the first page */
-} Extent;
+} Footprint;
 
 typedef struct {
     nncc_status status;
     size_t last_step; /* that the kernel announced */
 } Result;
 
-static inline size_t paged_size(Extent extent) {
-    return extent.size ? (extent.offset + extent.size + PAGE - 1) / PAGE * PAGE : 0;
+static inline size_t paged_size(Footprint footprint) {
+    return footprint.size ? (footprint.offset + footprint.size + PAGE - 1) / PAGE * PAGE : 0;
 }
 
 static inline bool send_bytes(FILE *stream, const void *bytes, size_t size) {

@@ -38,6 +38,7 @@ static struct {
     FILE *requests, *answers;
     Proxy *proxies;
     const Proxy *on_trial;
+    const Kernel *instance;
 } server;
 
 static void insist(bool condition) {
@@ -46,22 +47,22 @@ static void insist(bool condition) {
     exit(FAILURE_SYSTEM);
 }
 
-static Extent extent_of(const void *data, size_t size) {
-    return (Extent){(uintptr_t)data % PAGE, data ? size : 0};
+static Footprint footprint_of(const void *data, size_t size) {
+    return (Footprint){(uintptr_t)data % PAGE, data ? size : 0};
 }
 
 static void send_buffer(const void *data, size_t size) {
-    const Extent extent = extent_of(data, size);
-    insist(send_bytes(server.requests, &extent, sizeof extent));
-    if (extent.size)
-        insist(send_bytes(server.requests, (char *)data - extent.offset, paged_size(extent)));
+    const Footprint footprint = footprint_of(data, size);
+    insist(send_bytes(server.requests, &footprint, sizeof footprint));
+    if (footprint.size)
+        insist(send_bytes(server.requests, (char *)data - footprint.offset, paged_size(footprint)));
 }
 
 /* A page that is unchanged is not written, so the harness's read-only ones fault only by right. */
 static void receive_buffer(const void *data, size_t size) {
-    const Extent extent = extent_of(data, size);
-    for (size_t done = 0; done < paged_size(extent); done += PAGE) {
-        char page[PAGE], *place = (char *)data - extent.offset + done;
+    const Footprint footprint = footprint_of(data, size);
+    for (size_t done = 0; done < paged_size(footprint); done += PAGE) {
+        char page[PAGE], *place = (char *)data - footprint.offset + done;
         insist(receive_bytes(server.answers, page, PAGE));
         if (memcmp(place, page, PAGE) != 0) memcpy(place, page, PAGE);
     }
@@ -75,7 +76,8 @@ static void for_each_buffer(void (*visit)(const void *data, size_t size), bool p
     visit(packed, kernel->packed_size);
     for (size_t i = 0; i < kernel->argument_count; i++) {
         const bool is_used = (kernel->arguments[i].role == NNCC_WEIGHT) == packs;
-        visit(is_used ? arguments[i] : NULL, kernel->arguments[i].size);
+        visit(is_used ? arguments[i] : NULL,
+              describe_argument(server.instance->arguments.items[i]).size);
     }
 }
 
@@ -158,6 +160,7 @@ void __wrap_nncc_module_close(nncc_module *module) {
 
 Tensors __wrap_run_trial(Context *context, Trial trial) {
     server.on_trial = (const Proxy *)trial.kernel;
+    server.instance = trial.instance;
     return __real_run_trial(context, trial);
 }
 

@@ -31,8 +31,8 @@ static void answer(const void *bytes, size_t size) {
     insist(send_bytes(stdout, bytes, size), "cannot answer");
 }
 
-static Pages map_guarded(Extent extent) {
-    const size_t size = paged_size(extent);
+static Pages map_guarded(Footprint footprint) {
+    const size_t size = paged_size(footprint);
     char *mapping =
         mmap(NULL, size + 2 * (size_t)GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     insist(mapping != MAP_FAILED, "out of memory");
@@ -70,16 +70,16 @@ static void call_kernel(void *argument) {
 static void enter(const nncc_kernel *kernel, const Request *request) {
     const size_t count = 2 + kernel->argument_count;
     Pages pages[count + 1]; /* the buffers', and then the call's own */
-    pages[count] = map_guarded((Extent){0, sizeof(Call) + count * sizeof(void *)});
+    pages[count] = map_guarded((Footprint){0, sizeof(Call) + count * sizeof(void *)});
     Call *call = (Call *)pages[count].start;
     *call = (Call){kernel, *request, .result.last_step = SIZE_MAX};
     for (size_t i = 0; i < count; i++) {
-        Extent extent;
-        insist(receive_bytes(stdin, &extent, sizeof extent), "a request is cut short");
-        pages[i] = map_guarded(extent);
+        Footprint footprint;
+        insist(receive_bytes(stdin, &footprint, sizeof footprint), "a request is cut short");
+        pages[i] = map_guarded(footprint);
         insist(receive_bytes(stdin, pages[i].start, pages[i].size), "a buffer is cut short");
-        call->data[i] = extent.size ? pages[i].start + extent.offset : NULL;
-        if (i == 0) call->workspace_size = extent.size;
+        call->data[i] = footprint.size ? pages[i].start + footprint.offset : NULL;
+        if (i == 0) call->workspace_size = footprint.size;
     }
 
 #ifdef __x86_64__

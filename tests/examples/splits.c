@@ -1,6 +1,6 @@
 /* Usage: splits SIZE... | random | forgetful
  * Streams a signal in blocks whose sizes cycle through the list, and exits with 1 if the result is
- * not that of one call on the whole signal. Kernels of different sizes may order their sums
+ * not that of one call on the whole signal. Blocks of different sizes may order their sums
  * differently, so the last bits are free. */
 #include <math.h>
 #include <stdbool.h>
@@ -23,11 +23,11 @@ static void check(nncc_status status) {
 }
 
 static void call_once(void) {
-    static char workspace[EFFECT_1000_WORKSPACE_SIZE(1) + 1];
+    static char workspace[WHOLE_EFFECT_WORKSPACE_SIZE(1) + 1];
     static Stream state;
     const nncc_context context = {.workspace = workspace, .workspace_size = sizeof workspace};
-    check(effect_1000(&context, input, state.history1, state.history2, state.history4,
-                      state.history8, state.hidden, expected));
+    check(whole_effect(&context, input, state.history1, state.history2, state.history4,
+                       state.history8, state.hidden, expected));
 }
 
 static bool agrees(const size_t *sizes, int count, bool forgets) {

@@ -42,6 +42,7 @@ typedef struct {
     int64_t panel;
     const Microkernel *kernel; /* null for that of f32 */
     bool is_distant;           /* as in a dense schedule */
+    bool has_fewer_rows;       /* whether it has only as many as the variable `row_count` says */
     bool accumulates;          /* whether it adds to the sums that are there */
 } PlaneProduct;
 

@@ -124,6 +124,9 @@ static void offer_panel(Pricing *pricing, Schedule schedule, TileShape shape) {
     const bool is_distant = weights > (double)share_of(machine->second) &&
                             problem->all_weights > (double)machine->last.size;
     double tiles = arithmetic_cycles(pricing, &schedule, shape);
+    /* On average a ranged size is half its bound, and leaves half of its last panel empty. */
+    if (pricing->shape.extent[axis])
+        tiles *= 1 + (double)schedule.panel / (double)pricing->shape.size[axis];
     if (problem->node->primitive != MATMUL && contraction->batch) {
         /* A convolution is often run on one image, which then reads all the weights. */
         const double images = (double)count_over(pricing->shape, contraction->batch);

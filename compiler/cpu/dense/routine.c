@@ -7,9 +7,9 @@ static void order_units(const Isa *isa, Routine *routine, const Tiling *tiling) 
     const Axes sharing = axes & ~variables_of(&nest->product->right.address);
     const Axes innermost = groups_of_pixel(isa, nest, axes & ~sharing);
     add_axis_loops(routine, axes & ~sharing & ~innermost);
-    add_block_loop(routine, "panel", tiling->panels, tiling->unit_panels);
+    add_block_loop(routine, "panel", count_panels(nest), tiling->unit_panels);
     add_axis_loops(routine, sharing);
-    add_block_loop(routine, "tile", tiling->split.tiles, tiling->unit_tiles);
+    add_block_loop(routine, "tile", count_tiles_in(nest, tiling), tiling->unit_tiles);
     add_axis_loops(routine, innermost);
 }
 

@@ -32,6 +32,7 @@ bool fit_transposed_store(const Isa *isa, const Nest *nest, Tiling *tiling) {
     const int axis = tiling->row_axis, lanes = tiling->lanes;
     const RowSplit split = tiling->split;
     if (is_portable(isa) || tiling->shape.kernel->sum != F32 || axis < 0 ||
+        nest->shape.extent[axis] || nest->shape.extent[vector_axis_of(nest)] ||
         nest->shape.size[axis] < lanes || width_of(nest) < lanes / 2 || !can_run_along(nest, axis))
         return false;
     const int64_t fewest = divide_up(FEWEST_SQUARES * (int64_t)lanes, split.rows);
@@ -53,7 +54,7 @@ Tiles start_transposed_tiles(Routine *routine, const char *name, const Isa *isa,
     const Lookahead ahead = {row, is_large ? LEAD * isa->machine->line / FLOAT_SIZE : 0};
     printer->vector_axis = row;
     const Epilogue epilogue =
-        describe_epilogue(printer, name, tiling->lanes, ahead, routine->record);
+        describe_epilogue(printer, name, fixed(tiling->lanes), ahead, routine->record);
     printer->vector_axis = column;
 
     Offsets offsets = {0};
@@ -75,7 +76,8 @@ bool dense_stores_across(const Isa *isa, const Node *product, Strides output, in
     enum { LONG_ROW = 16, LONG_SUM = 1024 };
     const Part *part = &product->product->parts.items[0];
     for (int row = 0; row < product->shape.rank; row++)
-        if (output.of[row] == 1 && product->shape.size[row] >= LONG_ROW && !is_portable(isa) &&
+        if (output.of[row] == 1 && product->shape.size[row] >= LONG_ROW &&
+            !product->shape.extent[row] && !product->shape.extent[axis] && !is_portable(isa) &&
             product->dtype == F32 && product->product->parts.count == 1)
             return true;
     return count_over(part->shape, part->summed) >= LONG_SUM &&

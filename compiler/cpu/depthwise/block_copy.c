@@ -25,7 +25,9 @@ static int64_t pixels_under(const Direction *direction, int64_t results) {
 
 static bool find_direction(const Nest *nest, int axis, int tap_axis, Direction *found) {
     const int64_t *step = nest->product->left.address.step;
-    if (step[axis] <= 0 || step[tap_axis] <= 0) return false;
+    if (step[axis] <= 0 || step[tap_axis] <= 0 || nest->shape.extent[axis] ||
+        nest->shape.extent[tap_axis])
+        return false;
     *found = (Direction){axis, tap_axis, .step = common_divisor(step[axis], step[tap_axis])};
     found->slide = step[axis] / found->step;
     found->spacing = step[tap_axis] / found->step;
@@ -39,7 +41,7 @@ static bool find_direction(const Nest *nest, int axis, int tap_axis, Direction *
         if (variables_of(position) != own || position->step[axis] != scale * found->slide)
             return false;
         found->first = larger(found->first, divide_up(-position->offset, scale));
-        found->end = smaller(found->end, divide_up(guard->size - position->offset, scale));
+        found->end = smaller(found->end, divide_up(guard->size.bound - position->offset, scale));
     }
     return true;
 }

@@ -19,7 +19,7 @@ static void divide_into_bands(const Nest *nest, Depthwise *depthwise) {
     const int64_t size = nest->shape.size[depthwise->band_axis];
     depthwise->band = smaller(size, 2 * window_height(nest, depthwise) + 1);
     while (size % depthwise->band && depthwise->band < HIGHEST_BAND) depthwise->band++;
-    if (size % depthwise->band) depthwise->band = size;
+    if (size % depthwise->band || nest->shape.extent[depthwise->band_axis]) depthwise->band = size;
 }
 
 /* Whole rows, of as many channels as let the rows under a window stay in the first-level cache. */

@@ -25,11 +25,13 @@ static void order_units(Routine *routine, const Depthwise *depthwise) {
     const bool has_row_loop = row && !depthwise->form->copies;
     const char *band = has_row_loop && depthwise->band < height ? "band" : NULL;
     add_axis_loops(routine, untiled_axes(nest, tiling) & ~(row ? axis_bit(axis) : 0));
-    if (depthwise->form->copies) add_block_loop(routine, row, height, depthwise->band);
-    if (band) add_unit_loop(routine, band, height / depthwise->band, NULL);
-    add_block_loop(routine, "tile", tiling->split.tiles, tiling->unit_tiles);
-    add_block_loop(routine, "panel", tiling->panels, tiling->unit_panels);
-    if (has_row_loop) add_unit_loop(routine, row, depthwise->band, band);
+    if (depthwise->form->copies) add_block_loop(routine, row, fixed(height), depthwise->band);
+    if (band) add_unit_loop(routine, band, fixed(height / depthwise->band), NULL);
+    add_block_loop(routine, "tile", count_tiles_in(nest, tiling), tiling->unit_tiles);
+    add_block_loop(routine, "panel", count_panels(nest), tiling->unit_panels);
+    if (has_row_loop)
+        add_unit_loop(routine, row, band ? fixed(depthwise->band) : size_at(nest->shape, axis),
+                      band);
 }
 
 static Routine plan_depthwise(Context *context, const Isa *isa, Nest *nest) {

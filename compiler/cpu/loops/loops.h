@@ -32,7 +32,8 @@ Traversal choose_traversal(Context *context, const Isa *isa, Nest *nest);
 
 /* sweeps.c */
 
-/* A stretch of the vector axis: a loop of whole runs, or the one shorter run that ends it. */
+/* A stretch of the vector axis: a loop of whole runs, or the one shorter run that ends it. A
+ * ranged axis ends in a loop of single vectors instead, which have LANES_LEFT. */
 typedef struct {
     int copies, last_lanes;
 } Run;

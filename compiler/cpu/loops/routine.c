@@ -47,9 +47,10 @@ Routine plan_loops(Context *context, const Isa *isa, Nest *nest) {
     const Units units = choose_units(nest, &traversal);
     for (int position = 0; position < units.first; position++)
         add_axis_loops(&routine, axis_bit(traversal.outer.items[position]));
-    const int64_t size = units.cut < 0 ? 0 : nest->shape.size[units.cut];
-    if (size) add_unit_loop(&routine, "block", divide_up(size, units.length), NULL);
-    SET(routine.record, FIELD("block", size ? units.length : 0), FIELD("size", size));
+    const Size size = units.cut < 0 ? fixed(0) : size_at(nest->shape, units.cut);
+    if (size.bound) add_unit_loop(&routine, "block", size_divide_up(size, units.length), NULL);
+    SET(routine.record, FIELD("block", size.bound ? units.length : 0),
+        FIELD("size", print_size(&routine.printer, size)));
     set_strings(routine.record, "invariants", print_invariants(&sweeps));
     describe_loops(&sweeps, traversal.outer, units.first, units.cut, (Run){1, traversal.lanes},
                    routine.record, describe_position, &sweeps);

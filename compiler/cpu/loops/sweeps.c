@@ -50,9 +50,11 @@ static void close_sweep(Sweeps *sweeps, int sweep) {
 
 static int64_t count_iterations(const Nest *nest, Traversal traversal) {
     Shape shape = nest->shape;
-    if (traversal.vector_axis >= 0)
-        shape.size[traversal.vector_axis] = divide_up(shape.size[traversal.vector_axis],
-                                                      (int64_t)traversal.lanes * traversal.copies);
+    const int axis = traversal.vector_axis;
+    if (axis >= 0) /* A ranged axis ends in single vectors. */
+        shape.size[axis] =
+            divide_up(shape.size[axis], (int64_t)traversal.lanes * traversal.copies) +
+            (shape.extent[axis] ? traversal.copies : 0);
     return count_over(shape, nest->reduced);
 }
 
@@ -209,15 +211,18 @@ static void print_reduced_term(const Sweep *sweep, int index, Copy copy, Strings
 }
 
 static void print_accumulation(const Sweep *sweep, int index, Copy copy, Strings *lines) {
-    const Printer *printer = sweep->sweeps->printer;
+    Printer *printer = sweep->sweeps->printer;
     Context *context = printer->context;
     const Term *term = &printer->nest->terms.items[index];
     const char *value = term_name(printer, term->operand[0], copy),
                *total = accumulator(sweep, index, copy.copy, 0);
     if (sweep->across_lanes && copy.lanes < printer->lanes) {
         const char *mask = vector_type(printer, BOOL);
-        value = format(context, "%s_select(%s_less(%s_ramp(), %s_splat(%d)), %s, %s)",
-                       vector_type(printer, term->dtype), mask, mask, mask, copy.lanes, value,
+        const bool is_ranged = copy.lanes == LANES_LEFT;
+        value = format(context, "%s_select(%s_less(%s_ramp(), %s_splat(%s%s%s)), %s, %s)",
+                       vector_type(printer, term->dtype), mask, mask, mask,
+                       is_ranged ? "(int32_t)(" : "", print_lanes(printer, copy),
+                       is_ranged ? ")" : "", value,
                        print_splat(printer, term->dtype, identity_of(term->function, term->dtype)));
     }
     add_line(context, lines, "%s = %s;", total, combine(printer, term, total, value));
@@ -324,7 +329,8 @@ void describe_sweeps(const Sweeps *sweeps, Run run, Record *span) {
 static bool is_unrolled(const Sweeps *sweeps, int axis) {
     const Printer *printer = sweeps->printer;
     const Nest *nest = printer->nest;
-    if (!has_axis(nest->reduced, axis) || printer->lanes == 1) return false;
+    if (!has_axis(nest->reduced, axis) || printer->lanes == 1 || nest->shape.extent[axis])
+        return false;
     return sweeps->iterations <= SMALL_WINDOW ||
            (nest->shape.size[axis] <= SHORT_ROW &&
             guards_along(nest, guards_along(nest, ~(Guards)0, axis), printer->vector_axis));
@@ -342,19 +348,31 @@ void describe_loops(const Sweeps *sweeps, AxisList axes, int first, int cut, Run
                     Record *parent, SpanBody *body, const void *state) {
     Context *context = parent->context;
     const int lanes = sweeps->traversal.lanes, copies = sweeps->traversal.copies;
+    const Shape shape = sweeps->printer->nest->shape;
     start_list(parent, "loops");
     for (int position = first; position < axes.count; position++) {
         const int axis = axes.items[position];
-        const int64_t size = sweeps->printer->nest->shape.size[axis];
+        const int64_t size = shape.size[axis];
         const char *index = index_name(context, axis), *start = axis == cut ? "start" : "0",
-                   *stop = axis == cut ? "stop" : print_integer(context, size);
+                   *stop = axis == cut ? "stop" : print_size(sweeps->printer, size_at(shape, axis));
         if (axis != sweeps->traversal.vector_axis) {
             Record *loop = add_loop(parent, index, start, stop, 1);
             if (is_unrolled(sweeps, axis)) set_integer(loop, "unroll", size);
             continue;
         }
         const int width = lanes * copies, rest = (int)(size % width);
-        const char *whole = print_integer(context, size - rest),
+        const int64_t factor = common_factor(size_at(shape, axis));
+        if (shape.extent[axis] && factor % width) {
+            if (size >= width)
+                body(state, (Run){copies, lanes},
+                     add_span(parent, index, start, format(context, "%s - %d", stop, width - 1),
+                              width));
+            body(state, (Run){1, factor % lanes ? LANES_LEFT : lanes},
+                 add_span(parent, index, format(context, "%s / %d * %d", stop, width, width), stop,
+                          lanes));
+            return;
+        }
+        const char *whole = rest || axis == cut ? print_integer(context, size - rest) : stop,
                    *early = rest ? format(context, "stop - %d", rest) : stop;
         if (size >= width)
             body(state, (Run){copies, lanes},

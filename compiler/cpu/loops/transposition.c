@@ -73,7 +73,7 @@ static void describe_side(Routine *routine, int axis, const char *name, int leng
     const int64_t size = routine->printer.nest->shape.size[axis];
     const char *index = block_name(routine->printer.context, name, length);
     SET(nest_record(routine->record, name), FIELD("size", size), FIELD("length", length));
-    add_unit_loop(routine, index, divide_up(size, length), NULL);
+    add_unit_loop(routine, index, fixed(divide_up(size, length)), NULL);
 }
 
 /* The whole square, and those at the two far edges and their corner, as far as each occurs. */

@@ -63,7 +63,7 @@ static Schedule narrow_schedule(Context *context, const Isa *isa, const Problem 
 Schedules narrow_schedules(Context *context, const Isa *isa, const Problem *problem) {
     enum { FEW_ROWS = 8 /* With more, floats are as fast, since their tiles share each load. */ };
     const Node *node = problem->node;
-    const bool rounds = problem->may_round &&
+    const bool rounds = problem->may_round && !ranged_axes(node->shape) &&
                         node->input[1]->narrow->run % lanes_of(isa, FLOAT_SIZE) == 0 &&
                         count_over(node->shape, axis_range(0, node->shape.rank - 1)) <= FEW_ROWS;
     Schedules schedules = {0};

@@ -4,14 +4,22 @@
 #include "cpu/narrow/narrow.h"
 #include "graph/build.h"
 
+/* The axes before `end` that can be numbered as one. Only the first of them may be ranged. */
+static Axes row_axes(Shape shape, int end) {
+    const Axes ranged = ranged_axes(shape) & axis_range(0, end);
+    return axis_range(ranged ? last_axis(ranged) : 0, end) & long_axes(shape);
+}
+
 /* The left factor as whole runs, with one step from each row to the next. */
 static Memory as_matrix_of_runs(Layouts *layouts, Node *x, int64_t depth) {
     const int last = x->shape.rank - 1;
     x = slice(layouts->graph, x, last, 0, depth, 1);
     const Memory memory = in_memory(layouts, x);
-    const Shape matrix = {2, {count_of(x->shape) / depth, depth}};
+    const Axes rows = row_axes(x->shape, last);
+    const Shape matrix = SHAPE(size_over(x->shape, rows), fixed(depth));
     Strides strides;
-    if (reshape_strides(x->shape, strides_in(&memory.address), matrix, &strides) &&
+    if (reshape_strides(collapse_axes(x->shape, ~rows & ~axis_bit(last)),
+                        strides_in(&memory.address), matrix, &strides) &&
         strides.of[1] == 1)
         return memory;
     return stored_as(layouts, x, row_major(x->shape));
@@ -41,14 +49,16 @@ static void describe_rows(Printer *printer, Record *record) {
     const Nest *nest = printer->nest;
     const Access *x = &nest->product->left;
     const Operand operand = *operand_for(printer, x->buffer);
-    const Axes axes = axis_range(0, vector_axis_of(nest)) & long_axes(nest->shape);
+    const Axes axes = row_axes(nest->shape, vector_axis_of(nest));
     const Axes named = printer->variables;
-    const Affine start = {x->address.offset - operand.start,
-                          {[ITERATION] = x->address.step[ITERATION]}};
+    Affine start = x->address;
+    start.offset -= operand.start;
+    for (int axis = 0; axis < nest->shape.rank; axis++)
+        if (has_axis(axes | nest->reduced, axis)) start.step[axis] = 0;
     SET(record,
         FIELD("x", format(printer->context, "&%s[%s]", operand.name, print_affine(printer, start))),
         FIELD("pitch", axes ? x->address.step[last_axis(axes)] : 0),
-        FIELD("rows", count_over(nest->shape, axes)));
+        FIELD("rows", print_size(printer, size_over(nest->shape, axes))));
     start_list(record, "row_indices");
     for (int axis = 0; axis < nest->shape.rank; axis++) {
         if (!has_axis(axes & named, axis)) continue;
@@ -90,7 +100,7 @@ static void describe_weights(Printer *printer, const NarrowMatrix *matrix, Recor
 
 /* Returns the bytes of scratch that a chunk takes. */
 static int64_t describe_unpacked(const Isa *isa, const Narrow *narrow, int64_t pitch,
-                                 Record *record) {
+                                 bool is_ranged, Record *record) {
     const int64_t panel = narrow->matrix.panel, terms = narrow->chunk_runs * narrow->matrix.run;
     const PlaneProduct product = {
         {PLANE_RANK, {1, narrow->block, panel, terms}},
@@ -98,6 +108,7 @@ static int64_t describe_unpacked(const Isa *isa, const Narrow *narrow, int64_t p
         .filters.step = {0, 0, terms * narrow->tile_width, narrow->tile_width},
         .sums.step = {0, panel, 1},
         .panel = narrow->tile_width,
+        .has_fewer_rows = is_ranged,
         .accumulates = true};
     describe_plane_product(isa, &product, "products", record);
     SET(record, FIELD("chunk_runs", narrow->chunk_runs), FIELD("tile_width", narrow->tile_width));
@@ -110,6 +121,7 @@ static int64_t describe_unpacked(const Isa *isa, const Narrow *narrow, int64_t p
 }
 
 static Routine plan_narrow(Context *context, const Isa *isa, Nest *nest) {
+    enum { FEW_ROWS = 2 /* which do not repay unpacking, when a ranged size leaves so few */ };
     static const char *const sections[] = {"cpu.narrow_widened", "cpu.narrow_rounded",
                                            "cpu.narrow_unpacked"};
     const Schedule *schedule = nest->product->schedule;
@@ -133,18 +145,24 @@ static Routine plan_narrow(Context *context, const Isa *isa, Nest *nest) {
         FIELD("columns", width_of(nest)),
         FIELD("column", index_name(context, schedule->vector_axis)));
 
-    const Axes row_axes = axis_range(0, schedule->vector_axis) & long_axes(nest->shape);
-    const int64_t rows = count_over(nest->shape, row_axes);
+    const Axes axes = row_axes(nest->shape, schedule->vector_axis);
+    const Size rows = size_over(nest->shape, axes);
+    SET(record, FLAG("is_ranged", rows.extent), FIELD("last_start", rows.bound - narrow->block),
+        FIELD("few_rows", rows.extent && narrow->form == NARROW_UNPACKED ? FEW_ROWS : 0),
+        FIELD("row_count", rows.extent ? "row_count" : print_integer(context, narrow->block)));
     routine.scratch_size = narrow->block * matrix->panel * FLOAT_SIZE;
     if (narrow->form == NARROW_UNPACKED)
         routine.scratch_size += describe_unpacked(
-            isa, narrow, row_axes ? nest->product->left.address.step[last_axis(row_axes)] : 0,
+            isa, narrow, axes ? nest->product->left.address.step[last_axis(axes)] : 0, rows.extent,
             record);
-    if (narrow->form == NARROW_ROUNDED)
+    if (narrow->form == NARROW_ROUNDED) {
+        set_integer(record, "rounded_runs", rows.bound * matrix->runs);
         routine.scratch_size +=
-            rows * matrix->runs * (2 * FLOAT_SIZE + matrix->run * dtypes[I16].size);
-    add_unit_loop(&routine, "block", divide_up(rows, narrow->block), NULL);
-    add_unit_loop(&routine, "panel", divide_up(width_of(nest), matrix->panel), NULL);
+            rows.bound * matrix->runs * (2 * FLOAT_SIZE + matrix->run * dtypes[I16].size);
+    }
+    add_axis_loops(&routine, axis_range(0, schedule->vector_axis) & long_axes(nest->shape) & ~axes);
+    add_unit_loop(&routine, "block", size_divide_up(rows, narrow->block), NULL);
+    add_unit_loop(&routine, "panel", count_panels(nest), NULL);
     finish_routine(&routine);
     return routine;
 }

@@ -14,7 +14,7 @@ static Segment rows_under(const Tiling *tiling, int64_t first_row, int64_t rows,
     const int64_t start =
         guard->position.offset + guard->position.step[tiling->tap_axis] * tap + step * first_row;
     segment.first_row = clamp(divide_up(-start, step), 0, rows);
-    segment.end_row = clamp(divide_up(guard->size - start, step), 0, rows);
+    segment.end_row = clamp(divide_up(guard->size.bound - start, step), 0, rows);
     return segment;
 }
 
@@ -43,8 +43,28 @@ static bool same_code(const TileRun *a, const TileRun *b) {
                                           (size_t)a->segments.count * sizeof(Segment)));
 }
 
+/* The whole tiles, and then one for each bit that the number of the other rows can have. */
+static void add_ranged_runs(Context *context, const Nest *nest, Tiling *tiling) {
+    const int64_t height = tiling->split.rows,
+                  taps = tiling->tap_axis < 0 ? 1 : nest->shape.size[tiling->tap_axis];
+    const int64_t unit =
+        common_divisor(common_factor(size_at(nest->shape, tiling->row_axis)), height);
+    int64_t bits = 0;
+    for (int64_t rest = unit; rest < height; rest += unit) bits |= rest;
+    for (int64_t rows = height; rows; rows--) {
+        if (rows < height && (rows & (rows - 1) || !(bits & rows))) continue;
+        TileRun run = {.rows = rows, .is_remainder = rows < height};
+        if (taps) PUSH(context, run.segments, (Segment){0, taps, 0, rows});
+        PUSH(context, tiling->runs, run);
+    }
+}
+
 /* Tiles that are alike and reach any tap are consecutive, so each run's end is found by halving. */
 bool find_runs(Context *context, const Nest *nest, Tiling *tiling) {
+    if (tiling->row_axis >= 0 && nest->shape.extent[tiling->row_axis]) {
+        add_ranged_runs(context, nest, tiling);
+        return true;
+    }
     int segments = 0;
     for (int64_t tile = 0; tile < tiling->split.tiles;) {
         TileRun run = run_at(context, nest, tiling, tile);

@@ -16,17 +16,26 @@ static void describe_loop(const Tile *tile, Record *record) {
     Context *context = record->context;
     const int lanes = all->printer->lanes;
     const int columns = (tile->vectors - 1) * lanes + tile->last_lanes, whole = columns / lanes;
+    const int axis = all->printer->vector_axis;
+    const char *left = all->printer->nest->shape.extent[axis]
+                           ? format(context, "nncc_smaller(%s, %d)",
+                                    print_lanes(all->printer, (Copy){0, 1, LANES_LEFT}), columns)
+                           : NULL;
     set_text(record, "last_call", NULL);
     if (all->ending == BY_LANE) {
         const char *sum =
             format(context, "sums[row][column / %d].lane[column %% %d]", lanes, lanes);
-        SET(record, FIELD("index", "column"), FIELD("count", columns),
+        SET(record, FIELD("index", "column"),
+            FIELD("count", left ? left : print_integer(context, columns)),
             FIELD("call", finish(all, "row", "column", 1, sum)));
         return;
     }
-    const char *call =
-        finish(all, "row", format(context, "%d * vector", lanes), lanes, "sums[row][vector]");
-    SET(record, FIELD("index", "vector"), FIELD("count", whole), FIELD("call", call));
+    const char *call = finish(all, "row", format(context, "%d * vector", lanes),
+                              left ? LANES_LEFT : lanes, "sums[row][vector]");
+    const char *count = left    ? format(context, "(%s + %d) / %d", left, lanes - 1, lanes)
+                        : whole ? print_integer(context, whole)
+                                : NULL;
+    SET(record, FIELD("index", "vector"), FIELD("count", count), FIELD("call", call));
     if (whole < tile->vectors)
         set_text(record, "last_call",
                  finish(all, "row", print_integer(context, (int64_t)whole * lanes),

@@ -35,12 +35,21 @@ static double tile_cycles(const Isa *isa, TileShape shape, int64_t rows) {
            0.1 * loads;
 }
 
-RowSplit split_rows(const Isa *isa, TileShape shape, int64_t rows) {
+static int64_t greatest_height(const Isa *isa, TileShape shape) {
     /* A lanewise tile takes its vectors one after another, so it holds only one's right factors. */
     const int held = shape.taps * (is_lanewise(shape) ? 1 : shape.vectors);
-    const int64_t room = (isa->registers - shape.reserved - held - 1) / shape.vectors;
+    return clamp((isa->registers - shape.reserved - held - 1) / shape.vectors, 1, shape.most_rows);
+}
+
+RowSplit split_ranged_rows(const Isa *isa, TileShape shape, int64_t most) {
+    const int64_t rows = smaller(greatest_height(isa, shape), most);
+    return (RowSplit){divide_up(most, rows), rows,
+                      .cycles = (double)most / (double)rows * tile_cycles(isa, shape, rows)};
+}
+
+RowSplit split_rows(const Isa *isa, TileShape shape, int64_t rows) {
     RowSplit split = {
-        .tiles = round_up(divide_up(rows, clamp(room, 1, shape.most_rows)), shape.tile_multiple)};
+        .tiles = round_up(divide_up(rows, greatest_height(isa, shape)), shape.tile_multiple)};
     split.rows = rows / split.tiles;
     split.taller = rows % split.tiles;
     split.cycles = (double)split.taller * tile_cycles(isa, shape, split.rows + 1) +

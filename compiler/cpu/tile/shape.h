@@ -44,6 +44,8 @@ typedef struct {
 } RowSplit;
 
 RowSplit split_rows(const Isa *isa, TileShape shape, int64_t rows);
+/* For any number of rows up to that: whole tiles of the greatest height. */
+RowSplit split_ranged_rows(const Isa *isa, TileShape shape, int64_t most);
 static inline int64_t tallest_tile(RowSplit split) { return split.rows + (split.taller > 0); }
 
 /* How much tiles are slowed by a panel of `bytes` that they share, in a cache with that `room`. */

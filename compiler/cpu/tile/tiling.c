@@ -1,5 +1,6 @@
 #include "cpu/tile/tiling.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -9,9 +10,21 @@ int guarded_axis(const Nest *nest, const Guard *guard) {
 }
 
 bool is_bounded(const Nest *nest, const Tiling *tiling, int axis) {
+    if (axis >= 0 && has_axis(nest->reduced & ranged_axes(nest->shape), axis)) return true;
     EACH (guard, padding_of(nest))
         if (guard != tiling->row_guard && guarded_axis(nest, guard) == axis) return true;
     return false;
+}
+
+Size count_tiles_in(const Nest *nest, const Tiling *tiling) {
+    if (tiling->row_axis < 0 || !nest->shape.extent[tiling->row_axis])
+        return fixed(tiling->split.tiles);
+    const Size whole = size_divide_down(size_at(nest->shape, tiling->row_axis), tiling->split.rows);
+    return size_plus(whole, tiling->runs.count - 1);
+}
+
+Size count_panels(const Nest *nest) {
+    return size_divide_up(size_at(nest->shape, vector_axis_of(nest)), panel_of(nest));
 }
 
 Axes untiled_axes(const Nest *nest, const Tiling *tiling) {
@@ -25,7 +38,9 @@ static bool lay_rows_along(const Nest *nest, int axis, Tiling *tiling) {
     tiling->row_axis = axis;
     EACH (guard, padding_of(nest)) {
         if (!guard->position.step[axis]) continue;
-        if (tiling->row_guard || axes_in(nest, &guard->position) & ~nest->reduced & ~axis_bit(axis))
+        if (tiling->row_guard ||
+            axes_in(nest, &guard->position) & ~nest->reduced & ~axis_bit(axis) ||
+            nest->shape.extent[axis] || guard->size.extent || guard->position.shift)
             return false;
         tiling->row_guard = guard;
         tiling->tap_axis = guarded_axis(nest, guard);
@@ -67,7 +82,8 @@ static bool unroll_taps(const Isa *isa, const Nest *nest, int axis, Tiling *tili
 static void add_tiling(Context *context, const Isa *isa, const Nest *nest, Tiling tiling,
                        double penalty, Tilings *tilings) {
     const int64_t rows = tiling.row_axis < 0 ? 1 : nest->shape.size[tiling.row_axis];
-    tiling.split = split_rows(isa, tiling.shape, rows);
+    const bool is_ranged = tiling.row_axis >= 0 && nest->shape.extent[tiling.row_axis];
+    tiling.split = (is_ranged ? split_ranged_rows : split_rows)(isa, tiling.shape, rows);
     tiling.cycles = tiling.split.cycles / (double)rows * penalty;
     const bool is_useful = tiling.shape.taps == 1 || tiling.split.rows > 1;
     if (is_useful && find_runs(context, nest, &tiling)) PUSH(context, *tilings, tiling);
@@ -105,6 +121,7 @@ Tiling refit_tiling(Context *context, const Isa *isa, const Nest *nest, const Ti
     TileShape shape = tile_shape(priced->shape.kernel, priced->shape.vectors);
     shape.most_rows = priced->shape.most_rows;
     const Tilings tilings = list_tilings(context, isa, nest, shape, ~0U);
+    assert(tilings.items); /* If nothing else will do, a tile has one row. */
     const Tiling *match = NULL;
     EACH (other, tilings)
         if (other->row_axis == priced->row_axis &&
@@ -117,13 +134,15 @@ Tiling refit_tiling(Context *context, const Isa *isa, const Nest *nest, const Ti
 }
 
 void set_unit_size(const Nest *nest, int64_t tiles, int64_t panels, Tiling *tiling) {
-    enum { ENOUGH_UNITS = 16 };
-    const int64_t wanted =
-        divide_up(ENOUGH_UNITS, count_over(nest->shape, untiled_axes(nest, tiling)));
+    enum { ENOUGH_UNITS = 16, FEW_BLOCKS = 4 };
+    /* A ranged size may be small. */
+    const Axes others = untiled_axes(nest, tiling) & ~ranged_axes(nest->shape);
+    const int64_t wanted = divide_up(ENOUGH_UNITS, count_over(nest->shape, others));
     int64_t across = divide_up(tiling->panels, larger(panels, 1));
     int64_t down = divide_up(tiling->split.tiles, larger(tiles, 1));
+    const bool has_few_rows = count_tiles_in(nest, tiling).extent;
     down = clamp(divide_up(wanted, across), down, tiling->split.tiles);
-    across = clamp(divide_up(wanted, down), across, tiling->panels);
+    across = clamp(divide_up(wanted, has_few_rows ? FEW_BLOCKS : down), across, tiling->panels);
     tiling->unit_tiles = divide_up(tiling->split.tiles, down);
     tiling->unit_panels = divide_up(tiling->panels, across);
 }

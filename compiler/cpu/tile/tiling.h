@@ -2,7 +2,11 @@
  *
  * Padding costs nothing. A guard that does not involve the row axis bounds a loop at run time. One
  * that does is settled here: the tiles at the edges have code of their own, without the terms that
- * fall outside. */
+ * fall outside.
+ *
+ * Rows along a ranged axis have no guard. They go in tiles of one height, and those that are left
+ * in a tile for each bit of their number. A ranged vector axis has whole panels, padded with zeros.
+ */
 #ifndef NNCC_CPU_TILE_TILING_H
 #define NNCC_CPU_TILE_TILING_H
 
@@ -18,6 +22,7 @@ typedef struct {
 typedef struct {
     int64_t first_tile, tiles, first_row, rows;
     LIST(Segment) segments;
+    bool is_remainder; /* Such a tile is there only if a bit of the remainder asks for it. */
 } TileRun;
 
 typedef struct {
@@ -50,11 +55,15 @@ double tiling_cycles(const Nest *nest, const Tiling *tiling);
 /* "tiles of 6 x 2 vectors, rows along axis 3, units of 5 x 2 tiles" */
 const char *summarize_tiling(Context *context, const Tiling *tiling);
 
+/* As a call has them. */
+Size count_tiles_in(const Nest *nest, const Tiling *tiling);
+Size count_panels(const Nest *nest);
+
 /* The long axes of the result that a tile has one position of. */
 Axes untiled_axes(const Nest *nest, const Tiling *tiling);
 /* The reduced axis that a product's guard bounds. */
 int guarded_axis(const Nest *nest, const Guard *guard);
-/* Whether a guard bounds the loop over the reduced `axis` at run time. */
+/* Whether a guard or its ranged size bounds the loop over the reduced `axis` at run time. */
 bool is_bounded(const Nest *nest, const Tiling *tiling, int axis);
 
 /* edges.c: gives the tiling its `runs`. Returns false if their code would be too large. */

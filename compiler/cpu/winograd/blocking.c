@@ -92,7 +92,9 @@ Blocking choose_blocking(const Isa *isa, const WinogradLayer *layer) {
     if (lines_collide(isa->machine, 2 * (int64_t)FEWEST_TILES, blocking.channels * element_size))
         blocking.channels += isa->machine->line / element_size;
     blocking.is_narrow = blocking.channels <= FEW_CHANNELS;
-    blocking.block = choose_block(&blocking);
+    Blocking fewest = blocking; /* A ranged batch may have one image. */
+    if (layer->shape.extent[AXIS_IMAGE]) fewest.tiles /= size[AXIS_IMAGE];
+    blocking.block = choose_block(&fewest);
     blocking.input_plane = plane_size(isa, blocking.block * blocking.channels, element_size);
     blocking.sum_plane = plane_size(isa, blocking.block * layer->panel, FLOAT_SIZE);
     return blocking;
@@ -125,7 +127,7 @@ double input_transform_cycles(const Isa *isa, const Winograd *winograd) {
 }
 
 double winograd_cycles(const Isa *isa, WinogradLayer layer) {
-    layer.shape.size[AXIS_IMAGE] = 1;
+    set_size(&layer.shape, AXIS_IMAGE, fixed(1));
     const int64_t *size = layer.shape.size;
     const Blocking blocking = choose_blocking(isa, &layer);
     const int lanes = lanes_of(isa, FLOAT_SIZE);

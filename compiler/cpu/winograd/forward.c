@@ -7,7 +7,7 @@
 static Guard guard_along(const Nest *nest, int axis) {
     EACH (guard, nest->guards)
         if (guard->position.step[AXIS_TAP_ROW + axis]) return *guard;
-    return (Guard){variable(AXIS_TAP_ROW + axis), 1};
+    return (Guard){variable(AXIS_TAP_ROW + axis), fixed(1)};
 }
 
 /* Each window of a pooling that is folded in must lie within one tile. */
@@ -110,15 +110,22 @@ static void describe_products(Printer *printer, const Blocking *blocking, Record
     describe_plane_product(blocking->isa, &product, "products", record);
 }
 
-static void describe_sizes(const Printer *printer, const Blocking *blocking, Record *record) {
+static Size count_tiles(const Blocking *blocking) {
+    return size_times(size_at(blocking->layer->shape, AXIS_IMAGE),
+                      blocking->tiles_along[DOWN] * blocking->tiles_along[ACROSS]);
+}
+
+static void describe_sizes(Printer *printer, const Blocking *blocking, Record *record) {
     const int64_t *size = blocking->layer->shape.size;
     SET(record, FIELD("vec", sum_vector(printer, blocking->along)), FIELD("lanes", printer->lanes),
         FIELD("images", size[AXIS_IMAGE]), FIELD("image_tiles", blocking->tiles / size[AXIS_IMAGE]),
         FIELD("filter_count", size[AXIS_FILTER]), FIELD("channels", size[AXIS_CHANNEL]),
         FIELD("panel_width", blocking->layer->panel), FIELD("points", blocking->points),
         FIELD("energies", round_up(blocking->points, blocking->input_lanes)),
-        FIELD("tiles", blocking->tiles), FIELD("block_tiles", blocking->block),
-        FIELD("pitch", blocking->channels), FIELD("sum_plane", blocking->sum_plane));
+        FIELD("tiles", print_size(printer, count_tiles(blocking))),
+        FIELD("last_tile", print_size(printer, size_plus(count_tiles(blocking), -1))),
+        FIELD("block_tiles", blocking->block), FIELD("pitch", blocking->channels),
+        FIELD("sum_plane", blocking->sum_plane));
 }
 
 /* Panels change fastest, so that a block's inputs are transformed once for a run of them. */
@@ -127,9 +134,9 @@ static void order_units(Routine *routine, const Blocking *blocking) {
     const Axes groups = axis_bit(AXIS_GROUP) & long_axes(nest->shape),
                inner = groups_of_pixel(blocking->isa, nest, groups);
     add_axis_loops(routine, groups & ~inner);
-    add_unit_loop(routine, "block", divide_up(blocking->tiles, blocking->block), NULL);
+    add_unit_loop(routine, "block", size_divide_up(count_tiles(blocking), blocking->block), NULL);
     add_axis_loops(routine, inner);
-    add_unit_loop(routine, "panel", divide_up(width_of(nest), panel_of(nest)), NULL);
+    add_unit_loop(routine, "panel", count_panels(nest), NULL);
 }
 
 const char *summarize_winograd(Context *context, const Isa *isa, const WinogradLayer *layer) {

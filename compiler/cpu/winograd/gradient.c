@@ -111,7 +111,7 @@ static void describe_factor(const Isa *isa, Printer *printer, const GradientBloc
                         share->plane,
                         .is_unrolled = blocking->points <= FEW_POINTS && is_narrow};
     for (int axis = DOWN; axis <= ACROSS; axis++) {
-        const Guard inside = {.size = nest->shape.size[GRADIENT_ROW + axis]};
+        const Guard inside = {.size = size_at(nest->shape, GRADIENT_ROW + axis)};
         image.along[axis] = (TiledAxis){&blocking->winograd,
                                         is_x ? nest->guards.items[axis] : inside, step[axis], 1};
     }
@@ -177,9 +177,9 @@ static Routine plan_gradient(Context *context, const Isa *isa, Nest *nest) {
     const int64_t planes = blocking.channels.plane + blocking.filters.plane + blocking.sum_plane;
     set_integer(record, "exact_size", exact);
     routine.scratch_size = (blocking.points * planes + exact) * FLOAT_SIZE;
-    add_unit_loop(&routine, "i0", pieces, NULL);
-    add_unit_loop(&routine, "x_share", blocking.channels.shares, NULL);
-    add_unit_loop(&routine, "dy_share", blocking.filters.shares, NULL);
+    add_unit_loop(&routine, "i0", fixed(pieces), NULL);
+    add_unit_loop(&routine, "x_share", fixed(blocking.channels.shares), NULL);
+    add_unit_loop(&routine, "dy_share", fixed(blocking.filters.shares), NULL);
     finish_routine(&routine);
     return routine;
 }

@@ -38,7 +38,7 @@ Record *describe_image(const Isa *isa, Printer *printer, const TiledImage *image
         const int pixels = image->is_dy ? winograd->outputs : winograd->points;
         SET(nest_record(record, axis == down ? "down" : "across"), FIELD("pixels", pixels),
             FIELD("points", winograd->points), FIELD("dilation", axis->dilation),
-            FIELD("before", -axis->guard.position.offset), FIELD("size", axis->guard.size),
+            FIELD("before", -axis->guard.position.offset), FIELD("size", axis->guard.size.bound),
             FIELD("step", axis->step));
         if (axis == down || winograd->points != down->winograd->points)
             describe_to_points(&own, winograd, image->is_dy ? winograd->output : winograd->input,

@@ -84,7 +84,7 @@ static Node *winograd_product(Layouts *layouts, const Node *node, Shape shape,
                  .extra_input = taps.base ? 2 : 0,
                  .extra = taps.address};
     for (int axis = 2; axis < x->node->shape.rank; axis++)
-        PUSH(context, part.guards, (Guard){x->at.of[axis], x->node->shape.size[axis]});
+        PUSH(context, part.guards, (Guard){x->at.of[axis], size_at(x->node->shape, axis)});
     Product *product = NEW(context, Product);
     product->schedules = schedules;
     PUSH(context, product->parts, part);

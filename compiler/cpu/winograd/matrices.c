@@ -79,6 +79,8 @@ bool winograd_applies(const Node *node) {
     const Convolution *geometry = node->convolution;
     const bool by_filter = node->primitive == CONV_FILTER;
     const Shape w = by_filter ? node->shape : node->input[1]->shape;
+    const Axes ranged = ranged_axes(node->shape) | ranged_axes(node->input[0]->shape);
+    if (ranged & ~(by_filter ? 0 : axis_bit(0))) return false;
     for (int axis = 2; axis < w.rank; axis++)
         if (geometry->stride[axis - 2] > 1 || w.size[axis] == 2 ||
             w.size[axis] >= (node->dtype == I32 ? 4 : MOST_POINTS) ||
@@ -100,7 +102,7 @@ Contraction planar(const Contraction *contraction) {
     result.summed = axis_range(AXIS_TAP_ROW, result.shape.rank);
     Coordinates moved;
     for (int axis = 0; axis < rank; axis++) {
-        result.shape.size[places[axis]] = contraction->shape.size[axis];
+        set_size(&result.shape, places[axis], size_at(contraction->shape, axis));
         moved.of[axis] = variable(places[axis]);
     }
     Coordinates *const positions[] = {&result.result, &result.factor[0].at, &result.factor[1].at};

@@ -135,8 +135,8 @@ void describe_plain(const Printer *printer, const Blocking *blocking, Record *re
 
 /* guard.c */
 
-/* Gives `record` its `guard` and `direct`. Returns the floats of scratch that they need. */
-int64_t describe_guard(const Printer *printer, const Blocking *blocking, Record *record);
+/* Gives `parent` its `guard` and `direct`. Returns the floats of scratch that they need. */
+int64_t describe_guard(const Printer *printer, const Blocking *blocking, Record *parent);
 /* Gives a filter gradient's `record` its `noise_weights`, for sums of `roundings` additions. */
 void describe_gradient_guard(const Printer *printer, const Winograd *winograd, int64_t roundings,
                              Record *record);

@@ -27,6 +27,14 @@ local function modulo(a, b)
   return b == 0 and 0 or a % b
 end
 
+---`a == b`. Lua's own is false for a ranged size and a number, even where the range includes that.
+---@param a integer
+---@param b integer
+---@return boolean
+local function equals(a, b)
+  return a <= b and b <= a
+end
+
 ---The nearest f32.
 ---@param number number
 ---@return number
@@ -73,7 +81,7 @@ local function squeeze(x, axes, options)
   for _, axis in ipairs(axes or {}) do dropped[place(axis, x:rank())] = true end
   for i, size in ipairs(x:shape()) do
     if dropped[i] and size ~= 1 then error(("axis %d of %s is not of size 1"):format(i - 1, x)) end
-    if not dropped[i] and (axes or size ~= 1) then shape[#shape + 1] = size end
+    if not dropped[i] and (axes or not equals(size, 1)) then shape[#shape + 1] = size end
   end
   return x:reshape(shape, options)
 end
@@ -102,8 +110,9 @@ end
 local function pick(x, index, options)
   local axis, size = options.axis, x:dim(options.axis)
   if index < -size or index >= size then
-    error(("index %d is out of range for axis %d of %s"):format(index, axis, x))
+    error(("index %s is out of range for axis %d of %s"):format(index, axis, x))
   end
-  local slice = x:slice { axis = axis, start = index % size, stop = index % size + 1 }
+  if index < 0 then index = index + size end
+  local slice = x:slice { axis = axis, start = index, stop = index + 1 }
   return squeeze(slice, { axis }, { name = options.name })
 end

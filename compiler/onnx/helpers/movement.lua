@@ -12,13 +12,18 @@ local function range(dtype, start, limit, delta, options)
   if dtype:find("^[iu]") then
     -- The ends are divided one by one, since the distance between them may not fit in i64.
     local count = limit // delta - start // delta
-    if math.abs(limit % delta) > math.abs(start % delta) then count = count + 1 end
-    if (limit > start) ~= (delta > 0) then count = 0 end
+    if type(count) ~= "number" then
+      count = math.max(-((start - limit) // delta), 0)
+    elseif (limit > start) ~= (delta > 0) then
+      count = 0
+    elseif math.abs(limit % delta) > math.abs(start % delta) then
+      count = count + 1
+    end
     return nn.cast(nn.iota("i64", count) * delta + start, dtype, options)
   end
   -- As in ONNX's shape inference, the distance is in the tensor's type and the quotient in f64.
   local distance = limit - start
-  if dtype ~= "f64" then
+  if dtype ~= "f64" and type(distance) == "number" then
     start, delta, distance = single(start), single(delta), single(single(limit) - single(start))
   end
   local count = math.max(math.ceil(distance / delta), 0)

@@ -69,7 +69,7 @@ static bool label_view(const Node *view, const Facts *input, const Group *group,
     for (int axis = 0; axis < inner.rank; axis++) {
         if (inner.size[axis] == 1) continue;
         const int own = plain_axis(&view->coordinates[axis]);
-        if (own < 0 || view->shape.size[own] != inner.size[axis]) return false;
+        if (own < 0 || !same_size(size_at(view->shape, own), size_at(inner, axis))) return false;
         facts->axis_of[own] = input->axis_of[axis];
         in_order &= own == input->axis_of[axis];
     }
@@ -202,6 +202,7 @@ static void measure(const Fusion *fusion, const Node *node, Facts *facts) {
     const bool looks_up = node->primitive == GATHER || node->primitive == SCATTER;
     facts->bulk =
         (Bulk){1, node->primitive == VIEW ? __builtin_popcount(padded_axes(node)) : 0, looks_up};
+    if (node->is_compact) facts->bulk.lookups += __builtin_popcount(ranged_axes(node->shape));
     facts->wide = dtypes[node->dtype].size == 8;
     for (int i = 0; i < node->input_count; i++) {
         const Node *input = node->input[i];

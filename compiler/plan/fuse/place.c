@@ -27,7 +27,8 @@ static void find_escapes(const Fusion *fusion) {
 static void choose_stored(const Fusion *fusion, const Node *node, Facts *facts) {
     const bool repeatable = node->primitive == POINTWISE || node->primitive == VIEW ||
                             node->primitive == LITERAL || node->primitive == IOTA ||
-                            node->primitive == ALIAS || node->primitive == ITEM;
+                            node->primitive == SIZE || node->primitive == ALIAS ||
+                            node->primitive == ITEM;
     int64_t cost = repeatable && !facts->irregular ? functions[node->function].cost : NEVER,
             reads = 0;
     for (int i = 0; i < node->input_count; i++) {
@@ -92,8 +93,8 @@ static Place in_history(const Placer *placer, const Node *end, int result, int64
     if (!facts->histories)
         facts->histories = NEW_ARRAY(placer->fusion->graph->context, Buffer *, end->input_count);
     if (!facts->histories[result])
-        facts->histories[result] =
-            workspace(placer, value, saturating_multiply(slot, moves * end->iterations->count + 1));
+        facts->histories[result] = workspace(
+            placer, value, saturating_multiply(slot, moves * end->iterations->count.bound + 1));
     Place place = {facts->histories[result], .address = address_with(row_major(value->shape))};
     place.address.offset = moves * first * slot;
     place.address.step[ITERATION] = moves * step * slot;
@@ -109,8 +110,9 @@ static bool runs_alike(Shape shape, Strides natural, const Affine *address) {
 
 static Place own_place(Placer *placer, const Node *node, const Facts *facts) {
     const Strides natural = natural_strides(&placer->layouts, node);
-    if (facts->sink) {
-        const Place *shared = facts_of(placer->fusion, facts->sink)->place;
+    const Place *shared = facts->sink ? facts_of(placer->fusion, facts->sink)->place : NULL;
+    /* Not every kernel can read where a ranged size gives the start or a stride. */
+    if (shared && !facts->sink->is_compact && (facts->uses == 1 || !shared->address.shift)) {
         const bool exact = shared->buffer->dtype == working_type(node->dtype);
         if (facts->uses == 1
                 ? exact || node->function != F_ADD
@@ -124,7 +126,8 @@ static Place own_place(Placer *placer, const Node *node, const Facts *facts) {
 /* Whether a store would only repeat an output's copy of a concatenation, as of a cache of keys. */
 static bool repeats(const Node *store, const Node *output) {
     if (!output || output->argument->role != ROLE_OUTPUT || output->stage != store->stage ||
-        output->argument->dtype != store->dtype || store->input[0]->primitive != CONCAT)
+        output->is_compact || store->is_compact || output->argument->dtype != store->dtype ||
+        store->input[0]->primitive != CONCAT)
         return false;
     for (int axis = 0; axis < store->shape.rank; axis++)
         if (store->shape.size[axis] > 1 &&
@@ -169,8 +172,8 @@ static void place_pieces(const Placer *placer, const Node *node, Place place) {
     if (node->primitive == SCATTER) put(placer, node->input[0], place);
     for (int i = 0; i < node->input_count && node->primitive == CONCAT; i++) {
         put(placer, node->input[i], place);
-        place.address.offset +=
-            node->input[i]->shape.size[node->axis] * place.address.step[node->axis];
+        add_offset(&place.address, size_times(size_at(node->input[i]->shape, node->axis),
+                                              place.address.step[node->axis]));
     }
 }
 

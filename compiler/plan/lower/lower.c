@@ -1,4 +1,5 @@
 #include "graph/build.h"
+#include "plan/border.h"
 #include "plan/passes.h"
 #include "plan/simplify/rewrite.h"
 
@@ -16,7 +17,7 @@ static Strides order_for_reshape(Layouts *layouts, const Node *x, Shape to) {
         const int64_t rank = x->shape.size[axis] > 1 ? magnitude(ranking.of[axis]) : 0;
         if (rank && (!least || rank < least)) least = rank;
         before *= x->shape.size[axis];
-        while (after < before) after *= to.size[other++];
+        while (after < before && other < to.rank) after *= to.size[other++];
         if (after != before) continue;
         while (first <= axis) ranking.of[first++] = least;
         least = 0;
@@ -24,12 +25,35 @@ static Strides order_for_reshape(Layouts *layouts, const Node *x, Shape to) {
     return ranking;
 }
 
+/* `base` as a tensor that is dense for its real sizes. */
+static Node *dense_alias(Graph *graph, Node *base, Shape shape, Strides order) {
+    const Affine address = address_with(order);
+    return add_node(graph, (Node){ALIAS, base->dtype, shape, INPUTS(base),
+                                  .address = duplicate(graph->context, &address, sizeof address),
+                                  .is_compact = strides_vary(shape, order)});
+}
+
+/* Where a ranged axis has others outside it, a tensor in the workspace has gaps, since its strides
+ * are those of the bounds. To join or split such axes it is copied without them. */
+static Node *compact_reshape(Layouts *layouts, Node *x, Shape shape) {
+    Graph *graph = layouts->graph;
+    const Strides order = row_major(x->shape);
+    Node *dense = add_node(
+        graph, (Node){STORE, working_type(x->dtype), x->shape, INPUTS(for_call(layouts, x)),
+                      .strides = duplicate(graph->context, &order, sizeof order),
+                      .is_compact = strides_vary(x->shape, order), .stage = STAGE_CALL});
+    return dense_alias(graph, dense, shape, row_major(shape));
+}
+
 /* A reshape that merges axes is not affine in the coordinates, but it is in memory. */
 static Node *lower_reshape(Layouts *layouts, Node *x, Shape shape) {
     Strides strides;
+    const Strides joined = dense_like(x->shape, order_for_reshape(layouts, x, shape));
+    if (!reshape_strides(x->shape, joined, shape, &strides))
+        return compact_reshape(layouts, x, shape);
     Memory memory = in_memory(layouts, x);
     if (!reshape_strides(x->shape, strides_in(&memory.address), shape, &strides)) {
-        memory = stored_as(layouts, x, dense_like(x->shape, order_for_reshape(layouts, x, shape)));
+        memory = stored_as(layouts, x, joined);
         reshape_strides(x->shape, strides_in(&memory.address), shape, &strides);
     }
     const int64_t offset = memory.address.offset;
@@ -55,7 +79,7 @@ static Node *split_reduction(Layouts *layouts, const Target *target, Node *node)
     int64_t slabs = target->count_slabs(
         target, (Reduction){count_over(x->shape, node->axes), count_of(node->shape), is_strided});
     while (slabs > 1 && x->shape.size[outermost] % slabs) slabs--;
-    if (slabs <= 1) return node;
+    if (slabs <= 1 || x->shape.extent[outermost]) return node;
     Node partial = *node;
     partial.shape.size[outermost] = slabs;
     return reduce(layouts->graph, node->function, add_node(layouts->graph, partial),
@@ -73,7 +97,21 @@ static Node *loaded(Layouts *layouts, Node *node) {
                : alias(layouts->graph, in_memory(layouts, node), node->shape);
 }
 
+/* Where the padding starts at a ranged size, a kernel's tiles could not be told apart as it is
+ * built. So the image gets a real border there. */
+static const Node *with_ranged_border(Graph *graph, const Node *node) {
+    const Axes ranged = ranged_axes(node->shape) | ranged_axes(node->input[0]->shape) |
+                        ranged_axes(node->input[1]->shape);
+    if (node->primitive == MATMUL || !(ranged & ~axis_range(0, 2))) return node;
+    Node *product = duplicate(graph->context, node, sizeof *node);
+    const Border border = take_border(graph->context, product, ranged);
+    Node *inputs[] = {view(graph, node->input[0], border.shape, border.at.of), node->input[1]};
+    product->input = duplicate(graph->context, inputs, sizeof inputs);
+    return product;
+}
+
 static Node *lower_product(Layouts *layouts, const Chooser *chooser, const Node *node) {
+    node = with_ranged_border(layouts->graph, node);
     const Contractions parts = contractions_of(layouts->graph->context, node);
     const Schedules schedules = ranked_schedules(layouts, chooser, node, parts);
     return schedules.items[0].method->lower(layouts, node, parts, schedules);
@@ -87,6 +125,10 @@ static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
     case CONV_DATA:
     case CONV_FILTER:
     case MATMUL: return lower_product(layouts, lowering->chooser, with_inputs(graph, node, inputs));
+    case ARGUMENT:
+        if (!node->argument->is_compact) break;
+        return dense_alias(graph, with_inputs(graph, node, inputs), node->shape,
+                           node->argument->strides);
     case RESHAPE: return lower_reshape(layouts, inputs[0], node->shape);
     case GATHER: inputs[1] = loaded(layouts, inputs[1]); break;
     case SCATTER:

@@ -40,7 +40,7 @@ static int terms_along(const Schedule *schedule, int axis) {
 /* Makes the axes of a part count steps. The address of panels does so already. */
 static void count_steps(const Schedule *schedule, Shape *shape, Affine *left) {
     for (int axis = 0; axis < shape->rank; axis++) {
-        shape->size[axis] /= terms_along(schedule, axis);
+        set_size(shape, axis, size_divide_up(size_at(*shape, axis), terms_along(schedule, axis)));
         left->step[axis] *= terms_along(schedule, axis);
     }
 }
@@ -56,7 +56,8 @@ static Panels lay_out_panels(const Contraction *part, const Factor *factor,
             if (!has_axis(order[i], axis)) continue;
             const int64_t step =
                 has_axis(vector, axis) ? schedule->panel : terms_along(schedule, axis);
-            const int own = add_axis(&panels.shape, divide_up(part->shape.size[axis], step));
+            const int own =
+                add_size(&panels.shape, size_divide_up(size_at(part->shape, axis), step));
             panels.position.of[axis].step[own] = step;
         }
     panels.position.of[schedule->vector_axis].step[add_axis(&panels.shape, schedule->panel)] = 1;
@@ -88,7 +89,8 @@ static GuardList find_guards(Context *context, const Contraction *part) {
     for (const Factor *factor = part->factor; factor < part->factor + 2; factor++)
         for (int own = 0; own < factor->node->shape.rank && count_of(part->shape); own++)
             if (is_padded(part, factor, own))
-                PUSH(context, guards, (Guard){factor->at.of[own], factor->node->shape.size[own]});
+                PUSH(context, guards,
+                     (Guard){factor->at.of[own], size_at(factor->node->shape, own)});
     return guards;
 }
 
@@ -105,8 +107,8 @@ static void pad_sum(Graph *graph, Contraction *part, const Schedule *schedule) {
 /* The result's shape, with a first axis of partial sums if the schedule splits the only part. */
 static Shape split_result(Shape shape, Contraction *part, const Schedule *schedule) {
     if (!schedule->split) return shape;
-    Shape partial = {1, {split_sum(part, schedule->split)}};
-    for (int axis = 0; axis < shape.rank; axis++) add_axis(&partial, shape.size[axis]);
+    Shape partial = SHAPE(split_sum(part, schedule->split));
+    for (int axis = 0; axis < shape.rank; axis++) copy_axis(&partial, shape, axis);
     return partial;
 }
 
@@ -154,7 +156,7 @@ Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Sch
 static Shape reached(const Contraction *part, Shape shape, const Coordinates *at) {
     for (int own = 0; own < shape.rank; own++)
         if (variables_of(&at->of[own]) & part->batch)
-            shape.size[own] = count_over(part->shape, variables_of(&at->of[own]));
+            set_size(&shape, own, fixed(count_over(part->shape, variables_of(&at->of[own]))));
     return shape;
 }
 
@@ -214,7 +216,7 @@ Nest *sketch_nest(Context *context, const Problem *problem, Contraction part,
 static Node *along_sum(Layouts *layouts, const Contraction *contraction, const Factor *factor,
                        Dtype exact) {
     Node *node = factor->node;
-    if (node->stage == STAGE_CALL) return node;
+    if (node->stage == STAGE_CALL || ranged_axes(node->shape)) return for_call(layouts, node);
     const int own = own_axis(factor, last_axis(contraction->summed));
     const Memory memory = stored_in_type(layouts, node, with_innermost(node->shape, own),
                                          is_half(exact) ? exact : working_type(node->dtype));
@@ -229,8 +231,8 @@ static Node *padded_like_first(Graph *graph, const Contraction *contraction, Nod
     Coordinates at = contraction->factor[1].at;
     for (int own = 0; own < first->node->shape.rank; own++)
         if (is_padded(contraction, first, own))
-            at.of[add_axis(&shape, first->node->shape.size[own])] = first->at.of[own];
-    Node *extended = second->primitive == ALIAS
+            at.of[copy_axis(&shape, first->node->shape, own)] = first->at.of[own];
+    Node *extended = second->primitive == ALIAS && !second->is_compact
                          ? alias(graph, (Memory){second->input[0], *second->address}, shape)
                          : view(graph, second, shape, same_coordinates().of);
     return view(graph, extended, contraction->shape, at.of);

@@ -35,6 +35,11 @@ static Node *adjoint(Graph *graph, Node *x, Shape shape, const Coordinates *at) 
     return add_node(graph, (Node){ADJOINT, x->dtype, shape, INPUTS(x), .coordinates = own});
 }
 
+/* From the start of the first of `count` runs to the end of the last. */
+static Size span_with_step(Size count, int64_t step, Size run) {
+    return size_larger(size_add(size_times(size_plus(count, -1), step), run), fixed(0));
+}
+
 /* Flips axes with negative steps and, where a coordinate has no step of 1, spreads out one axis so
  * that it has. Axes that no coordinate uses are summed. */
 static Node *normalize(Graph *graph, Node *x, Coordinates *at, int rank) {
@@ -46,13 +51,13 @@ static Node *normalize(Graph *graph, Node *x, Coordinates *at, int rank) {
             int64_t *step = &coordinate->step[axis];
             if (*step < 0) {
                 x = flip(graph, x, axis_bit(axis));
-                coordinate->offset += *step * (x->shape.size[axis] - 1);
+                add_offset(coordinate, size_times(size_plus(size_at(x->shape, axis), -1), *step));
                 *step = -*step;
             }
             if (*step > 1 && wide_terms++) {
                 Shape spread = x->shape;
                 Coordinates apart = same_coordinates();
-                spread.size[axis] = (spread.size[axis] - 1) * *step + 1;
+                set_size(&spread, axis, span_with_step(size_at(spread, axis), *step, fixed(1)));
                 apart.of[axis].step[axis] = *step;
                 for (int j = 0; j < spread.rank; j++)
                     if (spread.size[j] == 1) apart.of[j] = (Affine){0};
@@ -73,8 +78,8 @@ typedef struct {
     Shape covered;    /* the part of the result that is reached, from each coordinate's offset */
 } Gathering;
 
-static int add_summed_axis(Gathering *gathering, int64_t size) {
-    const int axis = add_axis(&gathering->shape, size);
+static int add_summed_axis(Gathering *gathering, Size size) {
+    const int axis = add_size(&gathering->shape, size);
     gathering->summed |= axis_bit(axis);
     return axis;
 }
@@ -84,30 +89,31 @@ static void invert(Graph *graph, Gathering *gathering, Terms terms) {
         terms.unit = gathering->x->shape.rank;
         gathering->x = insert_axis(graph, gathering->x, terms.unit);
     }
-    const int64_t units = terms.unit < 0 ? 1 : gathering->x->shape.size[terms.unit];
+    const Size units = terms.unit < 0 ? fixed(1) : size_at(gathering->x->shape, terms.unit);
     if (terms.wide < 0) {
-        const int axis = add_axis(&gathering->shape, units);
+        const int axis = add_size(&gathering->shape, units);
         if (terms.unit >= 0) gathering->from.of[terms.unit] = variable(axis);
-        add_axis(&gathering->covered, units);
+        add_size(&gathering->covered, units);
         return;
     }
     Affine *u = &gathering->from.of[terms.unit], *n = &gathering->from.of[terms.wide];
-    const int64_t count = gathering->x->shape.size[terms.wide],
-                  turns = divide_up(units, terms.scale);
-    if (count <= turns) {
-        const int64_t size = units + terms.scale * (count - 1);
-        u->step[add_axis(&gathering->shape, size)] = 1;
+    const Size count = size_at(gathering->x->shape, terms.wide),
+               turns = size_divide_up(units, terms.scale);
+    if (count.bound <= turns.bound) {
+        const Size size = span_with_step(count, terms.scale, units);
+        u->step[add_size(&gathering->shape, size)] = 1;
         const int over = add_summed_axis(gathering, count);
         u->step[over] = -terms.scale;
         n->step[over] = 1;
-        add_axis(&gathering->covered, size);
+        add_size(&gathering->covered, size);
     } else {
-        n->step[add_axis(&gathering->shape, count + turns - 1)] = 1;
+        const Size reached = span_with_step(count, 1, turns);
+        n->step[add_size(&gathering->shape, reached)] = 1;
         u->step[add_axis(&gathering->shape, terms.scale)] = 1;
         const int over = add_summed_axis(gathering, turns);
         u->step[over] = terms.scale;
         n->step[over] = -1;
-        add_axis(&gathering->covered, (count + turns - 1) * terms.scale);
+        add_size(&gathering->covered, size_times(reached, terms.scale));
     }
 }
 
@@ -118,7 +124,7 @@ Node *expand_adjoint(Graph *graph, const Node *model) {
     Gathering gathering = {.x = normalize(graph, model->input[0], &at, rank)};
     for (int axis = 0; axis < rank; axis++) {
         invert(graph, &gathering, terms_of(&at.of[axis], model->input[0]->shape));
-        placed.of[axis].offset = -at.of[axis].offset;
+        add_offset(&placed.of[axis], size_times(start_of(&at.of[axis]), -1));
     }
     Node *terms = view(graph, gathering.x, gathering.shape, gathering.from.of);
     Node *covered = reshape(graph, sum(graph, terms, gathering.summed), gathering.covered);

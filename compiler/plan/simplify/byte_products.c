@@ -5,6 +5,7 @@
  * Every term wraps as an i32, so the whole is exact whenever the true sum fits. For weights b, the
  * second term is worked out in advance. The third vanishes if they are symmetric. */
 #include "graph/build.h"
+#include "plan/border.h"
 #include "plan/simplify/quantized.h"
 #include "plan/simplify/simplify.h"
 
@@ -34,24 +35,13 @@ static Node *at_results(Graph *graph, const Node *model, int side, Node *node) {
 
 /* Kernels leave padding out of a sum, as if it were 0. Here it must be the zero point, so the image
  * gets a real border. */
-static Node *with_border(Graph *graph, Node *product, Node *x, Node *zero_point) {
-    Convolution geometry = *product->convolution;
-    Shape shape = x->shape;
-    Coordinates at = same_coordinates();
-    for (int axis = 2; axis < shape.rank; axis++) {
-        const int i = axis - 2;
-        const int64_t reach = (product->shape.size[axis] - 1) * geometry.stride[i] +
-                              (product->input[1]->shape.size[axis] - 1) * geometry.dilation[i] + 1;
-        shape.size[axis] = larger(reach, shape.size[axis] + geometry.before[i]);
-        at.of[axis].offset = -geometry.before[i];
-        geometry.before[i] = 0;
-    }
-    product->convolution = duplicate(graph->context, &geometry, sizeof geometry);
-    if (same_shape(shape, x->shape)) return x;
+static Node *pad_with_zero_point(Graph *graph, Node *product, Node *x, Node *zero_point) {
+    const Border border = take_border(graph->context, product, ~0U);
+    if (same_shape(border.shape, x->shape)) return x;
     if (zero_point->primitive == LITERAL)
-        return filled_view(graph, x, shape, at.of, zero_point->number);
-    Node *padded = view(graph, subtract(graph, x, zero_point), shape, at.of);
-    return add(graph, padded, view(graph, zero_point, shape, (Coordinates){0}.of));
+        return filled_view(graph, x, border.shape, border.at.of, zero_point->number);
+    Node *padded = view(graph, subtract(graph, x, zero_point), border.shape, border.at.of);
+    return add(graph, padded, view(graph, zero_point, border.shape, (Coordinates){0}.of));
 }
 
 /* The sum of the bytes of `x` under each result's window. */
@@ -96,7 +86,7 @@ Node *multiply_bytes(Graph *graph, const Target *target, const Node *model,
         zero[side] = as_literal(graph, with_signedness(graph, factors[side].by.zero_point, dtype));
     }
     if (model->primitive == CONV && !is_literal(zero[0], 0))
-        bytes[0] = with_border(graph, &product, bytes[0], zero[0]);
+        bytes[0] = pad_with_zero_point(graph, &product, bytes[0], zero[0]);
 
     Node *y = with_inputs(graph, &product, bytes);
     for (int side = 0; side < 2; side++) {

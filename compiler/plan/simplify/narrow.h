@@ -20,7 +20,7 @@ typedef struct {
 
 /* Whether it is floats that are known before the call, and enough to be worth keeping narrow. */
 bool are_narrow_weights(Quantized w);
-Quantized transposed(Graph *graph, Quantized matrix);
+Quantized transposed(Graph *graph, Quantized w);
 /* Whether it is a matrix whose parameters change along a row only from block to block. */
 bool has_rows(Quantized w);
 /* Not yet stored. If `w` has no blocks, a row is one block of that length. */

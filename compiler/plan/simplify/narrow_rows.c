@@ -114,7 +114,7 @@ bool are_narrow_weights(Quantized w) {
     enum { FEWEST = 1024 };
     return w.by.scale && w.bytes->stage < STAGE_CALL && w.by.scale->stage < STAGE_CALL &&
            w.by.zero_point->stage < STAGE_CALL && w.bytes->shape.rank >= 2 &&
-           count_of(w.bytes->shape) >= FEWEST;
+           !ranged_axes(w.bytes->shape) && count_of(w.bytes->shape) >= FEWEST;
 }
 
 Node *widened(Graph *graph, Quantized w) {
@@ -142,7 +142,7 @@ Node *gather_rows(Graph *graph, Quantized table, Node *indices) {
  * and start at `offset`. */
 static Node *facing(Graph *graph, Node *x, const Node *w, int64_t pitch, int64_t offset) {
     x = as_matrix(graph, x);
-    Shape shape = {1, {x->shape.size[0]}};
+    Shape shape = SHAPE(size_at(x->shape, 0));
     for (int axis = 0; axis < w->shape.rank; axis++) add_axis(&shape, w->shape.size[axis]);
     Coordinates at = {{variable(0), variable(shape.rank - 1)}};
     at.of[1].offset = offset;

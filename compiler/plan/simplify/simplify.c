@@ -39,15 +39,14 @@ static Node *simplify_reshape(Graph *graph, const Node *model) {
     if (x->primitive == RESHAPE) return reshape(graph, x->input[0], model->shape);
     Coordinates at = {0};
     int source = x->shape.rank;
-    int64_t left = 1, step = 1;
+    Size left = fixed(1), step = fixed(1);
     for (int axis = model->shape.rank - 1; axis >= 0; axis--) {
-        const int64_t size = model->shape.size[axis];
-        if (size == 1) continue;
-        for (; left == 1; step = 1) left = x->shape.size[--source];
-        if (left % size) return NULL;
-        at.of[source].step[axis] = step;
-        step *= size;
-        left /= size;
+        const Size size = size_at(model->shape, axis);
+        if (size.bound == 1) continue;
+        for (; is_exactly(left, 1) && source; step = fixed(1)) left = size_at(x->shape, --source);
+        if (step.extent || !divides_size(left, size, &left)) return NULL;
+        at.of[source].step[axis] = step.bound;
+        step = size_multiply(step, size);
     }
     return view(graph, x, model->shape, at.of);
 }
@@ -77,6 +76,10 @@ static bool absorb_padding(const Node *padded, Convolution *geometry) {
     if (padded->primitive != VIEW || !padded_axes(padded) || padded->number.whole) return false;
     const Shape inner = padded->input[0]->shape;
     if (inner.rank != padded->shape.rank) return false;
+    for (int axis = 0; axis < inner.rank; axis++)
+        if ((inner.extent[axis] || padded->shape.extent[axis]) &&
+            has_axis(padded_axes(padded), axis))
+            return false;
     Convolution wider = *geometry;
     for (int axis = 0; axis < inner.rank; axis++) {
         const int64_t size = padded->shape.size[axis], before = -padded->coordinates[axis].offset,

@@ -12,7 +12,7 @@ typedef struct {
     int axis, nodes;
     Nodes indices; /* of each scatter */
     Node *slots;   /* for each of those indices, a position among them that its duplicates share */
-    int64_t used;  /* of `slots` */
+    Size used;     /* of `slots` */
 } Sparse;
 
 static bool is_sparse(Sparse *sparse, const Node *node) {
@@ -43,7 +43,7 @@ static Node *find_slots(Graph *graph, Node *indices, int64_t rows) {
     const int64_t count = indices->shape.size[0];
     Node *order = iota(graph, I32, indices->shape);
     if (count * count > rows) {
-        Node *table = literal(graph, I32, (Shape){1, {rows}}, (Number){0});
+        Node *table = literal(graph, I32, SHAPE(fixed(rows)), (Number){0});
         return cast(graph,
                     gather(graph, scatter(graph, F_NONE, table, indices, order, 0), indices, 0),
                     I64);
@@ -56,17 +56,17 @@ static Node *find_slots(Graph *graph, Node *indices, int64_t rows) {
 /* `node` with a row for each slot. It meets the scatters in the order that `is_sparse` did. */
 static Node *compact(Sparse *sparse, Node *node) {
     Graph *graph = sparse->graph;
-    const int64_t rows = sparse->slots->shape.size[0];
+    const Size rows = size_at(sparse->slots->shape, 0);
     if (node->primitive == SCATTER) {
-        const int64_t count = node->input[1]->shape.size[0];
-        Node *slots = slice(graph, sparse->slots, 0, sparse->used, count, 1);
-        sparse->used += count;
+        const Size count = size_at(node->input[1]->shape, 0);
+        Node *slots = slice_by(graph, sparse->slots, 0, sparse->used, count, 1);
+        sparse->used = size_add(sparse->used, count);
         return scatter(graph, node->function, compact(sparse, node->input[0]), slots,
                        node->input[2], node->axis);
     }
-    if (node->primitive != POINTWISE) return slice(graph, node, sparse->axis, 0, rows, 1);
+    if (node->primitive != POINTWISE) return slice_by(graph, node, sparse->axis, fixed(0), rows, 1);
     Node model = *node, *inputs[3];
-    model.shape.size[sparse->axis] = rows;
+    set_size(&model.shape, sparse->axis, rows);
     for (int i = 0; i < node->input_count; i++) inputs[i] = compact(sparse, node->input[i]);
     return with_inputs(graph, &model, inputs);
 }
@@ -86,7 +86,8 @@ static Node changed_rows(Graph *graph, const Node *output) {
     graph->layer = value->layer;
     Node *indices = concat(graph, sparse.indices, 0);
     const int64_t rows = old->shape.size[sparse.axis];
-    if (indices->shape.size[0] > smaller(rows / 2, INT32_MAX)) return none;
+    if (indices->shape.size[0] > smaller(rows / 2, INT32_MAX) || ranged_axes(old->shape))
+        return none;
     sparse.slots = find_slots(graph, indices, rows);
     change = gather(graph, compact(&sparse, change), sparse.slots, sparse.axis);
     Node *values = binary(graph, value->function, gather(graph, old, indices, sparse.axis), change);

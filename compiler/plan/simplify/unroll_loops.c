@@ -89,7 +89,7 @@ static Node *block_of(const Blocks *blocks, const Node *node, Time time, int dep
     Node model = *node;
     model.shape.size[time.axis] = blocks->length;
     if (!can_sink(blocks->pass, node, time, depth)) {
-        Shape shape = {1, {blocks->loop->count}};
+        Shape shape = {1, {blocks->loop->count.bound}};
         Coordinates at = {0};
         for (int axis = 0; axis < node->shape.rank; axis++)
             at.of[axis].step[add_axis(&shape, model.shape.size[axis])] =
@@ -164,8 +164,10 @@ static void run_blocks(const Blocks *blocks, const Node *end, Nodes body, Node *
 
 /* The length of a block, or 0 if the loop wastes little. */
 static int64_t choose_length(const Rewrite *pass, const Node *end, Nodes body) {
-    const int64_t count = end->iterations->count;
+    const int64_t count = end->iterations->count.bound;
     int64_t waste = 0, kept = 0;
+    EACH (node, body)
+        if (end->iterations->count.extent || ranged_axes((*node)->shape)) return 0;
     EACH (node, body)
         if ((*node)->primitive == ITEM)
             waste =
@@ -187,7 +189,7 @@ static Node **unroll(Rewrite *pass, const Node *end) {
     Graph *graph = pass->graph;
     Context *context = graph->context;
     const Nodes body = loop_body(graph, end);
-    const int64_t count = end->iterations->count, length = choose_length(pass, end, body);
+    const int64_t count = end->iterations->count.bound, length = choose_length(pass, end, body);
     if (!length) return NULL;
     Node **values = NEW_ARRAY(context, Node *, end->input_count);
     Nodes *pieces = NEW_ARRAY(context, Nodes, end->input_count);
@@ -197,9 +199,9 @@ static Node **unroll(Rewrite *pass, const Node *end) {
     for (int64_t first = 0; first < count;) {
         Loop *loop = NEW(context, Loop);
         const Blocks blocks = {pass, loop, first, smaller(length, count - first)};
-        *loop = (Loop){(count - first) / blocks.length, .overwritten = end->input_count};
+        *loop = (Loop){fixed((count - first) / blocks.length), .overwritten = end->input_count};
         run_blocks(&blocks, end, body, values, pieces);
-        first += loop->count * blocks.length;
+        first += loop->count.bound * blocks.length;
     }
     for (int i = 0; i < end->input_count; i++)
         values[i] =
@@ -227,7 +229,8 @@ Nodes unroll_loops(Graph *graph, Nodes roots) {
             facts_of(&pass, node)->is_read = NEW_ARRAY(graph->context, bool, node->input_count);
         for (int i = 0; i < node->input_count; i++) {
             const Node *history = node->input[i];
-            const Affine last = {.offset = history->shape.size[0] - 1};
+            Affine last = {0};
+            add_offset(&last, size_plus(size_at(history->shape, 0), -1));
             if (history->primitive == HISTORY &&
                 (node->primitive != VIEW || !same_affine(&node->coordinates[0], &last)))
                 facts_of(&pass, history->input[0])->is_read[history->axis] = true;

@@ -18,7 +18,7 @@ typedef struct {
     Coordinates domain; /* the group's coordinates, from the nest's axes */
     Affine slab;
     Step step;
-    int64_t sizes[MAX_VARIABLES];
+    Size sizes[MAX_VARIABLES];
     LIST(Visit) visits;
 } Builder;
 
@@ -31,15 +31,64 @@ static Access access_at(const Place *place, const Affine *address, const Affine 
     return access;
 }
 
-static Access access_of(const Builder *builder, const Node *node, const Affine *at) {
+static Affine add_lookup(Builder *builder, int term, Size size) {
+    Nest *nest = &builder->step.nest;
+    int slot = 0;
+    while (slot < nest->lookup_count && nest->lookup_term[slot] != term) slot++;
+    assert(slot < MAX_LOOKUPS);
+    nest->lookup_count = (int)larger(nest->lookup_count, slot + 1);
+    nest->lookup_term[slot] = term;
+    builder->sizes[FIRST_LOOKUP + slot] = size_larger(builder->sizes[FIRST_LOOKUP + slot], size);
+    return variable(FIRST_LOOKUP + slot);
+}
+
+static Affine scaled(Builder *builder, Affine position, Size size) {
+    Affine product = {0};
+    if (!size.extent) {
+        add_scaled(&product, &position, size.bound);
+    } else if (!variables_of(&position)) {
+        add_offset(&product, size_multiply(start_of(&position), size));
+    } else {
+        const Term term = {TERM_SCALED, I64, .extent = size.extent, .access.address = position};
+        product =
+            add_lookup(builder, add_term(builder->context, &builder->step.nest, term), fixed(0));
+    }
+    return product;
+}
+
+/* By Horner's rule, from the outermost axis in. `order` has the strides for the bounds. */
+static Access compact_access(Builder *builder, const Place *place, Shape shape, const Affine *order,
+                             const Affine *at) {
+    Access access = {place->buffer};
+    for (Axes left = long_axes(shape); left;) {
+        int outermost = last_axis(left);
+        for (int axis = 0; axis < shape.rank; axis++)
+            if (has_axis(left, axis) && order->step[axis] > order->step[outermost])
+                outermost = axis;
+        access.address = scaled(builder, access.address, size_at(shape, outermost));
+        add_scaled(&access.address, &at[outermost], 1);
+        left &= ~axis_bit(outermost);
+    }
+    return access;
+}
+
+static Access access_of(Builder *builder, const Node *node, const Affine *at) {
     const Place *place = facts_of(builder->fusion, node)->place;
-    return access_at(place, &place->address, at, node->shape.rank);
+    return node->is_compact ? compact_access(builder, place, node->shape, &place->address, at)
+                            : access_at(place, &place->address, at, node->shape.rank);
 }
 
 /* An access to the memory of `base`, by an address that is not the base's own. */
 static Access raw_access(const Builder *builder, const Node *base, const Affine *address,
                          const Affine *at, int rank) {
     return access_at(facts_of(builder->fusion, base)->place, address, at, rank);
+}
+
+/* The values that an expression takes while the variables keep below their bounds. */
+static Range range_in(const Builder *builder, const Affine *affine) {
+    int64_t bounds[MAX_VARIABLES];
+    for (int i = 0; i < MAX_VARIABLES; i++) bounds[i] = builder->sizes[i].bound;
+    return range_of(affine, bounds, MAX_VARIABLES);
 }
 
 static int view_term(Builder *builder, const Node *view, const Affine *at, Guards guards) {
@@ -51,11 +100,12 @@ static int view_term(Builder *builder, const Node *view, const Affine *at, Guard
     for (int axis = 0; axis < x->shape.rank; axis++) {
         inner.of[axis] = substitute(&view->coordinates[axis], at, view->shape.rank);
         if (!has_axis(padded_axes(view), axis)) continue;
-        const Guard guard = {inner.of[axis], x->shape.size[axis]};
-        const Range range = range_of(&guard.position, builder->sizes, MAX_VARIABLES);
-        if (range.high < 0 || range.low >= guard.size)
+        const Guard guard = {inner.of[axis], size_at(x->shape, axis)};
+        const Range range = range_in(builder, &guard.position);
+        if (range.high < 0 || range.low >= guard.size.bound)
             return add_literal(builder->context, nest, view->dtype, view->number);
-        if (range.low < 0 || range.high >= guard.size) needed[count++] = guard;
+        if (!stays_below(&guard.position, builder->sizes, MAX_VARIABLES, guard.size))
+            needed[count++] = guard;
     }
     Guards own = 0;
     for (int i = 0; i < count; i++)
@@ -81,16 +131,10 @@ static int view_term(Builder *builder, const Node *view, const Affine *at, Guard
 
 /* A variable for the index at `at`, which is below `size`. */
 static Affine look_up(Builder *builder, const Node *indices, const Affine *at, Guards guards,
-                      int64_t size) {
-    Nest *nest = &builder->step.nest;
+                      Size size) {
     const int term = term_of(builder, indices, at, guards);
-    int slot = 0;
-    while (slot < nest->lookup_count && nest->lookup_term[slot] != term) slot++;
-    assert(slot < MAX_LOOKUPS && nest->terms.items[term].kind == TERM_LOAD);
-    nest->lookup_count = (int)larger(nest->lookup_count, slot + 1);
-    nest->lookup_term[slot] = term;
-    builder->sizes[FIRST_LOOKUP + slot] = larger(builder->sizes[FIRST_LOOKUP + slot], size);
-    return variable(FIRST_LOOKUP + slot);
+    assert(builder->step.nest.terms.items[term].kind == TERM_LOAD);
+    return add_lookup(builder, term, size);
 }
 
 static int gather_term(Builder *builder, const Node *node, const Affine *at, Guards guards) {
@@ -100,7 +144,7 @@ static int gather_term(Builder *builder, const Node *node, const Affine *at, Gua
         if (axis != node->axis)
             inner.of[axis] = at[axis < node->axis ? axis : axis + indices->shape.rank - 1];
     inner.of[node->axis] =
-        look_up(builder, indices, at + node->axis, guards, x->shape.size[node->axis]);
+        look_up(builder, indices, at + node->axis, guards, size_at(x->shape, node->axis));
     return term_of(builder, x, inner.of, guards);
 }
 
@@ -139,9 +183,19 @@ static int compute(Builder *builder, const Node *node, const Affine *at, Guards 
         return add_term(context, nest,
                         (Term){TERM_INDEX, node->dtype,
                                .access.address = address_of(at, row_major(node->shape), rank)});
+    case SIZE: {
+        Term term = {TERM_INDEX, .dtype = node->dtype};
+        add_offset(&term.access.address, size_of_extent(node->extent));
+        return add_term(context, nest, term);
+    }
     case VIEW: return view_term(builder, node, at, guards);
     case ALIAS:
-        return add_load(context, nest, raw_access(builder, node->input[0], node->address, at, rank),
+        return add_load(context, nest,
+                        node->is_compact
+                            ? compact_access(builder,
+                                             facts_of(builder->fusion, node->input[0])->place,
+                                             node->shape, node->address, at)
+                            : raw_access(builder, node->input[0], node->address, at, rank),
                         guards);
     case GATHER: return gather_term(builder, node, at, guards);
     case ITEM: {
@@ -192,9 +246,9 @@ static Builder start_nest(const Fusion *fusion, const Group *group, Shape shape,
     const Loop *loop = group->members.items[0]->loop;
     Builder builder = {fusion->graph->context, fusion, group, domain,
                        .step = {{shape, .reduced = inner}, .loop = loop}};
-    builder.sizes[ITERATION] = loop ? loop->count : 1;
+    builder.sizes[ITERATION] = loop ? loop->count : fixed(1);
     for (int axis = 0; axis < shape.rank; axis++) {
-        builder.sizes[axis] = shape.size[axis];
+        builder.sizes[axis] = size_at(shape, axis);
         for (int i = 0; i < MAX_RANK && shape.size[axis] == 1; i++)
             builder.domain.of[i].step[axis] = 0;
     }
@@ -253,7 +307,7 @@ static void add_scatter_step(const Fusion *fusion, const Group *group, Steps *st
     Nest *nest = &builder.step.nest;
     Coordinates at = builder.domain;
     at.of[node->axis] = look_up(&builder, node->input[1], &builder.domain.of[node->axis], 0,
-                                node->shape.size[node->axis]);
+                                size_at(node->shape, node->axis));
     const Access access = access_of(&builder, node, at.of);
     int term = term_of(&builder, node->input[2], builder.domain.of, 0);
     if (node->function) {
@@ -291,14 +345,15 @@ static Builder build_range(const Fusion *fusion, const Group *group, int axis, i
 
 /* The next position along `axis`, after `start`, at which a guard begins or ceases to be sure. */
 static int64_t next_cut(const Builder *builder, int axis, int64_t start) {
-    int64_t cut = builder->sizes[axis];
+    int64_t cut = builder->sizes[axis].bound;
     EACH (guard, builder->step.nest.guards) {
         Affine rest = guard->position;
         const int64_t step = rest.step[axis];
-        if (!step) continue;
+        if (!step || guard->size.extent || builder->sizes[axis].extent) continue;
         rest.step[axis] = 0;
-        const Range range = range_of(&rest, builder->sizes, MAX_VARIABLES);
-        const int64_t low = -range.low, high = guard->size - 1 - range.high; /* bound step * i */
+        const Range range = range_in(builder, &rest);
+        const int64_t low = -range.low,
+                      high = guard->size.bound - 1 - range.high; /* bound step * i */
         const int64_t ends[] = {divide_up(step > 0 ? low : -high, magnitude(step)),
                                 divide_down(step > 0 ? high : -low, magnitude(step)) + 1};
         for (int i = 0; i < 2 && ends[0] < ends[1]; i++)

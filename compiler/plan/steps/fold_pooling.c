@@ -67,7 +67,7 @@ static Access moved(const Folder *folder, Access access) {
 
 /* Holds at `count` places of a window, from the `first`. */
 static Guards at_places(Folder *folder, int64_t first, int64_t count) {
-    Guard guard = {folder->place, count};
+    Guard guard = {folder->place, fixed(count)};
     guard.position.offset -= first;
     return (Guards)1 << add_guard(folder->context, &folder->nest, guard);
 }
@@ -139,7 +139,7 @@ static const Access *only_read(const Nest *nest, const Buffer *image) {
 
 static bool try_folding(Context *context, const Target *target, Step *product, const Step *pool) {
     if (!product->nest.product || !writes_one_image(product) || !writes_one_image(pool) ||
-        !is_plain_pooling(&pool->nest))
+        !is_plain_pooling(&pool->nest) || ranged_axes(product->nest.shape))
         return false;
     Folder folder = {context, &pool->nest, product->nest.writes.items[0], product->nest,
                      .places = 1};

@@ -41,8 +41,11 @@ static Step copy_back(Context *context, Buffer *temporary, const Step *writer) {
     temporary->region = IN_WORKSPACE;
     temporary->is_update = false;
     Step step = {{.shape = argument->shape}, .layers = writer->layers};
-    const Affine address =
-        address_of(same_coordinates().of, argument->strides, argument->shape.rank);
+    Affine address = address_of(same_coordinates().of, argument->strides, argument->shape.rank);
+    if (argument->is_compact) {
+        step.nest.shape = SHAPE(size_over(argument->shape, ~0U));
+        address = variable(0);
+    }
     add_write(context, &step.nest, (Access){inout, address},
               add_load(context, &step.nest, (Access){temporary, address}, 0));
     merge_axes(context, &step.nest);

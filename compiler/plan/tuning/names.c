@@ -33,6 +33,7 @@ static void append_unless_all(Text *text, const char *before, const int64_t *siz
 static void append_factor(Text *text, const char *before, Layouts *layouts, const Node *factor) {
     const Shape shape = factor->shape;
     append_sizes(text, before, shape.size, shape.rank);
+    if (ranged_axes(shape)) append(text, "/upto%x", ranged_axes(shape));
     if (factor->primitive == NARROW) {
         append(text, "/int%d", factor->narrow->bits);
         return;
