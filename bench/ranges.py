@@ -151,7 +151,7 @@ def main() -> None:
     races = {"minilm": race_minilm, "wav2vec2": race_wav2vec2}
     parser = race_parser(__doc__, rounds=7)
     parser.add_argument("--filter", choices=races, help="only this model")
-    parser.add_argument("--lengths", type=positive, default=12, help="how many to draw for MiniLM")
+    parser.add_argument("--lengths", type=positive, default=8, help="how many to draw for MiniLM")
     parser.add_argument("--models", type=Path, default="build/models", help="keeps the exports")
     parser.add_argument("--build-flags", type=str.split, default=[], help="more for `nncc build`")
     options = parser.parse_args()
