@@ -71,6 +71,7 @@ typedef struct {
     Steps pack, call;
     LIST(const Choice *) choices;        /* the products first, in order */
     int64_t workspace_size, packed_size; /* in bytes, from an aligned start */
+    int64_t live_peak;                   /* the most bytes of workspace that any step has in use */
 } Plan;
 
 /* The plans of one kernel, one for each of a library's targets. */

@@ -37,6 +37,7 @@ static void describe_kernel(Describer *describer, const Plan *plan, KernelSizes 
     json_object_set_new(description, "workspace_size", json_integer(sizes.workspace));
     json_object_set_new(description, "workspace_per_thread",
                         json_integer(sizes.workspace_per_thread));
+    json_object_set_new(description, "live_peak", json_integer(plan->live_peak));
     json_object_set_new(description, "packed_size", json_integer(sizes.packed));
     json_t *arguments = add_array(description, "arguments");
     EACH (argument, kernel->arguments)

@@ -101,6 +101,7 @@ static void print_kernel(Context *context, const json_t *kernel, const char *tar
     printf("  workspace: %s bytes, and %s for each thread\n",
            shown_at(context, kernel, "workspace_size"),
            shown_at(context, kernel, "workspace_per_thread"));
+    printf("  live peak: %s bytes\n", shown_at(context, kernel, "live_peak"));
     printf("  packed: %s bytes\n", shown_at(context, kernel, "packed_size"));
 
     puts("\n  arguments");

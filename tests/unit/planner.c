@@ -136,6 +136,14 @@ static void test_memory(void) {
                                 "nn.output('y', y:conv(w, o), nhwc)");
     is_integer(plan->workspace_size, 2 * image, "a residual is added in place");
 
+    plan = planned("local x = input('x', { 8, 16 })\n"
+                   "for i, width in ipairs { 16, 16, 32, 16, 16 } do\n"
+                   "  x = x:matmul(weight('w' .. i, { x:dim(1), width })):relu()\n"
+                   "end\n"
+                   "nn.output('y', x)");
+    is_integer(plan->live_peak, (int64_t)8 * (16 + 32) * 4, "the live peak is the fullest step's");
+    is_integer(plan->workspace_size, plan->live_peak, "and a chain that widens takes no more");
+
     plan = planned("local w = weight('w', { 32, 32 })\n"
                    "local x = input('x', { 32, 32 }):matmul(w):transpose { 1, 0 }\n"
                    "for i = 1, 3 do x = x + x:tanh():matmul(w) end\n"

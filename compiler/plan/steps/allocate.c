@@ -1,7 +1,7 @@
-/* First fit, over time. What `pack` writes and a call reads goes to `packed`, in order of use. */
-#include <string.h>
-
+/* What `pack` writes and a call reads goes to `packed`, in order of use. The other buffers share
+ * the workspace, according to their lifetimes. */
 #include "plan/passes.h"
+#include "plan/steps/offsets.h"
 
 typedef LIST(Buffer *) Buffers;
 
@@ -82,71 +82,28 @@ static void work_in_place(Context *context, Steps steps) {
     }
 }
 
-typedef struct {
-    int64_t start, end;
-} Gap;
-
-/* The free parts of the workspace, by offset. None touches the next, and the last has no end. */
-typedef LIST(Gap) Gaps;
-
-static int64_t take_space(Gaps *gaps, int64_t size) {
-    Gap *gap = gaps->items, *last = gap + gaps->count - 1;
-    while (gap < last && gap->end - gap->start < size) gap++;
-    const int64_t offset = gap->start;
-    gap->start = saturating_add(offset, size);
-    if (gap < last && gap->start == gap->end) {
-        memmove(gap, gap + 1, (size_t)(last - gap) * sizeof *gap);
-        gaps->count--;
-    }
-    return offset;
-}
-
-static void free_space(Context *context, Gaps *gaps, Gap freed) {
-    if (freed.start == freed.end) return;
-    int slot = gaps->count - 1;
-    while (slot && gaps->items[slot - 1].start >= freed.end) slot--;
-    const bool joins_before = slot && gaps->items[slot - 1].end == freed.start;
-    const bool joins_after = gaps->items[slot].start == freed.end;
-    if (joins_before) freed.start = gaps->items[slot - 1].start;
-    if (joins_after) freed.end = gaps->items[slot].end;
-
-    const int first = slot - joins_before, next = slot + joins_after, rest = gaps->count - next;
-    PUSH(context, *gaps, freed); /* for the room */
-    memmove(gaps->items + first + 1, gaps->items + next, (size_t)rest * sizeof freed);
-    gaps->items[first] = freed;
-    gaps->count = first + 1 + rest;
-}
-
-static int64_t allocate_workspace(Context *context, Steps steps) {
+/* `pack` and a call never run together, so each has the whole workspace. */
+static void allocate_workspace(Context *context, Plan *plan, Steps steps) {
     const Buffers buffers = find_lifetimes(context, steps);
     work_in_place(context, steps);
-    Buffers *starting = NEW_ARRAY(context, Buffers, steps.count + 1),
-            *ending = NEW_ARRAY(context, Buffers, steps.count + 1); /* by step */
-    EACH (buffer, buffers) {
-        if ((*buffer)->host) continue;
-        PUSH(context, starting[(*buffer)->first_step], *buffer);
-        PUSH(context, ending[(*buffer)->last_step], *buffer);
+    Lifetimes blocks = {0};
+    EACH (entry, buffers) {
+        const Buffer *buffer = *entry;
+        if (!buffer->host)
+            PUSH(context, blocks,
+                 (Lifetime){size_of(buffer), buffer->first_step, .last = buffer->last_step});
     }
-    Gaps gaps = {0};
-    PUSH(context, gaps, (Gap){0, INT64_MAX});
-    int64_t size = 0;
-    for (int step = 1; step <= steps.count; step++) {
-        EACH (entry, starting[step]) {
-            Buffer *buffer = *entry;
-            buffer->offset = take_space(&gaps, size_of(buffer));
-            size = larger(size, saturating_add(buffer->offset, size_of(buffer)));
-            if (size >= INT64_C(1) << 62) return size;
-        }
-        EACH (old, ending[step])
-            free_space(context, &gaps, (Gap){(*old)->offset, (*old)->offset + size_of(*old)});
-    }
-    return size;
+    plan->live_peak = larger(plan->live_peak, live_peak(context, blocks));
+    plan->workspace_size = larger(plan->workspace_size, assign_offsets(context, blocks));
+    const Lifetime *block = blocks.items;
+    EACH (buffer, buffers)
+        if (!(*buffer)->host) (*buffer)->offset = block++->offset;
 }
 
 void allocate_buffers(Context *context, Plan *plan) {
     plan->packed_size = allocate_packed(context, plan->call);
-    plan->workspace_size =
-        larger(allocate_workspace(context, plan->pack), allocate_workspace(context, plan->call));
+    allocate_workspace(context, plan, plan->pack);
+    allocate_workspace(context, plan, plan->call);
     if (larger(plan->workspace_size, plan->packed_size) >= INT64_C(1) << 62)
         fail(context, plan->kernel->location,
              "the kernel's memory is too large to address (the limit is 2^62 bytes)");
