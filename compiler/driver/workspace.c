@@ -1,9 +1,13 @@
 /* A plan's workspace is that of its fullest moment, so it cannot be had from its steps' alone. The
  * search therefore plans each guess in full. It learns what each candidate needs for itself, finds
- * the highest cap on that with which the plan fits, and then gives back what it can. */
+ * the highest cap on that with which the plan fits, and then gives back what it can.
+ *
+ * If no schedules fit, it does the same with the largest images in bands, and then with more of
+ * them. Bands start as low as they can be, and grow for as long as they fit. */
 #include "driver/workspace.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/apart.h"
 #include "plan/tuning/names.h"
@@ -83,13 +87,16 @@ typedef struct {
     int *best; /* each dial's position in the best guess that fits; or null */
     double least_loss;
     int64_t bytes, least_bytes; /* of the last guess, and of any */
+    double cycles, best_cycles; /* of the last guess, and of the best */
+    int guesses;
+    int64_t largest_whole_image;
 } Search;
 
 static void add_dial(Search *search, const Choice *choice) {
     Context *context = search->graph->context;
     if (choice->candidates.count < 2 || find_name(&search->by_key, choice->key)) return;
     Dial *dial = NEW(context, Dial);
-    dial->key = choice->key;
+    dial->key = format(context, "%s", choice->key);
     const Schedule *taken = &choice->candidates.items[choice->taken];
     PUSH(context, dial->settings, (Setting){name_schedule(context, taken), 0, -1});
     EACH (other, choice->candidates) {
@@ -110,12 +117,27 @@ static Variants plan_as_dialled(Graph *graph, const Search *search) {
     return make_plans(graph, search->kernel, settings);
 }
 
+/* Of the steps that have an estimate. */
+static double estimate_cycles(const Plan *plan) {
+    double cycles = 0;
+    EACH (step, plan->call)
+        if (step->schedules.count)
+            cycles += step->schedules.items[0].cycles *
+                      (double)(step->loop ? step->loop->count.bound : 1);
+    return cycles;
+}
+
 static void measure_guess(Context *context, void *argument) {
     Search *search = argument;
     const Variants variants = plan_as_dialled(borrow_graph(context, search->graph), search);
     search->bytes = measure_plan(context, search->options, variants);
+    search->cycles = estimate_cycles(variants.items[0]);
+    EACH (plan, variants)
+        search->largest_whole_image =
+            larger(search->largest_whole_image, (*plan)->largest_whole_image);
     EACH (plan, variants)
         EACH (choice, (*plan)->choices) {
+            if (!search->guesses) add_dial(search, *choice);
             const Dial *dial = find_name(&search->by_key, (*choice)->key);
             Setting *setting = dial ? &dial->settings.items[dial->position] : NULL;
             if (setting && setting->bytes < 0)
@@ -127,12 +149,14 @@ static void measure_guess(Context *context, void *argument) {
 static bool try_guess(Search *search) {
     Context *context = search->graph->context;
     work_apart(context, measure_guess, search);
+    search->guesses++;
     search->least_bytes = smaller(search->least_bytes, search->bytes);
     if (search->bytes > search->options->workspace_limit) return false;
     double loss = 0;
     EACH (dial, search->dials) loss += (*dial)->settings.items[(*dial)->position].loss;
     if (search->best && loss >= search->least_loss) return true;
     search->least_loss = loss;
+    search->best_cycles = search->cycles;
     search->best = NEW_ARRAY(context, int, search->dials.count);
     for (int i = 0; i < search->dials.count; i++)
         search->best[i] = search->dials.items[i]->position;
@@ -144,14 +168,15 @@ static void return_to_best(const Search *search) {
         search->dials.items[i]->position = search->best[i];
 }
 
-/* Turns all the dials together, through all their positions. */
+/* Turns all the dials together, through all their positions but the first. */
 static void survey(Search *search) {
-    for (int position = 0, more = true; more; position++) {
-        more = false;
+    for (int position = 1;; position++) {
+        bool is_new = false;
         EACH (dial, search->dials) {
             (*dial)->position = position < (*dial)->settings.count ? position : 0;
-            more |= position + 1 < (*dial)->settings.count;
+            is_new |= (*dial)->position;
         }
+        if (!is_new) return;
         try_guess(search);
     }
 }
@@ -200,25 +225,67 @@ static void promote(Search *search) {
     }
 }
 
-Variants fit_workspace(Graph *graph, const Options *options, Variants variants,
-                       PlanOptions settings) {
-    const Kernel *kernel = variants.items[0]->kernel;
-    Search search = {graph, options, kernel, settings, .least_bytes = INT64_MAX};
-    EACH (plan, variants)
-        EACH (choice, (*plan)->choices) add_dial(&search, *choice);
-
-    /* These guesses do not depend on the limit, so the least of them is sure to do. */
+/* A search with other bands, as far as to know whether anything fits. Until one does, the guesses do
+ * not depend on the limit, so the least of them is sure to do. */
+static Search start_search(const Search *model, Bands bands) {
+    Search search = {model->graph, model->options, model->kernel, model->settings,
+                     .least_bytes = INT64_MAX};
+    search.settings.bands = bands;
+    if (try_guess(&search) || !search.dials.count) return search;
     survey(&search);
     apply_cap(&search, 0);
     try_guess(&search);
+    return search;
+}
+
+/* Puts ever smaller images in bands, until the plan fits or they are too small to matter. */
+static Search lower_peak(Search search) {
+    enum { NEGLIGIBLE = 16 /* times smaller than the workspace */ };
+    int64_t least = search.least_bytes;
+    while (!search.best && search.largest_whole_image > least / NEGLIGIBLE) {
+        /* Sizes that are close together are taken at once. */
+        const int64_t bytes = search.largest_whole_image;
+        search = start_search(&search, (Bands){bytes - bytes / 8, 1});
+        least = smaller(least, search.least_bytes);
+    }
+    search.least_bytes = least;
+    return search;
+}
+
+/* Higher bands mean fewer steps and copies, which the estimates leave out. But they overshoot the
+ * image by more. */
+static Search raise_bands(Search search) {
+    enum { HIGHEST = 64 };
+    const double tolerance = 1.03;
+    double least = search.best_cycles;
+    for (Bands bands = search.settings.bands; bands.height && bands.height < HIGHEST;) {
+        bands.height *= 2;
+        const Search higher = start_search(&search, bands);
+        if (!higher.best || higher.best_cycles > least * tolerance) break;
+        least = fmin(least, higher.best_cycles);
+        search = higher;
+    }
+    return search;
+}
+
+Variants fit_workspace(Graph *graph, const Options *options, Variants variants,
+                       PlanOptions settings) {
+    const Kernel *kernel = variants.items[0]->kernel;
+    /* At first no image is large enough. A finite check would see the rows outside an image. */
+    const Bands none = {.least_bytes = settings.check_finite ? 0 : INT64_MAX};
+    Search search =
+        lower_peak(start_search(&(Search){graph, options, kernel, .settings = settings}, none));
     if (!search.best)
         fail(graph->context, kernel->location,
              "the kernel '%s' needs at least %" PRId64 " bytes of workspace on %" PRId64
              " thread%s, and --workspace-limit is %" PRId64,
              printable(graph->context, kernel->name), search.least_bytes, options->threads,
              options->threads > 1 ? "s" : "", options->workspace_limit);
-    raise_cap(&search);
-    promote(&search);
+    search = raise_bands(search);
+    if (search.least_loss > 0) {
+        raise_cap(&search);
+        promote(&search);
+    }
     return_to_best(&search);
     return plan_as_dialled(graph, &search);
 }

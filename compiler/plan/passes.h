@@ -18,6 +18,8 @@ void make_updates_sparse(Graph *graph, Nodes roots);
 Nodes fold_scales(Graph *graph, Nodes roots);
 /* Bounds the memory of long loops, but for the histories that are read. */
 Nodes unroll_loops(Graph *graph, Nodes roots);
+/* Computes large images in loops over bands of their rows, so that they are never whole. */
+Nodes split_into_bands(Graph *graph, Nodes roots, Bands bands, Plan *plan);
 /* Schedules products, and makes explicit what must be in memory and how it lies there. */
 Nodes lower(Graph *graph, Nodes roots, const Chooser *chooser);
 
@@ -25,6 +27,8 @@ Nodes lower(Graph *graph, Nodes roots, const Chooser *chooser);
 
 /* Before their axes are merged, so that a convolution's still match its pooling's. */
 void fold_pooling(Context *context, const Target *target, Steps *steps);
+/* In a loop, copies a part of a buffer as soon as it is there. */
+void hoist_copies(Context *context, Steps steps);
 /* Lets each update write over its inout, unless the old value is still needed by then. */
 void resolve_updates(Context *context, Steps *steps);
 void add_finite_checks(Context *context, Steps *steps, Stage stage);

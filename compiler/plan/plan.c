@@ -13,6 +13,7 @@ static Plan *make_plan(Graph *graph, const Kernel *kernel, const Target *target,
         simplify_graph(graph, target, options.preferences.optimizes_size, kernel->outputs);
     make_updates_sparse(graph, roots);
     roots = unroll_loops(graph, fold_scales(graph, roots));
+    roots = split_into_bands(graph, roots, options.bands, plan);
     const Chooser chooser = start_choosing(graph, roots, plan, &options.preferences);
     roots = lower(graph, roots, &chooser);
 
@@ -26,6 +27,7 @@ static Plan *make_plan(Graph *graph, const Kernel *kernel, const Target *target,
     EACH (step, plan->call) merge_axes(context, &step->nest);
     claim_steps(context, plan);
 
+    hoist_copies(context, plan->call);
     resolve_updates(context, &plan->call);
     if (options.check_finite) {
         add_finite_checks(context, &plan->pack, STAGE_PACK);

@@ -15,6 +15,12 @@ typedef LIST(const Layer *) Layers;
 /* Adds it, unless it is there. */
 void note_layer(Context *context, Layers *layers, const Layer *layer);
 
+/* Which images are made a band of rows at a time. See plan/bands/bands.h. */
+typedef struct {
+    int64_t least_bytes; /* those of this size or more; or 0 for none */
+    int64_t height;      /* of a band, where the image has fewest rows */
+} Bands;
+
 /* What outweighs a target's estimates, the strongest first. All zeros is nothing. */
 typedef struct {
     const char *algorithm; /* for `schedule_matches`, wherever a candidate does; or null */
@@ -72,6 +78,7 @@ typedef struct {
     LIST(const Choice *) choices;        /* the products first, in order */
     int64_t workspace_size, packed_size; /* in bytes, from an aligned start */
     int64_t live_peak;                   /* the most bytes of workspace that any step has in use */
+    int64_t largest_whole_image;         /* in bytes, of those that were too small for `Bands` */
 } Plan;
 
 /* The plans of one kernel, one for each of a library's targets. */
@@ -81,6 +88,7 @@ typedef struct {
     Targets targets;
     bool check_finite;
     Preferences preferences;
+    Bands bands;
 } PlanOptions;
 
 Variants make_plans(Graph *graph, const Kernel *kernel, PlanOptions options);
