@@ -89,6 +89,7 @@ typedef struct {
     int64_t bytes, least_bytes; /* of the last guess, and of any */
     double cycles, best_cycles; /* of the last guess, and of the best */
     int guesses;
+    int64_t first_bytes, hope; /* of the first guess; and about the least that schedules can reach */
     int64_t largest_whole_image;
 } Search;
 
@@ -225,31 +226,45 @@ static void promote(Search *search) {
     }
 }
 
-/* A search with other bands, as far as to know whether anything fits. Until one does, the guesses do
- * not depend on the limit, so the least of them is sure to do. */
+static void try_schedules(Search *search) {
+    if (search->best || search->guesses > 1 || !search->dials.count) return;
+    survey(search);
+    apply_cap(search, 0);
+    try_guess(search);
+}
+
+/* A search with other bands, as far as to know whether anything fits. */
 static Search start_search(const Search *model, Bands bands) {
     Search search = {model->graph, model->options, model->kernel, model->settings,
                      .least_bytes = INT64_MAX};
     search.settings.bands = bands;
-    if (try_guess(&search) || !search.dials.count) return search;
-    survey(&search);
-    apply_cap(&search, 0);
     try_guess(&search);
+    /* The fullest moment may hold one step's scratch, and another's copies. */
+    int64_t most = 0;
+    EACH (dial, search.dials) most = larger(most, (*dial)->settings.items[0].bytes);
+    search.first_bytes = search.bytes;
+    search.hope = search.bytes - most - most;
+    if (search.hope <= search.options->workspace_limit) try_schedules(&search);
     return search;
 }
 
-/* Puts ever smaller images in bands, until the plan fits or they are too small to matter. */
+/* Puts ever smaller images in bands, until the plan fits or they are too small to matter. A higher
+ * limit would make all the same guesses, so the least of them is sure to do. */
 static Search lower_peak(Search search) {
     enum { NEGLIGIBLE = 16 /* times smaller than the workspace */ };
+    Search hopeful = search;
     int64_t least = search.least_bytes;
-    while (!search.best && search.largest_whole_image > least / NEGLIGIBLE) {
+    while (!search.best && search.largest_whole_image > search.first_bytes / NEGLIGIBLE) {
         /* Sizes that are close together are taken at once. */
         const int64_t bytes = search.largest_whole_image;
         search = start_search(&search, (Bands){bytes - bytes / 8, 1});
         least = smaller(least, search.least_bytes);
+        if (search.hope < hopeful.hope) hopeful = search;
     }
-    search.least_bytes = least;
-    return search;
+    if (search.best) return search;
+    try_schedules(&hopeful);
+    hopeful.least_bytes = smaller(least, hopeful.least_bytes);
+    return hopeful;
 }
 
 /* Higher bands mean fewer steps and copies, which the estimates leave out. But they overshoot the
