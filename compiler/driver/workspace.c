@@ -89,7 +89,8 @@ typedef struct {
     int64_t bytes, least_bytes; /* of the last guess, and of any */
     double cycles, best_cycles; /* of the last guess, and of the best */
     int guesses;
-    int64_t first_bytes, hope; /* of the first guess; and about the least that schedules can reach */
+    int64_t first_bytes; /* of the first guess */
+    int64_t hope;        /* about the least that other schedules can reach */
     int64_t largest_whole_image;
 } Search;
 

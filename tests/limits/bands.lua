@@ -58,7 +58,8 @@ end)
 
 -- A sound's rows are its samples. A recurrent layer follows the bands.
 network("sound", function()
-  local x = nn.input("x", "f32", { batch, 1, 1000 }):conv(weight { 8, 1, 5 }, { pad = { { 4, 0 } } })
+  local x = nn.input("x", "f32", { batch, 1, 1000 })
+  x = x:conv(weight { 8, 1, 5 }, { pad = { { 4, 0 } } })
   x = x:relu():conv(weight { 4, 8, 16 }, { stride = 10 }):transpose { 2, 0, 1 }
   nn.output("h", nn.rnn(x, { { w = weight { 4, 4 }, r = weight { 4, 4 } } }, { cell = "tanh" }).h)
 end)

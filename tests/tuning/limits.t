@@ -29,10 +29,10 @@ ok "and for a list" test "$(needs 1 --target avx512,avx2 --workspace-limit $limi
 
 # The first layer's result, and the slack to align it.
 least=$((64 * 16 * 16 * 4 + 64))
-refuses 1 "net.lua:1: error: the kernel 'net' needs at least $least bytes of workspace on 1 thread" \
-    build net.lua --target avx2 --workspace-limit $((least - 1))
-is "and that will do" "$(needs 1 --target avx2 --workspace-limit $least)" $least
-refuses 1 "needs at least" \
+is "schedules alone can reach that" "$(needs 1 --target avx2 --workspace-limit $least)" $least
+ok "and bands go below it" \
+    test "$(needs 1 --target avx2 --workspace-limit $((least - 1)))" -lt $least
+refuses 1 "net.lua:1: error: the kernel 'net' needs at least" \
     inspect net.lua --target avx2 --workspace-limit $least --set conv2.algorithm=winograd
 ok "a plan that was made to fit is right" "$NNCC" verify net.lua --workspace-limit $least --no-validate
 

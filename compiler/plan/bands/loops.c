@@ -91,8 +91,8 @@ static Node *strip_of_whole(const Builder *builder, Node *x, Strip strip, const 
     at.of[strip.axis].offset = strip.first;
     Node *strips = filled_view(graph, x, shape, at.of, padding_value(reader->node));
     Node *item = loop_item(graph, builder->loop, strips);
-    /* A load that may miss its tensor would keep a residual out of its product's epilogue. A product
-     * makes its own copy. */
+    /* A load that may miss its tensor would keep a residual out of its product's epilogue. A
+     * product makes its own copy. */
     if (strips->primitive != VIEW || !padded_axes(strips) || reader->node->primitive != POINTWISE)
         return item;
     item = rows_first(graph, item, strip.axis);
@@ -146,10 +146,10 @@ static Node *make_window(Builder *builder, const Rows *rows) {
     if (!made->held) return band;
     Shape shape = band->shape;
     shape.size[axis] = made->held;
-    Node *above =
-        literal(graph, band->dtype, shape, made->padder ? padding_value(made->padder) : (Number){0});
-    Node *state =
-        loop_state(graph, builder->loop, builder->next_states.count, rows_first(graph, above, axis));
+    Node *above = literal(graph, band->dtype, shape,
+                          made->padder ? padding_value(made->padder) : (Number){0});
+    Node *state = loop_state(graph, builder->loop, builder->next_states.count,
+                             rows_first(graph, above, axis));
     Node *pieces[] = {rows_back(graph, state, axis), band};
     Node *window = concat(graph, (Nodes){pieces, 2, 2}, axis);
     PUSH(graph->context, builder->next_states,

@@ -1,6 +1,6 @@
-/* Finds the rows of each node. They are the first space axis of a convolution, and are followed from
- * there in both directions, through whatever needs only a few rows of its input for each of its own.
- */
+/* Finds the rows of each node. They are the first space axis of a convolution, and are followed
+ * from there in both directions, through whatever needs only a few rows of its input for each of
+ * its own. */
 #include "plan/bands/bands.h"
 #include "plan/fuse/fusion.h"
 

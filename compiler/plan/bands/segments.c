@@ -64,7 +64,7 @@ static void join_members(const Grouping *grouping) {
     for (int position = 0, latest = 0; position < banding->nodes.count; position++) {
         Rows *rows = &banding->rows[position];
         grouping->leader[position] = position;
-        /* The body of another loop keeps its order, in which states are read and then overwritten. */
+        /* Another loop's body keeps its order, in which states are read and then overwritten. */
         if (rows->node->loop) rows->phase = latest;
         for (int i = 0; i < rows->node->input_count; i++) {
             const Rows *input = input_rows(banding, rows, i);
@@ -139,8 +139,8 @@ static void set_starts(const Banding *banding, Segment *segment, int64_t scale) 
         rows->start -= lead * rows->height;
         rows->height *= scale;
         if (rows->escapes)
-            segment->iterations = larger(segment->iterations,
-                                         divide_up(row_count(rows) - rows->start, rows->height));
+            segment->iterations =
+                larger(segment->iterations, divide_up(row_count(rows) - rows->start, rows->height));
     }
 }
 
