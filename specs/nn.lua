@@ -982,6 +982,22 @@ function nn.mean(x, options) end
 ---@field bias? nn.Operand
 ---@field epsilon? number 1e-5 by default.
 
+---@class nn.RmsNormOptions: nn.AxesOptions
+---@field scale? nn.Operand
+---@field epsilon? number 1e-5 by default.
+
+---@class nn.AttentionOptions: nn.LayerOptions
+---@field scale? number One over the root of the depth by default.
+---@field causal? boolean Whether a query sees no later key. The last query is at the last key.
+---@field mask? nn.Tensor True where a query sees a key; or floats, which are added to the scores.
+---@field count? nn.Operand How many keys are valid: one integer, or one for each item of the batch.
+
+---@class nn.RotaryOptions: nn.LayerOptions
+---@field base? number 10000 by default.
+---@field frequencies? nn.Tensor In place of `base`, each pair's angle for one position.
+---@field width? integer How many features are turned. All of them by default.
+---@field interleaved? boolean Whether neighbours are paired, in place of the two halves.
+
 ---@class nn.DropoutOptions: nn.LayerOptions
 ---@field p? number The share that is dropped, 0.5 by default.
 
@@ -1021,6 +1037,27 @@ function nn.batch_norm_backward(x, dy, scale, options) end
 ---@param options? nn.LayerNormOptions
 ---@return nn.Tensor
 function nn.layer_norm(x, options) end
+
+---Divides by the root mean square, along the last axis by default.
+---@param x nn.Tensor
+---@param options? nn.RmsNormOptions
+---@return nn.Tensor
+function nn.rms_norm(x, options) end
+
+---Scaled dot-product attention. Several heads of `q` may share one of `k` and `v`.
+---@param q nn.Tensor `[..., heads, queries, depth]`
+---@param k nn.Tensor `[..., heads, keys, depth]`
+---@param v nn.Tensor `[..., heads, keys, values]`
+---@param options? nn.AttentionOptions
+---@return nn.Tensor
+function nn.attention(q, k, v, options) end
+
+---A rotary position embedding, which turns pairs of the last axis's elements.
+---@param x nn.Tensor
+---@param positions nn.Operand These are broadcast to the other axes of `x`.
+---@param options? nn.RotaryOptions
+---@return nn.Tensor
+function nn.rotary(x, positions, options) end
 
 ---Zeroes random elements and scales the rest. `state` is the `i64` pair `[seed, offset]`.
 ---@param x nn.Tensor

@@ -6,7 +6,7 @@
 
 targets="reference $(compiled_targets)"
 
-for spec in numbers division edges conventions algorithms; do
+for spec in numbers division edges conventions algorithms attention; do
     # shellcheck disable=SC2086 # a list of words
     check_cases tests/language/$spec.lua $targets
 done

@@ -8,7 +8,7 @@ cd "${1:-.}"
 # From the bottom up, as includes name them. Folders joined by a comma may not use each other.
 layers='nncc system cache runtime base graph ops onnx spec plan emit cpu,cuda toolchain driver report,trial tuner cli'
 # The same within a folder. Its own files and those of its parts may use each other.
-parts='plan/simplify,plan/tuning plan/lower,plan/fuse plan/bands,plan/steps cpu/tile,cpu/loops cpu/dense,cpu/depthwise cpu/winograd,cpu/narrow'
+parts='plan/simplify,plan/tuning plan/lower,plan/fuse plan/bands,plan/steps cpu/tile,cpu/loops cpu/dense,cpu/depthwise cpu/winograd,cpu/narrow,cpu/attention'
 
 find include runtime compiler -name '*.[ch]' -exec awk -v layers="$layers $parts" '
     function refuse(cause) {

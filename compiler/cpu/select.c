@@ -1,5 +1,6 @@
 #include "cpu/select.h"
 
+#include "cpu/attention/attention.h"
 #include "cpu/dense/dense.h"
 #include "cpu/depthwise/depthwise.h"
 #include "cpu/loops/loops.h"
@@ -68,7 +69,8 @@ const Target *new_cpu_target(Context *context, const Isa *isa) {
                            folds_pooling,
                            has_all(isa, HAS_LONG_MULTIPLIES) ? I8 : U8,
                            plain == isa ? NULL : new_cpu_target(context, plain),
-                           is_portable(isa) ? 0 : lanes_of(isa, FLOAT_SIZE)};
+                           is_portable(isa) ? 0 : lanes_of(isa, FLOAT_SIZE),
+                           attention_schedule};
     return &own->target;
 }
 

@@ -1,6 +1,7 @@
 #include "emit/heading.h"
 
 #include "emit/c_text.h"
+#include "plan/attention.h"
 #include "plan/tuning/names.h"
 
 const char *layers_comment(Context *context, Layers layers) {
@@ -62,6 +63,14 @@ static const char *place_of(Context *context, const Plan *plan, const Buffer *bu
 static const char *role_of(Context *context, const Nest *nest, const Operand *operand) {
     const NestProduct *product = nest->product;
     if (operand->written) return "a result";
+    if (is_attention(nest)) {
+        const Access *const factors[] = {&product->left, &product->right, &product->extra};
+        for (int i = 0; i < COUNT_OF(factors); i++)
+            if (operand->buffer == factors[i]->buffer)
+                return (const char *[]){"the queries", "the keys", "the values"}[i];
+        EACH (mask, product->masks)
+            if (operand->buffer == mask->buffer) return "a mask";
+    }
     if (product && operand->buffer == product->left.buffer) return "the left factor";
     if (product && operand->buffer == product->right.buffer) return "the right factor";
     if (product && operand->buffer == product->extra.buffer)

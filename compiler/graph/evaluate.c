@@ -247,9 +247,16 @@ static Number *history_entry(const Evaluator *evaluator, int result, int64_t ite
            iteration * count_of(end->input[result]->shape);
 }
 
+/* An inout that grows has room after each run of its old elements. */
 static void decode(const Node *node, const void *bytes, Number *y) {
+    int axis = 0;
+    while (axis < node->shape.rank && node->shape.size[axis] == node->argument->shape.size[axis])
+        axis++;
+    const Axes inner = axis < node->shape.rank ? ~axis_range(0, axis) : ~0U;
+    const int64_t run = count_over(node->shape, inner),
+                  room = count_over(node->argument->shape, inner) - run;
     for (int64_t i = 0, count = count_of(node->shape); i < count; i++)
-        y[i] = read_number(bytes, i, node->dtype);
+        y[i] = read_number(bytes, room ? i + i / run * room : i, node->dtype);
 }
 
 static bool append_numbers(void *state, const Number *values, int count) {

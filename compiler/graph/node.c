@@ -45,7 +45,7 @@ static bool same_node(const Node *a, const Node *b) {
         a->function != b->function || a->axis != b->axis || a->axes != b->axes ||
         a->number.whole != b->number.whole || a->loop != b->loop || a->stage != b->stage ||
         a->weight_type != b->weight_type || a->is_compact != b->is_compact ||
-        a->input_count != b->input_count)
+        a->is_precaution != b->is_precaution || a->input_count != b->input_count)
         return false;
     for (int i = 0; i < a->input_count; i++)
         if (a->input[i] != b->input[i]) return false;

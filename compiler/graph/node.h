@@ -45,6 +45,7 @@ typedef LIST(Node *) Nodes;
     ROW(REPORT, report)       /* a flag that, if set, ends the call with an index error */         \
     ROW(ALIAS, alias)         /* the input's memory, read at `address` */                          \
     ROW(NARROW, narrow)       /* a right factor of narrow weights; see plan/narrow_matrix.h */     \
+    ROW(ATTENTION, attention) /* see plan/attention.h */                                           \
     ROW(PRODUCT, product)     /* a scheduled convolution or matrix product */
 /* clang-format on */
 
@@ -69,10 +70,16 @@ typedef struct {
     /* Whether it is dense for its real sizes where that is not so for their bounds. The strides
      * then give only the order of its axes. */
     bool is_compact;
+    /* Of an inout that its update makes longer: its shape before that. Otherwise null. */
+    const Shape *on_entry;
     /* Of the scalars that end a kernel's arguments, and give its named sizes their values. */
     bool is_size;
     Size value;
 } Argument;
+
+static inline Shape entry_shape(const Argument *argument) {
+    return argument->on_entry ? *argument->on_entry : argument->shape;
+}
 
 /* One call of an operator in a spec. Every node points to the layer that it serves. */
 typedef struct {
@@ -122,6 +129,7 @@ struct Node {
         const void *detail;
         const void *bytes;
         const Node *recipe; /* of a deferred CONSTANT; see evaluate_constant.h */
+        /* Of a SCATTER or a CONCAT, once lowered: the inout that it is the new value of. */
         const Argument *argument;
         const Extent *extent;
         const Affine *coordinates;
@@ -131,9 +139,12 @@ struct Node {
         const Loop *iterations; /* of LOOP */
         const struct Product *product;
         const struct NarrowMatrix *narrow;
+        const struct Attention *attention;
     };
     CustomRule *rule;
-    bool is_compact;   /* of an OUTPUT, a STORE or an ALIAS; as in an Argument */
+    bool is_compact; /* of an OUTPUT, a STORE or an ALIAS; as in an Argument */
+    /* Of a select: whether it only clears values that will have a weight of 0. */
+    bool is_precaution;
     Dtype weight_type; /* of a product: if this is a half type, its second input is exact in that */
     int recipe_size;   /* in nodes; 0 unless there is a recipe */
 
@@ -168,6 +179,7 @@ struct Graph {
     Context *context;
     LIST(Kernel *) kernels;
     Ranges *ranges;     /* null if no size has one */
+    bool is_instance;   /* whether sizes that have ranges were given one value each */
     const Layer *layer; /* given to new nodes */
     int node_count;
     int64_t node_limit; /* 0 for none */

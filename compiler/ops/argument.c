@@ -161,7 +161,7 @@ void declare_sizes(const Call *call) {
     if (!call->graph->ranges) return;
     NamedSizes declared = 0;
     for (int i = 0; i < call->kernel->arguments.count; i++) {
-        const Shape shape = call->kernel->arguments.items[i]->shape;
+        const Shape shape = entry_shape(call->kernel->arguments.items[i]);
         for (int axis = 0; axis < shape.rank; axis++)
             declare_new_sizes(call, size_at(shape, axis), &declared);
     }
@@ -179,6 +179,32 @@ void declare_sizes(const Call *call) {
     }
 }
 
+/* An inout may become longer along one axis, if a range bounds that. It then has the strides of
+ * its longest shape, so that its old elements stay where they are. */
+static void make_room(const Call *call, const Argument *argument, Shape shape) {
+    const Shape old = argument->shape;
+    Axes changed = 0;
+    for (int axis = 0; axis < old.rank && old.rank == shape.rank; axis++)
+        if (!same_size(size_at(old, axis), size_at(shape, axis))) changed |= axis_bit(axis);
+    if (__builtin_popcount(changed) != 1 ||
+        !is_at_most(size_over(old, changed), size_over(shape, changed)))
+        return;
+    if (!(changed & ranged_axes(shape)) && !call->graph->is_instance)
+        refuse(call->graph,
+               "the new value of '%s' must have shape %s, not %s; it can grow only along an axis "
+               "whose size has a range, such as -D past=0..1023",
+               argument->name, format_shape(call->context, old),
+               format_shape(call->context, shape));
+    const Strides dense = row_major(old);
+    if (memcmp(&dense, &argument->strides, sizeof dense) != 0)
+        refuse(call->graph, "'%s' can grow only if it is row-major", argument->name);
+    Argument *grown = call->kernel->arguments.items[argument->position];
+    grown->on_entry = duplicate(call->context, &old, sizeof old);
+    grown->shape = shape;
+    grown->strides = row_major(shape);
+    grown->is_compact = false;
+}
+
 void declare_update(const Call *call, const Node *target, Node *value) {
     if (target->primitive != ARGUMENT)
         refuse(call->graph,
@@ -187,12 +213,13 @@ void declare_update(const Call *call, const Node *target, Node *value) {
     if (argument->role != ROLE_INOUT)
         refuse(call->graph, "'%s' is declared by nn.%s; only an nn.inout can be updated",
                argument->name, role_names[argument->role]);
-    require_shape(call, format(call->context, "the new value of '%s'", argument->name), value,
-                  argument->shape);
     const Layer *earlier = find_name(&call->kernel->updated_names, argument->name);
     if (earlier)
         refuse(call->graph, "'%s' is updated twice; the first is at %s:%d", argument->name,
                earlier->location.file, earlier->location.line);
+    make_room(call, argument, value->shape);
+    require_shape(call, format(call->context, "the new value of '%s'", argument->name), value,
+                  argument->shape);
     add_name(call->context, &call->kernel->updated_names, argument->name, call->graph->layer);
     write_to(call, argument, value);
 }

@@ -1,4 +1,4 @@
-/* Batch and layer normalization. Statistics are in the working type of x. */
+/* Batch, layer and RMS normalization. Statistics are in the working type of x. */
 #include <float.h>
 
 #include "graph/build.h"
@@ -177,6 +177,17 @@ static Value build_layer_norm(Call *call) {
     return tensor_value(y);
 }
 
+static Value build_rms_norm(Call *call) {
+    Graph *graph = call->graph;
+    Node *x = read_floats(call, "x");
+    require_rank(call, "x", x, 1, MAX_DECLARED_RANK);
+    const Axes axes = read_axes(call, x->shape.rank, axis_bit(x->shape.rank - 1));
+    Node *y = multiply(graph, x, inverse_deviation(call, mean(graph, multiply(graph, x, x), axes)));
+    return tensor_value(has(call, "scale")
+                            ? multiply(graph, y, read_broadcast(call, "scale", x->dtype, x->shape))
+                            : y);
+}
+
 const Operator normalization_operators[] = {
     {"batch_norm", build_batch_norm, "x scale bias mean var", .options = "epsilon mode"},
     {"batch_norm_training", build_batch_norm_training, "x scale bias",
@@ -184,5 +195,6 @@ const Operator normalization_operators[] = {
     {"batch_norm_backward", build_batch_norm_backward, "x dy scale",
      .options = "epsilon mode mean inv_std"},
     {"layer_norm", build_layer_norm, "x", .options = "scale bias axes epsilon"},
+    {"rms_norm", build_rms_norm, "x", .options = "scale axes epsilon"},
     {0},
 };

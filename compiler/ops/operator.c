@@ -5,29 +5,13 @@
 #include "ops/argument.h"
 #include "ops/weak.h"
 
-const Operator *const operator_families[] = {arithmetic_operators,
-                                             activation_operators,
-                                             convolution_operators,
-                                             matmul_operators,
-                                             pooling_operators,
-                                             normalization_operators,
-                                             reduction_operators,
-                                             dropout_operators,
-                                             recurrent_operators,
-                                             shape_operators,
-                                             index_operators,
-                                             gradient_operators,
-                                             softmax_operators,
-                                             division_operators,
-                                             bitwise_operators,
-                                             coordinate_operators,
-                                             cumsum_operators,
-                                             einsum_operators,
-                                             fourier_operators,
-                                             grid_sample_operators,
-                                             top_k_operators,
-                                             quantization_operators,
-                                             NULL};
+const Operator *const operator_families[] = {
+    arithmetic_operators, activation_operators,    convolution_operators, matmul_operators,
+    pooling_operators,    normalization_operators, reduction_operators,   dropout_operators,
+    recurrent_operators,  shape_operators,         index_operators,       gradient_operators,
+    softmax_operators,    division_operators,      bitwise_operators,     coordinate_operators,
+    cumsum_operators,     einsum_operators,        fourier_operators,     grid_sample_operators,
+    top_k_operators,      quantization_operators,  attention_operators,   NULL};
 
 const Operator *find_operator(const char *name) {
     for (const Operator *const *family = operator_families; *family; family++)

@@ -29,12 +29,12 @@ struct Operator {
 };
 
 /* Each ends with a null name. */
-extern const Operator activation_operators[], arithmetic_operators[], bitwise_operators[],
-    convolution_operators[], coordinate_operators[], cumsum_operators[], division_operators[],
-    dropout_operators[], einsum_operators[], fourier_operators[], gradient_operators[],
-    grid_sample_operators[], index_operators[], matmul_operators[], normalization_operators[],
-    pooling_operators[], quantization_operators[], recurrent_operators[], reduction_operators[],
-    shape_operators[], softmax_operators[], top_k_operators[];
+extern const Operator activation_operators[], arithmetic_operators[], attention_operators[],
+    bitwise_operators[], convolution_operators[], coordinate_operators[], cumsum_operators[],
+    division_operators[], dropout_operators[], einsum_operators[], fourier_operators[],
+    gradient_operators[], grid_sample_operators[], index_operators[], matmul_operators[],
+    normalization_operators[], pooling_operators[], quantization_operators[], recurrent_operators[],
+    reduction_operators[], shape_operators[], softmax_operators[], top_k_operators[];
 /* All of those, ending in null. */
 extern const Operator *const operator_families[];
 

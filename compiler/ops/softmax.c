@@ -1,4 +1,8 @@
 /* Softmax and its kin. Their gradients are written from the result, which is kept anyway. */
+#include "ops/softmax.h"
+
+#include <float.h>
+
 #include "graph/build.h"
 #include "graph/view.h"
 #include "ops/index.h"
@@ -35,6 +39,16 @@ static Node *log_softmax(Graph *graph, Node *x, Axes axes) {
     Node *shifted = below_maximum(graph, x, axes);
     Node *total = unary(graph, F_LOG, sum(graph, unary(graph, F_EXP, shifted), axes));
     return with_rule(graph, subtract(graph, shifted, total), log_softmax_rule, single(&x), axes);
+}
+
+/* The largest power is 1, so a sum is below that only if it is 0. */
+Node *softmax_or_zeros(Graph *graph, Node *x, Axes axes) {
+    const double lowest = x->dtype == F64 ? -DBL_MAX : -FLT_MAX;
+    Node *top = value_by(graph, F_LARGER, lowest, reduce(graph, F_MAX, x, axes));
+    Node *powers = unary(graph, F_EXP, subtract(graph, x, top));
+    Node *total = value_by(graph, F_LARGER, 1, sum(graph, powers, axes));
+    return with_rule(graph, multiply(graph, powers, value_by(graph, F_DIV, 1, total)), softmax_rule,
+                     single(&x), axes);
 }
 
 static Value build_softmax(Call *call) {

@@ -66,6 +66,10 @@ static Order derive_order(Layouts *layouts, const Node *node) {
     case SIZE:
     case LOOP: return (Order){0};
     case ARGUMENT: return (Order){node->argument->strides, 0};
+    case SCATTER:
+    case CONCAT:
+        if (node->argument) return (Order){node->argument->strides, 0};
+        break;
     case CONSTANT:
     case STATE:
     case HISTORY: return (Order){row_major(node->shape), 0};
@@ -173,6 +177,11 @@ Memory in_memory_in_type(Layouts *layouts, Node *node, Dtype dtype) {
         break;
     case STORE:
         if (usable && !node->is_compact) return (Memory){node, address_with(*node->strides)};
+        break;
+    case SCATTER:
+    case CONCAT:
+        if (node->argument && node->argument->dtype == dtype)
+            return (Memory){node, address_with(node->argument->strides)};
         break;
     case ALIAS:
         if (is_working && !node->is_compact) return (Memory){node->input[0], *node->address};

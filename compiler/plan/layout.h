@@ -16,6 +16,7 @@ typedef struct {
     GuardList guards;
     int extra_input; /* if not 0, the input that is a NestProduct's `extra` */
     Affine extra;
+    LIST(Affine) masks; /* of the inputs that follow that one */
 } Part;
 
 typedef struct Product {

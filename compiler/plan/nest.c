@@ -114,6 +114,7 @@ Accesses reads_of(Context *context, Nest *nest) {
         PUSH(context, reads, &nest->product->left);
         PUSH(context, reads, &nest->product->right);
         if (nest->product->extra.buffer) PUSH(context, reads, &nest->product->extra);
+        EACH (mask, nest->product->masks) PUSH(context, reads, mask);
     }
     EACH (term, nest->terms)
         if (term->kind == TERM_LOAD) PUSH(context, reads, &term->access);

@@ -90,6 +90,7 @@ typedef struct {
     Access extra;  /* a third tensor, for a method that needs one; otherwise its buffer is null */
     Guards guards; /* the nest's first; each has exactly one reduced axis, with a positive step */
     const Schedule *schedule;
+    LIST(Access) masks; /* what attention's score reads */
 } NestProduct;
 
 typedef struct {
@@ -121,6 +122,8 @@ void add_write(Context *context, Nest *nest, Access access, int term);
 
 static inline bool is_factor(const Nest *nest, const Access *access) {
     const NestProduct *product = nest->product;
+    for (int i = 0; product && i < product->masks.count; i++)
+        if (access == &product->masks.items[i]) return true;
     return product &&
            (access == &product->left || access == &product->right || access == &product->extra);
 }

@@ -13,6 +13,8 @@ Nodes simplify_graph(Graph *graph, const Target *target, bool optimizes_size, No
 /* Lets an update by the gradient of a gather write only the rows that were read. Replaces those
  * roots, with nodes that the next pass simplifies. */
 void make_updates_sparse(Graph *graph, Nodes roots);
+/* Makes one node of each attention, if the target has a kernel for that. */
+Nodes find_attention(Graph *graph, const Target *target, Nodes roots);
 /* Moves per-channel scales and shifts that follow a product, such as batch norm's, into its
  * weights and one bias. */
 Nodes fold_scales(Graph *graph, Nodes roots);

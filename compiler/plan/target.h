@@ -43,6 +43,8 @@ struct Target {
     const Target *without_bytes;
     /* The lanes of a vector, if its products take NARROW nodes; or 0. */
     int narrow_lanes;
+    /* The schedule of an ATTENTION node. Null if it has no kernel for those. */
+    Schedule (*attention)(const Target *target, Context *context, const Node *node);
 };
 
 /* One library may hold code for several targets, the best first, and pick one when it runs. */

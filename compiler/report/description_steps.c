@@ -1,4 +1,5 @@
 /* The steps of a plan: what each computes, over what space, and from and to which memory. */
+#include "plan/attention.h"
 #include "plan/lower/product.h"
 #include "plan/tuning/names.h"
 #include "report/description.h"
@@ -10,6 +11,7 @@ static const char *const region_names[] = {[IN_ARGUMENT] = "argument",
 
 static const char *kind_of(const Step *step) {
     if (step->fault != FAULT_NONE) return "check";
+    if (is_attention(&step->nest)) return "attention";
     if (step->nest.product) return "product";
     EACH (term, step->nest.terms)
         if (term->kind == TERM_REDUCE) return "reduce";
@@ -29,6 +31,11 @@ double step_operations(const Step *step) {
     const Nest *nest = &step->nest;
     const double terms = nest->product ? (double)larger(nest->product->schedule->terms, 1) : 0;
     double operations = 2 * terms * (double)count_of(nest->shape);
+    if (is_attention(nest)) {
+        const AttentionAxes axes = attention_axes(nest->shape);
+        operations = operations / (double)nest->shape.size[axes.depth] +
+                     operations / (double)nest->shape.size[axes.value];
+    }
     EACH (term, nest->terms) {
         if (term->kind == TERM_APPLY) operations += (double)count_over(nest->shape, term->varies);
         if (term->kind == TERM_REDUCE) operations += (double)count_of(nest->shape);
@@ -44,7 +51,8 @@ double step_traffic(Context *context, Step *step) {
         const int64_t touched =
             count_over(step->nest.shape, axes_in(&step->nest, &(*access)->address));
         const NestProduct *product = step->nest.product;
-        if (product && *access == &product->extra) continue; /* which only unusual data needs */
+        /* Only unusual data needs another product's third tensor. */
+        if (product && *access == &product->extra && !is_attention(&step->nest)) continue;
         const bool is_packed =
             product && product->schedule->arranged[RIGHT].in_panels && *access == &product->right;
         bytes += (double)(is_packed ? buffer->count : smaller(touched, buffer->count)) *

@@ -48,6 +48,7 @@ static Value ranged_size(const Call *call, const char *name, const char *text, R
                "-D %s=%s is not a range of sizes, whose first is at most its last, which is at "
                "most %d",
                printable(call->context, name), printable(call->context, text), LARGEST_RANGE);
+    call->graph->is_instance = values;
     if (values && field_of(values, name).kind != NIL) return field_of(values, name);
     if (values) return size_as_value(fixed(range.high));
     if (!call->graph->ranges) call->graph->ranges = new_ranges(call->graph);

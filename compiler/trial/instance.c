@@ -68,7 +68,7 @@ static void solve_shape(Context *context, const Model *model, const Argument *ar
         stored.rank != argument->shape.rank)
         return;
     for (int axis = 0; axis < stored.rank; axis++) {
-        const Size size = size_at(argument->shape, axis);
+        const Size size = size_at(entry_shape(argument), axis);
         const NamedSizes missing = names_in(size) & ~values->known;
         if (__builtin_popcount(missing) != 1) continue;
         const Size named = nth_named_size(ranges_in(size), __builtin_ctz(missing));
@@ -77,7 +77,7 @@ static void solve_shape(Context *context, const Model *model, const Argument *ar
         fail(context, argument->location,
              "'%s' is declared as %s, but in %s its shape is %s, which no '%s' from %" PRId64
              " to %" PRId64 " gives",
-             argument->name, format_shape(context, argument->shape), safetensors_path(file),
+             argument->name, format_shape(context, entry_shape(argument)), safetensors_path(file),
              format_integers(context, stored.shape, stored.rank),
              printable(context, name_of_size(named)), range_of_size(named).low,
              range_of_size(named).high);
@@ -150,6 +150,9 @@ Instance instantiate(Context *context, const Options *options, const Model *mode
         fail(context, kernel->location,
              "%s: the spec declares other tensors for these sizes than for their ranges",
              name.bytes);
+    for (int i = 0; i < declared; i++)
+        if (kernel->arguments.items[i]->on_entry)
+            instance->arguments.items[i]->strides = kernel->arguments.items[i]->strides;
     for (int i = declared; i < kernel->arguments.count; i++) {
         Argument *size = duplicate(context, kernel->arguments.items[i], sizeof *size);
         size->value = fixed(sizes.of[number_of_size(size)]);

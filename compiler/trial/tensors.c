@@ -52,12 +52,17 @@ void *find_tensor(Context *context, const Model *model, const Argument *argument
     if (!file) return NULL;
 
     StoredTensor stored;
-    const nncc_argument described = describe_argument(argument);
+    Argument on_entry = *argument;
+    on_entry.shape = entry_shape(argument);
+    on_entry.strides = row_major(argument->shape);
+    const nncc_argument described = describe_argument(&on_entry);
     check_status(context, argument->location, safetensors_get(file, argument->name, &stored));
     check_status(context, argument->location,
                  check_stored_tensor(&stored, safetensors_path(file), &described));
-    uint8_t *dense = duplicate(context, stored.data, stored.size);
-    for (size_t i = 0; argument->dtype == BOOL && i < stored.size; i++) dense[i] = dense[i] != 0;
+    uint8_t *dense = allocate(context, 1, dense_size(argument));
+    dense_to_strided(&described, stored.data, dense);
+    for (size_t i = 0; argument->dtype == BOOL && i < dense_size(argument); i++)
+        dense[i] = dense[i] != 0;
     respect_strides(context, argument, dense);
     return dense;
 }

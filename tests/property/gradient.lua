@@ -200,6 +200,11 @@ check("batch_norm_backward", { CUBE, CUBE, { 3 } }, nn.batch_norm_backward)
 check_twice("layer_norm", { CUBE, { 4 }, { 3, 4 } }, function(x, scale, bias)
   return nn.layer_norm(x, { scale = scale, bias = bias, axes = { 1, 2 } })
 end)
+check_twice("rms_norm", { CUBE, { 4 } }, function(x, scale) return x:rms_norm { scale = scale } end)
+check_twice("rotary", { CUBE }, function(x) return x:rotary(nn.iota("i32", 3)) end)
+check_twice("attention", { { 4, 3, 2 }, { 2, 4, 2 }, { 2, 4, 3 }, { 3, 4 } }, function(q, k, v, mask)
+  return nn.attention(q, k, v, { causal = true, count = 2, mask = mask })
+end)
 
 for op in ("sum prod min max amax mean norm1 norm2 prod_nonzero"):gmatch("%S+") do
   check(op, { CUBE }, calling("reduce", op, { axes = { 0, 2 } }))

@@ -41,9 +41,10 @@ typedef struct {
     Affine inputs, filters, sums;
     int64_t panel;
     const Microkernel *kernel; /* null for that of f32 */
-    bool is_distant;           /* as in a dense schedule */
-    bool has_fewer_rows;       /* whether it has only as many as the variable `row_count` says */
-    bool accumulates;          /* whether it adds to the sums that are there */
+    /* For rows or terms of which a call may have fewer, the variable that counts them. */
+    const char *counts[PLANE_RANK];
+    bool is_distant;  /* as in a dense schedule */
+    bool accumulates; /* whether it adds to the sums that are there */
 } PlaneProduct;
 
 /* Gives `parent` a record of that name: a dense `routine`, and what `cpu.call_product` takes. */

@@ -23,11 +23,13 @@ void describe_plane_product(const Isa *isa, const PlaneProduct *product, const c
                            {&buffers[RIGHT], product->filters},
                            .schedule = &schedule};
     Nest nest = {product->shape, axis_bit(PLANE_TERM), .product = &factors};
-    const char *variables[] = {"row_count"};
-    if (product->has_fewer_rows) {
-        Ranges *ranges = new_ranges(duplicate(context, &(Graph){context}, sizeof(Graph)));
-        set_size(&nest.shape, PLANE_ROW,
-                 named_size(ranges, variables[0], (Range){0, nest.shape.size[PLANE_ROW]}));
+    Ranges *ranges = new_ranges(duplicate(context, &(Graph){context}, sizeof(Graph)));
+    Strings variables = {0};
+    for (int axis = 0; axis < PLANE_RANK; axis++) {
+        if (!product->counts[axis]) continue;
+        PUSH(context, variables, product->counts[axis]);
+        set_size(&nest.shape, axis,
+                 named_size(ranges, product->counts[axis], (Range){0, nest.shape.size[axis]}));
     }
     const Access sums = {&buffers[SUMS], product->sums};
     int total = add_term(context, &nest, (Term){TERM_PRODUCT, .dtype = kernel->sum});
@@ -41,10 +43,11 @@ void describe_plane_product(const Isa *isa, const PlaneProduct *product, const c
     const Routine routine = plan_named_dense(context, isa, &nest, function);
     Text operands = {.context = context};
     EACH (operand, routine.printer.operands)
-        append_item(&operands, ", ", "(void *)%s",
-                    operand->buffer ? names[operand->buffer - buffers] : "&row_count");
+        append_item(&operands, ", ", operand->buffer ? "(void *)%s" : "(void *)&%s",
+                    operand->buffer ? names[operand->buffer - buffers]
+                                    : name_of_size(operand->size));
     Record *record = nest_record(parent, name);
     set_record(record, "routine", routine.record);
     SET(record, FIELD("name", function), FIELD("operands", operands.bytes),
-        FIELD("units", format_size(context, routine.units, variables)));
+        FIELD("units", format_size(context, routine.units, variables.items)));
 }

@@ -108,7 +108,7 @@ static int64_t describe_unpacked(const Isa *isa, const Narrow *narrow, int64_t p
         .filters.step = {0, 0, terms * narrow->tile_width, narrow->tile_width},
         .sums.step = {0, panel, 1},
         .panel = narrow->tile_width,
-        .has_fewer_rows = is_ranged,
+        .counts[PLANE_ROW] = is_ranged ? "row_count" : NULL,
         .accumulates = true};
     describe_plane_product(isa, &product, "products", record);
     SET(record, FIELD("chunk_runs", narrow->chunk_runs), FIELD("tile_width", narrow->tile_width));

@@ -51,6 +51,28 @@ local function attention_bias(dtype, queries, keys, options)
   return bias
 end
 
+---What nn.attention can do itself, which is all but a window or a short mask.
+---@param queries integer
+---@param keys integer
+---@param dtype string
+---@param options table
+---@return table
+local function attention_options(queries, keys, dtype, options)
+  local own = { scale = options.scale, name = options.name }
+  local has_past = options.past_key ~= nil
+  local is_short = options.pad_mask and options.mask:rank() > 0 and options.mask:dim(-1) < keys
+  if options.left or options.right or is_short or has_past and options.lengths then
+    own.mask = attention_bias(dtype, queries, keys, options)
+    return own
+  end
+  own.mask, own.causal, own.count = options.mask, options.causal, options.lengths
+  if own.mask and own.mask:dtype() ~= "bool" then own.mask = own.mask:cast(dtype) end
+  if own.causal and not own.count then
+    own.count = (has_past and options.past_key:dim(2) or 0) + queries
+  end
+  return own
+end
+
 ---Gives `y`; `key` and `value`, after their past; and the stages from `products` to `weights`.
 ---@param q nn.Tensor
 ---@param k nn.Tensor
@@ -77,15 +99,20 @@ local function attention(q, k, v, options)
     return y:reshape { batch, heads, queries, b:dim(3) }
   end
   local scale, cap = options.scale or q:dim(3) ^ -0.5, options.softcap or 0
+  local is_plain = cap <= 0 and not options.softmax_type
   all.products = times(q * scale, all.key:transpose { 0, 1, 3, 2 })
   all.capped = cap > 0 and cap * nn.tanh(all.products / cap) or all.products
   local bias = attention_bias(dtype, queries, all.key:dim(2), options)
   all.scores = bias and all.capped + bias or all.capped
   all.weights = as(as(all.scores, options.softmax_type or dtype):softmax(), dtype)
-  all.y = times(all.weights, as(all.value, dtype), { name = options.name })
+  all.y = times(all.weights, as(all.value, dtype), not is_plain and { name = options.name } or nil)
   if options.mask or options.lengths or options.left then -- A query that sees no key gives zeros.
     local is_blind = nn.eq(bias:reduce("max", { axes = -1, keep_dims = true }), -math.huge)
     all.y, all.weights = nn.where(is_blind, 0, all.y), nn.where(is_blind, 0, all.weights)
+  end
+  if is_plain then
+    local own = attention_options(queries, all.key:dim(2), dtype, options)
+    all.y = nn.attention(q, all.key, as(all.value, dtype), own)
   end
   all.y = join_heads(all.y, rank)
   return all

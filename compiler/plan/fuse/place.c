@@ -161,6 +161,10 @@ static Place find_place(Placer *placer, const Node *node, const Facts *facts) {
             place.address.step[axis] = row_major(node->shape).of[axis];
         return place;
     }
+    case SCATTER:
+    case CONCAT:
+        return node->argument ? *facts_of(placer->fusion, facts->output)->place
+                              : own_place(placer, node, facts);
     default: return own_place(placer, node, facts);
     }
 }
@@ -186,7 +190,10 @@ void place_values(Fusion *fusion) {
         natural_order(&placer.layouts, *node);
         if ((*node)->primitive != OUTPUT) continue;
         put(&placer, *node, in_argument(&placer, *node));
-        facts_of(fusion, (*node)->input[0])->output = *node;
+        const Node *value = (*node)->input[0];
+        const bool has_other_home = (value->primitive == SCATTER || value->primitive == CONCAT) &&
+                                    value->argument && value->argument != (*node)->argument;
+        if (!has_other_home) facts_of(fusion, value)->output = *node;
     }
     /* Backward, since a value may take the place of its consumer. */
     for (int i = fusion->order.count - 1; i >= 0; i--) {

@@ -1,11 +1,13 @@
 #include "graph/build.h"
 #include "plan/border.h"
+#include "plan/lower/attention.h"
 #include "plan/passes.h"
 #include "plan/simplify/rewrite.h"
 
 typedef struct {
     Layouts layouts;
     const Chooser *chooser;
+    Nodes roots;
 } Lowering;
 
 /* Ranks the axes of `x` so that each run of them that the reshape merges is contiguous, and the
@@ -117,6 +119,17 @@ static Node *lower_product(Layouts *layouts, const Chooser *chooser, const Node 
     return schedules.items[0].method->lower(layouts, node, parts, schedules);
 }
 
+/* The inout that a node is the new value of, or null. It is made there, and later steps read it
+ * there, so that a cache is never copied. One of a half type is then read as it was rounded. */
+static const Argument *updated_by(const Lowering *lowering, const Node *node) {
+    if (node->stage != STAGE_CALL || node->function) return NULL;
+    EACH (root, lowering->roots)
+        if ((*root)->primitive == OUTPUT && (*root)->input[0] == node &&
+            (*root)->argument->role == ROLE_INOUT && !(*root)->is_compact)
+            return (*root)->argument;
+    return NULL;
+}
+
 static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
     Layouts *layouts = &lowering->layouts;
     Graph *graph = layouts->graph;
@@ -125,6 +138,9 @@ static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
     case CONV_DATA:
     case CONV_FILTER:
     case MATMUL: return lower_product(layouts, lowering->chooser, with_inputs(graph, node, inputs));
+    case ATTENTION:
+        return lower_attention(layouts, lowering->chooser->plan->target,
+                               with_inputs(graph, node, inputs));
     case ARGUMENT:
         if (!node->argument->is_compact) break;
         return dense_alias(graph, with_inputs(graph, node, inputs), node->shape,
@@ -150,7 +166,10 @@ static Node *lower_node(Lowering *lowering, Node *node, Node **inputs) {
         else if (node->primitive == CONCAT || (node->primitive == SCATTER && i == 0))
             inputs[i] = piece(graph, inputs[i], stage, node->loop);
     }
-    Node *rebuilt = with_inputs(graph, node, inputs);
+    Node model = *node;
+    if (node->primitive == SCATTER || node->primitive == CONCAT)
+        model.argument = updated_by(lowering, node);
+    Node *rebuilt = with_inputs(graph, &model, inputs);
     return node->primitive == REDUCE
                ? split_reduction(layouts, lowering->chooser->plan->target, rebuilt)
                : rebuilt;
@@ -164,6 +183,6 @@ static Node *rule(Rewrite *pass, Node *node, Node **inputs) {
 }
 
 Nodes lower(Graph *graph, Nodes roots, const Chooser *chooser) {
-    Lowering lowering = {{graph, .first_id = graph->node_count}, chooser};
+    Lowering lowering = {{graph, .first_id = graph->node_count}, chooser, roots};
     return rewrite(&(Rewrite){graph, rule, .state = &lowering}, roots);
 }

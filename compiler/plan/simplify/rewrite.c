@@ -25,7 +25,7 @@ Nodes rewrite(Rewrite *pass, Nodes roots) {
         for (int i = 0; i < (*node)->input_count; i++)
             pass->uses[position_in(nodes, (*node)->input[i])]++;
 
-    Node **rebuilt = NEW_ARRAY(context, Node *, nodes.count);
+    Node **rebuilt = pass->rebuilt = NEW_ARRAY(context, Node *, nodes.count);
     for (int position = 0; position < nodes.count; position++) {
         Node *node = nodes.items[position],
              **inputs = NEW_ARRAY(context, Node *, node->input_count);

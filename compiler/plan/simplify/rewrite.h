@@ -12,8 +12,9 @@ struct Rewrite {
     void *state;
     /* Set by `rewrite`. */
     Nodes nodes;
-    int *uses;   /* by position in `nodes` */
-    Nodes roots; /* a rule may add more */
+    int *uses;      /* by position in `nodes` */
+    Node **rebuilt; /* likewise, for those that the rule has seen */
+    Nodes roots;    /* a rule may add more */
 };
 
 /* Returns the new roots, without those that have nothing left to do. */

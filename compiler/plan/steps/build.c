@@ -289,6 +289,10 @@ static void add_product_steps(const Fusion *fusion, const Group *group, Steps *s
             if (part->extra_input)
                 product->extra = raw_access(&builder, node->input[part->extra_input], &part->extra,
                                             same.of, shape.rank);
+            for (int i = 0; i < part->masks.count; i++)
+                PUSH(builder.context, product->masks,
+                     raw_access(&builder, node->input[part->extra_input + 1 + i],
+                                &part->masks.items[i], same.of, shape.rank));
             EACH (guard, part->guards)
                 product->guards |= (Guards)1
                                    << add_guard(builder.context, &builder.step.nest, *guard);
