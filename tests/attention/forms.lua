@@ -31,7 +31,8 @@ end)
 define("masked", { dtype = "bf16", heads = 2, shared = 1 }, function(q, k, v)
   return nn.attention(q, k, v, { mask = nn.input("mask", "bool", { QUERIES, KEYS }) })
 end)
-define("token", { queries = 1, heads = 3, shared = 1, cache = "bf16", depth = 40 }, function(q, k, v)
+local one_token = { queries = 1, heads = 3, shared = 1, cache = "bf16", depth = 40 }
+define("token", one_token, function(q, k, v)
   return nn.attention(q, k, v, { mask = nn.input("bias", "f32", { 3, 1, KEYS }) })
 end)
 
@@ -43,7 +44,8 @@ define("padded", {}, function(q, k, v)
 end)
 define("capped", { heads = 4, shared = 2 }, function(q, k, v)
   local function repeated(x)
-    return x:reshape { 2, 2, 1, KEYS, 32 }:broadcast { 2, 2, 2, KEYS, 32 }:reshape { 2, 4, KEYS, 32 }
+    local twice = x:reshape { 2, 2, 1, KEYS, 32 }:broadcast { 2, 2, 2, KEYS, 32 }
+    return twice:reshape { 2, 4, KEYS, 32 }
   end
   local scores = 5 * nn.tanh(products(q * 0.5, repeated(k) * 0.5))
   local weights = nn.where(~lower_triangle(QUERIES, KEYS), -math.huge, scores):softmax()

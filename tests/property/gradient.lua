@@ -202,7 +202,8 @@ check_twice("layer_norm", { CUBE, { 4 }, { 3, 4 } }, function(x, scale, bias)
 end)
 check_twice("rms_norm", { CUBE, { 4 } }, function(x, scale) return x:rms_norm { scale = scale } end)
 check_twice("rotary", { CUBE }, function(x) return x:rotary(nn.iota("i32", 3)) end)
-check_twice("attention", { { 4, 3, 2 }, { 2, 4, 2 }, { 2, 4, 3 }, { 3, 4 } }, function(q, k, v, mask)
+local attention_shapes = { { 4, 3, 2 }, { 2, 4, 2 }, { 2, 4, 3 }, { 3, 4 } }
+check_twice("attention", attention_shapes, function(q, k, v, mask)
   return nn.attention(q, k, v, { causal = true, count = 2, mask = mask })
 end)
 

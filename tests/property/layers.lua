@@ -202,8 +202,8 @@ end
 function recipes.rms_norm()
   local x = pool.take({ ranks = { 1, 8 } })
   local scale = choose.chance(0.5) and pool.partner(x) or nil
-  return nn.rms_norm(x, { axes = choose.maybe((choose.axes(x))), epsilon = EPSILON, scale = scale }),
-    { growth = 2 }
+  local options = { axes = choose.maybe((choose.axes(x))), epsilon = EPSILON, scale = scale }
+  return nn.rms_norm(x, options), { growth = 2 }
 end
 
 function recipes.attention()
@@ -211,7 +211,9 @@ function recipes.attention()
   local shape, scores = q:shape(), q:shape()
   local keys = choose.size(40)
   shape[#shape - 1], scores[#scores] = keys, keys
-  if #shape > 2 and q:dim(-3) % 2 == 0 and choose.chance(0.5) then shape[#shape - 2] = q:dim(-3) // 2 end
+  if #shape > 2 and q:dim(-3) % 2 == 0 and choose.chance(0.5) then
+    shape[#shape - 2] = q:dim(-3) // 2
+  end
   local k = pool.shaped(q:dtype(), { table.unpack(shape) })
   shape[#shape] = choose.size(20)
   local v, mask_type = pool.shaped(q:dtype(), shape), choose.one({ "bool", q:dtype() })
@@ -224,7 +226,8 @@ end
 
 function recipes.rotary()
   local x = pool.take({ ranks = { 1, 6 } })
-  local positions = pool.integers(choose.narrower({ table.unpack(x:shape(), 1, x:rank() - 1) }), 0, 9)
+  local rows = { table.unpack(x:shape(), 1, x:rank() - 1) }
+  local positions = pool.integers(choose.narrower(rows), 0, 9)
   local options = { width = 2 * math.random(0, x:dim(-1) // 2), interleaved = choose.chance(0.5) }
   return nn.rotary(x, positions, options), { growth = 2, frail = true }
 end

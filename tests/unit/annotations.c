@@ -21,7 +21,7 @@ typedef struct {
 } Annotations;
 
 /* The runs of letters, digits, `_` and `.` in a line. */
-static Strings names_in(Context *context, const char *line) {
+static Strings words_in(Context *context, const char *line) {
     char *copy = format(context, "%s", line);
     for (char *c = copy; *c; c++)
         if (!isalnum((unsigned char)*c) && !strchr("_.", *c)) *c = ' ';
@@ -60,7 +60,7 @@ static void read_function(Annotations *annotations, const char *line, Strings wo
 
 static void read_line(Annotations *annotations, const char *line) {
     Context *context = annotations->context;
-    const Strings words = names_in(context, line);
+    const Strings words = words_in(context, line);
     if (starts_with(line, "---@class ")) read_class(annotations, words);
     if (starts_with(line, "---@field "))
         PUSH(context, annotations->classes.items[annotations->classes.count - 1].members,
