@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 
 #include "cache/cache.h"
+#include "jit_sources.h"
 #include "module.h"
 #include "shelf.h"
 
@@ -80,7 +81,9 @@ static nncc_status load_kernel(nncc_jit *jit, Request request, CachedLibrary *li
     nncc_status status = load_module(jit, request, library, &module);
     if (status) return status;
     const Path name = path_printf("%s%s", jit->cache.recipe.prefix, request.kernel);
-    const nncc_kernel *loaded = nncc_module_kernel(module, name.text);
+    const nncc_kernel *loaded = *request.kernel
+                                    ? nncc_module_kernel(module, name.text)
+                                    : module_only_kernel(module, jit->cache.recipe.spec.text);
     status = loaded ? snapshot_merge(&jit->sources, &library->sources) : NNCC_ERROR_ARGUMENT;
     if (status) {
         nncc_module_close(module);
@@ -93,12 +96,14 @@ static nncc_status load_kernel(nncc_jit *jit, Request request, CachedLibrary *li
 nncc_status nncc_jit_acquire(nncc_jit *jit, const char *name, const nncc_param *params,
                              size_t count, const nncc_kernel **kernel) {
     if (kernel) *kernel = NULL;
-    if (!jit || !name || !kernel || (count && !params))
+    if (!jit || !kernel || (count && !params))
         return set_error(NNCC_ERROR_ARGUMENT, "nncc_jit_acquire: an argument is null");
+    if (!jit->cache.may_compile && !(name && *name)) /* `nncc cache fill` files them by name. */
+        return set_error(NNCC_ERROR_ARGUMENT, "with `cache_only`, a kernel must be named");
     for (size_t i = 0; i < count; i++)
         if (!params[i].name)
             return set_error(NNCC_ERROR_ARGUMENT, "nncc_jit_acquire: parameter %zu has no name", i);
-    const Request request = {name, params, count};
+    const Request request = {name ? name : "", params, count};
     *kernel = shelf_take(jit->shelf, request_digest(request));
     if (*kernel) return NNCC_OK;
     CachedLibrary library = {0};
@@ -110,3 +115,5 @@ nncc_status nncc_jit_acquire(nncc_jit *jit, const char *name, const nncc_param *
 void nncc_jit_release(nncc_jit *jit, const nncc_kernel *kernel) {
     if (jit && kernel) shelf_return(jit->shelf, kernel);
 }
+
+const Snapshot *jit_sources(const nncc_jit *jit) { return &jit->sources; }

@@ -18,35 +18,17 @@
 #include "device_code.h"
 #include "system/forks.h"
 #include "system/path.h"
+#include "system/sections.h"
 
 struct nncc_module {
     void *library;
     nncc_device_code *device_code; /* null for the CPU */
+    const nncc_kernel **kernels;   /* sorted by name */
+    size_t kernel_count;
     char path[];
 };
 
-static bool read_at(int descriptor, void *to, size_t size, uint64_t offset) {
-    return pread(descriptor, to, size, (off_t)offset) == (ssize_t)size;
-}
-
-/* How far from the library's start its nncc_device_code is loaded; 0 if it has none. */
-static size_t find_device_code(int descriptor) {
-    ElfW(Ehdr) header;
-    ElfW(Shdr) names, section;
-    if (!read_at(descriptor, &header, sizeof header, 0)) return 0;
-    const uint64_t table = header.e_shoff;
-    if (!read_at(descriptor, &names, sizeof names, table + header.e_shstrndx * sizeof names))
-        return 0;
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        char name[sizeof NNCC_DEVICE_CODE_SECTION];
-        if (read_at(descriptor, &section, sizeof section, table + i * sizeof section) &&
-            section.sh_size == sizeof(nncc_device_code) &&
-            read_at(descriptor, name, sizeof name, names.sh_offset + section.sh_name) &&
-            memcmp(name, NNCC_DEVICE_CODE_SECTION, sizeof name) == 0)
-            return section.sh_addr;
-    }
-    return 0;
-}
+#define DESCRIPTOR_SUFFIX "_kernel"
 
 /* The loader maps a file without checking its length, and a page beyond the end is a SIGBUS.
  * Linkers put the section table last, so a file that holds all of that is whole. */
@@ -65,14 +47,63 @@ static nncc_status examine(int descriptor, const char *path, struct stat *facts)
     return NNCC_OK;
 }
 
-static nncc_status open_device_code(nncc_module *module, size_t offset, const char *cache) {
+/* Where the loader has put what the library's file has at `address`. */
+static void *loaded_address(const nncc_module *module, uint64_t address) {
     struct link_map *map = NULL;
-    if (dlinfo(module->library, RTLD_DI_LINKMAP, &map))
-        return set_error(NNCC_ERROR_SYSTEM, "cannot load '%s': %s", module->path, dlerror());
+    dlinfo(module->library, RTLD_DI_LINKMAP, &map); /* which fails only for a bad handle */
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives a number. */
-    nncc_device_code *code = (nncc_device_code *)(map->l_addr + offset);
+    return (void *)(map->l_addr + address);
+}
+
+static nncc_status open_device_code(nncc_module *module, int descriptor, const char *cache) {
+    Section section;
+    if (!section_find(descriptor, NNCC_DEVICE_CODE_SECTION, &section) ||
+        section.sh_size != sizeof(nncc_device_code))
+        return NNCC_OK;
+    nncc_device_code *code = loaded_address(module, section.sh_addr);
     const nncc_status status = device_code_open(code, cache);
     if (!status) module->device_code = code;
+    return status;
+}
+
+/* Null unless the symbol is a descriptor. A user's library may have other data with such a name,
+ * but a descriptor starts with its own size. */
+static const nncc_kernel *as_kernel(const nncc_module *module, ElfW(Sym) symbol, Bytes names) {
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF ||
+        symbol.st_size < sizeof(nncc_kernel) || symbol.st_value % _Alignof(nncc_kernel) ||
+        symbol.st_name >= names.size)
+        return NULL;
+    const char *suffix = strrchr(names.data + symbol.st_name, '_');
+    if (!suffix || strcmp(suffix, DESCRIPTOR_SUFFIX) != 0) return NULL;
+    const nncc_kernel *kernel = loaded_address(module, symbol.st_value);
+    return kernel->size == symbol.st_size ? kernel : NULL;
+}
+
+static int by_name(const void *left, const void *right) {
+    const nncc_kernel *const *a = left, *const *b = right;
+    return strcmp((*a)->name, (*b)->name);
+}
+
+static nncc_status collect_kernels(nncc_module *module, Bytes table, Bytes names) {
+    const ElfW(Sym) *symbols = (const void *)table.data;
+    const size_t count = table.size / sizeof *symbols;
+    if (!(module->kernels = calloc(count + 1, sizeof *module->kernels))) return set_memory_error();
+    for (size_t i = 0; i < count; i++) {
+        const nncc_kernel *kernel = as_kernel(module, symbols[i], names);
+        if (kernel) module->kernels[module->kernel_count++] = kernel;
+    }
+    qsort(module->kernels, module->kernel_count, sizeof *module->kernels, by_name);
+    return NNCC_OK;
+}
+
+/* From the exported symbols, which a library of any release has, stripped or not. */
+static nncc_status list_kernels(nncc_module *module, int descriptor) {
+    Bytes table = {0}, names = {0};
+    nncc_status status = section_read(descriptor, ".dynsym", &table);
+    if (!status) status = section_read(descriptor, ".dynstr", &names);
+    if (!status) status = collect_kernels(module, table, names);
+    free(table.data);
+    free(names.data);
     return status;
 }
 
@@ -123,9 +154,10 @@ static nncc_status try_loading(nncc_module *module, const char *cache) {
     nncc_status status = examine(descriptor, module->path, &facts);
     if (!status) status = load_library(module, &facts);
     if (!status && is_replaced(module->path, &facts)) unload_library(module);
-    const size_t device_code = module->library ? find_device_code(descriptor) : 0;
+    if (module->library) status = list_kernels(module, descriptor);
+    if (module->library && !status) status = open_device_code(module, descriptor, cache);
     close(descriptor);
-    return device_code ? open_device_code(module, device_code, cache) : status;
+    return status;
 }
 
 nncc_status module_open(const char *path, const char *cache, nncc_module **module) {
@@ -158,20 +190,43 @@ const nncc_kernel *nncc_module_kernel(const nncc_module *module, const char *nam
         set_error(NNCC_ERROR_ARGUMENT, "nncc_module_kernel: an argument is null");
         return NULL;
     }
-    char *symbol = malloc(strlen(name) + sizeof "_kernel");
+    char *symbol = malloc(strlen(name) + sizeof DESCRIPTOR_SUFFIX);
     if (!symbol) {
         set_memory_error();
         return NULL;
     }
-    sprintf(symbol, "%s_kernel", name);
+    sprintf(symbol, "%s" DESCRIPTOR_SUFFIX, name);
     const nncc_kernel *kernel = dlsym(module->library, symbol);
     free(symbol);
     if (!kernel) set_error(NNCC_ERROR_ARGUMENT, "'%s' has no kernel '%s'", module->path, name);
     return kernel;
 }
 
+size_t nncc_module_kernel_count(const nncc_module *module) {
+    return module ? module->kernel_count : 0;
+}
+
+const nncc_kernel *nncc_module_kernel_at(const nncc_module *module, size_t index) {
+    const size_t count = nncc_module_kernel_count(module);
+    if (index < count) return module->kernels[index];
+    set_error(NNCC_ERROR_ARGUMENT, "nncc_module_kernel_at: the index %zu is not below %zu", index,
+              count);
+    return NULL;
+}
+
+const nncc_kernel *module_only_kernel(const nncc_module *module, const char *subject) {
+    if (module->kernel_count == 1) return module->kernels[0];
+    set_error(NNCC_ERROR_ARGUMENT, "'%s' has %zu kernels", subject, module->kernel_count);
+    for (size_t i = 0; i < module->kernel_count; i++)
+        set_error(NNCC_ERROR_ARGUMENT, "%s%s %s", last_error(),
+                  i ? "," : ", so name one of them:", module->kernels[i]->name);
+    return NULL;
+}
+
 void nncc_module_close(nncc_module *module) {
-    if (module && module->device_code) device_code_close(module->device_code);
-    if (module) unload_library(module);
+    if (!module) return;
+    if (module->device_code) device_code_close(module->device_code);
+    unload_library(module);
+    free(module->kernels);
     free(module);
 }

@@ -21,6 +21,9 @@ typedef struct nncc_module nncc_module;
 nncc_status nncc_module_open(const char *path, nncc_module **module);
 /* Null if there is no such kernel. It lives until its module is closed. */
 const nncc_kernel *nncc_module_kernel(const nncc_module *module, const char *name);
+/* These list its kernels, in the order of their names. An index past the last gives null. */
+size_t nncc_module_kernel_count(const nncc_module *module);
+const nncc_kernel *nncc_module_kernel_at(const nncc_module *module, size_t index);
 /* `module` may be null. Close a CUDA module before destroying a context that it has run in. */
 void nncc_module_close(nncc_module *module);
 
@@ -50,7 +53,8 @@ typedef struct nncc_jit_options {
 nncc_status nncc_jit_open(const char *spec, const nncc_jit_options *options, nncc_jit **jit);
 /* `*kernel` lives until it is released, and is null on failure. All of a JIT's kernels come from
  * the same contents of the spec and its files: after an edit, a kernel that is not in memory is
- * NNCC_ERROR_COMPILE. To pick up the edit, open another JIT. */
+ * NNCC_ERROR_COMPILE. To pick up the edit, open another JIT. A null `name` stands for the spec's
+ * only kernel, except with `cache_only`. */
 nncc_status nncc_jit_acquire(nncc_jit *jit, const char *name, const nncc_param *params,
                              size_t count, const nncc_kernel **kernel);
 /* Once for each time that this JIT gave the kernel, which may be null. */

@@ -33,7 +33,7 @@ static void compose_command(Words *command, const Recipe *recipe, Request reques
                                  "--depfile",
                                  depfile};
     for (size_t i = 0; i < sizeof start / sizeof *start; i++) words_add(command, "%s", start[i]);
-    words_add(command, "--kernel=%s", request.kernel);
+    if (*request.kernel) words_add(command, "--kernel=%s", request.kernel);
     for (size_t i = 0; i < recipe->flags.count; i++)
         words_add(command, "%s", recipe->flags.items[i]);
     for (size_t i = 0; i < request.count; i++) {

@@ -158,8 +158,8 @@ Description recipe_describe(const Recipe *recipe, Request request) {
     Description description;
     char *text = description.text, digits[DIGITS_SIZE];
     const size_t size = sizeof description.text;
-    int length =
-        snprintf(text, size, "%s of %s for %s", request.kernel, spec_name(recipe), recipe->target);
+    const char *kernel = *request.kernel ? request.kernel : "the kernel";
+    int length = snprintf(text, size, "%s of %s for %s", kernel, spec_name(recipe), recipe->target);
     for (size_t i = 0; i < request.count && (size_t)length < size; i++) {
         const nncc_param *parameter = &request.parameters[i];
         length += snprintf(text + length, size - (size_t)length, ", %s%s=%s", i ? "" : "with ",

@@ -6,7 +6,7 @@
 #include "nncc/runtime.h"
 
 typedef struct {
-    const char *kernel;
+    const char *kernel; /* "" for the spec's only one */
     const nncc_param *parameters;
     size_t count;
 } Request;

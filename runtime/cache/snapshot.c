@@ -5,12 +5,6 @@
 
 #include "system/forks.h"
 
-typedef struct SnapshotFile {
-    struct SnapshotFile *next;
-    Digest contents;
-    char path[];
-} SnapshotFile;
-
 nncc_status snapshot_add(Snapshot *snapshot, const char *path, Digest contents) {
     const size_t size = strlen(path) + 1;
     SnapshotFile *file = malloc(sizeof *file + size);

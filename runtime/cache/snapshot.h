@@ -5,9 +5,15 @@
 
 #include "cache/digest.h"
 
+typedef struct SnapshotFile {
+    struct SnapshotFile *next;
+    Digest contents; /* of nothing, for a file that must not be there */
+    char path[];
+} SnapshotFile;
+
 /* Start one zeroed. */
 typedef struct {
-    struct SnapshotFile *files;
+    SnapshotFile *files;
 } Snapshot;
 
 nncc_status snapshot_add(Snapshot *snapshot, const char *path, Digest contents);

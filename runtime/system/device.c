@@ -35,6 +35,7 @@ nncc_status device_open(Device *device) {
     if (!error)
         error = nncc_driver.cuDeviceGetAttribute(
             &minor, NNCC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle);
+    device->ordinal = handle;
     device->architecture = 10 * major + minor;
     device->release = version / 1000;
     return leave_with(error, "identify the GPU");

@@ -6,6 +6,7 @@
 
 typedef struct {
     void *context;    /* a CUcontext */
+    int ordinal;      /* among the GPUs that the process can see */
     int architecture; /* 80 for sm_80 */
     int release;      /* the newest CUDA whose code its driver can load: 12 for any 12.x */
     char name[128];

@@ -45,6 +45,25 @@ static void test_parameters(void) {
     nncc_jit_close(jit);
 }
 
+static void test_unnamed_kernels(void) {
+    const char *spec = put_text("some.lua", "for i = nn.param('count'), 1, -1 do\n"
+                                            "  nn.kernel('copy' .. i, function()\n"
+                                            "    nn.output('y', nn.input('x', 'f32', {1}))\n"
+                                            "  end)\n"
+                                            "end\n");
+    nncc_jit *jit = open_jit(spec, usual);
+    const nncc_kernel *kernel = NULL;
+    must(nncc_jit_acquire(jit, NULL, &(nncc_param){"count", .value = 1}, 1, &kernel));
+    is_text(kernel->name, "copy1", "a spec's only kernel needs no name");
+    fails_with(nncc_jit_acquire(jit, NULL, &(nncc_param){"count", .value = 2}, 1, &kernel),
+               NNCC_ERROR_ARGUMENT, "some.lua' has 2 kernels, so name one of them: copy1, copy2");
+    nncc_jit_close(jit);
+
+    jit = open_jit(spec, (nncc_jit_options){.cache_only = 1});
+    fails_with(nncc_jit_acquire(jit, NULL, NULL, 0, &kernel), NNCC_ERROR_ARGUMENT, "must be named");
+    nncc_jit_close(jit);
+}
+
 static void test_changes(void) {
     const char *spec = put_project("changing");
     gives(spec, usual, ANSWER, 1, "a new spec is compiled");
@@ -279,6 +298,7 @@ int main(void) {
     prepare_jit_test();
     test_memory();
     test_parameters();
+    test_unnamed_kernels();
     test_changes();
     test_edits_while_open();
     test_compiler_changes();

@@ -8,7 +8,8 @@
 #include "system/safetensors.h"
 
 static const char *build_kernels(void) {
-    put_text("kernels.c", contents_of("tests/fixtures/hand_written_kernels.c").data);
+    put_text("kernels.c", format(&scratch, "%s\nconst double blur_kernel[49] = {1};\n",
+                                 contents_of("tests/fixtures/hand_written_kernels.c").data));
     setenv("CFLAGS", "-Iinclude", 1);
     return compile_library(&scratch, scratch_path("."), "kernels", LIBRARY_SHARED);
 }
@@ -29,6 +30,12 @@ static void test_modules(const char *library) {
     is_text(nncc_module_kernel(module, "echo")->name, "echo", "a kernel is found by name");
     ok(!nncc_module_kernel(module, "other"), "an unknown one is null");
     contains(nncc_last_error(), "libkernels.so' has no kernel 'other'", "and is named");
+    is_integer(nncc_module_kernel_count(module), 2, "its kernels are counted, and no other data");
+    ok(nncc_module_kernel_at(module, 0) == nncc_module_kernel(module, "echo") &&
+           nncc_module_kernel_at(module, 1) == nncc_module_kernel(module, "scale"),
+       "and listed in the order of their names");
+    ok(!nncc_module_kernel_at(module, 2), "an index past the last gives null");
+    contains(nncc_last_error(), "the index 2 is not below 2", "and an error");
     nncc_module_close(module);
 }
 
