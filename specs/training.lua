@@ -67,6 +67,7 @@ end
 ---@alias Mode
 ---| "initialize" # each tensor is an `nn.output` that holds its first value
 ---| "train" # each is an `nn.inout`
+---| "update" # the same, for the second half of a step that is split
 ---| "infer" # each is an `nn.weight`
 
 ---@class Parameter
@@ -77,6 +78,7 @@ end
 ---@field mode Mode
 ---@field dtype string
 ---@field parameters Parameter[] the trainable tensors, in order of declaration
+---@field statistics { state: nn.Tensor, value?: nn.Tensor }[] those of `update_statistic`
 local Model = {}
 Model.__index = Model
 
@@ -85,10 +87,11 @@ Model.__index = Model
 ---@param dtype? "f32"|"f64" by default "f32"
 ---@return Model
 function training.model(mode, dtype)
-  if mode ~= "initialize" and mode ~= "train" and mode ~= "infer" then
-    error(("the mode '%s' is not initialize, train or infer"):format(mode), 2)
+  if mode ~= "initialize" and mode ~= "train" and mode ~= "update" and mode ~= "infer" then
+    error(("the mode '%s' is not initialize, train, update or infer"):format(mode), 2)
   end
-  return setmetatable({ mode = mode, dtype = dtype or "f32", parameters = {} }, Model)
+  local model = { mode = mode, dtype = dtype or "f32", parameters = {}, statistics = {} }
+  return setmetatable(model, Model)
 end
 
 ---Declares a tensor that lasts from step to step, but is not trained.
@@ -99,7 +102,7 @@ end
 ---@return nn.Tensor
 function Model:state(name, dtype, shape, initializer)
   if self.mode ~= "initialize" then
-    return (self.mode == "train" and nn.inout or nn.weight)(name, dtype, shape)
+    return (self.mode == "infer" and nn.weight or nn.inout)(name, dtype, shape)
   end
   local value = initializer(dtype, shape)
   nn.output(name, value)
@@ -115,6 +118,17 @@ function Model:parameter(name, shape, initializer)
   local value = self:state(name, self.dtype, shape, initializer)
   table.insert(self.parameters, { name = name, value = value })
   return value
+end
+
+---Gives a state a new value that depends on the batch, so that a split step must average it over
+---the ranks. Call it in every mode.
+---@param state nn.Tensor
+---@param value? nn.Tensor used only in the mode "train"
+function Model:update_statistic(state, value)
+  table.insert(self.statistics, { state = state, value = value })
+  if self.mode == "train" then
+    nn.update(state, value --[[@as nn.Tensor]])
+  end
 end
 
 ---@param model Model
@@ -173,13 +187,16 @@ function Model:batch_norm(name, x, options)
   local bias = self:parameter(name .. ".bias", shape, zeros)
   local mean = self:state(name .. ".running_mean", self.dtype, shape, zeros)
   local variance = self:state(name .. ".running_var", self.dtype, shape, ones)
-  if self.mode ~= "train" then
-    return nn.batch_norm(x, scale, bias, mean, variance, { epsilon = chosen.epsilon, name = name })
+  local result = {}
+  if self.mode == "train" then
+    chosen.name, chosen.running_mean, chosen.running_var = name, mean, variance
+    result = nn.batch_norm_training(x, scale, bias, chosen)
+  else
+    local settings = { epsilon = chosen.epsilon, name = name }
+    result.y = nn.batch_norm(x, scale, bias, mean, variance, settings)
   end
-  chosen.name, chosen.running_mean, chosen.running_var = name, mean, variance
-  local result = nn.batch_norm_training(x, scale, bias, chosen)
-  nn.update(mean, result.running_mean)
-  nn.update(variance, result.running_var)
+  self:update_statistic(mean, result.running_mean)
+  self:update_statistic(variance, result.running_var)
   return result.y
 end
 
@@ -190,7 +207,7 @@ end
 ---@return nn.Tensor
 function Model:dropout(name, x, p)
   expect("dropout", "name", name, "string")
-  if self.mode == "infer" then
+  if self.mode == "infer" or self.mode == "update" then
     return x
   end
   -- Each layer draws a seed of its own, or their masks would be alike.
@@ -208,20 +225,80 @@ end
 ---Updates one parameter. What it carries between steps is an `nn.inout` that starts as zeros.
 ---@alias Optimizer fun(parameter: Parameter, gradient: nn.Tensor)
 
+---@param model Model
+---@param owner string
+---@param mode Mode
+local function expect_mode(model, owner, mode)
+  if model.mode ~= mode then
+    error(("%s needs a model in the mode '%s', not '%s'"):format(owner, mode, model.mode), 3)
+  end
+end
+
+---@param model Model
+---@return nn.Tensor[]
+local function parameter_values(model)
+  local values = {}
+  for index, parameter in ipairs(model.parameters) do
+    values[index] = parameter.value
+  end
+  return values
+end
+
 ---Takes one step down the gradient of the sum of `loss`, in every parameter declared so far.
 ---@param loss nn.Tensor
 ---@param optimizer Optimizer
 function Model:minimize(loss, optimizer)
-  if self.mode ~= "train" then
-    error(("minimize needs a model in the mode 'train', not '%s'"):format(self.mode), 2)
-  end
+  expect_mode(self, "minimize", "train")
   expect("minimize", "optimizer", optimizer, "function")
-  local values = {}
-  for index, parameter in ipairs(self.parameters) do
-    values[index] = parameter.value
-  end
-  for index, gradient in ipairs(nn.gradients(loss, values)) do
+  for index, gradient in ipairs(nn.gradients(loss, parameter_values(self))) do
     optimizer(self.parameters[index], gradient)
+  end
+end
+
+---The first half of `minimize`. It declares one output, a vector of the gradients and then the new
+---statistics, so that one sum over the ranks serves them all.
+---@param loss nn.Tensor
+---@param options? { name?: string } of the vector, by default "gradients"
+function Model:output_gradients(loss, options)
+  expect_mode(self, "output_gradients", "train")
+  local chosen = with_defaults("output_gradients", options, { name = "gradients" })
+  local parts = nn.gradients(loss, parameter_values(self))
+  for _, statistic in ipairs(self.statistics) do
+    table.insert(parts, statistic.value)
+  end
+  for index, part in ipairs(parts) do
+    parts[index] = part:cast(self.dtype):reshape { count_of(part:shape()) }
+  end
+  nn.output(chosen.name, nn.concat(parts, { axis = 0 }))
+end
+
+---The second half of `minimize`. It declares one input, the sum of the first half's vectors from
+---`ranks` processes, and steps by their mean. The same layers must have been called on this model.
+---@param optimizer Optimizer
+---@param options? { ranks?: number|nn.Tensor, name?: string } `ranks` may be an `nn.scalar`
+function Model:apply_gradients(optimizer, options)
+  expect_mode(self, "apply_gradients", "update")
+  expect("apply_gradients", "optimizer", optimizer, "function")
+  local chosen = with_defaults("apply_gradients", options, { ranks = 1, name = "gradients" })
+  local tensors, starts = parameter_values(self), { 0 }
+  if #tensors == 0 then
+    error("apply_gradients: the model has no parameters; call its layers first", 2)
+  end
+  for _, statistic in ipairs(self.statistics) do
+    table.insert(tensors, statistic.state)
+  end
+  for index, tensor in ipairs(tensors) do
+    starts[index + 1] = starts[index] + count_of(tensor:shape())
+  end
+  local sums = nn.input(chosen.name, self.dtype, { starts[#starts] })
+  for index, tensor in ipairs(tensors) do
+    local sum = sums:slice { axis = 0, start = starts[index], stop = starts[index + 1] }
+    local mean = sum:reshape(tensor:shape()) / chosen.ranks
+    if self.parameters[index] then
+      optimizer(self.parameters[index], mean)
+    else
+      nn.update(tensor, mean:cast(tensor:dtype()))
+    end
   end
 end
 

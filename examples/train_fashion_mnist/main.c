@@ -5,56 +5,14 @@
 
 #include "dataset.h"
 #include "fail.h"
-#include "fashion_mnist.h"
 #include "options.h"
 #include "save.h"
-#include "tensors.h"
+#include "step.h"
 
 enum { REPORTS_PER_EPOCH = 4 };
 
 /* The learning rate falls in a straight line from this to zero. */
 static const double first_rate = 0.02;
-
-typedef struct {
-    nncc_context context;
-    Tensors tensors;
-    void **initialize, **train_step, **predict; /* each kernel's arguments */
-    size_t batch;
-} Network;
-
-static void check(nncc_status status) {
-    if (status != NNCC_OK) fail("%s", nncc_status_text(status));
-}
-
-/* The kernels run one at a time, so one workspace serves them all. */
-static void **bind_kernel(Network *network, const nncc_kernel *kernel) {
-    nncc_context *context = &network->context;
-    const size_t size = kernel->workspace_size + context->threads * kernel->workspace_per_thread;
-    if (size > context->workspace_size) {
-        free(context->workspace);
-        context->workspace = allocate(1, size);
-        context->workspace_size = size;
-    }
-    return tensors_bind(&network->tensors, kernel);
-}
-
-static Network network_open(int threads) {
-    Network network = {.context = {.threads = threads, .parallel = nncc_openmp}};
-    network.batch = (size_t)train_step_kernel.arguments[0].shape[0]; /* of the images */
-    network.initialize = bind_kernel(&network, &initialize_kernel);
-    network.train_step = bind_kernel(&network, &train_step_kernel);
-    network.predict = bind_kernel(&network, &predict_kernel);
-    check(initialize_kernel.call(&network.context, NULL, network.initialize));
-    return network;
-}
-
-static void network_close(Network *network) {
-    free(network->initialize);
-    free(network->train_step);
-    free(network->predict);
-    free(network->context.workspace);
-    tensors_free(&network->tensors);
-}
 
 /* Fisher and Yates's shuffle, on a generator of its own so that every system gets one order. */
 static void shuffle(size_t *order, size_t count, uint64_t *random) {
@@ -75,14 +33,14 @@ static float learn(Network *network, const Dataset *data, const size_t *chosen, 
         labels[slot] = data->labels[chosen[slot]];
     }
     *(float *)tensors_get(&network->tensors, "rate") = (float)rate;
-    check(train_step_kernel.call(&network->context, NULL, network->train_step));
-    return *(float *)tensors_get(&network->tensors, "loss");
+    return step_take(network);
 }
 
-/* The examples that do not fill a batch sit an epoch out. */
-static void train(Network *network, const Dataset *data, int epochs) {
-    const size_t steps = data->count / network->batch;
-    if (!steps) fail("%zu training images do not fill a batch of %zu", data->count, network->batch);
+/* Every process shuffles alike, and takes its own part of each batch. The examples that do not fill
+ * a batch sit an epoch out. */
+static void train(Network *network, Team team, const Dataset *data, int epochs) {
+    const size_t batch = team.count * network->batch, steps = data->count / batch;
+    if (!steps) fail("%zu training images do not fill a batch of %zu", data->count, batch);
     const size_t period = (steps + REPORTS_PER_EPOCH - 1) / REPORTS_PER_EPOCH;
     size_t *order = allocate(data->count, sizeof *order);
     for (size_t index = 0; index < data->count; index++) order[index] = index;
@@ -95,9 +53,12 @@ static void train(Network *network, const Dataset *data, int epochs) {
             double loss = 0;
             for (; step < first + period && step < steps; step++) {
                 const double rate = first_rate * (1 - (epoch + (double)step / steps) / epochs);
-                loss += learn(network, data, order + step * network->batch, rate);
+                loss +=
+                    learn(network, data, order + step * batch + team.rank * network->batch, rate);
             }
             if (!isfinite(loss)) fail("the training diverged: its loss is %f", loss);
+            steps_check(network);
+            if (team.rank != 0) continue;
             printf("epoch %d/%d  step %4zu/%zu  loss %.4f\n", epoch + 1, epochs, step, steps,
                    loss / (step - first));
             fflush(stdout);
@@ -125,19 +86,25 @@ static size_t count_correct(Network *network, const Dataset *data) {
     return correct;
 }
 
+static void test_and_save(Network *network, const Dataset *test, const char *path) {
+    const size_t correct = count_correct(network, test);
+    printf("test accuracy %.2f%% (%zu of %zu)\n", 100.0 * correct / test->count, correct,
+           test->count);
+    save_weights(path, &predict_kernel, network->predict);
+    printf("saved %s\n", path);
+}
+
 int main(int count, char **words) {
     const Options options = options_parse(count, words);
+    Network network = network_open(options.threads);
+    const Team team = steps_start(&network);
     Dataset training = dataset_read(options.folder, "train");
     Dataset test = dataset_read(options.folder, "t10k");
-    Network network = network_open(options.threads);
 
-    train(&network, &training, options.epochs);
-    const size_t correct = count_correct(&network, &test);
-    printf("test accuracy %.2f%% (%zu of %zu)\n", 100.0 * correct / test.count, correct,
-           test.count);
-    save_weights(options.output, &predict_kernel, network.predict);
-    printf("saved %s\n", options.output);
+    train(&network, team, &training, options.epochs);
+    if (team.rank == 0) test_and_save(&network, &test, options.output);
 
+    steps_stop();
     network_close(&network);
     dataset_free(&test);
     dataset_free(&training);

@@ -33,10 +33,18 @@ void **tensors_bind(Tensors *tensors, const nncc_kernel *kernel) {
     return arguments;
 }
 
-void *tensors_get(const Tensors *tensors, const char *name) {
+static const Tensor *require(const Tensors *tensors, const char *name) {
     const Tensor *tensor = find(tensors, name);
     if (!tensor) fail("no kernel declares '%s'", name);
-    return tensor->memory;
+    return tensor;
+}
+
+void *tensors_get(const Tensors *tensors, const char *name) {
+    return require(tensors, name)->memory;
+}
+
+size_t tensors_size(const Tensors *tensors, const char *name) {
+    return require(tensors, name)->declaration->size;
 }
 
 void tensors_free(Tensors *tensors) {

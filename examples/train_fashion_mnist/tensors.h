@@ -15,6 +15,8 @@ typedef struct {
 void **tensors_bind(Tensors *tensors, const nncc_kernel *kernel);
 /* The memory of a tensor that has been bound. */
 void *tensors_get(const Tensors *tensors, const char *name);
+/* In bytes. */
+size_t tensors_size(const Tensors *tensors, const char *name);
 void tensors_free(Tensors *tensors);
 
 #endif

@@ -3,8 +3,9 @@
 # make test-slow              tensors of more than 2^31 elements, in 10 GB of memory
 # make test-large-constants   a library with more than 2 GiB of constants, in 10 GB of memory
 # make test-fashion-mnist     the training example on the real data, from Debian's package
+# make test-mpi               the same under `mpirun -n 2`, which needs mpich and libmpich-dev
 
-.PHONY: test-slow test-large-constants test-fashion-mnist
+.PHONY: test-slow test-large-constants test-fashion-mnist test-mpi
 test-slow:
 	@$(MAKE) test TESTS=tests/slow/large_tensors.sh
 
@@ -14,3 +15,7 @@ test-large-constants:
 test-fashion-mnist:
 	@$(SETUP) data
 	@$(MAKE) test TESTS=tests/slow/fashion_mnist.sh
+
+test-mpi:
+	@$(SETUP) data
+	@$(MAKE) test TESTS=tests/slow/fashion_mnist_mpi.sh

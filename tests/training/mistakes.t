@@ -26,5 +26,10 @@ refuses "a missing optimizer" 'training.model("train"):minimize(x)' \
     "minimize: optimizer must be a function, not nil"
 refuses "training for inference" 'model:minimize(x, training.adam())' \
     "minimize needs a model in the mode 'train', not 'infer'"
+refuses "the second half of a step in the first's mode" \
+    'training.model("train"):apply_gradients(training.sgd())' \
+    "apply_gradients needs a model in the mode 'update', not 'train'"
+refuses "an update with no layers" 'training.model("update"):apply_gradients(training.sgd())' \
+    "apply_gradients: the model has no parameters"
 
 done_testing
