@@ -1,15 +1,16 @@
 # `make lint` and `make format`. Each check is also a target of its own.
 
-LINTS := lint-format lint-layers lint-gcc lint-clang lint-tidy lint-lua lint-shell lint-python
+LINTS := lint-format lint-layers lint-gcc lint-clang lint-tidy lint-lua lint-shell lint-python \
+	lint-native
 .PHONY: lint format $(LINTS)
 
-project_files = $(sort $(shell find $(wildcard .ci bench compiler examples include packaging runtime \
-	specs tests tools) -type f \( $1 \)))
+project_files = $(sort $(shell find $(wildcard .ci bench compiler examples include packaging python \
+	runtime specs tests tools) -type f \( $1 \)))
 C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cpp')
 LUA_FILES = $(call project_files,-name '*.lua')
 SHELL_FILES = $(call project_files,-name '*.sh' -o -name '*.t' -o -path .ci/run \
 	-o -path packaging/bash/nncc)
-PYTHON_FILES = $(call project_files,-name '*.py')
+PYTHON_FILES = $(call project_files,-name '*.py' -o -name '*.pyi')
 
 # Debian does not package these tools, so only CI, which sets STRICT, insists on them.
 if_installed = if command -v $(firstword $1) >/dev/null; then $1; else \
@@ -46,12 +47,19 @@ lint-lua:
 lint-shell:
 	@shellcheck --external-sources --exclude=SC2317 $(SHELL_FILES)
 
-# Each folder is a program of its own to mypy, since two may have modules of one name.
+# Each folder is a program of its own to mypy, since two may have modules of one name. The package is
+# one, and the others import it.
+MYPY = mypy --cache-dir $(BUILD)/lint/mypy --ignore-missing-imports
+lint-python: export MYPYPATH = python
 lint-python:
-ifneq ($(PYTHON_FILES),)
 	@$(call if_installed,ruff check --no-cache $(PYTHON_FILES))
 	@$(call if_installed,ruff format --no-cache --check $(PYTHON_FILES))
-	@for folder in $(sort $(dir $(PYTHON_FILES))); do \
-		$(call if_installed,mypy --cache-dir $(BUILD)/lint/mypy --ignore-missing-imports $$folder) \
-		|| exit; done
-endif
+	@$(call if_installed,$(MYPY) --disallow-untyped-defs python)
+	@for folder in $(filter-out python/%,$(sort $(dir $(PYTHON_FILES)))); do \
+		$(call if_installed,$(MYPY) $$folder) || exit; done
+
+# The package's C needs Python's headers, which come with python3-config.
+lint-native:
+	@$(call if_installed,python3-config --includes >/dev/null && $(MAKE) --silent \
+		BUILD=$(BUILD)/lint/native VARIANT_FLAGS='-Werror -g0' \
+		$(NATIVE_SOURCES:%.c=$(BUILD)/lint/native/lint/tidy/%.passed))

@@ -1,0 +1,7 @@
+# make test-python   install the package from a wheel and from a git URL, and test both installs
+
+.PHONY: test-python
+test-python:
+	@$(SETUP) test
+	@$(MAKE) wheel
+	@PYTHON='$(PYTHON)' $(MAKE) test TESTS=tests/python/install.sh
