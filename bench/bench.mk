@@ -10,9 +10,11 @@
 # make bench-tuning     the cost model's choices against those of `nncc tune`
 # make bench-training   a training step of examples/train_fashion_mnist, against PyTorch
 # make bench-jit        how long the JIT takes to give a kernel
+# make bench-python     what the Python package adds to a call
 #
-# BENCH_FLAGS=--help lists the options of each but the last. They all add to BENCH_RESULTS, where
-# a workload's last result holds, and which a whole `make bench` starts afresh. From that file:
+# BENCH_FLAGS=--help lists the options of each but bench-jit. All but bench-python add to
+# BENCH_RESULTS, where a workload's last result holds, and which a whole `make bench` starts afresh.
+# From that file:
 #
 # make bench-tables     prints the tables of docs/performance.md
 # make bench-chart      redraws docs/performance.svg
@@ -21,7 +23,7 @@ BENCH_FLAGS ?=
 BENCH := $(BUILD)/bench
 BENCH_RESULTS ?= $(BENCH)/results.jsonl
 BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx published ranges quantized \
-	narrow tuning training jit)
+	narrow tuning training jit python)
 
 .PHONY: bench build-bench bench-tables bench-chart $(BENCHMARKS)
 
@@ -90,10 +92,10 @@ $(BENCH_RACE) $(BENCH_JIT): $(filter-out bench/main.c,$(wildcard bench/*.[ch])) 
 BENCH_PYTHON ?= $(abspath $(BUILD)/python)
 BENCH_MODELS ?= $(BUILD)/models
 BENCH_TRAINING := $(BENCH)/training/libfashion_mnist.so
-BENCH_PYTHON_NEEDS := $(BENCH_PYTHON)/installed $(BENCH)/libsupport.so $(NNCC)
+BENCH_PYTHON_NEEDS := bench-package $(BENCH)/libsupport.so
 
-python_race = $(BENCH_PYTHON)/bin/python -B bench/$1 --nncc $(NNCC) --output $(BENCH) \
-	--results $(BENCH_RESULTS)
+python_race = PYTHONPATH=$(BUILD)/package $(BENCH_PYTHON)/bin/python -B bench/$1 --nncc $(NNCC) \
+	--output $(BENCH) --results $(BENCH_RESULTS)
 race_networks = $(call python_race,networks.py) --models $(BENCH_MODELS)
 
 build-bench: $(BENCH_PYTHON_NEEDS) $(BENCH_TRAINING)
@@ -121,6 +123,14 @@ bench-tuning: $(BENCH_PYTHON_NEEDS) $(BENCH_RACE)
 
 bench-training: $(BENCH_PYTHON_NEEDS) $(BENCH_TRAINING)
 	@$(call python_race,training.py) $(BENCH_FLAGS)
+
+bench-python: $(BENCH_PYTHON_NEEDS)
+	@$(call python_race,overhead.py) $(BENCH_FLAGS)
+
+# With that environment's headers, so that the benchmarks need no other Python.
+.PHONY: bench-package
+bench-package: $(BENCH_PYTHON)/installed $(NNCC)
+	@$(MAKE) python-package PYTHON=$(BENCH_PYTHON)/bin/python
 
 # conda-forge has a PyTorch without CUDA. The rest is newer, or only to be had, from its makers.
 # ncnn and pnnx also ask for packages that only their demos use, such as OpenCV.

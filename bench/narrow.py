@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import nncc
 import numpy as np
-from descriptor import OUTPUT, Kernel, Support
 from racing import Contender, Failure, build, race_parser, take_turns
 from results import Result
 
@@ -39,31 +39,28 @@ def race_on(threads: int, layer: Layer, options: argparse.Namespace) -> None:
     shape = f"{layer.rows}x{layer.inputs}x{layer.outputs}"
     sizes = [f"-D{name}={getattr(layer, name)}" for name in ("rows", "inputs", "outputs")]
     words = [str(Path(__file__).with_suffix(".lua")), *sizes, *options.build_flags]
-    support, random = Support(options.output), np.random.default_rng(0)
-    given = {
-        "x": random.standard_normal((layer.rows, layer.inputs), np.float32),
-        "w": random.standard_normal((layer.outputs, layer.inputs), np.float32),
-    }
-    kernels = {}
+    random = np.random.default_rng(0)
+    x = random.standard_normal((layer.rows, layer.inputs), np.float32)
+    w = random.standard_normal((layer.outputs, layer.inputs), np.float32)
+    w.flags.writeable = False  # or each model would keep a copy
+    models = {}
     for kind in ("f32", *layer.goals):
         flags = [] if kind == "f32" else ["--weight-type", kind.split(",")[0]]
         flags += ["--round-activations"] if kind == ROUNDED else []
         folder = options.output / "narrow" / f"{shape}_{kind.replace(', ', '_')}"
         library = build(options.nncc, words + flags, folder)
-        kernels[kind] = Kernel(library, "narrow", dict(given), threads, support.parallel)
-        kernels[kind].pack()
-        kernels[kind]()
-    contenders = {kind: Contender(kind, kernel) for kind, kernel in kernels.items()}
+        models[kind] = nncc.load(library, threads=threads, weights={"w": w})
+    contenders = {kind: Contender(kind, model.bind(x)) for kind, model in models.items()}
     take_turns(list(contenders.values()), options.rounds, TURN_SECONDS, one_pool=True)
 
-    (exact,), plain = kernels["f32"].arrays(OUTPUT), contenders["f32"]
+    (exact,), plain = models["f32"](x).values(), contenders["f32"]
     for kind, goal in layer.goals.items():
-        (y,), ours = kernels[kind].arrays(OUTPUT), contenders[kind]
+        (y,), ours = models[kind](x).values(), contenders[kind]
         error = float(np.linalg.norm(y - exact) / np.linalg.norm(exact))
         if not error <= MOST_ERRORS[kind]:
             raise Failure(f"{shape} in {kind} is {error:.1e} from f32")
         result = Result(
-            *("narrow", f"{shape}, {kind}", kernels[kind].target, threads, "nncc in f32"),
+            *("narrow", f"{shape}, {kind}", models[kind].target, threads, "nncc in f32"),
             ratio=plain.over(ours),
             goal=goal,
             seconds=ours.seconds,

@@ -2,7 +2,6 @@
 `onnx` are PyTorch's exports, compiled straight from their files, against ONNX Runtime."""
 
 import argparse
-import ctypes
 import os
 import statistics
 import subprocess
@@ -11,11 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import nncc
 import numpy as np
-from descriptor import INPUT, OUTPUT, Kernel, Support, aligned_zeros
-from racing import Contender, Failure, build, keep_freed_memory, race_parser, take_turns
+from racing import Contender, Failure, aligned, build, keep_freed_memory, race_parser, take_turns
 from results import Result
 from runtimes import Peer, ncnn_variants, onnx_runtime
+from support import Support
 
 TOLERANCE = 1e-3  # of the largest output
 TURN_SECONDS = 0.03
@@ -78,7 +78,7 @@ def export_missing(networks: Sequence[Network], folder: Path) -> None:
             sys.exit("error: the models were not exported")
 
 
-def library_of(network: Network, options: argparse.Namespace) -> ctypes.CDLL:
+def library_of(network: Network, options: argparse.Namespace) -> Path:
     spec = network.spec or (str(network.files(options.models)["onnx"]),)
     words = [*spec, "-D", "batch=1", *options.build_flags]
     return build(options.nncc, words, options.output / "networks" / network.name)
@@ -99,30 +99,22 @@ def fastest(peers: Sequence[Peer]) -> Peer:
     return min(peers, key=lambda peer: peer.contender.over(peers[0].contender))
 
 
-def race_on(
-    threads: int, network: Network, library: ctypes.CDLL, options: argparse.Namespace
-) -> Result:
+def race_on(threads: int, network: Network, library: Path, options: argparse.Namespace) -> Result:
     """Reports a result for each peer, and returns ONNX Runtime's."""
     files, support = network.files(options.models), Support(options.output)
-    tensors: dict[str, np.ndarray] = {}
-    kernel = Kernel(library, network.name, tensors, threads, support.parallel)
-    if network.spec:
-        for name, weight in np.load(files["weights"]).items():
-            if name in tensors:
-                tensors[name][...] = weight
-    kernel.pack()
-    (x,), (y,) = kernel.arrays(INPUT), kernel.arrays(OUTPUT)
+    weights = np.load(files["weights"]) if network.spec else None
+    model = nncc.load(library, network.name, threads=threads, weights=weights)
+    (x,) = (each.zeros() for each in model.inputs.values())
     x[...] = np.random.default_rng(0).standard_normal(x.shape)
-    their_x = aligned_zeros(x.shape, x.dtype)
-    their_x[...] = x
+    call, their_x = model.bind(x), aligned(x)
     peers = [(onnx_runtime(files["onnx"], threads, {"x": their_x}, {"batch": 1}), network.goal)]
     if network.spec:
         peers.append((fastest(ncnn_variants(files["ncnn"], threads, their_x)), NCNN_GOAL))
-    kernel()
+    (y,) = call().values()
     errors = [difference(y, peer) for peer, _ in peers]
 
     run_peak, peak_operations = support.peak(threads)
-    ours, peak = Contender("nncc", kernel, kernel.idle(support)), Contender("peak", run_peak)
+    ours, peak = Contender("nncc", call), Contender("peak", run_peak)
     take_turns([ours, peak, *(peer.contender for peer, _ in peers)], options.rounds, TURN_SECONDS)
 
     work = int(files["operations"].read_text()) / peak_operations
@@ -130,7 +122,7 @@ def race_on(
     for (peer, goal), error in zip(peers, errors, strict=True):
         theirs = peer.contender
         result = Result(
-            *(options.suite, network.title, kernel.target, threads, theirs.name),
+            *(options.suite, network.title, model.target, threads, theirs.name),
             ratio=theirs.over(ours),
             goal=goal,
             seconds=ours.seconds,

@@ -2,16 +2,15 @@
 exporter, against ONNX Runtime. The first run downloads 1 GB of weights from Hugging Face."""
 
 import argparse
-import ctypes
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import nncc
 import numpy as np
-from descriptor import OUTPUT, Kernel, Support, aligned_zeros
-from racing import Contender, Failure, build, keep_freed_memory, race_parser, take_turns
+from racing import Contender, Failure, aligned, build, keep_freed_memory, race_parser, take_turns
 from results import Result
 from runtimes import onnx_runtime
 
@@ -63,7 +62,7 @@ def exported(workload: Workload, folder: Path) -> Path:
     return model
 
 
-def library_of(workload: Workload, options: argparse.Namespace) -> ctypes.CDLL:
+def library_of(workload: Workload, options: argparse.Namespace) -> Path:
     sizes = [f"-D{name}={size}" for name, size in workload.sizes.items()]
     words = [str(exported(workload, options.models)), *sizes, *options.build_flags]
     return build(options.nncc, words, options.output / "published" / workload.name)
@@ -75,20 +74,14 @@ def distance(left: Sequence[np.ndarray], right: Sequence[np.ndarray]) -> float:
     return float(np.max([np.abs(a - b).max() for a, b in zip(left, right, strict=True)]))
 
 
-def race_on(
-    threads: int, workload: Workload, library: ctypes.CDLL, options: argparse.Namespace
-) -> None:
+def race_on(threads: int, workload: Workload, library: Path, options: argparse.Namespace) -> None:
     model, sample = workload.files(options.models)
-    support, saved = Support(options.output), dict(np.load(sample))
+    saved = dict(np.load(sample))
     exact = [saved.pop(name) for name in list(saved) if name.startswith("arr_")]
-    inputs = {name: aligned_zeros(x.shape, x.dtype) for name, x in saved.items()}
-    for name, x in inputs.items():
-        x[...] = saved[name]
-    kernel = Kernel(library, workload.model, dict(inputs), threads, support.parallel)
-    peer = onnx_runtime(model, threads, inputs, workload.sizes)
-    kernel.pack()
-    kernel()
-    outputs, peer_outputs = kernel.arrays(OUTPUT), peer.outputs()
+    inputs = {name: aligned(x) for name, x in saved.items()}
+    kernel = nncc.load(library, threads=threads)
+    call, peer = kernel.bind(**inputs), onnx_runtime(model, threads, inputs, workload.sizes)
+    outputs, peer_outputs = list(call().values()), peer.outputs()
     apart = distance(outputs, peer_outputs)
     error, peer_error = distance(outputs, exact), distance(peer_outputs, exact)
     if not (apart <= TOLERANCE or error <= peer_error):
@@ -97,7 +90,7 @@ def race_on(
             f"where the peer is {peer_error:.1e}"
         )
 
-    ours, theirs = Contender("nncc", kernel, kernel.idle(support)), peer.contender
+    ours, theirs = Contender("nncc", call), peer.contender
     take_turns([ours, theirs], options.rounds, TURN_SECONDS)
     result = Result(
         *("published", workload.title, kernel.target, threads, theirs.name),

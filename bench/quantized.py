@@ -2,16 +2,15 @@
 first run downloads them from Hugging Face, and quantizes those that are published in f32."""
 
 import argparse
-import ctypes
 import subprocess
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import nncc
 import numpy as np
-from descriptor import OUTPUT, Kernel, Support, aligned_zeros
-from racing import Contender, Failure, build, keep_freed_memory, race_parser, take_turns
+from racing import Contender, Failure, aligned, build, keep_freed_memory, race_parser, take_turns
 from results import Result
 from runtimes import onnx_runtime, openvino
 
@@ -42,7 +41,7 @@ NETWORKS = [
 ]
 
 
-def library_of(network: Network, options: argparse.Namespace) -> ctypes.CDLL:
+def library_of(network: Network, options: argparse.Namespace) -> Path:
     """What is missing is made in another process, which keeps PyTorch out of this one."""
     model, sample = network.files(options.models)
     if not (model.exists() and sample.exists()):
@@ -59,25 +58,20 @@ def root_mean_square(x: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(x))))
 
 
-def race_on(
-    threads: int, network: Network, library: ctypes.CDLL, options: argparse.Namespace
-) -> None:
+def race_on(threads: int, network: Network, library: Path, options: argparse.Namespace) -> None:
     model, sample = network.files(options.models)
-    support, saved = Support(options.output), dict(np.load(sample))
+    saved = dict(np.load(sample))
     exact = saved.pop("arr_0")
-    inputs = {name: aligned_zeros(x.shape, x.dtype) for name, x in saved.items()}
-    for name, x in inputs.items():
-        x[...] = saved[name]
-    kernel = Kernel(library, model.stem, dict(inputs), threads, support.parallel)
+    inputs = {name: aligned(x) for name, x in saved.items()}
+    kernel = nncc.load(library, threads=threads)
+    call = kernel.bind(**inputs)
     peers = [onnx_runtime(model, threads, inputs, network.sizes), openvino(model, threads, inputs)]
-    kernel.pack()
-    kernel()
-    outputs = [kernel.arrays(OUTPUT), *(peer.outputs() for peer in peers)]
+    outputs = [list(call().values()), *(peer.outputs() for peer in peers)]
     distances = [root_mean_square(y - exact) / root_mean_square(exact) for (y,) in outputs]
     if not distances[0] <= MOST_DISTANCE * min(distances[1:]):
         raise Failure(f"it is {distances[0]:.3f} from f32, and a peer {min(distances[1:]):.3f}")
 
-    ours, rivals = Contender("nncc", kernel, kernel.idle(support)), [p.contender for p in peers]
+    ours, rivals = Contender("nncc", call), [p.contender for p in peers]
     take_turns([ours, *rivals], options.rounds, TURN_SECONDS)
     fastest = min(rivals, key=lambda rival: rival.over(ours))
     result = Result(

@@ -11,6 +11,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
+CACHE_LINE = 64
+
 
 class Failure(Exception):
     """Ends one race."""
@@ -46,11 +50,19 @@ def output_of(*command: str) -> str:
     return run.stdout
 
 
-def build(nncc: str, words: Sequence[str], folder: Path) -> ctypes.CDLL:
-    """`words` are for `nncc build`, and the first is the spec."""
+def build(nncc: str, words: Sequence[str], folder: Path) -> Path:
+    """`words` are for `nncc build`, and the first is the spec. Gives the path for `nncc.load`."""
     folder.mkdir(parents=True, exist_ok=True)
     output_of(nncc, "build", *words, "--emit", "shared", "-o", str(folder))
-    return ctypes.CDLL(str(folder.resolve() / f"lib{Path(words[0]).stem}.so"))
+    return folder.resolve() / f"lib{Path(words[0]).stem}.so"
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    """A row-major copy that starts on a cache line."""
+    memory = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+    copy = np.ndarray(array.shape, array.dtype, memory, offset=-memory.ctypes.data % CACHE_LINE)
+    copy[...] = array
+    return copy
 
 
 def keep_freed_memory() -> None:

@@ -3,7 +3,6 @@ of one length each. Then races one library of wav2vec2, which has no mask, again
 first run downloads both models from Hugging Face."""
 
 import argparse
-import ctypes
 import random
 import statistics
 import sys
@@ -11,11 +10,20 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import nncc
 import numpy as np
-from descriptor import OUTPUT, Kernel, Support, aligned_zeros
 from huggingface_hub import hf_hub_download
 from published import Workload, distance, exported
-from racing import Contender, Failure, build, keep_freed_memory, positive, race_parser, take_turns
+from racing import (
+    Contender,
+    Failure,
+    aligned,
+    build,
+    keep_freed_memory,
+    positive,
+    race_parser,
+    take_turns,
+)
 from results import Result
 from runtimes import onnx_runtime
 
@@ -28,36 +36,25 @@ FIXED = "a build of that length"
 COLUMNS = "{:>7} {:>9} {:>9} {:>6} {:>9} {:>6} {:>7}  {}"
 
 
-def aligned(array: np.ndarray) -> np.ndarray:
-    copy = aligned_zeros(array.shape, array.dtype)
-    copy[...] = array
-    return copy
-
-
 def race(
     title: str,
     model: Path,
-    libraries: Sequence[ctypes.CDLL],
+    libraries: Sequence[Path],
     inputs: Mapping[str, np.ndarray],
     sizes: Mapping[str, int],
     threads: int,
     options: argparse.Namespace,
 ) -> list[Result]:
     """Races the first library against the peer, which knows the sizes, and against any second."""
-    support, peer = Support(options.output), onnx_runtime(model, threads, inputs, sizes)
-    tensors = {**inputs, **{name: np.array(size, np.int64) for name, size in sizes.items()}}
-    kernels = [
-        Kernel(each, model.stem, dict(tensors), threads, support.parallel) for each in libraries
-    ]
-    wanted = peer.outputs()
-    for kernel in kernels:
-        kernel()
-    apart = max(distance(kernel.arrays(OUTPUT), wanted) for kernel in kernels)
+    peer = onnx_runtime(model, threads, inputs, sizes)
+    kernels = [nncc.load(each, threads=threads) for each in libraries]
+    calls, wanted = [kernel.bind(**inputs) for kernel in kernels], peer.outputs()
+    apart = max(distance(list(call().values()), wanted) for call in calls)
     if not apart <= TOLERANCE * np.abs(wanted[0]).max():
         raise Failure(f"{title} is {apart:.1e} from the peer")
 
-    ours = Contender("nncc", kernels[0], kernels[0].idle(support))
-    rivals = [peer.contender, *(Contender(FIXED, each, each.idle(support)) for each in kernels[1:])]
+    ours = Contender("nncc", calls[0])
+    rivals = [peer.contender, *(Contender(FIXED, each) for each in calls[1:])]
     take_turns([ours, *rivals], options.rounds, TURN_SECONDS)
     cells = [
         cell for each in rivals for cell in (f"{1e3 * each.seconds:.2f}", f"{each.over(ours):.2f}")

@@ -8,9 +8,8 @@ import ncnn
 import numpy as np
 import onnxruntime
 import openvino as ov
-from descriptor import aligned_zeros
 from onnx import TensorProto, helper
-from racing import Contender
+from racing import Contender, aligned
 
 # Its own choice of algorithm is not always its fastest, so it is also tried without each of these.
 NCNN_ALGORITHMS = ("winograd63_convolution", "winograd_convolution", "sgemm_convolution")
@@ -35,7 +34,7 @@ def bind_onnx(
     for name, size in sizes.items():
         options.add_free_dimension_override_by_name(name, size)
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    outputs = [aligned_zeros(y.shape, y.dtype) for y in session.run(None, inputs)]
+    outputs = [aligned(y) for y in session.run(None, inputs)]
     binding = session.io_binding()
     for name, x in inputs.items():
         binding.bind_input(name, "cpu", 0, x.dtype, x.shape, x.ctypes.data)

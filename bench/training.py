@@ -1,15 +1,13 @@
 """Races the training step of examples/train_fashion_mnist against the same step in PyTorch."""
 
 import argparse
-import ctypes
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import nncc
 import numpy as np
 import torch
-from descriptor import Kernel, Support
 from racing import Contender, keep_freed_memory, race_parser, take_turns
 from results import Result
 from training_peer import Peer, dropout_mask
@@ -25,21 +23,14 @@ TURN_SECONDS = 0.05
 COLUMNS = "{:>7} {:>9} {:>11} {:>6}{:1} {:>5} {:>15}  {}"
 
 
-def load_parallel(folder: Path) -> ctypes.c_void_p:
-    """Two OpenMP runtimes would spin against each other, so nncc must run on PyTorch's."""
-    parallel = Support(folder).parallel
-    runtimes = set(re.findall(r"/\S*/lib[gi]?omp[-.\d]\S*", Path("/proc/self/maps").read_text()))
-    if len(runtimes) != 1:
-        sys.exit(f"error: the race needs one OpenMP runtime, but has {sorted(runtimes)}")
-    return parallel
-
-
-def fill_tensors(library: ctypes.CDLL, tensors: dict[str, np.ndarray]) -> None:
-    Kernel(library, "initialize", tensors)()
+def first_tensors(library: Path, step: nncc.Model) -> dict[str, np.ndarray]:
+    tensors = {name: argument.zeros() for name, argument in step.describe().items()}
+    tensors |= nncc.load(library, "initialize")()
     random = np.random.default_rng(0)
     tensors["images"][...] = random.integers(256, size=tensors["images"].shape)
     tensors["labels"][...] = random.integers(10, size=tensors["labels"].shape)
     tensors["rate"][...] = RATE
+    return tensors
 
 
 def compare(what: str, ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> float:
@@ -49,7 +40,7 @@ def compare(what: str, ours: np.ndarray, theirs: np.ndarray, tolerance: float) -
     return error
 
 
-def check(step: Kernel, tensors: dict[str, np.ndarray], peers: Sequence[Peer]) -> float:
+def check(step: nncc.Call, tensors: dict[str, np.ndarray], peers: Sequence[Peer]) -> float:
     """Takes the same steps on every side, and returns the largest error of a tensor's change."""
     start = {name: tensor.copy() for name, tensor in tensors.items()}
     for _ in range(CHECKED_STEPS):
@@ -66,19 +57,19 @@ def check(step: Kernel, tensors: dict[str, np.ndarray], peers: Sequence[Peer]) -
 
 def race(threads: int, options: argparse.Namespace) -> None:
     torch.set_num_threads(threads)
-    library = ctypes.CDLL(str(options.output.resolve() / "training/libfashion_mnist.so"))
-    tensors: dict[str, np.ndarray] = {}
-    step = Kernel(library, "train_step", tensors, threads, load_parallel(options.output))
-    fill_tensors(library, tensors)
+    library = options.output / "training/libfashion_mnist.so"
+    model = nncc.load(library, "train_step", threads=threads)
+    tensors = first_tensors(library, model)
+    step = model.bind(**tensors)
     peers = {name: Peer(tensors, layout) for name, layout in LAYOUTS.items()}
     error = check(step, tensors, list(peers.values()))
 
     ours = Contender("nncc", step)
     theirs = [Contender(name, peer.step) for name, peer in peers.items()]
-    take_turns([ours, *theirs], options.rounds, TURN_SECONDS, one_pool=True)
+    take_turns([ours, *theirs], options.rounds, TURN_SECONDS)
     best = min(theirs, key=lambda contender: contender.seconds)
     result = Result(
-        *("training", "a training step", step.target, threads, f"PyTorch {torch.__version__}"),
+        *("training", "a training step", model.target, threads, f"PyTorch {torch.__version__}"),
         ratio=best.over(ours),
         goal=GOAL,
         seconds=ours.seconds,
@@ -91,8 +82,8 @@ def race(threads: int, options: argparse.Namespace) -> None:
         f"{result.ratio:.2f}",
         "!" if result.falls_short else "",
         f"{GOAL:.2f}" if threads == 1 else "",
-        step.workspace.size,
-        f"{step.target} against {best.name}, differing by {error:.0e}",
+        model.workspace_size,
+        f"{model.target} against {best.name}, differing by {error:.0e}",
     )
     print(line, flush=True)
     result.save(options.results)

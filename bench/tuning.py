@@ -6,9 +6,10 @@ import json
 import shutil
 import statistics
 import sys
+from collections.abc import Mapping
 
+import nncc
 import numpy as np
-from descriptor import INPUT, OUTPUT, WEIGHT, Kernel, Support
 from racing import Contender, Failure, build, output_of, positive, race_parser, take_turns
 from results import Result
 
@@ -29,9 +30,16 @@ def changes(report: str) -> str:
     return "; ".join(texts) or "none"
 
 
+def random_tensors(arguments: Mapping[str, nncc.Argument]) -> dict[str, np.ndarray]:
+    random = np.random.default_rng(len(arguments))
+    tensors = {name: argument.zeros() for name, argument in arguments.items()}
+    for tensor in tensors.values():
+        tensor[...] = random.standard_normal(tensor.shape)
+    return tensors
+
+
 def race(parameters: list[str], threads: int, options: argparse.Namespace) -> tuple[float, str]:
     """Gives the untuned time over the tuned one, and the target."""
-    # The loader knows a library by its path, so no two share a folder.
     folder = options.output / "tuning" / "_".join([*parameters, str(threads)])
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -42,21 +50,16 @@ def race(parameters: list[str], threads: int, options: argparse.Namespace) -> tu
         build(options.nncc, spec, folder / "untuned"),
         build(options.nncc, spec + tuning, folder / "tuned"),
     )
-    support = Support(options.output)
-    kernels = [
-        Kernel(library, "convolution", {}, threads, support.parallel) for library in libraries
-    ]
+    kernels = [nncc.load(library, threads=threads) for library in libraries]
+    weights, inputs = random_tensors(kernels[0].weights), random_tensors(kernels[0].inputs)
     for kernel in kernels:
-        random = np.random.default_rng(0)
-        for array in kernel.arrays(INPUT) + kernel.arrays(WEIGHT):
-            array[...] = random.standard_normal(array.shape)
-        kernel.pack()
-        kernel()
-    (first,), (second,) = (kernel.arrays(OUTPUT) for kernel in kernels)
+        kernel.pack(weights)
+    calls = [kernel.bind(**inputs) for kernel in kernels]
+    (first,), (second,) = (call().values() for call in calls)
     if not np.abs(first - second).max() < TOLERANCE * np.abs(first).max():
         raise Failure("the tuned kernel's output differs")
 
-    untuned, tuned = (Contender("nncc", kernel, kernel.idle(support)) for kernel in kernels)
+    untuned, tuned = (Contender("nncc", call) for call in calls)
     take_turns([untuned, tuned], options.rounds, TURN_SECONDS, one_pool=True)
     times = (f"{1e6 * contender.seconds:.2f}" for contender in (untuned, tuned))
     ratio = untuned.over(tuned)

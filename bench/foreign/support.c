@@ -1,11 +1,11 @@
-/* What descriptor.py cannot take from a generated library. It is linked with ../peak.c. */
+/* For ../support.py. It is linked with ../peak.c. */
 #include <nncc/abi.h>
 
-/* It binds to the OpenMP runtime that the process has already loaded, if there is one. */
-__typeof__(nncc_openmp) *const parallel = nncc_openmp;
-
-/* Stands in for a kernel, to measure what Python adds to a call. */
-nncc_status call_nothing(const nncc_context *context, const void *packed, void *const *arguments) {
-    (void)context, (void)packed, (void)arguments;
-    return NNCC_OK;
+/* As a C program at its fastest would: with no session, and the same buffers each time. */
+nncc_status call_repeatedly(const nncc_kernel *kernel, void *const *arguments, int count) {
+    static char workspace[1 << 16];
+    const nncc_context context = {.workspace = workspace, .workspace_size = sizeof workspace};
+    nncc_status status = NNCC_OK;
+    for (int i = 0; i < count && !status; i++) status = kernel->call(&context, NULL, arguments);
+    return status;
 }
