@@ -18,6 +18,15 @@ def infer(batch: Batch, model: nncc.Model) -> tuple[Batch, str]:
     return model(**batch), get_worker().address
 
 
+def check_batch_is_first(model: nncc.Model, batch_name: str) -> None:
+    """Batches are cut and joined along the first axis, which would scramble any other tensor."""
+    for size in model.ranges[batch_name]:
+        described = model.describe(**{batch_name: size})
+        for name in model.inputs | model.outputs:
+            if described[name].shape[:1] != (size,):
+                sys.exit(f"error: the first axis of '{name}' is not '{batch_name}'")
+
+
 def split(inputs: Mapping[str, np.ndarray], size: int) -> Iterator[Batch]:
     counts = {name: len(array) for name, array in inputs.items()}
     if len(set(counts.values())) != 1 or 0 in counts.values():
@@ -55,8 +64,9 @@ def main() -> None:
     if options.outputs.exists():
         sys.exit(f"error: {options.outputs} exists already")
     # The range lets one library take the last batch too, which may be short.
-    sizes = {options.batch_name: (1, options.batch)}
+    sizes = {options.batch_name: (1, max(options.batch, 2))}
     model = nncc.compile(options.model, sizes, flags=[f"-D{size}" for size in options.sizes])
+    check_batch_is_first(model, options.batch_name)
     with np.load(options.inputs) as inputs:
         batches = list(split({name: inputs[name] for name in model.inputs}, options.batch))
 

@@ -141,6 +141,7 @@ static bool place_tensor(Binding *binding, size_t position, const Sizes *sizes) 
     if (range_count) kernel->ranged->describe(sizes->low, position, &argument);
     Slot *slot = &binding->slots[position];
     if (slot->value) {
+        slot->given = tensor_span(&slot->tensor);
         if (tensor_fits(&slot->tensor, &argument, device_of(kernel))) return true;
         slot->copy = call_conversion("copy_to_fit", "(ONNOi)", kernel, new_argument(&argument),
                                      new_integers(sizes->low, range_count, 1), slot->value,
@@ -171,7 +172,7 @@ static bool fill(Binding *binding, PyObject *positional, PyObject *named) {
         Slot *slot = &binding->slots[i];
         binding->pointers[i] = is_scalar ? &slot->scalar : slot->tensor.data;
     }
-    return true;
+    return check_overlaps(binding);
 }
 
 Binding *binding_new(Kernel *kernel, Purpose purpose, PyObject *positional, PyObject *named) {

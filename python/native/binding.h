@@ -15,7 +15,8 @@ typedef enum {
 typedef struct {
     PyObject *value; /* the caller's, or a new output */
     PyObject *copy;  /* what the kernel gets, if the value does not fit */
-    Tensor tensor;
+    Tensor tensor;   /* of the copy, if there is one */
+    Span given;      /* of the caller's value */
     union {
         double f64;
         float f32;
@@ -38,6 +39,9 @@ Binding *binding_new(Kernel *kernel, Purpose purpose, PyObject *positional, PyOb
 PyObject *binding_call(const Binding *binding);
 /* `binding` may be null. */
 void binding_free(Binding *binding);
+
+/* For those overlaps of the caller's tensors that the kernel would not notice. */
+bool check_overlaps(const Binding *binding);
 
 /* An nncc.Call. It takes over the binding, even if it fails. */
 PyObject *new_call(Binding *binding);

@@ -75,6 +75,18 @@ bool tensor_fits(const Tensor *tensor, const nncc_argument *argument, int device
     return !argument->size || (uintptr_t)tensor->data % (size_t)size == 0;
 }
 
+Span tensor_span(const Tensor *tensor) {
+    if (tensor->dtype < 0 || tensor->rank > MAX_RANK) return (Span){0};
+    uintptr_t dense = (uintptr_t)dtypes[tensor->dtype].size;
+    uintptr_t first = (uintptr_t)tensor->data, end = first + dense;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        const int64_t reach = (tensor->shape[axis] - 1) * tensor->strides[axis];
+        *(reach < 0 ? &first : &end) += (uintptr_t)reach;
+        dense *= (uintptr_t)tensor->shape[axis];
+    }
+    return dense ? (Span){first, end, end - first != dense} : (Span){0};
+}
+
 /* This is most of what a call costs, so it runs no Python code. */
 PyObject *new_array(const nncc_argument *argument, void **data) {
     static PyObject *array_type, *numpy_dtypes;

@@ -21,6 +21,15 @@ void tensor_clear(Tensor *tensor);
 
 bool tensor_fits(const Tensor *tensor, const nncc_argument *argument, int device);
 
+/* The addresses from a tensor's first byte to just past its last. */
+typedef struct {
+    uintptr_t first, end;
+    bool has_gaps; /* or repeats */
+} Span;
+
+/* Zeros if it has no elements, or if no kernel could take it. */
+Span tensor_span(const Tensor *tensor);
+
 static inline bool is_written(const nncc_argument *argument) {
     return argument->role == NNCC_INOUT || argument->role == NNCC_OUTPUT;
 }

@@ -26,8 +26,8 @@ def run(*words: str) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def main() -> NoReturn:
+def replace_process(words: list[str]) -> NoReturn:
     """Becomes the command."""
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and nncc would too.
         signal.signal(number, signal.SIG_DFL)
-    os.execv(COMMAND, [COMMAND, *sys.argv[1:]])
+    os.execv(COMMAND, [COMMAND, *words])

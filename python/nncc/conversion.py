@@ -39,7 +39,12 @@ def _from_numbers(argument: Argument, value: Any) -> Array:
     """Python's numbers have no width, so they take the argument's type if it can hold them."""
     given = np.asarray(value)
     kinds = {"b": "b", "i": "biu", "u": "biu"}.get(argument.dtype.kind, "biuf")
-    return np.array(value, argument.dtype) if given.dtype.kind in kinds or not given.size else given
+    if given.size and given.dtype.kind not in kinds:
+        return given
+    converted = given.astype(argument.dtype)
+    if "f" not in kinds and (changed := given[converted != given]).size:
+        raise OverflowError(f"{changed[0]} is outside the range of {argument.dtype}")
+    return converted
 
 
 def locate(argument: Argument, value: Any) -> View:
@@ -88,6 +93,20 @@ def _check(kernel: Kernel, argument: Argument, sizes: tuple[int, ...], view: Vie
         )
     if _is_written(argument) and not view.is_writable:
         raise ValueError(f"{start} is read-only, but '{kernel.name}' writes to it")
+    if _is_written(argument) and view.may_repeat_elements():
+        raise ValueError(
+            f"{start} has elements that share memory, but '{kernel.name}' writes to it"
+        )
+
+
+def check_apart(kernel: Kernel, position: int, value: Any, other_position: int, other: Any) -> None:
+    first, second = kernel.arguments[position], kernel.arguments[other_position]
+    if locate(first, value).overlaps(locate(second, other)):
+        written = first if _is_written(first) else second
+        raise ValueError(
+            f"'{first.name}' and '{second.name}' share memory, "
+            f"but '{kernel.name}' writes to '{written.name}'"
+        )
 
 
 def _why_copied(kernel: Kernel, argument: Argument, view: View) -> str:

@@ -43,7 +43,12 @@ class Model:
         """It compiles at its first use, so a process that only passes it on needs no compiler."""
         self._source, self._threads, self._weights = state
         self._kernel: Kernel | None = None
-        self._lock = threading.Lock()
+        self._locks: dict[int, threading.Lock] = {}
+
+    @property
+    def _lock(self) -> threading.Lock:
+        """Each process has its own, since a fork may come while another thread holds it."""
+        return self._locks.setdefault(os.getpid(), threading.Lock())
 
     def _open(self) -> Kernel:
         if self._kernel:
@@ -129,7 +134,7 @@ class Model:
 
     def plan(self) -> str:
         """The layers, and the steps that they became, as `nncc inspect` shows them."""
-        return self._spec().run("inspect")
+        return self._spec().run("inspect", self._threads)
 
     def build(
         self,
@@ -145,7 +150,7 @@ class Model:
         name = name or self.name
         words = [f"--target={target}"] if target else []
         words += ["-o", os.fspath(folder), f"--name={name}", f"--emit={emit}"]
-        self._spec().run("build", *checked_flags(flags), *words)
+        self._spec().run("build", self._threads, *checked_flags(flags), *words)
         files = {"static": f"lib{name}.a", "shared": f"lib{name}.so", "source": f"{name}.c"}
         return Path(folder, files[emit])
 
@@ -167,6 +172,11 @@ class Model:
         return f'<pre style="max-height: 40em; overflow: auto">{text}</pre>'
 
 
+def _is_lua(text: str) -> bool:
+    """A file's name is never run, whatever it looks like."""
+    return bool(re.search(r"\n|\bnn\.kernel\s*\(", text)) and not os.path.lexists(text)
+
+
 def compile(
     source: AnyPath,
     parameters: Parameters | None = None,
@@ -184,7 +194,7 @@ def compile(
     `parameters` are as for `-D`, and a pair (low, high) is a range. `kernel` chooses among several.
     `weights` go to `Model.pack`. `include` and `tuning` are `-I` and `--tuning`, and `flags` are
     any other options of `nncc build`."""
-    if isinstance(source, str) and re.search(r"\n|\bnn\.kernel\s*\(", source):
+    if isinstance(source, str) and _is_lua(source):
         path, contents = "spec.lua", {"spec.lua": source.encode()}
     else:
         path, contents = existing_file(os.fspath(source)), {}

@@ -23,11 +23,23 @@ def _value_text(name: str, value: object) -> str:
     if isinstance(value, numbers.Real | str):
         return str(value)
     if isinstance(value, list):
-        return "{" + ",".join(_value_text(name, item) for item in value) + "}"
+        return "{" + ",".join(_item_text(name, item) for item in value) + "}"
     raise TypeError(
         f"the parameter '{name}' must be a number, a string, a list or a range (low, high), "
         f"not {value!r}"
     )
+
+
+def _item_text(name: str, item: object) -> str:
+    """In quotes, a string is not read as a number or a boolean. But they do not hide a separator."""
+    if not isinstance(item, str):
+        return _value_text(name, item)
+    if not set(item).isdisjoint(", {}"):
+        raise ValueError(
+            f"the parameter '{name}' has {item!r}, but a string in a list cannot hold a comma, "
+            "a space or a brace"
+        )
+    return f'"{item}"'
 
 
 def _definition(name: str, value: object) -> str:
@@ -74,7 +86,7 @@ class Spec:
             for option, keyword in (("-I", "include"), ("--tuning", "tuning")):
                 if flag.startswith(option):
                     raise ValueError(f"pass `{keyword}=` in place of the flag {option}")
-        if isinstance(include, str):
+        if isinstance(include, str | os.PathLike):
             raise TypeError(f"include must be a list of folders, such as [{include!r}]")
         definitions = (_definition(*each) for each in (parameters or {}).items())
         tuning = None if tuning is None else existing_file(tuning)
@@ -87,15 +99,20 @@ class Spec:
             replace(Files.at(tuning) if tuning else Files(), contents=contents),
         )
 
-    def _options(self, locate: Locator) -> list[str]:
-        tuning = [f"--tuning={locate(self.tuning)}"] if self.tuning else []
-        return [*self.flags, *(f"-I{locate(folder)}" for folder in self.include), *tuning]
+    def _options(self, locate: Locator, threads: int) -> list[str]:
+        words = [*self.flags, *(f"-I{locate(folder)}" for folder in self.include)]
+        if self.tuning:
+            words.append(f"--tuning={locate(self.tuning)}")
+        # Only then does the code depend on it. Otherwise one entry of the cache serves any number.
+        if any(flag.startswith("--workspace-limit") for flag in self.flags):
+            words.insert(0, f"--threads={threads}")
+        return words
 
     def open(self, threads: int) -> tuple[Kernel, "Spec"]:
         """Also gives this spec with the files that nncc read."""
 
         def compile_at(locate: Locator) -> tuple[Kernel, dict[str, str | None]]:
-            flags = tuple(map(os.fsencode, self._options(locate)))
+            flags = tuple(map(os.fsencode, self._options(locate, threads)))
             words = os.fsencode(command.COMMAND), os.fsencode(locate(self.path))
             kernel, digests = _native.compile(*words, flags, self.kernel, threads)
             not_users = tuple(filter(None, (locate(""), f"{command.OWN_MODULES}/")))
@@ -113,12 +130,12 @@ class Spec:
                 raise changed(path)
         return kernel, self
 
-    def run(self, action: str, *flags: str) -> str:
+    def run(self, action: str, threads: int, *flags: str) -> str:
         """Runs a command of nncc's on the spec. `flags` override its own."""
         kernel = [f"--kernel={self.kernel}"] if self.kernel else []
 
         def run_at(locate: Locator) -> str:
-            words = locate(self.path), *kernel, *self._options(locate), *flags
+            words = locate(self.path), *kernel, *self._options(locate, threads), *flags
             return command.run(action, *words).replace(locate(""), "")
 
         return self.files.use(run_at)

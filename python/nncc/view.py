@@ -56,18 +56,36 @@ class View(NamedTuple):
         first = sum(min(reach, 0) for reach in reaches)
         return first, sum(map(abs, reaches)) + DTYPES[self.code].itemsize
 
+    def _in_place(self) -> Array:
+        """It must have elements. On a GPU, only their addresses may be used."""
+        first, size = self.span()
+        data = self.address + first, not self.is_writable
+        interface = {"version": 3, "typestr": "|u1", "shape": (size,), "data": data}
+        memory = np.asarray(SimpleNamespace(__array_interface__=interface, owner=self.owner))
+        return np.ndarray(self.shape, DTYPES[self.code], memory, -first, self.strides)
+
     def on_host(self, gpu: _native.Gpu | None) -> Array:
         """The same memory if it is the host's, and else a copy."""
         first, size = self.span()
         if self.device == HOST and size:
-            data = self.address + first, not self.is_writable
-            interface = {"version": 3, "typestr": "|u1", "shape": (size,), "data": data}
-            memory = np.asarray(SimpleNamespace(__array_interface__=interface, owner=self.owner))
-        else:
-            memory = np.empty(size, np.uint8)
-            if gpu and size:
-                gpu.download(self.address + first, memory)
+            return self._in_place()
+        memory = np.empty(size, np.uint8)
+        if gpu and size:
+            gpu.download(self.address + first, memory)
         return np.ndarray(self.shape, DTYPES[self.code], memory, -first, self.strides)
+
+    def overlaps(self, other: "View") -> bool:
+        """Both must have elements."""
+        return self.device == other.device and np.shares_memory(self._in_place(), other._in_place())
+
+    def may_repeat_elements(self) -> bool:
+        """Unless each axis steps over all that the finer ones reach, as in any slice of an array."""
+        reach = DTYPES[self.code].itemsize
+        for stride, size in sorted(zip(map(abs, self.strides), self.shape)):
+            if size > 1 and stride < reach:
+                return 0 not in self.shape
+            reach += (size - 1) * stride
+        return False
 
 
 def view_of_array(array: Array) -> View:
@@ -77,6 +95,8 @@ def view_of_array(array: Array) -> View:
 
 def view_of_dlpack(tensor: Any) -> View:
     """Work that is pending on a CUDA tensor comes before anything later on the default stream."""
+    if hasattr(tensor, "is_neg") and tensor.is_neg():  # PyTorch would export it without its sign.
+        raise BufferError("its negation is pending; pass `tensor.resolve_neg()`")
     is_on_gpu = tensor.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_MANAGED)
     stream = DEFAULT_STREAM if is_on_gpu else None
     try:

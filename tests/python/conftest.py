@@ -30,6 +30,12 @@ function bodies.accumulate()
   nn.update(total, total + input("x", { 2, 3 }))
 end
 
+function bodies.channels()
+  local left, right = nn.inout("left", "f32", { 3 }), nn.inout("right", "f32", { 3 }, { strides = { 2 } })
+  nn.update(left, left + input("x", { 3 }, { strides = { 2 } }))
+  nn.update(right, -right)
+end
+
 function bodies.linear()
   nn.output("y", input("x", { "rows", 4 }):linear(nn.weight("w", "f32", { 5, 4 })):relu())
 end

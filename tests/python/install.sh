@@ -31,7 +31,7 @@ install_and_test() {
     prepare env CFLAGS=-O0 "$bin/pip" install --quiet --no-compile "$2" pytest distributed
     is "$1: it brings the command" "$("$bin/nncc" --version)" "$version"
     exits "$1: which keeps its exit status" 2 "$bin/nncc" build
-    ok "$1: python -m nncc has compare" "$bin/python" -m nncc compare --help
+    ok "$1: and has compare" "$bin/nncc" compare --help
     ok "$1: the package's tests pass" "$bin/pytest" -q -p no:cacheprovider --basetemp "$scratch/$1/tmp"
     echo "# $1: $(echo "$stdout" | tail -n 1)" >&2
 }

@@ -1,5 +1,6 @@
 import array
 import gc
+import multiprocessing
 import sys
 import threading
 import weakref
@@ -9,6 +10,7 @@ import ml_dtypes
 import nncc
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_allclose, assert_array_equal
 from producers import BFLOAT16, CUDA, Hidden, Raw
 
@@ -29,9 +31,9 @@ def linear(library):
 
 
 def test_a_library_lists_its_kernels(library):
-    names = ["accumulate", "derived", "halved", "layouts", "linear", "lookup", "scale", "types"]
-    assert nncc.kernels(library) == names
-    with pytest.raises(nncc.Error, match="8 kernels, so name one of them: accumulate, derived"):
+    names = "accumulate channels derived halved layouts linear lookup scale types"
+    assert " ".join(nncc.kernels(library)) == names
+    with pytest.raises(nncc.Error, match="9 kernels, so name one of them: accumulate, channels"):
         nncc.load(library)
     with pytest.raises(nncc.Error, match="has no kernel 'other'"):
         nncc.load(library, "other")
@@ -135,6 +137,8 @@ def test_inouts_and_given_outputs_are_written_in_any_layout(library, scale, wrap
         ({"count": 2**31}, ValueError, "from -2147483648 to 2147483647, not 2147483648"),
         ({"y": X}, ValueError, "'y' is read-only, but 'scale' writes to it"),
         ({"y": Hidden(X)}, ValueError, "'y' is read-only"),
+        ({"y": as_strided(X.copy(), strides=(0, 4))}, ValueError, "elements that share memory"),
+        ({"y": as_strided(X.copy(), strides=(8, 4))}, ValueError, "elements that share memory"),
         ({"y": X.tolist()}, TypeError, "but its type is list"),
         ({"z": X}, TypeError, "'scale' has no argument 'z'; it takes x, a.b, gain, count"),
     ],
@@ -155,6 +159,32 @@ def test_wrong_lists_of_arguments(scale):
     x = X.copy()
     with pytest.raises(ValueError, match="would write to memory that another argument shares"):
         scale(x, SHIFT, 1, 0, y=x)
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, Hidden])
+def test_tensors_may_be_interleaved_but_not_overlap(library, wrap):
+    """`left` is copied, and the others have gaps, so the kernel itself would notice nothing."""
+    channels, sound, x = nncc.load(library, "channels"), X.flatten(), np.ones(6, np.float32)[::2]
+    even, odd = wrap(sound[::2]), wrap(sound[1::2])
+    for tensors, message in (
+        ((even, even, x), "'left' and 'right' share memory, but 'channels' writes to 'left'"),
+        ((wrap(sound[2::-1]), odd, x), "'left' and 'right' share memory"),
+        ((even, odd, odd), "'right' and 'x' share memory, but 'channels' writes to 'right'"),
+        ((wrap(sound[:3]), x, odd), "'x' and 'left' share memory, but 'channels' writes to 'left'"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            channels(*tensors)
+    channels(even, odd, x)
+    assert_array_equal(sound, [1, -1, 3, -3, 5, -5])
+
+
+def test_numbers_that_do_not_fit_their_type_are_refused(library):
+    model = nncc.load(library, "types")
+    zeros = {name: each.zeros() for name, each in model.inputs.items()}
+    assert_array_equal(model(**zeros | {"i8": [-128, True, 127]})["flipped_i8"], [127, 1, -128])
+    for name, numbers in ("i8", [0, 0, 128]), ("u8", [0, 0, np.array(-1)]), ("i64", [2**63] * 3):
+        with pytest.raises(ValueError, match=f"'{name}' cannot be read: {numbers[2]} is outside"):
+            model(**zeros | {name: numbers})
 
 
 def test_indices(library):
@@ -268,6 +298,34 @@ def test_threads_share_a_model_while_it_gets_new_weights():
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(work, range(200)))
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+def test_a_forked_child_uses_a_model_that_another_thread_was_packing():
+    w, has_started, may_finish = np.eye(64, dtype="f"), threading.Event(), threading.Event()
+    model = nncc.compile(CHAIN, threads=2, weights={"w": w})
+    wanted = model(w)["y"]
+
+    class SlowWeights(dict):
+        def __getitem__(self, name):
+            has_started.set()
+            may_finish.wait()
+            return w
+
+    def in_child():
+        assert_array_equal(model(w)["y"], wanted)
+        model.pack({"w": -w})
+        assert_allclose(model(w)["y"], -wanted, atol=1e-6)
+
+    packer = threading.Thread(target=model.pack, args=[SlowWeights(w=w)])
+    child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
+    packer.start()
+    has_started.wait()
+    child.start()
+    may_finish.set()
+    packer.join()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_a_call_releases_the_gil():

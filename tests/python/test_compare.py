@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -13,9 +15,8 @@ def layers(tmp_path_factory):
     return str(path)
 
 
-def test_a_model_that_agrees_is_checked_and_raced(layers, capsys):
-    assert main([layers]) == 0
-    report = capsys.readouterr().out
+def test_a_model_that_agrees_is_checked_and_raced(layers):
+    report = subprocess.check_output([sys.executable, "-m", "nncc", "compare", layers], text=True)
     assert "The size 'batch' is 1" in report
     assert "ok: y: largest error" in report and "ok: best: 0 of 1 elements differ" in report
     assert re.search(r"nncc is [\d.]+ times as fast", report)

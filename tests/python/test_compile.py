@@ -8,7 +8,7 @@ from pathlib import Path
 import nncc
 import numpy as np
 import pytest
-from models import save_layers
+from models import save, save_layers
 from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import save_file
 
@@ -52,15 +52,48 @@ def test_text_compiles_once_and_leaves_no_file():
 def test_parameters_of_every_kind_and_the_modules_that_come_with_nncc():
     spec = """
     assert(require("training").sgd and nn.param("on", false) and nn.param("word", "") == "-a b=c")
+    assert(table.concat(nn.param("words"), "|") == "007|nil||'|x")
     for _, name in ipairs { "first", "second" } do
       nn.kernel(name, function()
         nn.output(name, nn.fill("f32", nn.param("shape", { 1 }), nn.param("value", 1.5)))
       end)
     end"""
     parameters = {"on": True, "word": "-a b=c", "shape": [np.int64(1), 2], "value": 0.25}
+    parameters["words"] = ["007", "nil", "", "'", "x"]
     assert_array_equal(nncc.compile(spec, parameters, kernel="second")()["second"], [[0.25, 0.25]])
     with pytest.raises(nncc.CompileError, match="^'spec.lua' has 2 kernels, so .* first, second$"):
         nncc.compile(spec, parameters)
+
+
+def test_the_name_of_a_file_is_not_run(tmp_path):
+    (path := tmp_path / "nn.kernel(copy).lua").write_text(DOUBLE)
+    assert nncc.compile(str(path)).name == "twice"
+
+
+def test_a_workspace_limit_is_for_the_threads_of_the_model():
+    spec = """nn.kernel("conv", function()
+      local x, w = nn.input("x", "f32", { 1, 16, 16, 16 }), nn.weight("w", "f32", { 16, 16, 3, 3 })
+      nn.output("y", x:conv(w, { pad = 1 }))
+    end)"""
+    limit = nncc.compile(spec).workspace_size
+    assert nncc.compile(spec, threads=64).workspace_size > limit
+    assert (
+        nncc.compile(spec, threads=64, flags=[f"--workspace-limit={limit}"]).workspace_size <= limit
+    )
+
+
+def test_carried_state_is_updated_in_place_and_is_no_part_of_the_model(tmp_path):
+    text = """running (float[2] x, float[2] total) => (float[2] y, float[2] next) {
+        next = Add(total, x)
+        y = Neg(total)
+    }"""
+    model = nncc.compile(save(tmp_path / "running.onnx", text), flags=["--carry", "next=total"])
+    first, second = (model.inputs["total"].zeros() for _ in range(2))
+    assert [model(ONES, first)["y"][0] for _ in range(3)] == [0, -1, -2]
+    assert_array_equal(pickle.loads(pickle.dumps(model))(ONES, second)["y"], [0, 0])
+    assert_array_equal([first, second], [[3, 3], [1, 1]])
+    with pytest.raises(TypeError, match="'total' must be a NumPy array or have DLPack"):
+        model(ONES, [0, 0])
 
 
 def test_a_diagnostic_is_the_text_of_the_exception(tmp_path):
@@ -82,6 +115,7 @@ def test_a_diagnostic_is_the_text_of_the_exception(tmp_path):
     [
         ({"source": "cnn.onnx"}, FileNotFoundError, "cnn.onnx"),
         ({"parameters": {"n": (1, 2, 3)}}, TypeError, "the parameter 'n' must be"),
+        ({"parameters": {"n": ["1,2"]}}, ValueError, "has '1,2', but a string in a list cannot"),
         ({"parameters": {"n": 1}}, nncc.CompileError, "'n', which is not a parameter"),
         ({"threads": 0}, ValueError, "threads must be from 1 to 1024, not 0"),
         ({"target": "z80"}, nncc.CompileError, "z80"),

@@ -37,5 +37,7 @@ def test_one_example_and_tensors_of_pytorch(library):
     torch.testing.assert_close(y, module(x).detach())
     with pytest.raises(TypeError, match="has the type bfloat16, but 'linear' takes float32"):
         model(x.bfloat16())
+    with pytest.raises(ValueError, match="'input' cannot be read: its negation is pending"):
+        model(torch.complex(x, x).conj().imag)
     with pytest.raises(ValueError, match="'input' cannot be read: .*detach"):
         model(x.requires_grad_())
