@@ -1,4 +1,4 @@
-"""The package's tests use whichever nncc is installed. install.sh runs them on fresh installs."""
+"""The package's tests use whichever nncc is installed. `make test-python` runs them on fresh ones."""
 
 import nncc
 import pytest

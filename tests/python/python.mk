@@ -4,4 +4,4 @@
 test-python:
 	@$(SETUP) test
 	@$(MAKE) wheel
-	@PYTHON='$(PYTHON)' $(MAKE) test TESTS=tests/python/install.sh
+	@PYTHON='$(PYTHON)' $(MAKE) test TESTS='tests/python/from_git.sh tests/python/from_wheel.sh'

@@ -1,4 +1,4 @@
-"""install.sh sets GPU_TARGET, and puts the simulator on the library path if there is no GPU."""
+"""common.sh sets GPU_TARGET, and puts the simulator on the library path if there is no GPU."""
 
 import ctypes
 import os
