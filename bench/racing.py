@@ -93,7 +93,7 @@ def seconds_per_call(run: Callable[[], object], turn_seconds: float) -> float:
     """An untimed call first wakes the threads and takes back the caches."""
     run()
     count, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < turn_seconds:
+    while (elapsed := time.perf_counter() - start) < turn_seconds or not count:
         run()
         count += 1
     return elapsed / count

@@ -64,7 +64,7 @@ def _take_turn(run: Callable[[], object]) -> float:
     time.sleep(REST_SECONDS)
     run()
     count, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < TURN_SECONDS:
+    while (elapsed := time.perf_counter() - start) < TURN_SECONDS or not count:
         run()
         count += 1
     return elapsed / count
