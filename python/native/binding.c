@@ -161,7 +161,7 @@ static bool fill(Binding *binding, PyObject *positional, PyObject *named) {
                                positional ? PyTuple_Size(positional) : 0, named,
                                binding->purpose == FOR_PACKING);
     Sizes sizes;
-    if (kernel->ranged) sizes_start(&sizes, kernel->ranged);
+    sizes_start(&sizes, kernel->ranged);
     if (!read_values(binding, &sizes)) return false;
     if (kernel->ranged && binding->purpose != FOR_PACKING && !solve_sizes(binding, &sizes))
         return false;

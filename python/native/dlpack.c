@@ -31,10 +31,10 @@ static const char unversioned_name[] = "dltensor", versioned_name[] = "dltensor_
 
 static PyObject *unpack(const DlpackTensor *tensor, bool is_writable) {
     const size_t rank = (size_t)tensor->rank;
+    const unsigned long long address = (uintptr_t)tensor->data + tensor->byte_offset;
     return Py_BuildValue(
-        "K(ii)(iii)NNO", (unsigned long long)((uintptr_t)tensor->data + tensor->byte_offset),
-        tensor->device_type, tensor->device_id, tensor->kind, tensor->bits, tensor->lanes,
-        new_integers(tensor->shape, rank, 1),
+        "K(ii)(iii)NNO", address, tensor->device_type, tensor->device_id, tensor->kind,
+        tensor->bits, tensor->lanes, new_integers(tensor->shape, rank, 1),
         tensor->strides ? new_integers(tensor->strides, rank, 1) : Py_NewRef(Py_None),
         is_writable ? Py_True : Py_False);
 }

@@ -48,7 +48,7 @@ bool find_clues(const nncc_ranged_kernel *ranged, Clues *clues) {
 
 void sizes_start(Sizes *sizes, const nncc_ranged_kernel *ranged) {
     sizes->open = 0;
-    for (size_t range = 0; range < ranged->range_count; range++) {
+    for (size_t range = 0; ranged && range < ranged->range_count; range++) {
         sizes->low[range] = ranged->ranges[range].low;
         sizes->high[range] = ranged->ranges[range].high;
         if (sizes->low[range] < sizes->high[range]) sizes->open |= bit(range);

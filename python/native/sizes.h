@@ -29,6 +29,7 @@ typedef struct {
     uint64_t open; /* a bit for each that has more than one */
 } Sizes;
 
+/* `ranged` may be null. */
 void sizes_start(Sizes *sizes, const nncc_ranged_kernel *ranged);
 void sizes_settle(Sizes *sizes, size_t range, int64_t value);
 /* Uses the fact that the clue's axis has the size `seen`, and returns whether that settled a range.

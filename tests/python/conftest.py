@@ -1,4 +1,4 @@
-"""The package's tests use whichever nncc is installed. `make test-python` runs them on fresh ones."""
+"""The tests use whichever nncc is installed. `make test-python` runs them on fresh installs."""
 
 import nncc
 import pytest

@@ -55,7 +55,7 @@ for ranks in 1 2; do
         mpirun -n $ranks "$shared" --epochs 1 --output "$scratch/$ranks.safetensors" "$few"
 done
 ok "two ranks report the loss of one process" \
-    perl -e 'exit !($ARGV[0] > 0 && abs($ARGV[0] - $ARGV[1]) < 2e-4)' "$loss" "$(first_loss)"
+    awk -v a="$loss" -v b="$(first_loss)" 'BEGIN { exit !(a > 0 && a - b < 2e-4 && b - a < 2e-4) }'
 difference=$(largest_difference "$scratch/alone.safetensors" "$scratch/2.safetensors")
 echo "# two ranks and one process differ by $difference billionths" >&2
 ok "and their weights match its own to 1e-5" test "$difference" -lt 10000
