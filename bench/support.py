@@ -21,6 +21,6 @@ class Support:
         self, library: Path, name: str, arguments: Sequence[np.ndarray], count: int
     ) -> Callable[[], int]:
         """Calls a small kernel so many times, and gives its status. Keep `arguments` alive."""
-        kernel = ctypes.byref(ctypes.c_char.in_dll(ctypes.CDLL(library), f"{name}_kernel"))
+        kernel = ctypes.byref(ctypes.c_char.in_dll(ctypes.CDLL(str(library)), f"{name}_kernel"))
         pointers = (ctypes.c_void_p * len(arguments))(*(each.ctypes.data for each in arguments))
         return lambda: self._library.call_repeatedly(kernel, pointers, count)

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,8 @@ class MakeHook(BuildHookInterface):
         # A make that started this one has jobs that cannot be shared through pip.
         environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
         folder = environment.get("NNCC_BUILD", "build")
-        words = [f"-j{len(os.sched_getaffinity(0))}", f"BUILD={folder}", f"PYTHON={sys.executable}"]
+        jobs, headers = len(os.sched_getaffinity(0)), sysconfig.get_path("include")
+        words = [f"-j{jobs}", f"BUILD={folder}", f"PYTHON_INCLUDE={headers}"]
         subprocess.run(
             ["make", *words, "python-package"], cwd=self.root, env=environment, check=True
         )

@@ -31,7 +31,7 @@ python-package: $(NATIVE_MODULE) $(NNCC)
 	@install -Dps -t $(PACKAGE) $(NATIVE_MODULE)
 	@install -Dps -t $(PACKAGE)/bin $(NNCC)
 
-WHEEL_TOOLS := $(abspath $(BUILD))/wheel-tools
+WHEEL_TOOLS := $(BUILD)/wheel-tools
 
 $(WHEEL_TOOLS)/installed:
 	$(PYTHON) -m venv $(@D)
@@ -41,7 +41,7 @@ $(WHEEL_TOOLS)/installed:
 wheel: $(WHEEL_TOOLS)/installed
 	@rm -rf $(BUILD)/wheel
 	NNCC_BUILD=$(BUILD) $(WHEEL_TOOLS)/bin/pip wheel --quiet --no-deps -w $(BUILD)/wheel/unrepaired .
-	PATH="$(WHEEL_TOOLS)/bin:$$PATH" auditwheel repair -w $(BUILD)/wheel $(BUILD)/wheel/unrepaired/*.whl
+	. $(WHEEL_TOOLS)/bin/activate && auditwheel repair -w $(BUILD)/wheel $(BUILD)/wheel/unrepaired/*.whl
 	@rm -r $(BUILD)/wheel/unrepaired
 
 -include $(NATIVE_OBJECTS:.o=.d)

@@ -30,4 +30,4 @@ def replace_process(words: list[str]) -> NoReturn:
     """Becomes the command."""
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and nncc would too.
         signal.signal(number, signal.SIG_DFL)
-    os.execv(COMMAND, [COMMAND, *words])
+    os.execv(COMMAND, [str(COMMAND), *words])

@@ -146,9 +146,9 @@ def refuse_scalar(argument: Argument, value: object, low: int, high: int) -> NoR
     start, shown = f"'{argument.name}' must be", reprlib.repr(value)
     if argument.dtype.kind == "f":
         raise TypeError(f"{start} a number of the type {argument.dtype}, not {shown}")
-    if isinstance(value, numbers.Integral):
-        raise ValueError(f"{start} from {low} to {high}, not {shown}")
-    raise TypeError(f"{start} an integer of the type {argument.dtype}, not {shown}")
+    if not isinstance(value, numbers.Integral):
+        raise TypeError(f"{start} an integer of the type {argument.dtype}, not {shown}")
+    raise ValueError(f"{start} from {low} to {high}, not {shown}")
 
 
 def refuse_arguments(kernel: Kernel, count: int, named: Collection[str], packs: bool) -> NoReturn:

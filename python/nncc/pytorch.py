@@ -13,6 +13,7 @@ from nncc.source import Parameters, Spec
 def _export(module: Any, example_inputs: Any, **options: Any) -> Any:
     import torch
 
+    positional: tuple[Any, ...]
     if isinstance(example_inputs, Mapping):
         positional, named = (), dict(example_inputs)
     elif isinstance(example_inputs, tuple | list):

@@ -8,7 +8,7 @@ if [ "${CI:-}" = true ] || command -v "${NVCC:-nvcc}" >/dev/null; then
     export GPU_TARGET="$gpu_target"
 fi
 unset PYTHONPATH
-environment=$scratch/environment
+environment="$scratch/my environment"
 
 # install_and_test REQUIREMENT: it ends in a copy of the tests, and of the pages that they run.
 install_and_test() {

@@ -6,7 +6,7 @@ import pytest
 torch = pytest.importorskip("torch")
 
 
-class Network(torch.nn.Module):
+class Network(torch.nn.Module):  # type: ignore[name-defined]
     def __init__(self):
         super().__init__()
         layers = torch.nn.Linear(4, 3), torch.nn.BatchNorm1d(3), torch.nn.Dropout()
