@@ -22,8 +22,8 @@
 
 struct nncc_module {
     void *library;
-    nncc_device_code *device_code; /* null for the CPU */
-    const nncc_kernel **kernels;   /* sorted by name */
+    DeviceCode device_code;      /* all null for the CPU */
+    const nncc_kernel **kernels; /* sorted by name */
     size_t kernel_count;
     char path[];
 };
@@ -55,14 +55,21 @@ static void *loaded_address(const nncc_module *module, uint64_t address) {
     return (void *)(map->l_addr + address);
 }
 
-static nncc_status open_device_code(nncc_module *module, int descriptor, const char *cache) {
+/* Null unless the library has such a section, of that size. */
+static void *loaded_section(const nncc_module *module, int descriptor, const char *name,
+                            size_t size) {
     Section section;
-    if (!section_find(descriptor, NNCC_DEVICE_CODE_SECTION, &section) ||
-        section.sh_size != sizeof(nncc_device_code))
-        return NNCC_OK;
-    nncc_device_code *code = loaded_address(module, section.sh_addr);
-    const nncc_status status = device_code_open(code, cache);
-    if (!status) module->device_code = code;
+    const bool is_there = section_find(descriptor, name, &section) && section.sh_size == size;
+    return is_there ? loaded_address(module, section.sh_addr) : NULL;
+}
+
+static nncc_status open_device_code(nncc_module *module, int descriptor, const char *cache) {
+    const DeviceCode sections = {
+        loaded_section(module, descriptor, NNCC_DEVICE_CODE_SECTION, sizeof *sections.code),
+        loaded_section(module, descriptor, NNCC_DEVICE_COMPILER_SECTION,
+                       sizeof *sections.compiler)};
+    const nncc_status status = sections.code ? device_code_open(sections, cache) : NNCC_OK;
+    if (!status) module->device_code = sections;
     return status;
 }
 
@@ -225,7 +232,7 @@ const nncc_kernel *module_only_kernel(const nncc_module *module, const char *sub
 
 void nncc_module_close(nncc_module *module) {
     if (!module) return;
-    if (module->device_code) device_code_close(module->device_code);
+    if (module->device_code.code) device_code_close(module->device_code);
     unload_library(module);
     free(module->kernels);
     free(module);

@@ -20,6 +20,7 @@ struct nncc_session {
     nncc_context context;
     Packed *packed; /* null until it has weights */
     Device device;  /* where its memory is; with a null context for the CPU */
+    nncc_failure failure;
 };
 
 /* Unlike malloc, null only on failure. */
@@ -40,8 +41,11 @@ static void release(const Device *device, void *memory) {
 }
 
 static nncc_status lack_memory(const nncc_session *session, size_t size, const char *purpose) {
-    return set_error(session->device.context ? NNCC_ERROR_DEVICE : NNCC_ERROR_SYSTEM,
-                     "out of memory: kernel '%s' needs %zu bytes of %s", session->kernel->name,
+    const char *name = session->kernel->name;
+    if (session->device.context) /* The driver may have had another cause, and has given it. */
+        return set_error(NNCC_ERROR_DEVICE, "kernel '%s' needs %zu bytes of %s: %s", name, size,
+                         purpose, last_error());
+    return set_error(NNCC_ERROR_SYSTEM, "out of memory: kernel '%s' needs %zu bytes of %s", name,
                      size, purpose);
 }
 
@@ -74,6 +78,7 @@ nncc_status nncc_session_open(const nncc_kernel *kernel, int threads, nncc_sessi
     if (!opened) return set_memory_error();
     context.workspace = allocate(&device, *size);
     *opened = (nncc_session){kernel, context, NULL, device};
+    if (device.context) nncc_keep_failures(&opened->context, &opened->failure);
     if (!context.workspace) {
         status = lack_memory(opened, *size, "workspace");
         free(opened);
@@ -144,6 +149,7 @@ static nncc_status check_arguments(const nncc_kernel *kernel, void *const *argum
 /* A device's kernel runs in the session's context, whichever is current in this thread. One for the
  * CPU gets its threads. */
 static nncc_status enter(nncc_session *session) {
+    session->failure.message[0] = '\0';
     if (session->device.context) return device_enter(&session->device);
     if (!session->context.parallel) return NNCC_OK;
     session->context.pool = pool_borrow();
@@ -159,8 +165,9 @@ static nncc_status finish(const nncc_session *session, nncc_status status) {
         device_leave();
     }
     if (status == NNCC_OK) return status;
+    const char *cause = session->failure.message;
     return set_error(status, "kernel '%s' (%s): %s", kernel->name, kernel->target,
-                     nncc_status_text(status));
+                     *cause ? cause : nncc_status_text(status));
 }
 
 nncc_status nncc_session_pack(nncc_session *session, void *const *arguments) {
@@ -170,7 +177,8 @@ nncc_status nncc_session_pack(nncc_session *session, void *const *arguments) {
     if (status || !kernel->packed_size) return status;
     if (!session->packed || session->packed->owners > 1) {
         Packed *packed = malloc(sizeof *packed);
-        if (!packed || !(packed->bytes = allocate(&session->device, kernel->packed_size))) {
+        if (!packed) return set_memory_error();
+        if (!(packed->bytes = allocate(&session->device, kernel->packed_size))) {
             free(packed);
             return lack_memory(session, kernel->packed_size, "weights");
         }

@@ -13,8 +13,8 @@
 
 enum {
     WORD_SIZE = 8,
-    /* What a launch's 32,764 bytes of parameters hold, beside the other three of nncc_begin. */
-    SCALAR_LIMIT = 32764 / WORD_SIZE - 3,
+    /* A launch has 4,096 bytes of parameters before CUDA 12.1, and nncc_begin has four others. */
+    MOST_SCALARS_IN_LAUNCH = 4096 / WORD_SIZE - 4,
 };
 
 /* Among the arguments before `end`. */
@@ -24,18 +24,19 @@ static int count_scalars(const Kernel *kernel, int end) {
     return count;
 }
 
-static int most_scalars(const Generator *generator) {
+typedef struct {
+    int64_t launches, each;
+} ScalarLaunches;
+
+/* Among the launches of nncc_begin, for the kernel that has the most. */
+static ScalarLaunches share_scalars(const Generator *generator) {
     int64_t most = 0;
     EACH (variants, generator->library->kernels) {
         const Kernel *kernel = variants->items[0]->kernel;
-        const int count = count_scalars(kernel, kernel->arguments.count);
-        if (count > SCALAR_LIMIT)
-            fail(generator->context, kernel->location,
-                 "the kernel has %d scalars, and a GPU takes at most %d; pass them as a tensor",
-                 count, SCALAR_LIMIT);
-        most = larger(most, count);
+        most = larger(most, count_scalars(kernel, kernel->arguments.count));
     }
-    return (int)most;
+    const int64_t launches = larger(1, divide_up(most, MOST_SCALARS_IN_LAUNCH));
+    return (ScalarLaunches){launches, divide_up(most, launches)};
 }
 
 /* One routine fills the control block for all of a library's kernels, so it has one size. */
@@ -44,7 +45,8 @@ static int64_t control_size(const Generator *generator, const Plan *plan) {
     EACH (step, plan->call) is_needed |= step->fault != FAULT_NONE;
     EACH (argument, plan->kernel->arguments)
         is_needed |= (*argument)->role == ROLE_SCALAR || (*argument)->role == ROLE_WEIGHT;
-    return is_needed ? (1 + (int64_t)most_scalars(generator)) * WORD_SIZE : 0;
+    const ScalarLaunches scalars = share_scalars(generator);
+    return is_needed ? (1 + scalars.launches * scalars.each) * WORD_SIZE : 0;
 }
 
 static Operand control_word(const StepTable *table, int64_t word) {
@@ -141,7 +143,7 @@ LibrarySource generate_cuda_library(Context *context, const Library *library) {
     set_flag(record, "may_refuse", false);
     start_list(record, "routines");
     describe_tables(generator, (TableRules){describe_step, control_size});
-    set_integer(record, "most_scalars", most_scalars(generator));
+    set_integer(record, "scalars_in_launch", share_scalars(generator).each);
 
     const char *code = text_string(&generator->code);
     set_text(record, "prelude", render(templates, CUDA_PRELUDE, new_record(context)));

@@ -20,8 +20,8 @@ static const char math_functions[] = UNARY_FUNCTIONS BINARY_FUNCTIONS
 
 /* What a CUDA library's host code may have besides, to open the driver and load its kernels. */
 static const char loader_functions[] =
-    "dlopen dlsym free malloc pthread_mutex_lock pthread_mutex_unlock pthread_once";
-static const char loader_state[] = "nncc_code nncc_driver nncc_modules";
+    "dlopen dlsym free malloc pthread_mutex_lock pthread_mutex_unlock pthread_once snprintf strlen";
+static const char loader_state[] = "nncc_code nncc_compiler nncc_driver nncc_modules";
 
 /* All that device code may use without defining it, besides the mathematical functions. */
 static const char device_built_ins[] =

@@ -22,6 +22,7 @@ struct Harness {
     Guarded *workspace, *packed;
     Tensors results;
     nncc_context environment;
+    nncc_failure failure;
     const Steps *steps; /* of `pack` or of the call, whichever ran last */
     size_t step;        /* which of those, if it was observed */
 };
@@ -64,17 +65,10 @@ static Diagnostic explain_crash(void *data, int signal, const void *address) {
 }
 
 static _Noreturn void fail_for_status(const Harness *harness, nncc_status status) {
-    const Device *device = harness->trial.device;
-    Diagnostic diagnostic = blame(harness, nncc_status_text(status));
+    const char *cause = harness->failure.message;
+    Diagnostic diagnostic = blame(harness, *cause ? cause : nncc_status_text(status));
     if (status == NNCC_ERROR_DEVICE || status == NNCC_ERROR_UNSUPPORTED)
         diagnostic.outcome = FAILURE_SYSTEM;
-    if (device && status == NNCC_ERROR_UNSUPPORTED)
-        diagnostic.message = format(harness->context,
-                                    "the driver cannot load the device code: it is for CUDA %d, "
-                                    "and needs an nvcc that is no newer",
-                                    device->release);
-    if (device && device_wait(device))
-        diagnostic.message = format(harness->context, "%s\n%s", diagnostic.message, last_error());
     fail_with(harness->context, diagnostic);
 }
 
@@ -199,6 +193,7 @@ Harness *open_harness(Context *context, Trial trial) {
     poison(harness, harness->workspace);
     harness->environment =
         (nncc_context){harness->workspace->address, size, trial.threads, .parallel = nncc_openmp};
+    nncc_keep_failures(&harness->environment, &harness->failure);
     if (trial.kernel->pack) pack(harness);
     return harness;
 }

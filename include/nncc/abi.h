@@ -129,3 +129,20 @@ static inline const nncc_ranged_kernel *nncc_ranges_of(const nncc_kernel *kernel
 #endif
 
 #endif
+
+#ifndef NNCC_ABI_3
+#define NNCC_ABI_3
+
+/* What a status cannot say: why a GPU, its driver or its compiler failed. */
+typedef struct nncc_failure {
+    int code;           /* the driver's CUresult; 0 if it gave none */
+    char message[2044]; /* with the driver's name for the code, and any compiler's log */
+} nncc_failure;
+
+/* From now on, a CUDA kernel that is given `context` fills `*failure` whenever it returns
+ * NNCC_ERROR_DEVICE, _UNSUPPORTED, _COMPILE or _SYSTEM. Null ends that. */
+static inline void nncc_keep_failures(nncc_context *context, nncc_failure *failure) {
+    context->reserved[1] = failure;
+}
+
+#endif

@@ -1,5 +1,6 @@
-/* An image's file is the Image, and then a checksum of that and of its key. NVRTC's version is no
- * part of the key: the code of any that suits the driver serves, and so a hit needs no NVRTC. */
+/* An image's file is the Image, and then a checksum of that and of its key. The key's first half is
+ * for the source and the GPU, and its second for NVRTC's version, so that a new NVRTC takes effect.
+ * Where there is no NVRTC, the image of any version serves. */
 #include "cache/image.h"
 
 #include <stdio.h>
@@ -38,24 +39,50 @@ static void save(const char *path, const char *key, const Image *image) {
     if (!write_spans(path, spans, sizeof spans / sizeof *spans)) chmod(path, 0644);
 }
 
-nncc_status image_obtain(const char *folder, const char *source, const Device *device, int oldest,
+/* The most recently used of those whose keys start with `request`, or null. */
+static Image *load_any(const Store *store, DigestName request) {
+    StoredFiles files;
+    store_list(store, request.text, &files);
+    Image *image = NULL;
+    for (size_t i = 0; i < files.count && !image; i++) {
+        if (files.items[i].kind != STORED_IMAGE) continue;
+        char *key = files.items[i].name;
+        key[KEY_LENGTH] = '\0';
+        image = load(store_path(store, key, ".image").text, key);
+    }
+    free(files.items);
+    return image;
+}
+
+nncc_status image_obtain(const char *folder, const char *source, const Device *device,
                          Image **image) {
     Store store;
-    if (store_locate(&store, folder) || store_create(&store) || store_check_private(&store))
-        return nvrtc_compile(source, device, oldest, image);
-    const int kind[] = {device->architecture, device->release};
+    const bool has_store =
+        !store_locate(&store, folder) && !store_create(&store) && !store_check_private(&store);
+    const int kind[] = {device->architecture, cuda_major(device->version)};
+    const DigestName request =
+        digest_name(digest_bytes(digest_text((Digest){0}, source), kind, sizeof kind));
+    Nvrtc nvrtc;
+    nncc_status status = nvrtc_open(&nvrtc, device);
+    if (status) {
+        char cause[ERROR_SIZE]; /* which the search may replace */
+        snprintf(cause, sizeof cause, "%s", last_error());
+        *image = has_store ? load_any(&store, request) : NULL;
+        return *image ? NNCC_OK : set_error(status, "%s", cause);
+    }
+    if (!has_store) return nvrtc_compile(&nvrtc, source, device, image);
+
     char key[KEY_LENGTH + 1];
-    snprintf(key, sizeof key, "%s-%s", digest_name(digest_text((Digest){0}, source)).text,
-             digest_name(digest_bytes((Digest){0}, kind, sizeof kind)).text);
+    snprintf(key, sizeof key, "%s-%s", request.text,
+             digest_name(digest_bytes((Digest){0}, &nvrtc.version, sizeof nvrtc.version)).text);
     const Path path = store_path(&store, key, ".image");
     if ((*image = load(path.text, key))) return NNCC_OK;
 
     Lock lock;
-    if (store_lock(&store, key, &lock)) return nvrtc_compile(source, device, oldest, image);
-    nncc_status status = NNCC_OK;
+    if (store_lock(&store, key, &lock)) return nvrtc_compile(&nvrtc, source, device, image);
     /* Whoever had the lock may have done the work. */
     if (!(*image = load(path.text, key))) {
-        status = nvrtc_compile(source, device, oldest, image);
+        status = nvrtc_compile(&nvrtc, source, device, image);
         if (!status) save(path.text, key, *image);
     }
     store_unlock(&store, &lock);

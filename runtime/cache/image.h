@@ -1,4 +1,4 @@
-/* Device code, compiled by NVRTC once for each source and kind of GPU. */
+/* Device code, compiled by NVRTC once for each source, kind of GPU and version of NVRTC. */
 #ifndef NNCC_CACHE_IMAGE_H
 #define NNCC_CACHE_IMAGE_H
 
@@ -6,7 +6,7 @@
 
 /* As `nvrtc_compile`, through the cache in `folder`, which is null for the default. A cache that
  * cannot be used only makes it slower. */
-nncc_status image_obtain(const char *folder, const char *source, const Device *device, int oldest,
+nncc_status image_obtain(const char *folder, const char *source, const Device *device,
                          Image **image);
 
 #endif

@@ -4,7 +4,7 @@
  *   PORTABLE-LOCAL.entry        for a key: which library, from which files
  *   PORTABLE-LOCAL.lock         held while that key is compiled
  *   PORTABLE-LOCAL.work-XXXXXX  the folder that nncc writes to meanwhile
- *   SOURCE-GPU.image            device code from NVRTC, with a lock of the same name */
+ *   REQUEST-NVRTC.image         device code from NVRTC, with a lock of the same name */
 #ifndef NNCC_CACHE_STORE_H
 #define NNCC_CACHE_STORE_H
 

@@ -8,9 +8,15 @@ typedef struct {
     void *context;    /* a CUcontext */
     int ordinal;      /* among the GPUs that the process can see */
     int architecture; /* 80 for sm_80 */
-    int release;      /* the newest CUDA whose code its driver can load: 12 for any 12.x */
+    int version;      /* the CUDA that its driver is for: 12040 for 12.4 */
     char name[128];
 } Device;
+
+static inline int cuda_major(int version) { return version / 1000; }
+static inline int cuda_minor(int version) { return version % 1000 / 10; }
+
+/* The status for a CUresult. A failure's message starts "cannot VERB the GPU". */
+nncc_status device_check(int error, const char *verb);
 
 /* The one that a kernel would use if this thread called it now. It needs no closing. */
 nncc_status device_open(Device *device);

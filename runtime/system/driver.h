@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef unsigned long long nncc_address;
@@ -16,6 +17,7 @@ typedef unsigned long long nncc_address;
     CALL(cuInit, (unsigned flags))                                                                 \
     CALL(cuDriverGetVersion, (int *version))                                                       \
     CALL(cuGetErrorName, (int error, const char **name))                                           \
+    CALL(cuGetErrorString, (int error, const char **text))                                         \
     CALL(cuDeviceGet, (int *device, int ordinal))                                                  \
     CALL(cuDeviceGetName, (char *name, int size, int device))                                      \
     CALL(cuDeviceGetAttribute, (int *value, int attribute, int device))                            \
@@ -26,7 +28,8 @@ typedef unsigned long long nncc_address;
     CALL(cuCtxPushCurrent_v2, (void *context))                                                     \
     CALL(cuCtxPopCurrent_v2, (void **context))                                                     \
     CALL(cuCtxSynchronize, (void))                                                                 \
-    CALL(cuModuleLoadData, (void **module, const void *image))                                     \
+    CALL(cuModuleLoadDataEx,                                                                       \
+         (void **module, const void *image, unsigned option_count, int *options, void **values))   \
     CALL(cuModuleUnload, (void *module))                                                           \
     CALL(cuModuleGetFunction, (void **function, void *module, const char *name))                   \
     CALL(cuFuncSetAttribute, (void *function, int attribute, int value))                           \
@@ -42,11 +45,15 @@ typedef unsigned long long nncc_address;
                           unsigned shared_size, void *stream, void **parameters, void **extra))
 
 enum {
+    NNCC_CUDA_ERROR_INVALID_VALUE = 1,
     NNCC_CUDA_ERROR_INVALID_IMAGE = 200,
     NNCC_CUDA_ERROR_NO_BINARY_FOR_GPU = 209,
     NNCC_CUDA_ERROR_INVALID_PTX = 218,
     NNCC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
+    NNCC_CUDA_ERROR_NOT_FOUND = 500,
     NNCC_CUDA_ERROR_NOT_READY = 600,
+    NNCC_CU_JIT_ERROR_LOG_BUFFER = 5,
+    NNCC_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
     NNCC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     NNCC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     NNCC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
@@ -105,6 +112,23 @@ static int nncc_enter_context(void **context) {
 static void nncc_leave_context(void) {
     void *context = NULL;
     nncc_driver.cuCtxPopCurrent_v2(&context);
+}
+
+/* Writes why "VERB OBJECT" failed with `error`. */
+static void nncc_explain(char *text, size_t size, int error, const char *verb, const char *object) {
+    if (error < 0) {
+        snprintf(text, size, "%s",
+                 error == NNCC_DRIVER_TOO_OLD
+                     ? "the CUDA driver is too old: libcuda.so.1 lacks a function of CUDA 12"
+                     : "there is no CUDA driver: libcuda.so.1 cannot be loaded; install NVIDIA's, "
+                       "or use a CPU target");
+        return;
+    }
+    const char *name = NULL, *meaning = NULL;
+    if (nncc_driver.cuGetErrorName(error, &name)) name = "an error";
+    if (nncc_driver.cuGetErrorString(error, &meaning)) meaning = "unknown";
+    snprintf(text, size, "cannot %s %s: the CUDA driver gave %s (%d, %s)", verb, object, name,
+             error, meaning);
 }
 
 #endif

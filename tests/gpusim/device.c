@@ -3,32 +3,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Device devices[] = {
+static const Device models[] = {
     {75, 40, 1024, 64 << 10},   {80, 108, 2048, 163 << 10}, {86, 84, 1536, 99 << 10},
     {89, 128, 1536, 99 << 10},  {90, 132, 2048, 227 << 10}, {100, 148, 2048, 227 << 10},
     {120, 170, 1536, 99 << 10},
 };
 
 const Device *device;
+Devices devices;
 
-void choose_device(void) {
-    const char *name = getenv("GPUSIM_ARCH");
-    if (!name || !*name) name = "sm_80";
-    if (strcmp(name, "none") == 0) answer(CUDA_ERROR_NO_DEVICE);
-    char *end;
-    long capability = strtol(strncmp(name, "sm_", 3) == 0 ? name + 3 : name, &end, 10);
-    for (int i = 0; i < COUNT(devices); i++)
-        if (devices[i].capability == capability && !*end) device = &devices[i];
-    if (!device)
-        fault(CUDA_ERROR_NO_DEVICE,
-              "GPUSIM_ARCH is '%s'; choose sm_75, sm_80, sm_86, sm_89, sm_90, sm_100, sm_120 "
-              "or none",
-              name);
+static const Device *find_model(const char *name, char **end) {
+    long capability = strtol(strncmp(name, "sm_", 3) == 0 ? name + 3 : name, end, 10);
+    for (int i = 0; i < COUNT(models); i++)
+        if (models[i].capability == capability && (!**end || **end == ',')) return &models[i];
+    return NULL;
 }
 
-int driver_release(void) {
+void choose_devices(void) {
+    const char *names = getenv("GPUSIM_ARCH");
+    if (!names || !*names) names = "sm_80";
+    if (strcmp(names, "none") == 0) answer(CUDA_ERROR_NO_DEVICE);
+    Devices chosen = {0};
+    for (char *end = NULL; !end || *end;) {
+        const Device *model = find_model(end ? end + 1 : names, &end);
+        if (!model || chosen.count == MOST_DEVICES)
+            fault(
+                CUDA_ERROR_NO_DEVICE,
+                "GPUSIM_ARCH is '%s'; choose sm_75, sm_80, sm_86, sm_89, sm_90, sm_100 or sm_120, "
+                "a list of up to %d of those, or none",
+                names, MOST_DEVICES);
+        chosen.items[chosen.count++] = model;
+    }
+    devices = chosen;
+}
+
+int driver_version(void) {
     const char *chosen = getenv("GPUSIM_CUDA");
-    return chosen && *chosen ? (int)strtol(chosen, NULL, 10) : CUDA_VERSION / 1000;
+    if (!chosen || !*chosen) return CUDA_VERSION;
+    char *end;
+    const long major = strtol(chosen, &end, 10);
+    return (int)(1000 * major + (*end == '.' ? 10 * strtol(end + 1, NULL, 10) : 0));
 }
 
 int device_attribute(CUdevice_attribute attribute) {

@@ -1,4 +1,4 @@
-/* The GPU that is simulated. GPUSIM_ARCH chooses it. */
+/* The GPUs that are simulated. GPUSIM_ARCH chooses them. */
 #ifndef GPUSIM_DEVICE_H
 #define GPUSIM_DEVICE_H
 
@@ -13,12 +13,21 @@ typedef struct Device {
     int shared_limit; /* for a block that opts in */
 } Device;
 
-/* Null until `choose_device`. */
+enum { MOST_DEVICES = 8 };
+
+typedef struct Devices {
+    const Device *items[MOST_DEVICES];
+    int count;
+} Devices;
+
+/* There are none until `choose_devices`. */
+extern Devices devices;
+/* The one that the driver call in progress is about. */
 extern const Device *device;
 
-void choose_device(void);
-/* The major version of CUDA that the driver is for. GPUSIM_CUDA chooses it. */
-int driver_release(void);
+void choose_devices(void);
+/* The CUDA that the driver is for: 12040 for 12.4. GPUSIM_CUDA chooses it. */
+int driver_version(void);
 int device_attribute(CUdevice_attribute attribute);
 
 #endif

@@ -5,19 +5,20 @@
 
 struct CUctx_st {
     int references;
+    CUdevice ordinal;
     unsigned long long id; /* new each time that it comes to life */
 };
 
 enum { MOST_CONTEXTS = 64, DEEPEST_STACK = 64 };
 
-/* The first is the primary one. */
+/* The first MOST_DEVICES are the devices' primary ones. */
 static struct CUctx_st contexts[MOST_CONTEXTS];
 static _Thread_local CUcontext stack[DEEPEST_STACK];
 static _Thread_local int depth;
 static unsigned long long last_id;
 
 void require_driver(const char *call) {
-    if (!device) fault(CUDA_ERROR_NOT_INITIALIZED, "%s before cuInit", call);
+    if (!devices.count) fault(CUDA_ERROR_NOT_INITIALIZED, "%s before cuInit", call);
 }
 
 CUcontext require_context(const char *call) {
@@ -25,22 +26,24 @@ CUcontext require_context(const char *call) {
     if (!depth || !stack[depth - 1]->references)
         fault(CUDA_ERROR_INVALID_CONTEXT, "%s with no current context", call);
     if (launch_failure) answer(launch_failure);
+    device = devices.items[stack[depth - 1]->ordinal];
     return stack[depth - 1];
 }
 
 static void require_device(CUdevice ordinal) {
-    if (ordinal != 0) answer(CUDA_ERROR_INVALID_DEVICE);
+    if (ordinal < 0 || ordinal >= devices.count) answer(CUDA_ERROR_INVALID_DEVICE);
+    device = devices.items[ordinal];
 }
 
 CUresult cuInit(unsigned flags) {
     BEGIN_CALL();
     REQUIRE(flags == 0);
-    if (!device) choose_device();
+    if (!devices.count) choose_devices();
     return end_call();
 }
 
 CUresult cuDriverGetVersion(int *version) {
-    *version = driver_release() * 1000;
+    *version = driver_version();
     return CUDA_SUCCESS;
 }
 
@@ -55,7 +58,7 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id) {
 
 CUresult cuDeviceGetCount(int *count) {
     BEGIN_WITH_DRIVER();
-    *count = 1;
+    *count = devices.count;
     return end_call();
 }
 
@@ -115,15 +118,15 @@ static void release(CUcontext context) {
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice handle) {
     BEGIN_WITH_DRIVER();
     require_device(handle);
-    if (!contexts->references++) contexts->id = ++last_id;
-    *context = contexts;
+    *context = &contexts[handle];
+    if (!(*context)->references++) **context = (struct CUctx_st){1, handle, ++last_id};
     return end_call();
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice handle) {
     BEGIN_WITH_DRIVER();
     require_device(handle);
-    release(contexts);
+    release(&contexts[handle]);
     return end_call();
 }
 
@@ -131,14 +134,14 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice handle, unsigned *flags, int *activ
     BEGIN_WITH_DRIVER();
     require_device(handle);
     *flags = 0;
-    *active = contexts->references > 0;
+    *active = contexts[handle].references > 0;
     return end_call();
 }
 
-static CUcontext create_context(void) {
-    for (int i = 1; i < MOST_CONTEXTS; i++) {
+static CUcontext create_context(CUdevice handle) {
+    for (int i = MOST_DEVICES; i < MOST_CONTEXTS; i++) {
         if (contexts[i].references) continue;
-        contexts[i] = (struct CUctx_st){1, ++last_id};
+        contexts[i] = (struct CUctx_st){1, handle, ++last_id};
         push(&contexts[i]);
         return &contexts[i];
     }
@@ -150,7 +153,7 @@ CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsig
     (void)parameters, (void)flags;
     BEGIN_WITH_DRIVER();
     require_device(handle);
-    *context = create_context();
+    *context = create_context(handle);
     return end_call();
 }
 
@@ -161,7 +164,8 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice handle) {
 
 CUresult cuCtxDestroy(CUcontext context) {
     BEGIN_WITH_DRIVER();
-    REQUIRE(context != contexts);
+    require_live(context);
+    REQUIRE(context >= contexts + MOST_DEVICES);
     release(context);
     if (depth && stack[depth - 1] == context) depth--;
     return end_call();
@@ -197,7 +201,7 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 
 CUresult cuCtxGetDevice(CUdevice *handle) {
     BEGIN_WITH_CONTEXT();
-    *handle = 0;
+    *handle = require_context(__func__)->ordinal;
     return end_call();
 }
 

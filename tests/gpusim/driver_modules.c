@@ -1,7 +1,9 @@
 /* The driver API: modules, their kernels, and launches. */
 #include "driver.h"
 
-enum { PARAMETER_LIMIT = 32764 };
+#include <stdio.h>
+
+enum { PARAMETER_LIMIT = 32764, PARAMETER_LIMIT_BEFORE_12_1 = 4096 };
 
 typedef struct Loaded {
     Module *module;
@@ -49,10 +51,22 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     return end_call();
 }
 
+/* Of the options, it heeds only the log of errors. */
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option_count,
                             CUjit_option *options, void **values) {
-    (void)option_count, (void)options, (void)values;
-    return cuModuleLoadData(module, image);
+    const CUresult status = cuModuleLoadData(module, image);
+    char *log = NULL;
+    void **size = NULL;
+    for (unsigned i = 0; i < option_count; i++) {
+        if (options[i] == CU_JIT_ERROR_LOG_BUFFER) log = values[i];
+        if (options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) size = &values[i];
+    }
+    if (log && size && *size) {
+        snprintf(log, (uintptr_t)*size, "%s", last_fault());
+        const uintptr_t filled = strlen(log);
+        memcpy(size, &filled, sizeof *size);
+    }
+    return status;
 }
 
 CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image) {
@@ -152,7 +166,8 @@ static void check_limits(const Launch *launch) {
     check_limit(launch, "the number of threads", threads, 1, kernel->thread_limit);
     check_limit(launch, "the dynamic shared memory", launch->dynamic_shared_size, 0,
                 kernel->dynamic_shared_limit);
-    check_limit(launch, "the size of the parameters", kernel->parameter_size, 0, PARAMETER_LIMIT);
+    check_limit(launch, "the size of the parameters", kernel->parameter_size, 0,
+                driver_version() < 12010 ? PARAMETER_LIMIT_BEFORE_12_1 : PARAMETER_LIMIT);
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

@@ -8,10 +8,12 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jmp_buf call;
 static CUresult outcome;
+static _Thread_local char message[1024];
 
 jmp_buf *begin_call(void) {
     pthread_mutex_lock(&lock);
     outcome = CUDA_SUCCESS;
+    message[0] = '\0';
     return &call;
 }
 
@@ -29,12 +31,13 @@ void answer(CUresult status) {
 void fault(CUresult status, const char *form, ...) {
     va_list arguments;
     va_start(arguments, form);
-    fputs("gpusim: error: ", stderr);
-    vfprintf(stderr, form, arguments);
-    fputc('\n', stderr);
+    vsnprintf(message, sizeof message, form, arguments);
     va_end(arguments);
+    fprintf(stderr, "gpusim: error: %s\n", message);
     answer(status);
 }
+
+const char *last_fault(void) { return message; }
 
 void *allocate(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size);

@@ -14,6 +14,8 @@ CUresult end_call(void);
 _Noreturn void fault(CUresult status, const char *form, ...) __attribute__((format(printf, 2, 3)));
 /* For a status that a correct program may meet, and so with no message. */
 _Noreturn void answer(CUresult status);
+/* The message of this thread's last call; empty if that had none. */
+const char *last_fault(void);
 
 /* Zeroed memory. */
 void *allocate(size_t count, size_t size);

@@ -26,26 +26,35 @@ typedef struct Entry {
     uint32_t compressed_size, unused[2], capability;
 } Entry;
 
-enum { PTX_ENTRY = 1 };
+enum { PTX_ENTRY = 1, CUBIN_ENTRY = 2 };
 
-/* `refusal` is the status for code from a newer release than the driver's. */
-static char *copy_ptx(const char *text, size_t length, CUresult refusal) {
+/* The first CUDA whose driver compiles this PTX. Within a major release the minor numbers of the
+ * two agree, but for the late ones of CUDA 12. */
+static int cuda_version_of(const char *directive) {
     enum { RELEASE_LEAD = 4 }; /* PTX 9 came with CUDA 13 */
+    char *end;
+    const long major = strtol(directive + strlen(".version"), &end, 10) + RELEASE_LEAD;
+    const long minor = *end == '.' ? strtol(end + 1, NULL, 10) : 0;
+    return (int)(1000 * major + 10 * (minor + (major == 12 && minor >= 6)));
+}
+
+/* PTX that stands in for machine code is held to that code's rule, by major release alone. */
+static char *copy_ptx(const char *text, size_t length, bool has_machine_code) {
     char *copy = memcpy(allocate(length + 1, 1), text, length);
     const char *directive = strstr(copy, ".version");
-    if (directive &&
-        strtol(directive + strlen(".version"), NULL, 10) + RELEASE_LEAD <= driver_release())
-        return copy;
-    const bool is_ptx = directive != NULL;
+    const int needed = directive ? cuda_version_of(directive) : 0,
+              unit = has_machine_code ? 1000 : 1;
+    if (needed && needed / unit <= driver_version() / unit) return copy;
     free(copy);
-    if (!is_ptx) fault(CUDA_ERROR_INVALID_IMAGE, "the image is not PTX");
-    answer(refusal);
+    if (!needed) fault(CUDA_ERROR_INVALID_IMAGE, "the image is not PTX");
+    answer(has_machine_code ? CUDA_ERROR_INVALID_IMAGE : CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
 }
 
 static char *extract_from_fatbin(const char *fatbin) {
     Header header;
     Entry entry, best = {0};
     const char *text = NULL;
+    bool has_machine_code = false;
     memcpy(&header, fatbin, sizeof header);
     const char *at = fatbin + header.header_size, *end = at + header.size;
     for (; at < end; at += entry.header_size + entry.size) {
@@ -53,8 +62,10 @@ static char *extract_from_fatbin(const char *fatbin) {
         if (entry.header_size < sizeof entry || entry.size > header.size ||
             entry.header_size + entry.size > (size_t)(end - at))
             fault(CUDA_ERROR_INVALID_IMAGE, "the fatbin is damaged");
-        if (entry.kind == PTX_ENTRY && entry.capability <= (uint32_t)device->capability &&
-            entry.capability > best.capability) {
+        if (entry.capability > (uint32_t)device->capability) continue;
+        has_machine_code |=
+            entry.kind == CUBIN_ENTRY && (int)entry.capability / 10 == device->capability / 10;
+        if (entry.kind == PTX_ENTRY && entry.capability > best.capability) {
             best = entry;
             text = at + entry.header_size;
         }
@@ -63,7 +74,7 @@ static char *extract_from_fatbin(const char *fatbin) {
     if (best.compressed_size)
         fault(CUDA_ERROR_NOT_SUPPORTED,
               "the fatbin is compressed; give nvcc --no-compress, or fatbinary --compress=false");
-    return copy_ptx(text, best.size, CUDA_ERROR_INVALID_IMAGE);
+    return copy_ptx(text, best.size, has_machine_code);
 }
 
 char *extract_ptx(const void *image) {
@@ -71,5 +82,5 @@ char *extract_ptx(const void *image) {
     if (strncmp(image, FATBIN_MAGIC, 4) == 0) return extract_from_fatbin(image);
     if (strncmp(image, WRAPPER_MAGIC, 4) == 0)
         return extract_from_fatbin(((const Wrapper *)image)->fatbin);
-    return copy_ptx(image, strlen(image), CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
+    return copy_ptx(image, strlen(image), false);
 }
