@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # For tests of CUDA. Source it after tests/tap.sh. With no toolkit it skips the test, or in CI fails
-# it. Otherwise it sets $toolkit, the toolkit's folder, and $gpu_target, which runs here: on a real
-# GPU if there is one, and on the simulator if not.
+# it. Otherwise it sets $toolkit, the toolkit's folder, and $gpu_target, which runs here: a real
+# GPU's own architecture if there is one, and the simulator's if not.
 
 : "${NVCC:=nvcc}"
 export NVCC
@@ -12,10 +12,13 @@ if ! cuda_compiler=$(command -v "${NVCC##* }"); then
 fi
 toolkit=$(dirname "$(readlink -f "$cuda_compiler")")/..
 
-# shellcheck disable=SC2034 # for the tests
-case $(nvidia-smi --id=0 --query-gpu=compute_cap --format=csv,noheader 2>/dev/null) in
-7.5) gpu_target=sm_75 ;;
-[89].[0-9] | [1-9][0-9].[0-9]) gpu_target=sm_80 ;;
+# CUDA then numbers the GPUs as nvidia-smi does.
+export CUDA_DEVICE_ORDER=PCI_BUS_ID
+first_gpu=${CUDA_VISIBLE_DEVICES-0}
+gpu_target=sm_$(nvidia-smi --id="${first_gpu%%,*}" --query-gpu=compute_cap --format=csv,noheader \
+    2>/dev/null | tr -d .)
+case $gpu_target in
+sm_75 | sm_[89][0-9] | sm_[1-9][0-9][0-9]) ;;
 *)
     gpu_target=sm_80
     export LD_LIBRARY_PATH="$BUILD/gpusim${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"

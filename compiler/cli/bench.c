@@ -16,11 +16,11 @@ static bool wants_more(int calls, double start) {
 
 static Times time_calls(Context *context, Harness *harness) {
     const double first = read_clock();
-    do call_harness(harness, NULL);
+    do time_call(harness, NULL);
     while (read_clock() - first < warming_seconds);
     Times times = {0};
     for (const double start = read_clock(); wants_more(times.count, start);)
-        PUSH(context, times, call_harness(harness, NULL));
+        PUSH(context, times, time_call(harness, NULL));
     return times;
 }
 
@@ -30,7 +30,7 @@ static Times *time_each_step(Context *context, Harness *harness, const Trial *tr
     double *seconds = NEW_ARRAY(context, double, count);
     const double start = read_clock();
     for (int calls = 0; wants_more(calls, start); calls++) {
-        time_steps(harness, trial, seconds);
+        time_call(harness, seconds);
         for (int i = 0; i < count; i++) PUSH(context, times[i], seconds[i]);
     }
     return times;

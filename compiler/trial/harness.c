@@ -2,7 +2,6 @@
 
 #include <stdalign.h>
 #include <string.h>
-#include <time.h>
 
 #include "driver/diagnostic.h"
 #include "driver/signals.h"
@@ -23,15 +22,10 @@ struct Harness {
     Tensors results;
     nncc_context environment;
     nncc_failure failure;
+    Stopwatch *stopwatch;
     const Steps *steps; /* of `pack` or of the call, whichever ran last */
     size_t step;        /* which of those, if it was observed */
 };
-
-double read_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static void note_step(void *harness, size_t step) { ((Harness *)harness)->step = step; }
 
@@ -72,8 +66,8 @@ static _Noreturn void fail_for_status(const Harness *harness, nncc_status status
     fail_with(harness->context, diagnostic);
 }
 
-/* Runs `pack` or the call, and returns the seconds that it took. */
-static double enter(Harness *harness, Stage stage, const Observer *observer) {
+/* Runs `pack` or the call, and waits for it. The last two may be null. */
+static void enter(Harness *harness, Stage stage, const Observer *observer, Stopwatch *stopwatch) {
     const nncc_kernel *kernel = harness->trial.kernel;
     const Plan *plan = harness->trial.plan;
     void *packed = harness->packed ? harness->packed->address : NULL;
@@ -82,18 +76,20 @@ static double enter(Harness *harness, Stage stage, const Observer *observer) {
     harness->environment.reserved[0] = (void *)observer;
 
     watch_crashes(explain_crash, harness);
-    const double start = read_clock();
+    if (stopwatch) start_stopwatch(stopwatch);
     nncc_status status =
         stage == STAGE_PACK
             ? kernel->pack(&harness->environment, packed, kernel->packed_size, harness->pointers)
             : kernel->call(&harness->environment, packed, harness->pointers);
+    if (stopwatch) stop_stopwatch(stopwatch);
     const bool was_enqueued = kernel->query && (stage == STAGE_CALL || kernel->packed_size);
     if (status == NNCC_OK && was_enqueued) status = kernel->query(&harness->environment, true);
-    const double seconds = read_clock() - start;
     unwatch_crashes();
     harness->environment.reserved[0] = NULL;
-    if (status != NNCC_OK) fail_for_status(harness, status);
-    return seconds;
+    if (status == NNCC_OK) return;
+    /* What was enqueued must not outlive its buffers, nor the stopwatch. */
+    if (harness->trial.device) device_wait(harness->trial.device);
+    fail_for_status(harness, status);
 }
 
 static Guarded *add_buffer(Harness *harness, GuardedRequest request) {
@@ -154,7 +150,7 @@ static void pack(Harness *harness) {
     request.remainder = harness->trial.side == AGAINST_END ? alignof(max_align_t) : 0;
     Guarded *original = harness->packed = add_buffer(harness, request);
     poison(harness, original);
-    enter(harness, STAGE_PACK, &(Observer){note_step, harness});
+    enter(harness, STAGE_PACK, &(Observer){note_step, harness}, NULL);
     check_margin(harness, original);
     check_margin(harness, harness->workspace);
 
@@ -174,10 +170,12 @@ static void pack(Harness *harness) {
 Harness *open_harness(Context *context, Trial trial) {
     const Kernel *kernel = trial.instance;
     Harness *harness = NEW(context, Harness);
-    *harness =
-        (Harness){context, trial, .tensors = NEW_ARRAY(context, Guarded *, kernel->arguments.count),
-                  .pointers = NEW_ARRAY(context, void *, kernel->arguments.count),
-                  .results = new_tensors(context, kernel)};
+    *harness = (Harness){context,
+                         trial,
+                         .tensors = NEW_ARRAY(context, Guarded *, kernel->arguments.count),
+                         .pointers = NEW_ARRAY(context, void *, kernel->arguments.count),
+                         .results = new_tensors(context, kernel),
+                         .stopwatch = open_stopwatch(context, trial.device)};
     EACH (output, kernel->outputs) {
         const Argument *argument = (*output)->argument;
         const size_t size = dense_size(argument);
@@ -198,7 +196,7 @@ Harness *open_harness(Context *context, Trial trial) {
     return harness;
 }
 
-double call_harness(Harness *harness, const Observer *observer) {
+static void restore_inouts(const Harness *harness) {
     EACH (output, harness->trial.instance->outputs) {
         const Argument *argument = (*output)->argument;
         if (argument->role != ROLE_INOUT) continue;
@@ -208,7 +206,13 @@ double call_harness(Harness *harness, const Observer *observer) {
         dense_to_strided(&described, harness->trial.given[position], buffer->data);
         send_guarded(harness->context, buffer);
     }
-    return enter(harness, STAGE_CALL, observer);
+}
+
+double time_call(Harness *harness, double *by_step) {
+    Stopwatch *stopwatch = harness->stopwatch;
+    restore_inouts(harness);
+    enter(harness, STAGE_CALL, by_step ? &(Observer){start_lap, stopwatch} : NULL, stopwatch);
+    return read_stopwatch(stopwatch, by_step, by_step ? (size_t)harness->steps->count : 0);
 }
 
 static size_t count_canaries(const uint8_t *bytes, size_t size) {
@@ -243,6 +247,6 @@ Tensors close_harness(Harness *harness) {
 
 Tensors run_trial(Context *context, Trial trial) {
     Harness *harness = open_harness(context, trial);
-    call_harness(harness, &(Observer){note_step, harness});
+    enter(harness, STAGE_CALL, &(Observer){note_step, harness}, NULL);
     return close_harness(harness);
 }

@@ -6,6 +6,7 @@
 #define NNCC_TRIAL_HARNESS_H
 
 #include "trial/guarded.h"
+#include "trial/stopwatch.h"
 #include "trial/tensors.h"
 
 typedef struct {
@@ -25,12 +26,9 @@ Tensors run_trial(Context *context, Trial trial);
 typedef struct Harness Harness;
 
 Harness *open_harness(Context *context, Trial trial);
-/* Starts from the given inouts each time, and returns the seconds that the call itself took.
- * `observer` may be null. */
-double call_harness(Harness *harness, const Observer *observer);
+/* Calls once, from the given inouts, and returns the seconds that the call itself took. Unless
+ * `by_step` is null, it gets those of each of the plan's steps, which makes the call slower. */
+double time_call(Harness *harness, double *by_step);
 Tensors close_harness(Harness *harness);
-
-/* Seconds from some fixed time. */
-double read_clock(void);
 
 #endif

@@ -64,7 +64,7 @@ static void take_turn(Context *context, const Entrant *entrant) {
     const double start = read_clock();
     int calls = 0;
     do {
-        time_steps(runner->harness, &runner->trial, entrant->call);
+        time_call(runner->harness, entrant->call);
         for (int i = 0; i < count; i++)
             entrant->fastest[i] = fmin(entrant->fastest[i], entrant->call[i]);
     } while (read_clock() - start < (++calls < CALLS_TO_WARM ? long_call_seconds : turn_seconds));

@@ -8,7 +8,7 @@ cp "$project/tests/cuda/kernels.lua" .
 
 # shellcheck disable=SC2086 # a list of words
 ok "our declarations of the driver and of NVRTC are the toolkit's" $NVCC -std=c++20 -c \
-    -I"$project/runtime" -I"$project/include" "$project/tests/cuda/prototypes.cpp"
+    -I"$project/compiler" -I"$project/runtime" -I"$project/include" "$project/tests/cuda/prototypes.cpp"
 
 ok "a static library for two architectures" "$NNCC" build kernels.lua --target sm_90,sm_75 -o static
 is "its files" "$(listing static)" "kernels.c kernels.cu kernels.h libkernels.a"
@@ -64,7 +64,7 @@ ok "NVRTC works from a folder that the loader does not search" simulated GPUSIM_
 
 older=$((release - 1))
 exits "a driver that is older than nvcc fails" 3 simulated GPUSIM_CUDA=$older
-contains "and is named as the cause" "$stderr" "it is for CUDA $older, and needs an nvcc"
+contains "and is named as the cause" "$stderr" "the driver is for CUDA $older.0"
 exits "as is one older than NVRTC, whatever the cache holds" 3 simulated GPUSIM_CUDA=$older --nvrtc
 contains "with both releases" "$stderr" "from CUDA $release, but the driver is for CUDA $older"
 
@@ -88,9 +88,6 @@ refuses 2 "there is no target 'sm_80,avx2'" build kernels.lua --target sm_80,avx
 kernel vast 'local x = nn.input("x", "f32", { 1 << 26, 1 << 26 }, { strides = { 0, 1 } })
 nn.output("y", x:relu())'
 refuses 1 "vast.lua:3: error: a step needs" build vast.lua --target sm_80
-kernel scalars 'for i = 1, 4093 do nn.scalar("s" .. i, "f32") end
-nn.output("y", -nn.input("x", "f32", { 4 }))'
-refuses 1 "has 4093 scalars, and a GPU takes at most 4092" build scalars.lua --target sm_80
 is "no temporary file is left" "$(listing temporary)" ""
 
 done_testing

@@ -13,7 +13,8 @@ check() {
         skip "$dtype on $target" "the GPU is older"
         return
     fi
-    ok "$dtype on $target" "$NNCC" verify "$spec" --target "$target" -D dtype="$dtype"
+    [ "$target" = sm_80 ] && running=$gpu_target || running=$target
+    ok "$dtype on $running" "$NNCC" verify "$spec" --target "$running" -D dtype="$dtype"
     "$NNCC" build "$spec" --target "$target" -D dtype="$dtype" --emit source --no-validate
     for kind; do ok "  with $kind" grep -qF "$kind" device_code.cu; done
 }

@@ -1,6 +1,7 @@
 /* Compiles only if nncc's own declarations of the driver and of NVRTC agree with the toolkit's. */
 #include "system/driver.h"
 #include "system/nvrtc.h"
+#include "trial/events.h"
 
 #include <cudaTypedefs.h>
 #include <nvrtc.h>
@@ -33,6 +34,12 @@ static_assert(!agree<int *, size_t *>() && !agree<unsigned, CUdeviceptr>());
     static_assert(agree((int(*) parameters) nullptr, (decltype(&name))nullptr));
 NNCC_DRIVER_CALLS(CHECK)
 NVRTC_CALLS(CHECK)
+
+/* The older name is meant here, and has the same type. */
+using ElapsedTime = decltype(cuEventElapsedTime);
+#undef cuEventElapsedTime
+ElapsedTime cuEventElapsedTime;
+EVENT_CALLS(CHECK)
 
 #define SAME(name) static_assert((int)NNCC_##name == (int)name)
 SAME(CUDA_ERROR_INVALID_VALUE);

@@ -5,6 +5,7 @@
 
 struct CUevent_st {
     Mark mark;
+    uint64_t launches; /* before it, in its stream */
     bool timed;
 };
 
@@ -53,6 +54,14 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     return end_call();
 }
 
+/* The function runs in the thread that waits, and so must not call the driver. */
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) {
+    BEGIN_WITH_CONTEXT();
+    REQUIRE(function);
+    enqueue(find_stream(stream), (Work){CALL, .host = data, .function = function});
+    return end_call();
+}
+
 /* Events */
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
@@ -73,6 +82,7 @@ CUresult cuEventRecord(CUevent event, CUstream handle) {
     BEGIN_WITH_CONTEXT();
     REQUIRE(event);
     event->mark = end_of(handle, __func__);
+    event->launches = event->mark.stream->launches;
     return end_call();
 }
 
@@ -90,14 +100,16 @@ CUresult cuEventQuery(CUevent event) {
     return end_call();
 }
 
-/* Always zero, so that no time here can pass for a GPU's. */
+/* Zero unless GPUSIM_LAUNCH_MS makes one up, so that no time here can pass for a GPU's. */
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
     BEGIN_WITH_CONTEXT();
     REQUIRE(start && end);
     if (!start->timed || !end->timed || !start->mark.stream || !end->mark.stream)
         fault(CUDA_ERROR_INVALID_HANDLE, "%s of an event that holds no time", __func__);
     if (!is_reached(start->mark) || !is_reached(end->mark)) answer(CUDA_ERROR_NOT_READY);
-    *milliseconds = 0;
+    const char *each = getenv("GPUSIM_LAUNCH_MS");
+    *milliseconds =
+        each ? strtof(each, NULL) * (float)(int64_t)(end->launches - start->launches) : 0;
     return end_call();
 }
 

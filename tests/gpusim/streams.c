@@ -53,6 +53,7 @@ void forbid_in_capture(const Stream *stream, const char *call) {
 void enqueue(Stream *stream, Work work) {
     if (stream == &default_stream) forbid_in_capture(stream, "work on the default stream");
     work.serial = ++last_serial;
+    stream->launches += work.sort == LAUNCH && !stream->capture;
     add_to_graph(stream->capture ? stream->capture : &stream->queue, work);
 }
 
@@ -76,6 +77,7 @@ static void perform(Work *work) {
         for (size_t i = 0; i < work->size; i++) target[i] = work->pattern >> i % 4 * 8;
         break;
     case WAIT: run_until(work->awaited); break;
+    case CALL: work->function(work->host); break;
     }
 }
 

@@ -14,11 +14,12 @@ typedef struct Mark {
 } Mark;
 
 typedef struct Work {
-    enum { LAUNCH, UPLOAD, DOWNLOAD, COPY, FILL, WAIT } sort;
+    enum { LAUNCH, UPLOAD, DOWNLOAD, COPY, FILL, WAIT, CALL } sort;
     uint64_t serial;
     Launch launch;
     uint64_t target, source; /* on the device */
     void *host;
+    CUhostFn function; /* which is called with `host` */
     size_t size;
     uint32_t pattern; /* of a fill, repeated to make four bytes */
     Mark awaited;
@@ -38,6 +39,7 @@ struct CUstream_st {
     int done;       /* how much of the queue has run */
     Graph *capture; /* where work goes instead, while that is set */
     bool capture_failed;
+    uint64_t launches; /* ever queued */
 };
 
 Stream *create_stream(bool blocking);
