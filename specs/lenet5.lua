@@ -1,5 +1,5 @@
 -- LeNet-5 as PyTorch's tutorials have it, with ReLU and max pooling.
--- Parameters: classes, batch, size, layout.
+-- Parameters: classes, batch, size, layout, dtype.
 local trained = require "trained"
 
 nn.kernel("lenet5", function()

@@ -1,4 +1,4 @@
--- MobileNetV2, with torchvision's weight names. Parameters: classes, batch, size, layout.
+-- MobileNetV2, with torchvision's weight names. Parameters: classes, batch, size, layout, dtype.
 local trained = require "trained"
 
 ---A convolution, its batch norm and ReLU6.

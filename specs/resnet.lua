@@ -1,5 +1,5 @@
 -- ResNet, with the weight names of torchvision and timm.
--- Parameters: depth (18, 34, 50, 101 or 152), classes, batch, size, layout.
+-- Parameters: depth (18, 34, 50, 101 or 152), classes, batch, size, layout, dtype.
 local trained = require "trained"
 
 local depth = nn.param("depth", 18)

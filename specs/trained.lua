@@ -4,19 +4,21 @@ local trained = {}
 
 ---@param name string
 ---@param shape integer[]
+---@param dtype? string by default, the parameter's
 ---@return nn.Tensor
-local function weight(name, shape)
-  return nn.weight(name, "f32", shape)
+local function weight(name, shape, dtype)
+  return nn.weight(name, dtype or nn.param("dtype", "f32"), shape)
 end
 
----The input of an image network. Its parameters are batch, size and layout.
+---The input of an image network. Its parameters are batch, size, layout and dtype.
 ---@param channels integer
 ---@param size integer the default height and width
 ---@return nn.Tensor
 function trained.images(channels, size)
   size = nn.param("size", size)
   local shape = { nn.param("batch", 1), channels, size, size }
-  return nn.input("images", "f32", shape, { layout = nn.param("layout", "nchw") })
+  local dtype = nn.param("dtype", "f32")
+  return nn.input("images", dtype, shape, { layout = nn.param("layout", "nchw") })
 end
 
 ---@class trained.Convolution
@@ -44,14 +46,15 @@ function trained.conv(x, name, layer)
   })
 end
 
----A BatchNorm2d, for inference.
+---A BatchNorm2d, for inference. Its weights are `f32` in a network of a half type too.
 ---@param x nn.Tensor
 ---@param name string
 ---@return nn.Tensor
 function trained.batch_norm(x, name)
-  local shape = { x:dim(1) }
-  local scale, bias = weight(name .. ".weight", shape), weight(name .. ".bias", shape)
-  local mean, var = weight(name .. ".running_mean", shape), weight(name .. ".running_var", shape)
+  local dtype = nn.param("dtype", "f32") == "f64" and "f64" or "f32"
+  local function part(suffix) return weight(name .. suffix, { x:dim(1) }, dtype) end
+  local scale, bias = part(".weight"), part(".bias")
+  local mean, var = part(".running_mean"), part(".running_var")
   return nn.batch_norm(x, scale, bias, mean, var, { name = name })
 end
 

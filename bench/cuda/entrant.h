@@ -1,22 +1,22 @@
-/* The sides of a race. Each computes one layer on channels-last tensors, with sums in f32 and
- * without TF32. A failure is an exit. */
+/* The sides of a race. Each computes one layer on channels-last tensors, with sums in f32.
+ * A failure is an exit. */
 #ifndef NNCC_BENCH_CUDA_ENTRANT_H
 #define NNCC_BENCH_CUDA_ENTRANT_H
 
+#include "gpu.h"
 #include "layers.h"
 #include "tensor.h"
 
-typedef struct {
-    const Layer *layer;
-    bool is_half;
-    bool is_product; /* a bare matrix product; otherwise relu(conv(x, w) + b) */
-    Tensor x, w, b;  /* w is [filters, channels, window, window], or [channels, filters] */
-} Task;
+/* TF32 has tensors of f32, which tensor cores round to 11 bits as they multiply. */
+typedef enum { F32, TF32, F16 } Precision;
 
 typedef struct {
-    void (*enqueue)(void *state); /* one call, on the default stream */
-    void *state;
-} Entrant;
+    const Layer *layer;
+    Precision precision;
+    bool is_product; /* a bare matrix product; otherwise relu(conv(x, w) + b) */
+    Tensor x, w, b;  /* w is [filters, channels, window, window], or [channels, filters] */
+    Gpu gpu;
+} Task;
 
 /* Each writes to `y`, and keeps what it allocates until the process ends. */
 Entrant enter_nncc(const Task *task, const Tensor *y, const char *nncc, const char *specs);

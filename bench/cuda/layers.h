@@ -2,16 +2,16 @@
 #ifndef NNCC_BENCH_CUDA_LAYERS_H
 #define NNCC_BENCH_CUDA_LAYERS_H
 
-enum { BATCH = 32 };
-
 /* A square convolution, padded by half its window. */
 typedef struct {
-    int size, channels, filters, window, stride;
+    int batch, size, channels, filters, window, stride;
 } Layer;
 
 /* Ends with a size of 0. The one of size 1 is the classifier. */
-extern const Layer layers[];
+extern const Layer resnet50_layers[];
 
-static inline int output_size(const Layer *layer) { return (layer->size - 1) / layer->stride + 1; }
+static inline int output_size(const Layer *layer) {
+    return (layer->size - layer->window % 2) / layer->stride + 1;
+}
 
 #endif

@@ -1,5 +1,4 @@
 #include <cublas_v2.h>
-#include <cuda_runtime_api.h>
 #include <cudnn.h>
 
 #include "entrant.h"
@@ -18,11 +17,13 @@ static void enqueue_product(void *state) {
     const Product *product = state;
     const Task *task = product->task;
     const Layer *layer = task->layer;
-    const cudaDataType type = task->is_half ? CUDA_R_16F : CUDA_R_32F;
+    const cudaDataType type = task->precision == F16 ? CUDA_R_16F : CUDA_R_32F;
+    const cublasComputeType_t arithmetic =
+        task->precision == TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
     REQUIRE(cublasGemmEx(product->handle, CUBLAS_OP_N, CUBLAS_OP_N, layer->filters,
-                         BATCH * layer->size * layer->size, layer->channels, &one, task->w.device,
-                         type, layer->filters, task->x.device, type, layer->channels, &zero,
-                         product->y, type, layer->filters, CUBLAS_COMPUTE_32F,
+                         layer->batch * layer->size * layer->size, layer->channels, &one,
+                         task->w.device, type, layer->filters, task->x.device, type,
+                         layer->channels, &zero, product->y, type, layer->filters, arithmetic,
                          CUBLAS_GEMM_DEFAULT));
 }
 
@@ -30,6 +31,10 @@ Entrant enter_cublas(const Task *task, const Tensor *y) {
     Product *product = reserve(sizeof *product);
     *product = (Product){task, .y = y->device};
     REQUIRE(cublasCreate(&product->handle));
+    REQUIRE(cublasSetStream(product->handle, task->gpu.stream));
+    /* With none of ours, cuBLAS would put allocations in the graph. */
+    const size_t size = 32 << 20;
+    REQUIRE(cublasSetWorkspace(product->handle, allocate_on_gpu(size), size));
     return (Entrant){enqueue_product, product};
 }
 
@@ -63,25 +68,28 @@ static cudnnTensorDescriptor_t image_form(cudnnDataType_t type, int batch, int c
 }
 
 static Convolution describe_convolution(const Task *task, const Tensor *y) {
+    /* The default allows TF32, and only FMA_MATH forbids it. */
+    static const cudnnMathType_t math[] = {
+        [F32] = CUDNN_FMA_MATH, [TF32] = CUDNN_DEFAULT_MATH, [F16] = CUDNN_TENSOR_OP_MATH};
     const Layer *layer = task->layer;
     const int window = layer->window, pad = window / 2;
-    const cudnnDataType_t type = task->is_half ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT;
+    const cudnnDataType_t type = task->precision == F16 ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT;
     Convolution call = {
         task,
         transposed_tensor(&task->w, (size_t)layer->channels, (size_t)(window * window)).device,
         y->device,
-        .x_form = image_form(type, BATCH, layer->channels, layer->size),
+        .x_form = image_form(type, layer->batch, layer->channels, layer->size),
         .b_form = image_form(type, 1, layer->filters, 1),
-        .y_form = image_form(type, BATCH, layer->filters, output_size(layer))};
+        .y_form = image_form(type, layer->batch, layer->filters, output_size(layer))};
     REQUIRE(cudnnCreate(&call.handle));
+    REQUIRE(cudnnSetStream(call.handle, task->gpu.stream));
     REQUIRE(cudnnCreateFilterDescriptor(&call.w_form));
     REQUIRE(cudnnSetFilter4dDescriptor(call.w_form, type, CUDNN_TENSOR_NHWC, layer->filters,
                                        layer->channels, window, window));
     REQUIRE(cudnnCreateConvolutionDescriptor(&call.operation));
     REQUIRE(cudnnSetConvolution2dDescriptor(call.operation, pad, pad, layer->stride, layer->stride,
                                             1, 1, CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT));
-    REQUIRE(cudnnSetConvolutionMathType(call.operation,
-                                        task->is_half ? CUDNN_TENSOR_OP_MATH : CUDNN_FMA_MATH));
+    REQUIRE(cudnnSetConvolutionMathType(call.operation, math[task->precision]));
     REQUIRE(cudnnCreateActivationDescriptor(&call.relu));
     REQUIRE(
         cudnnSetActivationDescriptor(call.relu, CUDNN_ACTIVATION_RELU, CUDNN_NOT_PROPAGATE_NAN, 0));
@@ -99,9 +107,8 @@ int enter_cudnn(const Task *task, const Tensor *y, Entrant entrants[MOST_ALGORIT
         if (cudnnGetConvolutionForwardWorkspaceSize(call->handle, call->x_form, call->w_form,
                                                     call->operation, call->y_form, algorithm,
                                                     &call->workspace_size) ||
-            cudaMalloc(&call->workspace, call->workspace_size) || try_convolution(call)) {
-            cudaFree(call->workspace);
-            cudaGetLastError(); /* which would otherwise fail cuDNN's next launch */
+            !(call->workspace = try_allocating(call->workspace_size)) || try_convolution(call)) {
+            cuMemFree((CUdeviceptr)call->workspace);
             continue;
         }
         entrants[count++] = (Entrant){enqueue_convolution, call};

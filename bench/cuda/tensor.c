@@ -1,18 +1,14 @@
 #include "tensor.h"
 
-#include <cuda_runtime_api.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu.h"
 #include "support.h"
 
 enum { HALF_FRACTION = 10, HALF_BIAS = 15, HALF_EXPONENTS = 32 };
-
-void require_zero(int status, const char *call) {
-    if (status) quit("error %d from %s", status, call);
-}
 
 static double half_value(uint16_t bits) {
     const int exponent = (bits >> HALF_FRACTION) % HALF_EXPONENTS;
@@ -25,8 +21,8 @@ static double half_value(uint16_t bits) {
 static size_t size_of(const Tensor *tensor) { return tensor->count * tensor->element_size; }
 
 static Tensor uploaded(Tensor tensor) {
-    REQUIRE(cudaMalloc(&tensor.device, size_of(&tensor)));
-    REQUIRE(cudaMemcpy(tensor.device, tensor.host, size_of(&tensor), cudaMemcpyHostToDevice));
+    tensor.device = allocate_on_gpu(size_of(&tensor));
+    REQUIRE(cuMemcpyHtoD((CUdeviceptr)tensor.device, tensor.host, size_of(&tensor)));
     return tensor;
 }
 
@@ -53,14 +49,18 @@ Tensor transposed_tensor(const Tensor *tensor, size_t rows, size_t columns) {
     return uploaded(copy);
 }
 
+void poison_tensor(const Tensor *tensor) {
+    REQUIRE(cuMemsetD8((CUdeviceptr)tensor->device, 0xFF, size_of(tensor)));
+}
+
 static double value_at(const Tensor *tensor, size_t index) {
     return tensor->element_size == sizeof(float) ? ((float *)tensor->host)[index]
                                                  : half_value(((uint16_t *)tensor->host)[index]);
 }
 
 double largest_difference(const Tensor *first, const Tensor *second) {
-    REQUIRE(cudaMemcpy(first->host, first->device, size_of(first), cudaMemcpyDeviceToHost));
-    REQUIRE(cudaMemcpy(second->host, second->device, size_of(second), cudaMemcpyDeviceToHost));
+    REQUIRE(cuMemcpyDtoH(first->host, (CUdeviceptr)first->device, size_of(first)));
+    REQUIRE(cuMemcpyDtoH(second->host, (CUdeviceptr)second->device, size_of(second)));
     double difference = 0, largest = 0;
     for (size_t i = 0; i < first->count; i++) {
         const double a = value_at(first, i), b = value_at(second, i);

@@ -5,10 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* CUDA, cuDNN and cuBLAS all give 0 for success. */
-#define REQUIRE(call) require_zero((int)(call), #call)
-void require_zero(int status, const char *call);
-
 typedef struct {
     size_t count, element_size;
     void *host, *device;
@@ -19,6 +15,8 @@ Tensor random_tensor(size_t count, size_t element_size);
 /* A copy of [outer, rows, columns], as [outer, columns, rows]. */
 Tensor transposed_tensor(const Tensor *tensor, size_t rows, size_t columns);
 
+/* Fills what the device holds with NaNs. */
+void poison_tensor(const Tensor *tensor);
 /* Of what the device holds, as a share of the largest value; infinite if either has a NaN. */
 double largest_difference(const Tensor *first, const Tensor *second);
 
