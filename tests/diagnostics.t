@@ -67,7 +67,7 @@ nn.relu(1, { name = "a", alpha = 2 })
 nn.kernel("k", function() nn.output("y", nn.relu(1, { name = "a" })) end)
 |--set must call the layer 'b' by its name in the spec|--set a.name=b --set b.alpha=2
 nn.param("size", 1)
-1|param: -D size=2.5 is not a whole number|-D size=2.5
+1|param: -D size=2.5 is not a whole number, or a range such as 1..512|-D size=2.5
 nn.param("rate", 0.5)
 1|param: -D rate=fast is not a number|-D rate=fast
 nn.param("bias", true)

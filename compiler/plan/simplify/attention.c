@@ -244,5 +244,10 @@ static Node *rule(Rewrite *pass, Node *node, Node **inputs) {
 }
 
 Nodes find_attention(Graph *graph, const Target *target, Nodes roots) {
-    return target->attention ? rewrite(&(Rewrite){graph, .rule = rule}, roots) : roots;
+    const Nodes nodes = reachable(graph, roots, 0);
+    bool has_softmax = false;
+    EACH (node, nodes) has_softmax |= (*node)->function == F_EXP;
+    /* A pass copies the whole graph. */
+    if (!target->attention || !has_softmax) return roots;
+    return rewrite(&(Rewrite){graph, .rule = rule}, roots);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     const Node *node;
     Guards guards;
-    Affine *at;
+    const Affine *at;
     int term;
 } Visit;
 
@@ -218,21 +218,31 @@ static int compute(Builder *builder, const Node *node, const Affine *at, Guards 
     }
 }
 
+static bool was_at(const Visit *visit, const Affine *at, int rank) {
+    bool same = visit->node->shape.rank == rank;
+    for (int axis = 0; axis < rank && same; axis++) same = same_affine(&visit->at[axis], &at[axis]);
+    return same;
+}
+
+/* Coordinates are large, and most of a nest's visits have the same. */
+static const Affine *lasting_copy(const Builder *builder, const Affine *at, int rank) {
+    EACH (visit, builder->visits)
+        if (was_at(visit, at, rank)) return visit->at;
+    return duplicate(builder->context, at, (size_t)rank * sizeof *at);
+}
+
 static int term_of(Builder *builder, const Node *node, const Affine *at, Guards guards) {
     const Facts *facts = facts_of(builder->fusion, node);
     const int rank = node->shape.rank;
     if (facts->stored && facts->group != builder->group)
         return add_load(builder->context, &builder->step.nest, access_of(builder, node, at),
                         guards);
-    EACH (visit, builder->visits) {
-        bool same = visit->node == node && visit->guards == guards;
-        for (int axis = 0; axis < rank && same; axis++)
-            same = same_affine(&visit->at[axis], &at[axis]);
-        if (same) return visit->term;
-    }
+    EACH (visit, builder->visits)
+        if (visit->node == node && visit->guards == guards && was_at(visit, at, rank))
+            return visit->term;
     const int term = compute(builder, node, at, guards);
-    PUSH(builder->context, builder->visits,
-         (Visit){node, guards, duplicate(builder->context, at, (size_t)rank * sizeof *at), term});
+    const Visit visit = {node, guards, lasting_copy(builder, at, rank), term};
+    PUSH(builder->context, builder->visits, visit);
     const bool does_work =
         node->primitive == POINTWISE || node->primitive == GATHER || node == builder->group->anchor;
     if (does_work || (is_sink(node) && !builder->step.layers.count))
