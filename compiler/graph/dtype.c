@@ -96,23 +96,41 @@ typedef union {
     uint16_t half;
     int64_t i64;
     int32_t i32;
+    uint32_t u32;
     int16_t i16;
     uint8_t u8;
 } Element;
 
-Number read_number(const void *bytes, int64_t index, Dtype dtype) {
+static inline Number read_one(const void *bytes, int64_t index, Dtype dtype) {
     Element element = {0};
     memcpy(&element, (const char *)bytes + index * dtypes[dtype].size, (size_t)dtypes[dtype].size);
     switch (dtype) {
     case F64: return (Number){.real = element.f64};
     case F32: return (Number){.real = element.f32};
-    case F16:
-    case BF16: return (Number){.real = decode_half(element.half, &dtypes[dtype])};
+    case F16: return (Number){.real = decode_half(element.half, &dtypes[dtype])};
+    case BF16: return (Number){.real = (Element){.u32 = (uint32_t)element.half << 16}.f32};
     case I64: return (Number){.whole = element.i64};
     case I32: return (Number){.whole = element.i32};
     case I16: return (Number){.whole = element.i16};
     default: return (Number){.whole = wrap(element.u8, dtype)};
     }
+}
+
+Number read_number(const void *bytes, int64_t index, Dtype dtype) {
+    return read_one(bytes, index, dtype);
+}
+
+/* The types that models keep their weights in get loops of their own. */
+void read_numbers(const void *bytes, int64_t first, int64_t step, int count, Dtype dtype,
+                  Number *values) {
+    if (dtype == F32)
+        for (int i = 0; i < count; i++) values[i] = read_one(bytes, first + i * step, F32);
+    else if (dtype == BF16)
+        for (int i = 0; i < count; i++) values[i] = read_one(bytes, first + i * step, BF16);
+    else if (dtype == I8)
+        for (int i = 0; i < count; i++) values[i] = read_one(bytes, first + i * step, I8);
+    else
+        for (int i = 0; i < count; i++) values[i] = read_number(bytes, first + i * step, dtype);
 }
 
 void write_number(void *bytes, int64_t index, Dtype dtype, Number value) {

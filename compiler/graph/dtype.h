@@ -43,6 +43,9 @@ double real_of(Number value, Dtype dtype);
 
 /* `bytes` needs no alignment. Writing rounds or wraps. */
 Number read_number(const void *bytes, int64_t index, Dtype dtype);
+/* Reads the elements at `first + i * step`, for each i below `count`. */
+void read_numbers(const void *bytes, int64_t first, int64_t step, int count, Dtype dtype,
+                  Number *values);
 void write_number(void *bytes, int64_t index, Dtype dtype, Number value);
 
 #endif

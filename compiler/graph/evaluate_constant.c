@@ -121,11 +121,12 @@ static void read_pointwise(const Node *node, const Line *line, Number *values) {
 
 static void read_leaf(const Node *node, const Line *line, Number *values) {
     const int64_t start = flatten(line->at, &node->shape), step = flatten(line->step, &node->shape);
-    for (int i = 0; i < line->count; i++)
-        values[i] = node->primitive == LITERAL ? node->number
-                    : node->primitive == IOTA
-                        ? (Number){.whole = start + i * step}
-                        : read_number(node->bytes, start + i * step, node->dtype);
+    if (node->primitive == CONSTANT)
+        read_numbers(node->bytes, start, step, line->count, node->dtype, values);
+    else
+        for (int i = 0; i < line->count; i++)
+            values[i] =
+                node->primitive == IOTA ? (Number){.whole = start + i * step} : node->number;
 }
 
 /* Rounds as if the constant had been stored. */

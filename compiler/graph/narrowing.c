@@ -25,6 +25,54 @@ static Node *round_rows(Graph *graph, Node *rows, int bits) {
     return dequantize(graph, quantize(graph, rows, by, bits), by);
 }
 
+/* How far `round_constant` has come. */
+typedef struct {
+    int64_t row_length, column;
+    float least, block[BLOCK], *scales;
+    int8_t *integers;
+} Rounder;
+
+static void round_block(Rounder *rounder, int count) {
+    float low = 0, high = 0;
+    for (int i = 0; i < count; i++) {
+        low = rounder->block[i] < low ? rounder->block[i] : low;
+        high = rounder->block[i] > high ? rounder->block[i] : high;
+    }
+    float scale = (high < -low ? low : high) / rounder->least;
+    if (scale == 0) scale = 1;
+    *rounder->scales++ = scale;
+    for (int i = 0; i < count; i++) {
+        const int64_t steps = lrintf(rounder->block[i] / scale), least = (int64_t)rounder->least;
+        *rounder->integers++ = (int8_t)larger(least, smaller(steps, -least - 1));
+    }
+}
+
+static bool round_values(void *state, const Number *values, int count) {
+    Rounder *rounder = state;
+    for (int i = 0; i < count; i++) {
+        const int place = (int)(rounder->column++ % BLOCK);
+        rounder->block[place] = (float)values[i].real;
+        if (rounder->column == rounder->row_length) rounder->column = 0;
+        if (rounder->column % BLOCK == 0) round_block(rounder, place + 1);
+    }
+    return true;
+}
+
+/* What `round_rows` gives, in one pass. To fold that would take minutes for a language model. */
+static Node *round_constant(Graph *graph, const Node *rows, int bits) {
+    const Shape blocks = {2, {rows->shape.size[0], divide_up(rows->shape.size[1], BLOCK)}};
+    float *scales = NEW_ARRAY(graph->context, float, count_of(blocks));
+    int8_t *integers = NEW_ARRAY(graph->context, int8_t, count_of(rows->shape));
+    Rounder rounder = {rows->shape.size[1], .least = (float)-(1 << (bits - 1)), .scales = scales,
+                       .integers = integers};
+    read_elements(rows, round_values, &rounder);
+    const Quantization by = {constant(graph, F32, blocks, scales),
+                             literal(graph, I8, blocks, (Number){0}), 1, BLOCK};
+    return dequantize(graph, constant(graph, I8, rows->shape, integers), by);
+}
+
+static bool is_readable(const Node *w) { return w->stage == STAGE_BUILD && is_elementwise(w); }
+
 static bool all_below(void *state, const Number *values, int count) {
     const double *bound = state;
     while (count && fabs(values[count - 1].real) < *bound) count--;
@@ -35,7 +83,7 @@ static bool all_below(void *state, const Number *values, int count) {
  * That can be seen only of a constant. */
 static bool is_in_range(const Node *w, WeightType type) {
     double bound = type == WEIGHTS_F16 ? 65520 : type == WEIGHTS_BF16 ? 0x1.ffp127 : INFINITY;
-    return w->stage != STAGE_BUILD || !is_elementwise(w) || read_elements(w, all_below, &bound);
+    return !is_readable(w) || read_elements(w, all_below, &bound);
 }
 
 /* Blocks run along the sum: down the columns of a matrix, or else through all but the first axis.
@@ -46,7 +94,9 @@ static Node *narrowed(Graph *graph, Node *w, bool by_columns, WeightType type) {
         return retype(graph, cast(graph, w, type == WEIGHTS_F16 ? F16 : BF16), w->dtype);
     Node *rows = by_columns ? swap_last_axes(graph, w) : join_axes(graph, w, 1, w->shape.rank);
     if (rows->shape.size[1] < BLOCK) return w;
-    rows = round_rows(graph, retype(graph, rows, F32), type == WEIGHTS_INT8 ? 8 : 4);
+    const int bits = type == WEIGHTS_INT8 ? 8 : 4;
+    rows = is_readable(w) ? round_constant(graph, rows, bits)
+                          : round_rows(graph, retype(graph, rows, F32), bits);
     return retype(graph, by_columns ? swap_last_axes(graph, rows) : reshape(graph, rows, w->shape),
                   w->dtype);
 }

@@ -36,6 +36,11 @@ kernel("product_first", function()
   return w:gather(nn.input("x", "f32", { 1, DEPTH }):linear(w):gt(0):cast("i32"))
 end)
 
+kernel("joined_halves", function()
+  local upper, lower = matrix(wave):cast("bf16"), matrix(math.min):cast("bf16")
+  return nn.input("x", "f32", { 1, DEPTH }):linear(nn.concat({ upper, lower }):cast("f32"))
+end)
+
 for name, hidden in pairs { infinite_mask = -math.huge, large_mask = -1e9 } do
   kernel(name, function()
     return rows_of(matrix(function(row, column) return column > row and hidden or 0 end))

@@ -49,6 +49,16 @@ for row in f16:16 bf16:16 int8:9 int4:5; do
     done
     packed=$([ "$packed" = true ] && echo false || echo true)
 done
+# rounded KERNEL OPTION...: a checksum of its results.
+rounded() {
+    "$NNCC" run tests/quantized/rounding.lua --target reference --in "$scratch/in" --out "$scratch/out" --kernel "$@" &&
+        cksum <"$scratch/out"
+}
+"$NNCC" run tests/quantized/rounding.lua --target reference --kernel arguments --out "$scratch/in"
+for type in int8 int4; do
+    agree "a build and pack round to $type alike" "$(rounded constant --weight-type $type)" "$(rounded weight --weight-type $type)"
+    lacks "  and that changes the table" "$(rounded constant --weight-type $type)" "$(rounded constant)"
+done
 exits "another type is refused" 2 "$NNCC" inspect $spec --weight-type f8
 contains "  and those that there are, are named" "$stderr" "one of f16, bf16, int8, int4"
 
@@ -64,6 +74,7 @@ for kernel in copied product_first; do
 done
 is "  and for size, in f32" "$(bits constants --kernel copied --optimize size)" 32
 is "a matrix that differs in one weight is stored too" "$(bits constants --kernel nearly_copied --optimize size | awk '{ print ($1 >= 64) }')" 1
+is "two matrices of halves stay so when they are joined" "$(bits constants --kernel joined_halves)" $((16 * 96 / 43)) # in 96 lanes
 is "an infinity keeps a table from becoming integers" "$(bits constants --kernel infinite_mask --weight-type int8)" 32
 is "and what would overflow keeps it from f16" "$(bits constants --kernel large_mask --weight-type f16)" 32
 contains "quantized weights are not rounded again" "$("$NNCC" inspect $spec --kernel quantized --weight-type int4)" "summed in i32"

@@ -211,7 +211,9 @@ static Dtype exact_type(const Node *w) {
            (w->primitive == VIEW && !w->number.whole) || applies(w, F_RETYPE) ||
            (applies(w, F_CAST) && w->dtype == F32))
         w = w->input[0];
-    const bool is_rounded = !w->input_count || applies(w, F_CAST);
+    bool is_rounded = !w->input_count || applies(w, F_CAST) || w->primitive == CONCAT;
+    for (int i = 0; w->primitive == CONCAT && i < w->input_count; i++)
+        is_rounded &= exact_type(w->input[i]) == w->dtype;
     return is_rounded && is_half(w->dtype) && own == F32 ? w->dtype : own;
 }
 
