@@ -99,6 +99,11 @@ function nn.constant(dtype, shape, values) end
 ---@return table<string, nn.Tensor>
 function nn.load(path) end
 
+---What a JSON file holds, as Lua values. `path` is relative to the spec.
+---@param path string
+---@return any
+function nn.load_json(path) end
+
 ---Makes each call write `value`.
 ---@param name string
 ---@param value nn.Operand

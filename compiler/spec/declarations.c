@@ -252,6 +252,7 @@ const Operator declaration_operators[] = {
     DECLARATION(scalar, "name dtype", ""),
     DECLARATION(constant, "dtype shape values", ""),
     DECLARATION(load, "path", ""),
+    DECLARATION(load_json, "path", ""),
     DECLARATION(output, "name value", "layout strides"),
     DECLARATION(update, "inout value", ""),
     DECLARATION(dim, "x axis", ""),

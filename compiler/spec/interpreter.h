@@ -106,6 +106,7 @@ Value size_at_index(lua_State *lua, int index);
 
 /* load.c */
 Value build_load(Call *call);
+Value build_load_json(Call *call);
 /* Makes it an error to read a key that a table from `nn.load` lacks. */
 void guard_loaded_tables(lua_State *lua);
 

@@ -309,7 +309,7 @@ cases.add(function()
     param weight inout scalar load output update rank dim iota lt le ge eq ne logical_and logical_or
     logical_xor logical_not reduce_index stop_gradient apply_gradient_descent input values
     bitwise_and bitwise_or bitwise_xor bitwise_not shift_left shift_right max_pool_index
-    is_constant quantize
+    is_constant quantize load_json
   ]])
 end)
 cases.define_kernels()
