@@ -69,6 +69,21 @@ static void describe_products(const Planner *planner, Record *keys, Record *valu
     describe_plane_product(planner->isa, &totals, "by_values", planner->routine->record);
 }
 
+/* A lone query does too little arithmetic to hide its wait for a cache that is in memory. So as it
+ * takes each key, it fetches the row of the factor that is so many keys further on. */
+static void describe_fetches(const Planner *planner, const Access *factor, int axis, int64_t lead) {
+    Printer *printer = &planner->routine->printer;
+    const int key = planner->axes.key;
+    if (is_portable(planner->isa) || factor->address.step[axis] != 1) return;
+    const FactorStart start = find_start(printer, factor, axis_bit(key) | axis_bit(axis));
+    const int64_t pitch = factor->address.step[key],
+                  line = planner->isa->machine->line / dtypes[factor->buffer->dtype].size;
+    for (int64_t offset = 0; offset < printer->nest->shape.size[axis]; offset += line)
+        SET(add_record(planner->routine->record, "fetches"), FIELD("pointer", start.pointer),
+            FIELD("start", start.offset), FIELD("pitch", pitch),
+            FIELD("offset", lead * pitch + offset));
+}
+
 static void describe_terms(const Planner *planner, bool has_blocks, bool has_singles) {
     Printer *printer = &planner->routine->printer;
     Record *record = planner->routine->record;
@@ -85,6 +100,10 @@ static void describe_terms(const Planner *planner, bool has_blocks, bool has_sin
     describe_load(printer, product->left, axes.depth, nest_record(record, "q"));
     describe_load(printer, product->right, axes.depth, keys);
     describe_load(printer, product->extra, axes.value, values);
+    enum { KEYS_AHEAD = 16 };
+    start_list(record, "fetches");
+    describe_fetches(planner, &product->right, axes.depth, KEYS_AHEAD);
+    describe_fetches(planner, &product->extra, axes.value, 0);
     if (has_blocks) describe_products(planner, keys, values);
 }
 
