@@ -7,6 +7,8 @@
 # make bench-ranges     one library for every length, against that and builds of one length
 # make bench-quantized  trained int8 networks, also downloaded, against that and OpenVINO
 # make bench-narrow     linear layers with f16, bf16, 8-bit and 4-bit weights, against f32
+# make bench-attention  attention, against PyTorch and ONNX Runtime
+# make bench-decoding   a language model, also downloaded, against llama.cpp
 # make bench-tuning     the cost model's choices against those of `nncc tune`
 # make bench-training   a training step of examples/train_fashion_mnist, against PyTorch
 # make bench-jit        how long the JIT takes to give a kernel
@@ -23,7 +25,7 @@ BENCH_FLAGS ?=
 BENCH := $(BUILD)/bench
 BENCH_RESULTS ?= $(BENCH)/results.jsonl
 BENCHMARKS := $(addprefix bench-,kernels sweep networks onnx published ranges quantized \
-	narrow tuning training jit python)
+	narrow attention decoding tuning training jit python)
 
 .PHONY: bench build-bench bench-tables bench-chart $(BENCHMARKS)
 
@@ -118,6 +120,12 @@ bench-quantized: $(BENCH_PYTHON_NEEDS)
 bench-narrow: $(BENCH_PYTHON_NEEDS)
 	@$(call python_race,narrow.py) $(BENCH_FLAGS)
 
+bench-attention: $(BENCH_PYTHON_NEEDS)
+	@$(call python_race,attention.py) $(BENCH_FLAGS)
+
+bench-decoding: $(BENCH_PYTHON_NEEDS) $(BENCH_PYTHON)/llama-cpp-installed
+	@$(call python_race,decoding.py) --models $(BENCH_MODELS) $(BENCH_FLAGS)
+
 bench-tuning: $(BENCH_PYTHON_NEEDS) $(BENCH_RACE)
 	@$(call python_race,tuning.py) $(BENCH_FLAGS)
 
@@ -139,6 +147,12 @@ $(BENCH_PYTHON)/installed:
 	    scikit-image pip)
 	$(BENCH_PYTHON)/bin/python -m pip install --quiet onnx onnxscript onnxruntime
 	$(BENCH_PYTHON)/bin/python -m pip install --quiet --no-deps ncnn pnnx openvino
+	@touch $@
+
+# From source, which gives a llama.cpp that is built for this processor.
+$(BENCH_PYTHON)/llama-cpp-installed: $(BENCH_PYTHON)/installed
+	$(BENCH_PYTHON)/bin/python -m pip install --quiet --no-binary llama-cpp-python \
+	    llama-cpp-python gguf
 	@touch $@
 
 $(BENCH)/libsupport.so: bench/foreign/support.c bench/peak.c bench/peak.h include/nncc/abi.h

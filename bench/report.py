@@ -19,6 +19,8 @@ TITLES = {
     "ranges": "One library for every length",
     "quantized": "int8 networks",
     "narrow": "Narrow weights",
+    "attention": "Attention",
+    "decoding": "SmolLM2-135M",
     "tuning": "The cost model",
     "training": "Training",
 }
