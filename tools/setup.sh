@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh [--check] build|test|cross|libclang|packaging|fuzz|data|lint...
+# Usage: tools/setup.sh [--check] build|test|cross|libclang|packaging|fuzz|data|python|mpi|lint...
 # Installs what those groups need and this system lacks, on Debian and Ubuntu. Elsewhere, or with
 # --check, it lists what is missing and fails. A need is found by trying it, so a copy from any
 # source will do.
@@ -16,6 +16,8 @@ has_header() {
 }
 
 has_lua() { [ -n "$("$tools/flags.sh" libs)" ]; }
+
+has_venv() { python3 -c 'import ensurepip' 2>/dev/null; }
 
 has_newlib() { test -f "$(arm-none-eabi-gcc -print-file-name=rdimon.specs 2>/dev/null)"; }
 
@@ -97,6 +99,17 @@ needs_of_data() {
     need dataset-fashion-mnist test -r /usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz
 }
 
+needs_of_python() {
+    need python3-dev has_command python3-config
+    need python3-venv has_venv
+    need git has_command git
+}
+
+needs_of_mpi() {
+    need mpich has_command mpirun
+    need libmpich-dev has_header mpi.h mpicc
+}
+
 needs_of_lint() {
     needs_of_build
     for tool in gcc clang clang-format clang-tidy shellcheck; do
@@ -110,9 +123,9 @@ find_missing() {
     missing=
     for group; do
         case $group in
-        build | test | cross | libclang | packaging | fuzz | data | lint) "needs_of_$group" ;;
+        build | test | cross | libclang | packaging | fuzz | data | python | mpi | lint) "needs_of_$group" ;;
         *)
-            echo "$0: error: no group '$group'; choose build, test, cross, libclang, packaging, fuzz, data or lint" >&2
+            echo "$0: error: no group '$group'; choose build, test, cross, libclang, packaging, fuzz, data, python, mpi or lint" >&2
             exit 2
             ;;
         esac

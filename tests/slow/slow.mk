@@ -3,7 +3,7 @@
 # make test-slow              tensors of more than 2^31 elements, in 10 GB of memory
 # make test-large-constants   a library with more than 2 GiB of constants, in 10 GB of memory
 # make test-fashion-mnist     the training example on the real data, from Debian's package
-# make test-mpi               the same under `mpirun -n 2`, which needs mpich and libmpich-dev
+# make test-mpi               the same under `mpirun -n 2`
 
 .PHONY: test-slow test-large-constants test-fashion-mnist test-mpi
 test-slow:
@@ -17,5 +17,5 @@ test-fashion-mnist:
 	@$(MAKE) test TESTS=tests/slow/fashion_mnist.sh
 
 test-mpi:
-	@$(SETUP) data
+	@$(SETUP) data mpi
 	@$(MAKE) test TESTS=tests/slow/fashion_mnist_mpi.sh
