@@ -2,6 +2,6 @@
 
 .PHONY: test-python
 test-python:
-	@$(SETUP) test
+	@$(SETUP) test python
 	@$(MAKE) wheel
 	@PYTHON='$(PYTHON)' $(MAKE) test TESTS='tests/python/from_git.sh tests/python/from_wheel.sh'
