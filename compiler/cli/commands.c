@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-#define MODEL_OPTIONS " --weight-arguments --inputs --outputs --constant --carry --rename"
+#define MODEL_OPTIONS                                                                              \
+    " --weight-arguments --inputs --outputs --constant --input-format --carry --rename"
 #define TUNE_OPTIONS                                                                               \
     " --target -D -I --set --kernel --prefix --threads --tuning --algorithm --workspace-limit"     \
     " --check-finite --nvrtc --no-validate --max-instructions --max-seconds --max-memory"          \

@@ -189,6 +189,8 @@ const Option option_table[] = {
      "end an ONNX model at these"},
     {"--constant", "NAME=VALUE", read_constant, AT(spec.import.constants),
      "fix an input of an ONNX model; may repeat"},
+    {"--input-format", "NAME=PART,...", read_constant, AT(spec.import.formats),
+     "take an ONNX model's input in another form, as in x=u8,nhwc,scale=1/255"},
     {"--carry", "OUTPUT=INPUT", read_carry, AT(spec.import.carries),
      "make the pair one inout; may repeat, and each may hold a *"},
     {"--rename", "NAME", read_name, AT(spec.import.kernel_name),

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "onnx/cut.h"
+#include "onnx/input_formats.h"
 #include "onnx/translate.h"
 
 /* What the one `*` of `pattern` stands for in `name`; "" if they are equal; or null. */
@@ -91,8 +92,8 @@ static Aliases choose_aliases(Context *context, OnnxValues inputs) {
 }
 
 /* A size goes by the model's own spelling, unless that is a mere "?" or is some size's alias. */
-static const char *format_shape_of(Context *context, const OnnxValue *input,
-                                   const char *const *aliases, const Names *taken) {
+static Strings sizes_of(Context *context, const OnnxValue *input, const char *const *aliases,
+                        const Names *taken) {
     Strings sizes = {0};
     for (int axis = 0; axis < input->shape.rank; axis++) {
         const char *given = input->size_names[axis];
@@ -105,10 +106,11 @@ static const char *format_shape_of(Context *context, const OnnxValue *input,
                  format(context, "{ %s, alias = %s }", lua_string(context, given),
                         lua_string(context, aliases[axis])));
     }
-    return lua_list(context, sizes);
+    return sizes;
 }
 
-static void declare_inputs(Importer *importer, OnnxValues inputs, Results results) {
+static void declare_inputs(Importer *importer, OnnxValues inputs, Results results,
+                           Assignments formats) {
     Context *context = importer->context;
     const Aliases aliases = choose_aliases(context, inputs);
     for (int i = 0; i < inputs.count; i++) {
@@ -121,11 +123,20 @@ static void declare_inputs(Importer *importer, OnnxValues inputs, Results result
         *symbol = (Symbol){input->name, input->dtype, input->shape.rank,
                            new_variable(importer, input->name), .at_run_time = true};
         add_name(context, &importer->symbols, input->name, symbol);
+        const Strings sizes = sizes_of(context, input, aliases.of[i], &aliases.taken);
+        const char *text = find_input_format(formats, input->name);
+        if (text && is_carried_to(results, input->name))
+            fail_as(context, FAILURE_USAGE, NOWHERE, "--carry and --input-format both name '%s'",
+                    printable(context, input->name));
+        if (text) {
+            declare_in_format(importer, input, sizes, symbol->lua, text);
+            continue;
+        }
         append_statement(&importer->declarations,
                          format(context, "%s = nn.%s(\"%s\", \"%s\", %s)", symbol->lua,
                                 is_carried_to(results, input->name) ? "inout" : "input",
                                 claim_tensor(importer, input->name), dtypes[input->dtype].name,
-                                format_shape_of(context, input, aliases.of[i], &aliases.taken)));
+                                lua_list(context, sizes)));
     }
 }
 
@@ -137,7 +148,8 @@ Results declare_arguments(Importer *importer, const ImportOptions *options) {
     Results results = {0};
     EACH (name, model->graph.outputs) PUSH(importer->context, results, (Result){.name = *name});
     EACH (carry, options->carries) apply_carry(model, *carry, inputs, results);
-    declare_inputs(importer, inputs, results);
+    check_input_formats(model, options->formats, inputs);
+    declare_inputs(importer, inputs, results, options->formats);
     EACH (result, results)
         if (!result->carry_to) result->argument = claim_tensor(importer, result->name);
     return results;

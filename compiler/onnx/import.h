@@ -19,6 +19,7 @@ typedef struct {
     Strings outputs;
     Assignments constants;
     Assignments carries; /* from an output to an input */
+    Assignments formats; /* from an input to the form in which the caller has it */
     const char *kernel_name;
 } ImportOptions;
 

@@ -45,6 +45,7 @@ static void check_import_options(Context *context, Strings paths, const ImportOp
                          : options->outputs.count   ? "--outputs"
                          : options->constants.count ? "--constant"
                          : options->carries.count   ? "--carry"
+                         : options->formats.count   ? "--input-format"
                          : options->kernel_name     ? "--rename"
                                                     : NULL;
     if (option)

@@ -5,6 +5,7 @@
 #include "graph/tying.h"
 #include "plan/passes.h"
 #include "plan/simplify/narrow.h"
+#include "plan/simplify/normalization.h"
 #include "plan/simplify/rewrite.h"
 #include "plan/simplify/simplify.h"
 
@@ -64,6 +65,8 @@ static Node *requantize(Graph *graph, Node *x, Node *zero_point) {
     if (zero_point->primitive != LITERAL) return binary(graph, F_QUANTIZE, x, zero_point);
     if (applies(x, F_DEQUANTIZE) && x->input[1] == zero_point && is_literal(x->input[2], 1))
         return x->input[0];
+    Node *image = original_bytes(graph, x, zero_point);
+    if (image) return image;
     if (x->primitive != CONCAT) return binary(graph, F_QUANTIZE, x, zero_point);
     Nodes pieces = {0};
     for (int i = 0; i < x->input_count; i++) {
