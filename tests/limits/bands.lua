@@ -49,6 +49,13 @@ network("bottlenecks", function()
   nn.output("y", x)
 end)
 
+-- The large branch takes the padding into its bands, and the small one reads that too.
+network("shared", function()
+  local x = conv(image(60), 1, 3):pad { pad = { 0, 0, { 1, 2 }, 0 }, value = 1 }
+  nn.output("small", conv(x, 1, 3, { stride = 2 }) + conv(conv(x, 1, 3), 1, 3, { stride = 2 }))
+  nn.output("y", conv(conv(x, 16, 3):relu(), 1, 3))
+end)
+
 -- The rows pass through other axes, a norm and a matrix product.
 network("channels_last", function()
   local x = nn.input("x", "f32", { batch, 100, width, 3 }):transpose { 0, 3, 1, 2 }

@@ -68,7 +68,8 @@ static void join_members(const Grouping *grouping) {
         if (rows->node->loop) rows->phase = latest;
         for (int i = 0; i < rows->node->input_count; i++) {
             const Rows *input = input_rows(banding, rows, i);
-            const bool waits = is_member(grouping, input) && !can_stream(grouping, input);
+            const bool waits = is_member(grouping, input) &&
+                               !(is_member(grouping, rows) && can_stream(grouping, input));
             rows->phase = (int)larger(rows->phase, input->phase + waits);
         }
         latest = (int)larger(latest, rows->phase);
