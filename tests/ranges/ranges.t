@@ -81,6 +81,7 @@ rejects "and refuses those that do not fit" "which no 'n' from 4 to 9 gives" \
 spec 'nn.output("y", x:linear(nn.weight("w", "f32", { 64, 6 })):relu())'
 ok "tune takes a range" "$NNCC" tune k.lua -D n=2..100 --at n=30 --tuning k.tuning --budget 2
 contains "  and a build finds its entries" "$(inspect --tuning k.tuning --json)" tuned_for
+ok "a product may have one row or none" "$NNCC" verify k.lua -D n=0..1
 
 cd "$root" || exit 1
 ok "a training step takes a range for its batch" "$NNCC" verify \

@@ -81,9 +81,10 @@ static bool unroll_taps(const Isa *isa, const Nest *nest, int axis, Tiling *tili
 
 static void add_tiling(Context *context, const Isa *isa, const Nest *nest, Tiling tiling,
                        double penalty, Tilings *tilings) {
-    const int64_t rows = tiling.row_axis < 0 ? 1 : nest->shape.size[tiling.row_axis];
-    const bool is_ranged = tiling.row_axis >= 0 && nest->shape.extent[tiling.row_axis];
-    tiling.split = (is_ranged ? split_ranged_rows : split_rows)(isa, tiling.shape, rows);
+    const Size size = tiling.row_axis < 0 ? fixed(1) : size_at(nest->shape, tiling.row_axis);
+    /* A ranged size has a bound of 2 even if it never passes 1. */
+    const int64_t rows = size.extent ? clamp(range_of_size(size).high, 1, size.bound) : size.bound;
+    tiling.split = (size.extent ? split_ranged_rows : split_rows)(isa, tiling.shape, rows);
     tiling.cycles = tiling.split.cycles / (double)rows * penalty;
     const bool is_useful = tiling.shape.taps == 1 || tiling.split.rows > 1;
     if (is_useful && find_runs(context, nest, &tiling)) PUSH(context, *tilings, tiling);
