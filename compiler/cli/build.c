@@ -42,7 +42,9 @@ static const char *library_name(Context *context, const Options *options) {
 typedef struct {
     const Options *options;
     const char *name;
-    const char *library; /* its path; null for --emit source */
+    const System *system;
+    LibraryKind kind;
+    const char *library, *imports; /* the paths of those two libraries, or null */
     /* The weights and the plans, which are released before libclang and the C compiler run. */
     Context *planning;
     Generated generated;
@@ -121,6 +123,8 @@ static void check_build(Context *context, const Build *build) {
     const char *depfile = build->options->depfile;
     if (build->library)
         protect_file(context, build, build->library, (Spans){0}, is_built_library, output_remedy);
+    if (build->imports)
+        protect_file(context, build, build->imports, (Spans){0}, is_built_imports, output_remedy);
     if (depfile) protect_file(context, build, depfile, (Spans){0}, is_built_depfile, "--depfile");
     if (!build->options->no_validate) validate_code(context, build->code);
 }
@@ -131,6 +135,7 @@ static void commit_outputs(Context *context, const Build *build, Staging *stagin
         EACH (name, build->source_names)
             keep_depfile_apart(context, depfile, in_output(context, build, *name));
         keep_depfile_apart(context, depfile, build->library);
+        keep_depfile_apart(context, depfile, build->imports);
         const Text rules =
             format_depfile(context, depfile_targets(context, build), build->files_read);
         check_status(context, NOWHERE, stage_bytes(staging, depfile, rules.bytes, rules.length));
@@ -154,8 +159,7 @@ static void emit_library(Context *context, void *argument) {
     const WrittenSources sources = write_sources(context, &build->generated);
     end_planning(context, build);
     check_build(context, build);
-    const char *compiled =
-        compile_sources(context, sources, same_text(build->options->emit, "shared"));
+    const char *compiled = compile_sources(context, sources, build->system, build->kind);
 
     make_output_folder(context, build->options->output_folder);
     Staging *staging = start_staging(context);
@@ -164,6 +168,10 @@ static void emit_library(Context *context, void *argument) {
                      stage_copy(staging, in_output(context, build, *name),
                                 path_in(context, sources.folder, *name)));
     check_status(context, NOWHERE, stage_copy(staging, build->library, compiled));
+    if (build->imports)
+        check_status(context, NOWHERE,
+                     stage_copy(staging, build->imports,
+                                path_in(context, sources.folder, base_name(build->imports))));
     commit_outputs(context, build, staging);
     struct stat library;
     if (!stat(compiled, &library))
@@ -172,10 +180,13 @@ static void emit_library(Context *context, void *argument) {
                     build->constants_size, build->workspace_size);
 }
 
-static const char *library_path(Context *context, const Options *options, const char *name) {
-    if (same_text(options->emit, "source")) return NULL;
-    const char *suffix = same_text(options->emit, "shared") ? "so" : "a";
-    return path_in(context, options->output_folder, format(context, "lib%s.%s", name, suffix));
+static void name_libraries(Context *context, Build *build) {
+    build->system = system_with(ask_for_macros(context));
+    build->kind = same_text(build->options->emit, "shared") ? LIBRARY_SHARED : LIBRARY_STATIC;
+    build->library =
+        in_output(context, build, library_file(context, build->system, build->name, build->kind));
+    const char *imports = import_file(context, build->system, build->name, build->kind);
+    if (imports) build->imports = in_output(context, build, imports);
 }
 
 void command_build(Context *context, const Options *options) {
@@ -188,11 +199,11 @@ void command_build(Context *context, const Options *options) {
     const char *name = library_name(context, options);
     const Targets targets = choose_targets(context, options->target);
 
-    Build build = {options, name, library_path(context, options, name),
-                   .planning = open_inner(context)};
+    Build build = {options, name, .planning = open_inner(context)};
     const Model model = read_model(build.planning, options);
     EACH (file, model.files) PUSH(context, build.files_read, copy_text(context, *file));
     build.generated = generate(model.graph, options, targets, name, false);
+    if (!same_text(options->emit, "source")) name_libraries(context, &build);
     const SourceFiles sources = list_sources(context, &build.generated);
     EACH (source, sources) {
         PUSH(context, build.source_names, source->name);

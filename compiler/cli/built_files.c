@@ -3,7 +3,6 @@
 #include "cli/built_files.h"
 
 #include <ar.h>
-#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +59,7 @@ static bool has_generated_function(Span library) {
     for (const char *name; (name = find_symbol(library, "_on_call"));) {
         const char *start = library.data, *rest = name + 1;
         while (name > start && name[-1]) name--;
-        if (starts_with(name, "nncc_")) return true;
+        if (starts_with(name + (*name == '_') /* as in Mach-O */, "nncc_")) return true;
         library = (Span){rest, library.size - (size_t)(rest - start)};
     }
     return false;
@@ -77,30 +76,73 @@ static bool has_descriptor_from(const OldFile *file, const char *source) {
     return false;
 }
 
-/* The members of an archive, other than its index and its table of long names. */
+/* Whether a member is its archive's index or table of long names, in GNU's form or in BSD's. */
+static bool is_bookkeeping(const struct ar_hdr *header) {
+    if (starts_with(header->ar_name, "#1/"))
+        return starts_with((const char *)(header + 1), "__.SYMDEF");
+    return header->ar_name[0] == '/' && strchr(" /S", header->ar_name[1]);
+}
+
 static int count_objects(Span archive) {
     int count = 0;
     for (size_t at = SARMAG; at + sizeof(struct ar_hdr) <= archive.size;) {
         const struct ar_hdr *header = (const void *)((const char *)archive.data + at);
         const size_t size = strtoul(header->ar_size, NULL, 10);
         if (size > archive.size) return 0;
-        count += header->ar_name[0] != '/' || !strchr(" /S", header->ar_name[1]);
+        count += !is_bookkeeping(header);
         at += sizeof *header + size + size % 2;
     }
     return count;
 }
 
+static bool names_file(const OldFile *file, const char *suffix) {
+    return find_symbol(file->content,
+                       format(file->context, "lib%s.%s", base_name(file->stem), suffix));
+}
+
+static bool has_known_descriptor(const OldFile *file) {
+    return has_descriptor_from(file, source_beside(file, ".h")) ||
+           has_descriptor_from(file, source_beside(file, ".c"));
+}
+
+static bool holds(Span content, const char *text) {
+    return memmem(content.data, content.size, text, strlen(text));
+}
+
+/* Whether it holds a name such as a descriptor has, which ends in the digest of its library. */
+static bool holds_descriptor_name(Span content) {
+    static const char middle[] = "_kernel_";
+    const char *next = content.data, *end = next + content.size;
+    while ((next = memmem(next, (size_t)(end - next), middle, strlen(middle)))) {
+        next += strlen(middle);
+        if (strspn(next, "0123456789abcdef") >= CHECKSUM_LENGTH) return true;
+    }
+    return false;
+}
+
+/* A WebAssembly module has no name inside, so it is known by what it exports. A program's or a
+ * reactor's has an entry point. Each name follows its length. */
+static bool is_built_module(Span module) {
+    return holds_descriptor_name(module) && holds(module, "\13__heap_base") &&
+           !holds(module, "\6_start") && !holds(module, "\13_initialize");
+}
+
 /* A user's library may hold generated code too, so it must also be put together as nncc does it: an
- * archive of one object, or a shared object with its file's name as its soname. */
+ * archive of one object, or a shared library that has its file's name inside. */
 bool is_built_library(const OldFile *file) {
     const Span library = file->content;
-    const char *soname = format(file->context, "lib%s.so", base_name(file->stem));
-    const bool has_form = starts_with(library.data, ARMAG)
-                              ? count_objects(library) == 1
-                              : starts_with(library.data, ELFMAG) && find_symbol(library, soname);
-    return has_form && (has_generated_function(library) ||
-                        has_descriptor_from(file, source_beside(file, ".h")) ||
-                        has_descriptor_from(file, source_beside(file, ".c")));
+    if (library.size > 4 && !memcmp(library.data, "\0asm", 4)) return is_built_module(library);
+    const bool has_form =
+        starts_with(library.data, ARMAG)
+            ? count_objects(library) == 1
+            : names_file(file, "so") || names_file(file, "dll") || names_file(file, "dylib");
+    return has_form && (has_generated_function(library) || has_known_descriptor(file));
+}
+
+/* It has no code, and only names the library and what that exports. */
+bool is_built_imports(const OldFile *file) {
+    return starts_with(file->content.data, ARMAG) && names_file(file, "dll") &&
+           find_symbol(file->content, "_kernel");
 }
 
 /* Ninja and CMake allow no comment in a depfile, so it is known by its form: a rule for LIB.h and

@@ -21,7 +21,8 @@ typedef bool BuiltFileTest(const OldFile *file);
 
 bool is_built_source(const OldFile *file);    /* LIB.h, LIB.c or LIB.cu */
 bool is_built_constants(const OldFile *file); /* LIB.bin, if it has no trailer */
-bool is_built_library(const OldFile *file);   /* libLIB.a or libLIB.so */
+bool is_built_library(const OldFile *file);   /* static or shared */
+bool is_built_imports(const OldFile *file);   /* the import library of a DLL */
 bool is_built_depfile(const OldFile *file);
 
 #endif

@@ -11,7 +11,7 @@
 #define SPEC_OPTIONS TUNE_OPTIONS " --tuned-for"
 
 const Command commands[] = {
-    {"build", command_build, "SPEC...", "-o --name --emit --depfile --force" SPEC_OPTIONS,
+    {"build", command_build, "SPEC...", "-o --name --emit --embed --depfile --force" SPEC_OPTIONS,
      "Compile specs to a header, C source and a library",
      "nncc build block.lua -D batch=8 -o generated"},
     {"run", command_run, "SPEC", "--in --at --out --force" SPEC_OPTIONS,

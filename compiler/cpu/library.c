@@ -80,8 +80,9 @@ static void describe_member(Generator *generator, const Isa *isa, const char *ro
         FIELD("architecture", isa->architecture), FIELD("required", required));
 }
 
-static ConstantsSupport constants_support(const Isa *isa) {
-    if (is_portable(isa)) return CONSTANTS_AS_ARRAYS;
+static ConstantsSupport constants_support(const Library *library, const Isa *isa) {
+    if (library->embeds_arrays) return CONSTANTS_AS_ARRAYS;
+    if (!isa->architecture) return CONSTANTS_PORTABLE;
     return same_text(isa->architecture, "x86_64") ? CONSTANTS_OF_ANY_SIZE : CONSTANTS_FROM_FILE;
 }
 
@@ -99,7 +100,8 @@ LibrarySource generate_cpu_library(Context *context, const Library *library) {
         FLAG("uses_nncc_larger", uses_name(code, "nncc_larger")),
         FLAG("may_refuse", is_optional(last)), FLAG("detects", is_optional(best)),
         FLAG("is_list", generator->is_list), FIELD("architecture", best->architecture));
-    describe_constants(&generator->constants, constants_support(best), record, &generator->result);
+    describe_constants(&generator->constants, constants_support(library, best), record,
+                       &generator->result);
     return finish_library(generator,
                           lay_out(context, render(generator->templates, "cpu.library", record)));
 }

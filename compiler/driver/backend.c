@@ -3,6 +3,8 @@
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 #include "driver/options.h"
+#include "driver/signals.h"
+#include "toolchain/compile.h"
 
 static int running_cpu(Targets targets) {
     for (int i = 0; i < targets.count; i++)
@@ -55,14 +57,47 @@ const Backend *find_backend(Context *context, const char *target_name) {
     return NULL;
 }
 
+static void copy_macros(Context *context, void *macros) {
+    append(macros, "%s", compiler_macros(context));
+}
+
+const char *ask_for_macros(Context *context) {
+    Text macros = {.context = context};
+    with_temporary_files(context, copy_macros, &macros);
+    return text_string(&macros);
+}
+
+/* A library for `cross` runs on every processor that the compiler's own code does. */
+static const char *cross_target(Context *context) {
+    static const struct {
+        const char *macros, *target;
+    } choices[] = {{"__x86_64__", "avx2,sse4,generic"},
+                   {"__AARCH64EL__", "neon"},
+                   {"__wasm32__", "wasm"},
+                   {"__ARM_BIG_ENDIAN", "generic"},
+                   {"__ARM_NEON", "neon32"},
+                   {"__ARM_ARCH_7A__ __ARM_FP __linux__", "neon32,generic"},
+                   {"__ARM_FEATURE_SIMD32", "cortex_m"}};
+    const char *macros = ask_for_macros(context);
+    for (int i = 0; i < COUNT_OF(choices); i++) {
+        const Strings signs = split_words(context, choices[i].macros);
+        bool fits = true;
+        EACH (sign, signs) fits &= defines_macro(macros, *sign);
+        if (fits) return choices[i].target;
+    }
+    return "generic";
+}
+
 Strings target_names(Context *context) {
     Text names = {.context = context};
     for (const Backend *backend = backends; backend->target_names; backend++)
         append_item(&names, " ", "%s", backend->target_names);
+    append_item(&names, " ", CROSS_TARGET);
     return split_words(context, text_string(&names));
 }
 
 Targets choose_targets(Context *context, const char *name) {
+    if (same_text(name, CROSS_TARGET)) name = cross_target(context);
     const Backend *backend = find_backend(context, name);
     if (backend) return backend->find_targets(context, name);
     if (same_text(name, REFERENCE_TARGET))

@@ -24,6 +24,12 @@ const Backend *find_backend(Context *context, const char *target_name);
 /* The evaluator, which has no back end. */
 #define REFERENCE_TARGET "reference"
 
+/* The best for whatever the C compiler builds for. */
+#define CROSS_TARGET "cross"
+
+/* As `compiler_macros`, but an interruption leaves no file behind. */
+const char *ask_for_macros(Context *context);
+
 /* Of the targets that generate code. */
 Strings target_names(Context *context);
 /* Fails unless it is one of those, or a list of them. */

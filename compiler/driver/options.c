@@ -53,6 +53,10 @@ static void read_goal(Context *context, const Option *option, const char *text, 
     *(int *)field = find_word(context, option, text, "speed size");
 }
 
+static void read_embedding(Context *context, const Option *option, const char *text, void *field) {
+    *(int *)field = find_word(context, option, text, "auto array");
+}
+
 static void read_names(Context *context, const Option *option, const char *text, void *field) {
     read_name(context, option, text, &text);
     PUSH(context, *(Strings *)field, text);
@@ -161,6 +165,8 @@ const Option option_table[] = {
     {"-o", "DIR", read_name, AT(output_folder), "the folder to write in", "."},
     {"--name", "LIB", read_name, AT(name), "the library's name, if not the first spec's stem"},
     {"--emit", "KIND", read_name, AT(emit), "static, shared or source", "static"},
+    {"--embed", "FORM", read_embedding, AT(embedding),
+     "auto, or array to keep all constants in the C source", "auto"},
     {"--prefix", "TEXT", read_text, AT(prefix), "goes before every kernel's name"},
     {"--depfile", "FILE", read_name, AT(depfile), "list every file that was read, for Make"},
     {"--in", "FILE", read_names, AT(input_files), "a safetensors file to read; may repeat"},

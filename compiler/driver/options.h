@@ -19,6 +19,7 @@ typedef struct {
     const char *target, *output_folder, *name, *emit, *prefix, *depfile, *output_file,
         *cache_folder, *tuning, *tuned_for, *algorithm;
     int weight_type, goal; /* the places of the words among those that the options take */
+    int embedding;
     int64_t threads, seed, second_limit, budget;
     int64_t workspace_limit; /* INT64_MAX unless it was given */
     double tolerance;        /* negative unless it was given */
@@ -26,6 +27,7 @@ typedef struct {
 } Options;
 
 enum { GOAL_SPEED, GOAL_SIZE };
+enum { EMBED_AUTO, EMBED_ARRAY };
 
 typedef struct Option Option;
 struct Option {

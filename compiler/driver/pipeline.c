@@ -10,7 +10,6 @@
 #include "graph/narrowing.h"
 #include "graph/quantization.h"
 #include "nncc/runtime.h"
-#include "toolchain/compile.h"
 
 Model read_model(Context *context, const Options *options) {
     Model model = {0};
@@ -53,7 +52,10 @@ Model read_model_at(Context *context, const Options *options, const char *kernel
 static Generated generate_from_plans(Context *context, const Options *options, Library library) {
     const char *name = library.targets.items[0]->name;
     const Backend *backend = find_backend(context, name);
+    library.embeds_arrays = options->embedding == EMBED_ARRAY;
     const LibrarySource source = backend->generate(context, &library);
+    if (library.embeds_arrays && source.device_source)
+        fail_usage(context, "--embed array is for CPU targets, unlike '%s'", name);
     if (options->nvrtc && !source.device_source)
         fail_usage(context, "--nvrtc is for CUDA targets, unlike '%s'", name);
     const int member = library.observed ? backend->running_member(library.targets) : 0;
@@ -155,11 +157,11 @@ WrittenSources write_sources(Context *context, const Generated *generated) {
     return sources;
 }
 
-const char *compile_sources(Context *context, WrittenSources sources, bool shared) {
+const char *compile_sources(Context *context, WrittenSources sources, const System *system,
+                            LibraryKind kind) {
     if (sources.device_flags.count)
         compile_device_code(context, sources.folder, sources.name, sources.device_flags);
-    return compile_library(context, sources.folder, sources.name,
-                           shared ? LIBRARY_SHARED : LIBRARY_STATIC);
+    return compile_library(context, system, sources.folder, sources.name, kind);
 }
 
 typedef struct {
@@ -170,7 +172,8 @@ typedef struct {
 static void compile_and_open(Context *context, void *argument) {
     Loading *loading = argument;
     const WrittenSources sources = write_sources(context, loading->generated);
-    if (nncc_module_open(compile_sources(context, sources, true), &loading->module))
+    const char *path = compile_sources(context, sources, this_system(), LIBRARY_SHARED);
+    if (nncc_module_open(path, &loading->module))
         fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", nncc_last_error());
 }
 

@@ -4,6 +4,7 @@
 
 #include "driver/backend.h"
 #include "driver/options.h"
+#include "toolchain/compile.h"
 #include "toolchain/validate.h"
 
 typedef struct {
@@ -63,7 +64,8 @@ typedef struct {
 /* To a temporary folder, which lasts as long as the context. */
 WrittenSources write_sources(Context *context, const Generated *generated);
 /* Returns the path of a library in that folder. */
-const char *compile_sources(Context *context, WrittenSources sources, bool shared);
+const char *compile_sources(Context *context, WrittenSources sources, const System *system,
+                            LibraryKind kind);
 
 typedef struct {
     const nncc_kernel **kernels; /* in the library's order */

@@ -12,6 +12,7 @@
 enum {
     LINE_LENGTH = 72,
     LARGEST_PRINTED = 16 << 10,
+    LARGEST_PORTABLE = 1 << 20,
     /* Code reaches data within 2 GiB, and the rest of the program needs some of that. */
     LARGEST_IN_REACH = 1920 << 20,
     /* Far less, since a program may link several libraries. */
@@ -111,7 +112,8 @@ void describe_constants(const Constants *constants, ConstantsSupport support, Re
     set_flag(record, "keeps_constants_apart",
              size > LARGEST_NEAR_CODE && support == CONSTANTS_OF_ANY_SIZE);
     set_flag(record, "constants_exceed_reach", size > LARGEST_IN_REACH);
-    if (size > LARGEST_PRINTED && support != CONSTANTS_AS_ARRAYS)
+    if (size > (support == CONSTANTS_PORTABLE ? LARGEST_PORTABLE : LARGEST_PRINTED) &&
+        support != CONSTANTS_AS_ARRAYS)
         describe_file(constants, record, source);
     else
         EACH (buffer, constants->buffers) describe_array(*buffer, add_record(record, "arrays"));

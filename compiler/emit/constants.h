@@ -20,11 +20,13 @@ enum { CHECKSUM_LENGTH = 16 };
 /* For a source to hold, so that it changes whenever a file that it includes as data does. */
 const char *checksum_text(Context *context, const void *bytes, size_t size);
 
-/* What a target's toolchain can do with constants. Each allows those before it. */
+/* How a target stores large constants. */
 typedef enum {
-    CONSTANTS_AS_ARRAYS,   /* portable C has no way to include binary data */
+    CONSTANTS_AS_ARRAYS,   /* C11 has no way to include binary data */
+    CONSTANTS_PORTABLE,    /* the same, until they would take a C compiler too long */
     CONSTANTS_FROM_FILE,   /* which the assembler includes */
-    CONSTANTS_OF_ANY_SIZE, /* x86-64's linkers put a large block after all that code must reach */
+    CONSTANTS_OF_ANY_SIZE, /* x86-64's ELF linkers put a large block after all that code must reach
+                            */
 } ConstantsSupport;
 
 /* Fills what the section `constants` takes. A large block goes to `source->constants` if it may,

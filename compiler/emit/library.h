@@ -14,6 +14,7 @@ typedef struct {
     /* For nncc's own builds: `context->reserved[0]`, unless it is null, points to an Observer. */
     bool observed;
     bool nvrtc;                    /* whether device code is left for the runtime to compile */
+    bool embeds_arrays;            /* whether constants of any size are printed in the source */
     const EmbeddedFile *templates; /* null for those built in */
 } Library;
 

@@ -65,32 +65,70 @@ static void hide_folder(Context *context, Strings *flags, const char *folder) {
     if (debugging) PUSH(context, *flags, format(context, "-fdebug-prefix-map=%s=.", folder));
 }
 
+/* It runs in a folder of its own, since flags such as -MD make it write files. */
+const char *compiler_macros(Context *context) {
+    Strings command = environment_command(context, c_compiler.variable, c_compiler.default_program);
+    add_words(context, &command, environment_flags(context, "CFLAGS"));
+    add_words(context, &command, split_words(context, "-w -dM -E -x c -"));
+    PUSH(context, command, NULL);
+    ProcessResult result;
+    if (run_process(command.items, scratch_folder(context), &result)) return "";
+    defer(context, free, result.output.data);
+    return result.output.data;
+}
+
+const char *library_file(Context *context, const System *system, const char *name,
+                         LibraryKind kind) {
+    if (kind == LIBRARY_SHARED && !system->shared_suffix)
+        fail_as(
+            context, FAILURE_USAGE, NOWHERE,
+            "CC builds for a microcontroller, which has no shared libraries; use --emit static");
+    return format(context, "lib%s.%s", name, kind == LIBRARY_SHARED ? system->shared_suffix : "a");
+}
+
+const char *import_file(Context *context, const System *system, const char *name,
+                        LibraryKind kind) {
+    if (kind != LIBRARY_SHARED || !system->import_suffix) return NULL;
+    return format(context, "lib%s.%s", name, system->import_suffix);
+}
+
+static void add_linking(Context *context, Strings *flags, const System *system, const char *name) {
+    const Strings words = split_words(context, system->linking);
+    EACH (word, words) {
+        const char *stem = strstr(*word, "@@");
+        PUSH(context, *flags,
+             stem ? format(context, "%.*slib%s%s", (int)(stem - *word), *word, name, stem + 2)
+                  : *word);
+    }
+}
+
 /* The tools run in the source's folder, because an assembler looks for an `.incbin` in the working
  * folder first, and the user's may hold a stale one of the same name. */
-const char *compile_library(Context *context, const char *folder, const char *name,
-                            LibraryKind kind) {
+const char *compile_library(Context *context, const System *system, const char *folder,
+                            const char *name, LibraryKind kind) {
     char real_folder[PATH_MAX];
     if (!realpath(folder, real_folder))
         fail_as(context, FAILURE_SYSTEM, NOWHERE, "cannot enter '%s': %s", folder, strerror(errno));
     const bool shared = kind == LIBRARY_SHARED;
-    const char *library = format(context, "lib%s.%s", name, shared ? "so" : "a");
+    const char *library = library_file(context, system, name, kind);
     const char *object = format(context, "./%s.o", name);
     const char *path = format(context, "%s/%s", folder, library);
     unlink(path); /* an archiver adds to what is there */
 
-    Strings flags = split_words(context, "-std=c11 -O2 -fPIC");
+    Strings flags = split_words(context, "-std=c11 -O2");
+    if (system->needs_pic) PUSH(context, flags, "-fPIC");
+    /* A plug-in that links a static library must not export its kernels, and a shared one must. */
+    if (!shared) PUSH(context, flags, "-fvisibility=hidden");
     add_words(context, &flags, environment_flags(context, "CFLAGS"));
+    if (shared) PUSH(context, flags, "-fvisibility=default");
     /* Under -flto the assembler would run when the user links, and this folder is gone by then. */
     PUSH(context, flags, "-fno-lto");
     hide_folder(context, &flags, real_folder);
-    PUSH(context, flags, shared ? "-shared" : "-c");
+    if (!shared) PUSH(context, flags, "-c");
     PUSH(context, flags, format(context, "./%s.c", name));
     PUSH(context, flags, "-o");
     PUSH(context, flags, shared ? library : object);
-    if (shared) {
-        PUSH(context, flags, format(context, "-Wl,-soname,%s", library));
-        PUSH(context, flags, "-lm");
-    }
+    if (shared) add_linking(context, &flags, system, name);
     run_tool(context, &c_compiler, real_folder, flags);
 
     if (!shared) {

@@ -116,12 +116,21 @@ static bool is_foreign(const char *architecture) {
     return architecture && (uname(&host) < 0 || !same_text(architecture, host.machine));
 }
 
+/* For the most capable processor of the architecture, so that all of the code is read. */
+static const char *triple_for(Context *context, const char *architecture) {
+    if (same_text(architecture, "arm")) return "armv7a-linux-gnueabihf -mfpu=neon-vfpv4";
+    /* Debian's libclang finds its own headers only if its driver takes the system for Linux. The
+     * exports are checked in the form that they have there, too. */
+    if (same_text(architecture, "wasm32"))
+        return "wasm32-linux-gnu -Xclang -triple -Xclang wasm32-wasi -D__ELF__";
+    return format(context, "%s-linux-gnu", architecture);
+}
+
 ParsedCode *parse_code(Context *context, GeneratedCode code, const char *c_library) {
-    const char *cross =
-        is_foreign(code.architecture)
-            ? format(context, "--target=%s-linux-gnu -ffreestanding -nostdlibinc -isystem %s",
-                     code.architecture, STAND_INS)
-            : "";
+    const char *cross = is_foreign(code.architecture)
+                            ? format(context, "--target=%s -ffreestanding -nostdlibinc -isystem %s",
+                                     triple_for(context, code.architecture), STAND_INS)
+                            : "";
     return parse_file(context, code, "c", c_library,
                       format(context, "-std=c11 " WARNINGS " %s", cross));
 }

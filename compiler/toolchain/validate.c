@@ -147,7 +147,7 @@ static bool is_allowed_function(Context *context, const char *name) {
     /* A few intrinsics, such as _mm_sfence, are builtins under their own names. */
     return starts_with(name, "__builtin_") || starts_with(name, "_mm_") ||
            has_word(memory_functions, name) ||
-           same_text(name, "getauxval") /* which detects neon_dot */ ||
+           same_text(name, "getauxval") /* which detects Arm's features */ ||
            has_word(math_functions, name) || has_word(math_functions, stem);
 }
 

@@ -16,9 +16,10 @@ kernel inputs 'nn.output("w", nn.fill("f32", { 8, 8, 1, 1 }, 1))'
 
 # shellcheck disable=SC2016 # for the scripts to expand
 {
+    answers="case \$* in *-dM*) exec $CC \"\$@\" ;; esac" # for its macros, before it compiles
     printf '#!/bin/sh\nfor last; do :; done\necho partial >"$last"\nexit 1\n' >failing
-    printf '#!/bin/sh\nkill -INT "$PPID"\nexit 130\n' >interrupting
-    printf '#!/bin/sh\nkill -"$SIGNAL" "$PPID"\nexec %s "$@"\n' "$CC" >signalling
+    printf '#!/bin/sh\n%s\nkill -INT "$PPID"\nexit 130\n' "$answers" >interrupting
+    printf '#!/bin/sh\n%s\nkill -"$SIGNAL" "$PPID"\nexec %s "$@"\n' "$answers" "$CC" >signalling
 }
 chmod +x failing interrupting signalling
 

@@ -11,7 +11,7 @@ static const char *build_kernels(void) {
     put_text("kernels.c", format(&scratch, "%s\nconst double blur_kernel[49] = {1};\n",
                                  contents_of("tests/fixtures/hand_written_kernels.c").data));
     setenv("CFLAGS", "-Iinclude", 1);
-    return compile_library(&scratch, scratch_path("."), "kernels", LIBRARY_SHARED);
+    return compile_library(&scratch, this_system(), scratch_path("."), "kernels", LIBRARY_SHARED);
 }
 
 static void test_modules(const char *library) {

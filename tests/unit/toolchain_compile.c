@@ -20,7 +20,7 @@ typedef struct {
 
 static void compile(Context *context, void *argument) {
     Job *job = argument;
-    job->path = compile_library(context, job->folder, "lib", job->kind);
+    job->path = compile_library(context, this_system(), job->folder, "lib", job->kind);
 }
 
 /* Compiles in a new folder. Returns the library's path, or null. */

@@ -23,8 +23,8 @@ static void test_transpose(const char *family, int lanes) {
                     "#define NNCC_INLINE static inline\n%s%s",
                     helpers_for(&scratch, open_templates(&scratch, embedded_files), family, code),
                     code));
-    void *library =
-        dlopen(compile_library(&scratch, scratch_path(""), name, LIBRARY_SHARED), RTLD_NOW);
+    void *library = dlopen(
+        compile_library(&scratch, this_system(), scratch_path(""), name, LIBRARY_SHARED), RTLD_NOW);
     if (!library) bail_out(dlerror());
     void (*transpose)(float *) = (void (*)(float *))dlsym(library, "transpose");
 
