@@ -11,7 +11,7 @@ extern const char cpu_target_names[];
  * processor has. Gives none if no name is a CPU's, and fails for a list that cannot be built. */
 Targets find_cpu_targets(Context *context, const char *list);
 bool cpu_target_runs_here(const Target *target);
-/* "x86_64" or "aarch64"; null where any will do. */
+/* Such as "x86_64"; null where any will do. */
 const char *cpu_architecture(const Target *target);
 
 /* Fails if a kernel's name, after the prefix, is one that C cannot have. */

@@ -60,7 +60,7 @@ static Epilogue describe_function(Printer *printer, const char *name, Lookahead 
     }
     for (int i = 0; i <= ITERATION; i++)
         if (has_axis(epilogue.indices, i))
-            add_line(context, &parameters, "int64_t %s", index_name(context, i));
+            add_line(context, &parameters, "nncc_index %s", index_name(context, i));
     SET(record, FIELD("name", function_name(context, name, lanes)),
         FIELD("parameters", join(context, parameters, ", ")), FIELD("statements", lines));
     printer->variables |= earlier;

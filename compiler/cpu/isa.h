@@ -22,6 +22,11 @@ typedef enum {
     HAS_SIGNED_DOTS = 1 << 7,
     /* One instruction multiplies i8 into i16, and another adds pairs of those to i32. */
     HAS_LONG_MULTIPLIES = 1 << 8,
+    /* One instruction widens two of a word's bytes, and another sums two products of its halves. */
+    HAS_DUAL_MULTIPLIES = 1 << 9,
+    /* An engine compiles it again. That unrolls loops itself, and makes all the loads of a loop's
+     * body before any of its arithmetic. */
+    HAS_ENGINE = 1 << 10,
 } Capability;
 
 enum { REQUIRED_WORDS = 5 };
@@ -36,10 +41,11 @@ typedef struct {
     int vector_bytes, registers;
     unsigned capabilities;
     /* What a processor must report. On x86: ECX of CPUID's leaf 1, EBX and ECX of its leaf 7, EAX
-     * of leaf 7.1, and XCR0. On AArch64: HWCAP. */
+     * of leaf 7.1, and XCR0. On Arm: HWCAP. */
     uint32_t required[REQUIRED_WORDS];
     const char *features;      /* for the `target` attribute; null if compilers need none */
     const char *without_bytes; /* the row that is the same but for products of bytes, or null */
+    int float_registers;       /* if floats have a set of their own; or 0 */
 } Isa;
 
 /* The best come first, and the last has no name. */
@@ -51,13 +57,14 @@ static inline bool has_all(const Isa *isa, unsigned capabilities) {
     return (isa->capabilities & capabilities) == capabilities;
 }
 
+/* Whether its code does without the vector extensions of C. */
 static inline bool is_portable(const Isa *isa) { return !has_all(isa, HAS_VECTORS); }
 
 /* Whether some processors of its architecture cannot run it. */
 static inline bool is_optional(const Isa *isa) { return isa->required[0] != 0; }
 
 static inline int lanes_of(const Isa *isa, int element_size) {
-    return isa->vector_bytes / element_size;
+    return (int)larger(isa->vector_bytes / element_size, 1);
 }
 
 #endif

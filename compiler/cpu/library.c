@@ -4,6 +4,7 @@
 
 #include "base/apart.h"
 #include "cpu/cpu.h"
+#include "cpu/indices.h"
 #include "cpu/select.h"
 #include "emit/c_text.h"
 #include "emit/helpers.h"
@@ -98,6 +99,7 @@ LibrarySource generate_cpu_library(Context *context, const Library *library) {
     const Isa *last = isa_of(generator->target);
     SET(record, FLAG("uses_nncc_smaller", uses_name(code, "nncc_smaller")),
         FLAG("uses_nncc_larger", uses_name(code, "nncc_larger")),
+        FLAG("has_small_indices", has_small_indices(context, library)),
         FLAG("may_refuse", is_optional(last)), FLAG("detects", is_optional(best)),
         FLAG("is_list", generator->is_list), FIELD("architecture", best->architecture));
     describe_constants(&generator->constants, constants_support(library, best), record,

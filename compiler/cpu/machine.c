@@ -73,6 +73,7 @@ static void fill_sets(Sets *sets, const Walk *footprint, int loop, int64_t start
  * with more ways. Other operands take some ways too, so losses start when a set is half full. */
 static double kept_of(const Machine *machine, Cache cache, const Walk *footprint) {
     const double sure = 0.5, hopeless = 1.5; /* times the ways */
+    if (!cache.ways) return 1;
     if (count_lines(machine, footprint) * machine->line > hopeless * (double)cache.size) return 0;
     const int64_t way = smaller(smaller(cache.size / cache.ways, machine->page),
                                 (int64_t)MOST_SETS * machine->line);

@@ -8,8 +8,8 @@
 #include "graph/shape.h"
 
 typedef struct {
-    int64_t size; /* in bytes, that one core can count on */
-    int ways;
+    int64_t size;           /* in bytes, that one core can count on */
+    int ways;               /* 0 for memory that holds everything */
     double bytes_per_cycle; /* that it delivers */
 } Cache;
 
@@ -20,8 +20,10 @@ typedef struct {
     int loads_per_cycle;
     int busy_sums; /* the independent accumulators that it takes to hide a multiply-add's latency */
     int streams;   /* the runs of memory that its prefetcher can follow at once */
+    bool is_serial; /* whether it runs one instruction at a time, so that nothing overlaps */
 } Machine;
 
+static inline bool has_caches(const Machine *machine) { return machine->first.ways > 0; }
 /* The bytes that one operand may count on, since others pass through the cache too. */
 static inline int64_t share_of(Cache cache) { return cache.size / 2; }
 /* Whether so many bytes are gone from the cache by the time that they are read again. */

@@ -10,9 +10,11 @@ Pricing start_pricing(Context *context, const Isa *isa, const Problem *problem) 
                        problem->contraction->shape,
                        lanes_of(isa, size),
                        .element_size = size};
+    /* A microcontroller has the memory for only one. */
+    const int64_t usual = isa->machine->is_serial ? 1 : USUAL_BATCH;
     for (int axis = 0; axis < pricing.shape.rank; axis++)
         if (has_axis(problem->contraction->batch, axis))
-            set_size(&pricing.shape, axis, fixed(USUAL_BATCH));
+            set_size(&pricing.shape, axis, fixed(usual));
     return pricing;
 }
 

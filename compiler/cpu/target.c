@@ -5,7 +5,8 @@
 #include "cpu/select.h"
 #include "system/processor.h"
 
-const char cpu_target_names[] = "native generic avx2 avx_vnni avx512 avx512_vnni neon neon_dot";
+const char cpu_target_names[] =
+    "native generic sse4 avx2 avx_vnni avx512 avx512_vnni neon neon_dot neon32 cortex_m wasm";
 
 const char *cpu_architecture(const Target *target) { return isa_of(target)->architecture; }
 
@@ -42,7 +43,7 @@ Targets find_cpu_targets(Context *context, const char *list) {
         if (!is_listed(isa, names)) continue;
         EACH (name, names)
             if (names.count > 1) check_member(context, list, *name);
-        if (last && !is_portable(isa) && !same_text(last->architecture, isa->architecture))
+        if (last && isa->architecture && !same_text(last->architecture, isa->architecture))
             fail_as(context, FAILURE_USAGE, NOWHERE,
                     "one library cannot hold both '%s', which is for %s, and '%s', which is for %s",
                     last->name, last->architecture, isa->name, isa->architecture);
@@ -57,8 +58,8 @@ bool cpu_target_runs_here(const Target *target) {
     const Isa *isa = isa_of(target), *native = isa_named(processor_target());
     if (isa->without_bytes)
         return cpu_target_runs_here(target->without_bytes) && processor_has_dot_products(isa->name);
-    if (is_portable(isa)) return true;
-    bool runs = !is_portable(native) && same_text(isa->architecture, native->architecture);
+    if (!isa->architecture) return true;
+    bool runs = native->architecture && same_text(isa->architecture, native->architecture);
     for (int i = 0; i < REQUIRED_WORDS; i++) runs &= !(isa->required[i] & ~native->required[i]);
     return runs;
 }

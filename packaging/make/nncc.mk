@@ -7,7 +7,7 @@
 # the options as in a recipe. The call reads CC, CFLAGS, AR, NVCC and these, so set them before it:
 #
 #     NNCC          the command; by default the one that was installed with this file
-#     NNCC_TARGET   by default `native`, unless CC is a cross compiler
+#     NNCC_TARGET   by default `native`, or `cross` if CC is a cross compiler
 #     NNCC_FLAGS    options for every library
 #
 # Names that start with `nncc.` are private.
@@ -32,9 +32,9 @@ nncc.neighbour := $(shell path=$(call nncc.quote,$(value MAKEFILE_LIST)); \
 	printf '%s' "$$path")
 NNCC ?= $(or $(nncc.neighbour),nncc)
 
-nncc.processor = $(firstword $(subst -, ,$(shell $(CC) $(CFLAGS) -dumpmachine 2>/dev/null)))
-nncc.foreign = $(filter-out $(shell uname -m),$(nncc.processor))
-NNCC_TARGET ?= $(if $(nncc.foreign),$(if $(filter aarch64,$(nncc.foreign)),neon,generic),native)
+nncc.triple = $(shell $(CC) $(CFLAGS) -dumpmachine 2>/dev/null)
+nncc.foreign = $(filter-out $(shell uname -m)-%,$1)$(if $(findstring linux,$1),,$1)
+NNCC_TARGET ?= $(if $(call nncc.foreign,$(nncc.triple)),cross,native)
 
 # Compared for equality, since a package's files can be older than what its predecessor built.
 nncc.identity = $(shell stat -L -c '%s %.9Y' \

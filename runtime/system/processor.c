@@ -26,7 +26,7 @@ const char *processor_target(void) {
     __builtin_cpu_init();
     const int has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                          (identify(1, 0).c & bit_F16C);
-    if (!has_avx2) return "generic";
+    if (!has_avx2) return __builtin_cpu_supports("sse4.1") ? "sse4" : "generic";
     const int has_avx512 = __builtin_cpu_supports("avx512vl") &&
                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
     return has_avx512 ? "avx512" : "avx2";
@@ -50,6 +50,10 @@ bool processor_has_dot_products(const char *target) {
 
 #if defined(__aarch64__) && defined(__AARCH64EL__)
 const char *processor_target(void) { return "neon"; }
+#elif defined(__ARMEL__) && defined(__ARM_FP) && __ARM_ARCH >= 7
+const char *processor_target(void) {
+    return getauxval(AT_HWCAP) & HWCAP_ARM_NEON ? "neon32" : "generic";
+}
 #else
 const char *processor_target(void) { return "generic"; }
 #endif

@@ -34,8 +34,9 @@ Schedule attention_schedule(const Target *target, Context *context, const Node *
 void switch_to_score(Printer *printer, const Attention *attention);
 /* Gives `record` the `statements` that take `t0` to the `score`, with vectors along `axis`. */
 void describe_score(Printer *printer, const Attention *attention, int axis, Record *record);
-/* An expression for the end of the keys that any query before `stop` may see. */
-const char *print_key_limit(Printer *printer, const Attention *attention);
+/* Expressions for keys from which on no query before `stop` sees any. They may hold a count that
+ * the caller gave, and so take any value of 64 bits. */
+Strings print_key_bounds(Printer *printer, const Attention *attention);
 /* Gives `record` the `statements` that load a vector of a factor along `axis`, and its `name`. */
 void describe_load(Printer *printer, Access access, int axis, Record *record);
 

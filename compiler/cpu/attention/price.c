@@ -12,6 +12,13 @@ static double product_cycles(const Isa *isa, int64_t rows, int64_t vectors, int6
     return (double)divide_up(vectors, panel) * split_rows(isa, shape, rows).cycles / (double)rows;
 }
 
+/* A block's scores take a share of the first-level cache. With no cache, memory is scarce, and a
+ * block is only long enough to repay scaling down its totals. */
+static int64_t keys_in_block(const Machine *machine, int64_t queries) {
+    enum { ENOUGH_KEYS = 32 };
+    return has_caches(machine) ? share_of(machine->first) / FLOAT_SIZE / queries : ENOUGH_KEYS;
+}
+
 /* For each key of a block that has so many vectors of queries. */
 static double block_cycles(const Isa *isa, Shape space, int64_t vectors, AttentionBlocks *blocks) {
     const int lanes = lanes_of(isa, FLOAT_SIZE);
@@ -20,8 +27,7 @@ static double block_cycles(const Isa *isa, Shape space, int64_t vectors, Attenti
     const int64_t height =
         split_ranged_rows(isa, tile_shape(float_microkernel(isa), (int)vectors), INT32_MAX).rows;
     blocks->queries = vectors * lanes;
-    /* Its scores take a share of the first-level cache. */
-    blocks->keys = round_up(share_of(isa->machine->first) / FLOAT_SIZE / blocks->queries, height);
+    blocks->keys = round_up(keys_in_block(isa->machine, blocks->queries), height);
     double least = INFINITY;
     for (int64_t panel = smaller(values, WIDEST_TILE); panel >= 1; panel--) {
         const double cycles = product_cycles(isa, blocks->queries, values, panel);

@@ -91,7 +91,8 @@ static void describe_terms(const Planner *planner, bool has_blocks, bool has_sin
     const NestProduct *product = printer->nest->product;
     const AttentionAxes axes = planner->axes;
     switch_to_score(printer, attention);
-    set_text(record, "limit", print_key_limit(printer, attention));
+    SET(record, FIELD("key_size", print_size(printer, size_at(printer->nest->shape, axes.key))),
+        FIELD("key_bounds", print_key_bounds(printer, attention)));
     if (has_blocks)
         describe_score(printer, attention, axes.query, nest_record(record, "along_queries"));
     if (has_singles)

@@ -69,16 +69,15 @@ static const char *print_bound(Printer *printer, const Term *condition) {
     return text.bytes;
 }
 
-const char *print_key_limit(Printer *printer, const Attention *attention) {
+Strings print_key_bounds(Printer *printer, const Attention *attention) {
     const Term *terms = printer->nest->terms.items;
-    const char *limit = print_size(
-        printer, size_at(printer->nest->shape, attention_axes(printer->nest->shape).key));
+    Strings bounds = {0};
     for (const Term *term = &terms[attention->score.count - 1]; term->function == F_SELECT;
          term = &terms[term->operand[1]]) {
         const Term *otherwise = &terms[term->operand[2]];
         if (otherwise->kind != TERM_LITERAL || otherwise->number.real != -INFINITY) break;
         const char *bound = print_bound(printer, &terms[term->operand[0]]);
-        if (bound) limit = format(printer->context, "nncc_smaller(%s, %s)", limit, bound);
+        if (bound) PUSH(printer->context, bounds, bound);
     }
-    return limit;
+    return bounds;
 }

@@ -43,7 +43,7 @@ void describe_plane_product(const Isa *isa, const PlaneProduct *product, const c
     const Routine routine = plan_named_dense(context, isa, &nest, function);
     Text operands = {.context = context};
     EACH (operand, routine.printer.operands)
-        append_item(&operands, ", ", operand->buffer ? "(void *)%s" : "(void *)&%s",
+        append_item(&operands, ", ", operand->buffer ? "(void *)%s" : "&(int64_t){%s}",
                     operand->buffer ? names[operand->buffer - buffers]
                                     : name_of_size(operand->size));
     Record *record = nest_record(parent, name);

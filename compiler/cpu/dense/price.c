@@ -54,7 +54,8 @@ static double arithmetic_cycles(const Pricing *pricing, const Schedule *schedule
     const int64_t width = pricing->shape.size[schedule->vector_axis],
                   image_rows = longest_rows(pricing, sharing & ~contraction->batch, left);
     double cycles = row_cycles(pricing, shape, longest_rows(pricing, sharing, left), width);
-    if (image_rows > 1 && contraction->factor[schedule->right].node->stage < STAGE_CALL) {
+    if (image_rows > 1 && has_caches(pricing->isa->machine) &&
+        contraction->factor[schedule->right].node->stage < STAGE_CALL) {
         /* The choice must serve a single image too. Every tile reads its panel again, so that and
          * some of the next should fit in the second-level cache. */
         const double panel_bytes = (double)count_over(pricing->shape, contraction->summed) *

@@ -32,7 +32,7 @@ static void offer_dot_products(Pricing *pricing) {
     for (int i = 0; i < 2; i++) {
         const bool is_strided = contraction->factor[i].node->stage == STAGE_CALL &&
                                 pricing->problem->address[i].step[depth] > 1;
-        per_vector += is_strided ? pricing->lanes : 0.75;
+        per_vector += pricing->isa->machine->is_serial ? 2 : is_strided ? pricing->lanes : 0.75;
     }
     const double vectors = (double)divide_up(pricing->shape.size[depth], pricing->lanes);
     const double results = (double)count_over(pricing->shape, ~contraction->summed);

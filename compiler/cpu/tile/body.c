@@ -120,19 +120,20 @@ static MultiplyAdds list_multiply_adds(const Tile *tile, const Segment *segments
 
 /* Whether to unroll the innermost loop whatever the size of its body. A tile that reloads has so
  * few multiply-adds that counting and branching take a share of the decoder, which a core's other
- * thread may want too. If rows had elements in common, a compiler would keep those, and spill. */
+ * thread may want too. A serial core pays for them in full. If rows had elements in common, a
+ * compiler would keep those, and spill. */
 static bool always_unrolls(const Tile *tile, SumLoop loop) {
     enum { LONG_LOOP = 16 };
     const Access *left = &tile->all->printer->nest->product->left;
     const int64_t slide = magnitude(step_along(left, tile->all->tiling->row_axis)),
                   step = magnitude(loop.left_step);
-    return reloads(tile) && loop.count >= LONG_LOOP &&
+    return (tile->all->isa->machine->is_serial || (reloads(tile) && loop.count >= LONG_LOOP)) &&
            (slide >= MOST_UNROLLED * step || step >= tile->run->rows * slide);
 }
 
 static int64_t choose_unrolling(const Tile *tile, SumLoop loop, int64_t body) {
     /* Steps that permute the same vectors would tempt a compiler to keep all those in registers. */
-    if (loop.is_bounded || tile->all->group_size) return 1;
+    if (loop.is_bounded || tile->all->group_size || has_all(tile->all->isa, HAS_ENGINE)) return 1;
     int64_t unroll = always_unrolls(tile, loop)
                          ? MOST_UNROLLED
                          : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);

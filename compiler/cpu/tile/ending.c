@@ -31,7 +31,7 @@ static void describe_loop(const Tile *tile, Record *record) {
         return;
     }
     const char *call = finish(all, "row", format(context, "%d * vector", lanes),
-                              left ? LANES_LEFT : lanes, "sums[row][vector]");
+                              left && lanes > 1 ? LANES_LEFT : lanes, "sums[row][vector]");
     const char *count = left    ? format(context, "(%s + %d) / %d", left, lanes - 1, lanes)
                         : whole ? print_integer(context, whole)
                                 : NULL;
@@ -47,6 +47,7 @@ void describe_ending(const Tile *tile, Record *record) {
     Context *context = record->context;
     const Schedule *schedule = all->printer->nest->product->schedule;
     SET(record, FLAG("to_scratch", all->ending == TO_SCRATCH),
+        FLAG("unrolls_lanes", all->unrolls_lanes),
         FLAG("is_unrolled", all->ending == BY_UNROLLED_CALLS),
         FIELD("vec", vector_type(all->printer, schedule->sum)), FIELD("lanes", all->printer->lanes),
         FIELD("panel_width", schedule->panel));

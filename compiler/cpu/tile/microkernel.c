@@ -41,6 +41,8 @@ static const Microkernel microkernels[] = {
     {HAS_PAIR_DOTS, PAIRS(I8, "load_pairs"), .reserved = 1, .rate = 1.6},
     {HAS_LONG_MULTIPLIES, LEFT_BROADCAST, I8, I8, I32, 2, "broadcast_bytes", "load_bytes",
      "accumulate_long", .reserved = 2, .rate = 1},
+    {HAS_DUAL_MULTIPLIES, LEFT_BROADCAST, U8, I8, I32, 4, "broadcast_terms", "load_terms",
+     "accumulate_quads", .parts = 2, .rate = 0.5},
     {0, LEFT_BROADCAST, U8, I8, I32, 1, "broadcast_u8", "load_i8", "accumulate", .reserved = 1,
      .rate = 1},
     {0, LEFT_BROADCAST, I8, I8, I32, 1, "broadcast_i8", "load_i8", "accumulate", .reserved = 1,
@@ -57,6 +59,9 @@ static const Microkernel microkernels[] = {
     /* The high half of each lane of `a` is 0, so one of a pair's two products vanishes. */
     {HAS_PAIR_DOTS, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate_pairs",
      .reserved = 3, .rate = 2},
+    /* To pair a channel's taps for a dual multiply would take more instructions than it saves. */
+    {HAS_DUAL_MULTIPLIES, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate",
+     .rate = 1},
     {0, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate", .reserved = 3,
      .rate = 1},
     {0, LEFT_LANEWISE, I8, I8, I32, 1, "load_i8", "load_i8", "accumulate", .reserved = 3,

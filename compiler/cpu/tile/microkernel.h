@@ -46,6 +46,8 @@ typedef struct {
      * have only one register to spare for `a`, and one for each vector of `b`. */
     const char *reload_left, *reload_right;
     int reserved;
+    /* If not 0, each load is unpacked into so many registers, by an instruction for each. */
+    int parts;
     double rate; /* of `accumulate`, in each cycle */
 } Microkernel;
 

@@ -163,6 +163,7 @@ void describe_step(const Tile *tile, const SumStep *step, Record *segment) {
     const TileShape shape = tile->all->tiling->shape;
     const Lister lister = {tile, step, printer, shape.kernel, segment};
     advance_streams(&lister);
+    if (has_all(tile->all->isa, HAS_ENGINE)) add_operation(&lister, "anchor", "a");
     if (step->member)
         define(&lister, I32, format(printer->context, "order%s", step->suffix),
                format(printer->context, "%s_members_%d(%s)", vector_type(printer, I32),

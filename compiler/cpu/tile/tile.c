@@ -13,11 +13,12 @@ Tiles start_tiles(Routine *routine, const char *name, const Isa *isa, const Tili
     is_light &= !nest->shape.extent[axis];
     Tiles tiles = {isa, printer, tiling, .ending = is_light ? BY_UNROLLED_CALLS : BY_VECTOR};
     set_record(routine->record, "after_panel", NULL);
-    if (is_portable(isa)) {
+    if (is_portable(isa)) ahead.distance = 0;
+    if (is_portable(isa) && tiling->lanes > 1) {
         tiles.ending = BY_LANE;
+        tiles.unrolls_lanes = is_light;
         printer->lanes = 1;
         printer->vector_axis = -1;
-        ahead.distance = 0;
     }
     tiles.epilogue =
         describe_epilogue(printer, name, size_at(nest->shape, axis), ahead, routine->record);

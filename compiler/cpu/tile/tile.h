@@ -51,6 +51,7 @@ typedef struct {
     Printer *printer;
     const Tiling *tiling;
     Ending ending;
+    bool unrolls_lanes; /* whether the epilogue is short enough to repeat for each lane of a row */
     Epilogue epilogue;
     Prefetches prefetches;
     FactorStart left, right; /* `describe_tiles` sets them, but keeps a routine's own `left` */
