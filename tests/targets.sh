@@ -47,4 +47,4 @@ has_tools() {
 }
 
 # needs_tools PROGRAM...: skips the test without them.
-needs_tools() { has_tools "$@" || skip_all "it needs $*; tools/setup.sh cross installs them"; }
+needs_tools() { has_tools "$@" || skip_all "it needs $*; tools/setup.sh cross platforms installs them"; }

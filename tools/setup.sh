@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh [--check] build|test|cross|libclang|packaging|fuzz|data|python|mpi|lint...
+# Usage: tools/setup.sh [--check] build|test|cross|platforms|libclang|packaging|fuzz|data|python|mpi|lint...
 # Installs what those groups need and this system lacks, on Debian and Ubuntu. Elsewhere, or with
 # --check, it lists what is missing and fails. A need is found by trying it, so a copy from any
 # source will do.
@@ -22,6 +22,8 @@ has_venv() { python3 -c 'import ensurepip' 2>/dev/null; }
 has_newlib() { test -f "$(arm-none-eabi-gcc -print-file-name=rdimon.specs 2>/dev/null)"; }
 
 has_libfuzzer() { ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer* >/dev/null; } 2>/dev/null
+
+has_wasm_builtins() { test -f "$(clang --target=wasm32-wasi -print-libgcc-file-name 2>/dev/null)"; }
 
 # Version 15 renumbered part of the interface, so the tests try one from each side of it.
 has_libclang() { ls /usr/lib/llvm-"$1"/lib/libclang-"$1".so.1 >/dev/null 2>&1; }
@@ -68,6 +70,25 @@ needs_of_cross() {
     need bochs has_command bochs
     need bochs-term test -e /usr/lib/x86_64-linux-gnu/bochs/plugins/libbx_term_gui.so
     need clang has_command clang
+}
+
+# For `make test-platforms`, and the examples for a browser and for firmware.
+needs_of_platforms() {
+    need gcc-mingw-w64-x86-64-win32 has_command x86_64-w64-mingw32-gcc
+    need wine64 test -x /usr/lib/wine/wine64
+    need gcc-arm-linux-gnueabihf has_command arm-linux-gnueabihf-gcc
+    need libc6-dev-armhf-cross has_header stdio.h arm-linux-gnueabihf-gcc
+    need qemu-user has_command qemu-arm
+    need gcc-arm-none-eabi has_command arm-none-eabi-gcc
+    need libnewlib-arm-none-eabi has_newlib
+    need qemu-system-arm has_command qemu-system-arm
+    for tool in clang lld cmake chromium-headless-shell; do
+        need "$tool" has_command "$tool"
+    done
+    need llvm has_command llvm-ar
+    need wasi-libc test -f /usr/lib/wasm32-wasi/libc.a
+    need libclang-rt-dev-wasm32 has_wasm_builtins
+    need nodejs has_command node
 }
 
 # For the tests of the package, of the Make and CMake support, and of the manual's commands.
@@ -123,9 +144,9 @@ find_missing() {
     missing=
     for group; do
         case $group in
-        build | test | cross | libclang | packaging | fuzz | data | python | mpi | lint) "needs_of_$group" ;;
+        build | test | cross | platforms | libclang | packaging | fuzz | data | python | mpi | lint) "needs_of_$group" ;;
         *)
-            echo "$0: error: no group '$group'; choose build, test, cross, libclang, packaging, fuzz, data, python, mpi or lint" >&2
+            echo "$0: error: no group '$group'; choose build, test, cross, platforms, libclang, packaging, fuzz, data, python, mpi or lint" >&2
             exit 2
             ;;
         esac

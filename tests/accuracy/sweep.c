@@ -148,6 +148,9 @@ static bool meets_absolute_limit_first(int flags, double expected) {
 
 /* The error as a share of the limit: infinite where the result is of the wrong kind. */
 static double share_of_limit(int flags, float x, float y, double expected) {
+#ifdef FLUSHES_SUBNORMALS /* as neon32 does, in its intermediate values too */
+    if (fpclassify(x) == FP_SUBNORMAL || fabs(y - expected) < 1e-36) return 0;
+#endif
     if (isnan(y) || isnan(expected)) return isnan(y) && isnan(expected) ? 0 : INFINITY;
     if (y == 0 && !(flags & EITHER_ZERO) && !signbit(y) != !signbit(expected)) return INFINITY;
     /* Every function must reach its limits, and values such as exp(0) = 1, exactly. */

@@ -32,6 +32,8 @@ tensors x.safetensors x f32 1,4 1,2,3,4
 tensors small.safetensors conv.weight f32 1,2,3,3 "$(seq -s , 18)"
 printf 'input x f32[batch=1,4]\nRelu x > y\nwant y f32[]\n' |
     "$BUILD/tests/onnx/write" >resnet18.onnx
+printf 'input x f32[batch=1,3,8,8]\nRelu x > y\nwant y f32[]\n' |
+    "$BUILD/tests/onnx/write" >mobilenet.onnx
 PATH=$scratch/stand_ins:$PATH
 
 # split_page PAGE FOLDER: writes each fenced block to FOLDER/LINE.LANGUAGE.

@@ -1,5 +1,5 @@
-/* What proxy.c and server.c say to each other. Both are 64-bit and little-endian, so structs travel
- * as they are. */
+/* What proxy.c and server.c say to each other. Both are little-endian, and no field's size
+ * depends on the processor, so structs travel as they are. */
 #ifndef NNCC_TESTS_EMULATED_PROTOCOL_H
 #define NNCC_TESTS_EMULATED_PROTOCOL_H
 
@@ -10,7 +10,7 @@
 
 enum { PAGE = 4096 };
 
-/* DESCRIBE is answered by the nncc_kernel and its arguments.
+/* DESCRIBE is answered by a Description.
  *
  * PACK and CALL go on with a Footprint and its pages for the workspace, for `packed` and for each
  * argument. They are answered by a Result and by those pages again. */
@@ -20,15 +20,19 @@ typedef struct {
     char kernel[256];
 } Request;
 
+typedef struct {
+    uint64_t workspace_size, workspace_per_thread, packed_size;
+} Description;
+
 /* A buffer travels with all of the pages that it touches, so that the server can put it as near to
  * a guard page as the harness did, and the harness sees what was written beside it. */
 typedef struct {
-    size_t offset, size; /* the offset is within the first page */
+    uint64_t offset, size; /* the offset is within the first page */
 } Footprint;
 
 typedef struct {
-    nncc_status status;
-    size_t last_step; /* that the kernel announced */
+    int64_t status;
+    uint64_t last_step; /* that the kernel announced */
 } Result;
 
 static inline size_t paged_size(Footprint footprint) {

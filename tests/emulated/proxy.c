@@ -1,8 +1,9 @@
 /* Makes an nncc whose `run` and `verify` take this machine for one that runs TARGET. The linker
- * puts these functions in the place of nncc's own: kernels are built by the compiler for
- * ARCHITECTURE, which EMULATED_CC may name, and called by server.c, which runs on qemu's QEMU_CPU.
- * All else, the harness's checks too, is nncc's. If EMULATED_DOTS is set, the processor also has
- * the target's dot products of bytes, and is DOTS_CPU. emulated.mk defines those four macros. */
+ * puts these functions in the place of nncc's own: kernels are built by COMPILER, or by EMULATED_CC
+ * if that is set, and called by a server, which the shell command EMULATOR runs. All else, the
+ * harness's checks too, is nncc's. If EMULATED_DOTS is set, the processor also has the target's dot
+ * products of bytes, and the emulator gets the options DOTS too. emulated.mk defines those macros.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 #include "nncc/runtime.h"
 #include "protocol.h"
 #include "system/processor.h"
+#include "toolchain/system.h"
 #include "trial/harness.h"
 
 int __real_main(int argc, char **argv), __wrap_main(int argc, char **argv);
@@ -20,6 +22,7 @@ __typeof__(processor_has_dot_products) __wrap_processor_has_dot_products;
 __typeof__(nncc_module_open) __wrap_nncc_module_open;
 __typeof__(nncc_module_kernel) __wrap_nncc_module_kernel;
 __typeof__(nncc_module_close) __wrap_nncc_module_close;
+__typeof__(this_system) __wrap_this_system;
 __typeof__(run_trial) __real_run_trial, __wrap_run_trial;
 
 static bool has_dots(void) { return getenv("EMULATED_DOTS"); }
@@ -28,7 +31,6 @@ typedef struct Proxy {
     nncc_kernel kernel;
     Request request;
     struct Proxy *next;
-    nncc_argument arguments[];
 } Proxy;
 
 /* Those two commands open one module, and try one kernel at a time. */
@@ -74,10 +76,9 @@ static void for_each_buffer(void (*visit)(const void *data, size_t size), bool p
     const nncc_kernel *kernel = &server.on_trial->kernel;
     visit(context->workspace, context->workspace_size);
     visit(packed, kernel->packed_size);
-    for (size_t i = 0; i < kernel->argument_count; i++) {
-        const bool is_used = (kernel->arguments[i].role == NNCC_WEIGHT) == packs;
-        visit(is_used ? arguments[i] : NULL,
-              describe_argument(server.instance->arguments.items[i]).size);
+    for (int i = 0; i < server.instance->arguments.count; i++) {
+        const nncc_argument argument = describe_argument(server.instance->arguments.items[i]);
+        visit((argument.role == NNCC_WEIGHT) == packs ? arguments[i] : NULL, argument.size);
     }
 }
 
@@ -95,7 +96,7 @@ static nncc_status enter(bool packs, const nncc_context *context, const void *pa
     for_each_buffer(receive_buffer, packs, context, packed, arguments);
     const Observer *observer = context->reserved[0];
     if (observer) observer->before_step(observer->data, result.last_step);
-    return result.status;
+    return (nncc_status)result.status;
 }
 
 static nncc_status pack(const nncc_context *context, void *packed, size_t packed_size,
@@ -115,9 +116,9 @@ nncc_status __wrap_nncc_module_open(const char *path, nncc_module **module) {
     if (!server.process) {
         dup2(ends[1], STDIN_FILENO);
         dup2(ends[1], STDOUT_FILENO);
-        execlp("qemu-" ARCHITECTURE, "qemu-" ARCHITECTURE, "-cpu", has_dots() ? DOTS_CPU : QEMU_CPU,
-               "-E", "LD_BIND_NOW=1", "-L", "/usr/" ARCHITECTURE "-linux-gnu", server.path, path,
-               (char *)NULL);
+        execlp("sh", "sh", "-c",
+               has_dots() ? "exec " EMULATOR " " DOTS " \"$@\"" : "exec " EMULATOR " \"$@\"", "sh",
+               server.path, path, (char *)NULL);
         _exit(1);
     }
     close(ends[1]);
@@ -132,21 +133,14 @@ const nncc_kernel *__wrap_nncc_module_kernel(const nncc_module *module, const ch
     (void)module;
     Request request = {.action = DESCRIBE};
     snprintf(request.kernel, sizeof request.kernel, "%s_kernel", name);
-    nncc_kernel remote;
-    insist(send_bytes(server.requests, &request, sizeof request) &&
+    Description remote;
+    Proxy *proxy = malloc(sizeof *proxy);
+    insist(proxy && send_bytes(server.requests, &request, sizeof request) &&
            receive_bytes(server.answers, &remote, sizeof remote));
-    const size_t size = remote.argument_count * sizeof(nncc_argument);
-    Proxy *proxy = malloc(sizeof *proxy + size);
-    insist(proxy && receive_bytes(server.answers, proxy->arguments, size));
-
-    /* The pointers in what was received are the server's. */
-    for (size_t i = 0; i < remote.argument_count; i++) proxy->arguments[i].name = "";
-    remote.name = name;
-    remote.target = TARGET;
-    remote.arguments = proxy->arguments;
-    remote.pack = pack;
-    remote.call = call;
-    *proxy = (Proxy){remote, request, server.proxies};
+    *proxy = (Proxy){{sizeof(nncc_kernel), name, TARGET, .workspace_size = remote.workspace_size,
+                      remote.workspace_per_thread, remote.packed_size, .pack = pack, call},
+                     request,
+                     server.proxies};
     server.proxies = proxy;
     return &proxy->kernel;
 }
@@ -164,6 +158,10 @@ Tensors __wrap_run_trial(Context *context, Trial trial) {
     return __real_run_trial(context, trial);
 }
 
+const System *__wrap_this_system(void) {
+    return system_with(strcmp(TARGET, "wasm") ? "" : "#define __wasm__ 1\n");
+}
+
 const char *__wrap_processor_target(void) { return TARGET; }
 
 bool __wrap_processor_has_dot_products(const char *target) {
@@ -173,6 +171,6 @@ bool __wrap_processor_has_dot_products(const char *target) {
 int __wrap_main(int argc, char **argv) {
     snprintf(server.path, sizeof server.path, "%s-server", argv[0]);
     const char *compiler = getenv("EMULATED_CC");
-    setenv("CC", compiler ? compiler : ARCHITECTURE "-linux-gnu-gcc", true);
+    setenv("CC", compiler ? compiler : COMPILER, true);
     return __real_main(argc, argv);
 }

@@ -72,7 +72,7 @@ static void enter(const nncc_kernel *kernel, const Request *request) {
     Pages pages[count + 1]; /* the buffers', and then the call's own */
     pages[count] = map_guarded((Footprint){0, sizeof(Call) + count * sizeof(void *)});
     Call *call = (Call *)pages[count].start;
-    *call = (Call){kernel, *request, .result.last_step = SIZE_MAX};
+    *call = (Call){kernel, *request, .result.last_step = UINT64_MAX};
     for (size_t i = 0; i < count; i++) {
         Footprint footprint;
         insist(receive_bytes(stdin, &footprint, sizeof footprint), "a request is cut short");
@@ -106,8 +106,9 @@ int main(int argc, char **argv) {
         const nncc_kernel *kernel = dlsym(library, request.kernel);
         insist(kernel, dlerror());
         if (request.action == DESCRIBE) {
-            answer(kernel, sizeof *kernel);
-            answer(kernel->arguments, kernel->argument_count * sizeof *kernel->arguments);
+            answer(&(Description){kernel->workspace_size, kernel->workspace_per_thread,
+                                  kernel->packed_size},
+                   sizeof(Description));
         } else {
             enter(kernel, &request);
         }
