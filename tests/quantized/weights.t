@@ -62,6 +62,8 @@ done
 exits "another type is refused" 2 "$NNCC" inspect $spec --weight-type f8
 contains "  and those that there are, are named" "$stderr" "one of f16, bf16, int8, int4"
 
+is "one row reads a tied f32 table where it lies" "$(bits constants -D types=f32 --kernel f32_tied_by_1)" 32
+ok "  and is right" "$NNCC" verify $spec -D types=f32 --kernel f32_tied_by_1
 is "for size, tied f32 weights are stored once" "$(bits constants -D types=f32 --kernel f32_tied_by_21 --optimize size)" 32
 ok "  and are right" "$NNCC" verify $spec -D types=f32 --optimize size
 chosen() { "$NNCC" inspect specs/convolution.lua --target avx2 -D size=28x28 "$@" | grep '^ *chosen'; }

@@ -268,6 +268,12 @@ static Node *rebuild_gather(const Rewrite *pass, const Node *node, Node **inputs
                   inputs[1], 0);
 }
 
+/* One row only waits for memory, so a copy of its weights in panels would gain nothing. */
+static bool streams_constant(const Node *product, const Node *w) {
+    return w->stage == STAGE_BUILD && product->dtype == F32 && !ranged_axes(product->shape) &&
+           count_over(product->shape, axis_range(0, product->shape.rank - 1)) == 1;
+}
+
 static Node *rebuild_product(Rewrite *pass, const Node *node, Node **inputs) {
     Graph *graph = pass->graph;
     const Tracker *tracker = pass->state;
@@ -281,11 +287,13 @@ static Node *rebuild_product(Rewrite *pass, const Node *node, Node **inputs) {
         return panels ? matmul(graph, inputs[0], panels)
                       : multiply_rows(graph, node, inputs[0], rows);
     }
-    if (!stays_narrow(tracker, node->input[1], inputs[1])) return NULL;
+    const bool is_narrow = stays_narrow(tracker, node->input[1], inputs[1]);
     const Dtype dtype = exact_type(node->input[1]);
-    if (node->primitive == MATMUL && is_transposed_table(pass, node->input[1]))
+    if (node->primitive == MATMUL && (is_narrow || streams_constant(node, inputs[1])) &&
+        is_transposed_table(pass, node->input[1]))
         return multiply_by_table(graph, node, inputs[0],
                                  stored_table(graph, swap_last_axes(graph, inputs[1]), dtype));
+    if (!is_narrow) return NULL;
     Node marked = *node;
     marked.weight_type = dtype;
     return with_inputs(graph, &marked, inputs);
