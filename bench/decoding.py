@@ -3,6 +3,7 @@ that it and an exported DistilGPT2 generate PyTorch's tokens, and that unused ro
 costs no time. The first run downloads both models from Hugging Face."""
 
 import argparse
+import math
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -131,7 +132,7 @@ def check_model(
     take_turns([roomy, small], 2 * options.rounds, TURN_SECONDS)
     print(
         f"{title} generates PyTorch's {len(sample['continuation'])} tokens, from a library of "
-        f"{libraries[0].stat().st_size / size:.3f} of the checkpoint's size.\n"
+        f"{libraries[0].stat().st_size / size:.3f} of the weights' size.\n"
         f"Token {TIMED_POSITION} takes {1e3 * roomy.seconds:.1f} ms with room for {ROOM}, which is "
         f"{roomy.over(small):.3f} of its time with room for {LITTLE_ROOM}."
     )
@@ -181,7 +182,7 @@ def check_distilgpt2(options: argparse.Namespace) -> None:
         folder = options.output / "decoding" / f"distilgpt2_{room}"
         return build(options.nncc, [*words, f"-Dpast=0..{room - 1}"], folder)
 
-    size = sum(each.stat().st_size for each in model.parent.glob(f"{model.name}*"))
+    size = sum(4 * math.prod(each.dims) for each in graph.initializer)
     sample = sample_of(DISTILGPT2, options.models)
     check_model("DistilGPT2", library_with, carried_gpt2, sample, size, options)
 

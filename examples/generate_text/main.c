@@ -96,10 +96,14 @@ int main(int word_count, char **words) {
     int32_t stops[word_count], prompt[word_count], most = 64, threads = 1;
     int stop_count = 0, length = 0;
     for (int option; (option = getopt(word_count, words, "n:s:t:")) != -1;)
-        if (option == 'n') most = read_number(optarg, 1, INT32_MAX);
-        else if (option == 's') stops[stop_count++] = read_number(optarg, 0, INT32_MAX);
-        else if (option == 't') threads = read_number(optarg, 1, 1024);
-        else show_usage();
+        if (option == 'n')
+            most = read_number(optarg, 1, INT32_MAX);
+        else if (option == 's')
+            stops[stop_count++] = read_number(optarg, 0, INT32_MAX);
+        else if (option == 't')
+            threads = read_number(optarg, 1, 1024);
+        else
+            show_usage();
     if (optind == word_count) show_usage();
 
     Model model = open_model(threads);
