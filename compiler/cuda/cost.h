@@ -3,6 +3,7 @@
 #define NNCC_CUDA_COST_H
 
 #include "cuda/forms.h"
+#include "cuda/machine.h"
 #include "plan/target.h"
 
 /* A contraction as so many matrix products. */
@@ -14,12 +15,13 @@ typedef struct {
 Matrices matrices_of(const Contraction *contraction, int right);
 double count_results(Matrices size);
 
-double tiled_cycles(const TileShape *tile, Matrices size, int element_size);
-double untiled_cycles(Matrices size, int element_size);
+double tiled_cycles(const Generation *generation, const TileShape *tile, Matrices size,
+                    int element_size);
+double untiled_cycles(const Generation *generation, Matrices size, int element_size);
 /* In sliding.c, which must arrange its kernel to price it. The sum is in so many pieces. */
-double sliding_cycles(Context *context, const Problem *problem, const Schedule *schedule,
-                      int64_t pieces);
+double sliding_cycles(Context *context, const Generation *generation, const Problem *problem,
+                      const Schedule *schedule, int64_t pieces);
 /* A step of its own, that only moves elements. */
-double step_cycles(double elements, Dtype dtype);
+double step_cycles(const Generation *generation, double elements, Dtype dtype);
 
 #endif

@@ -5,11 +5,14 @@
 #include "cuda/launch.h"
 #include "emit/library.h"
 
-/* Examples, with spaces between: `find_cuda_target` takes others too. */
+/* Examples, with spaces between: `find_cuda_targets` takes others too. */
 extern const char cuda_target_names[];
 
-/* Takes `sm_N` for N from 75, or several with commas between. Null for any other name. */
-const Target *find_cuda_target(Context *context, const char *name);
+/* Takes `sm_N` for N from 75, or several with commas between. The newest comes first, and any other
+ * name gives none. */
+Targets find_cuda_targets(Context *context, const char *name);
+/* Which of them a library uses on a GPU of this architecture; or -1 if all are newer. */
+int member_for(Targets targets, int architecture);
 
 /* Fails if a kernel's name, after the prefix, is one that C cannot have. */
 LibrarySource generate_cuda_library(Context *context, const Library *library);

@@ -1,6 +1,6 @@
 #include "cuda/forms.h"
 
-#include "cuda/machine.h"
+#include "base/arithmetic.h"
 
 const TileShape tile_shapes[TILE_SHAPES] = {
     {128, 128, true, 2, 4, 3},  {128, 64, true, 2, 2, 4},  {64, 64, true, 2, 2, 4},
@@ -13,6 +13,17 @@ const PatchShape patch_shapes[PATCH_SHAPES] = {{1, 1}, {1, 4}, {2, 2}, {2, 4},
 
 int tile_threads(const TileShape *tile) {
     return tile->down * tile->across * (tile->tensor_cores ? WARP : 1);
+}
+
+int tile_stages(const Generation *generation, const TileShape *tile) {
+    return generation->architecture >= AMPERE ? tile->stages : 2;
+}
+
+Footprint tile_footprint(const Generation *generation, const TileShape *tile, int element_size) {
+    enum { BESIDE_SUMS = 64 }; /* registers, for operands and addresses */
+    const int threads = tile_threads(tile), words = (int)divide_up(element_size, 4);
+    return (Footprint){threads, tile->rows * tile->columns / threads * words + BESIDE_SUMS,
+                       tile_stages(generation, tile) * (tile->rows + tile->columns) * STEP_BYTES};
 }
 
 const char *tile_name(Context *context, const TileShape *tile, int element_size) {

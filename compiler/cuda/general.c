@@ -10,6 +10,7 @@
 
 enum {
     LARGEST_BLOCK = 512,
+    USUAL_REGISTERS = 40,
     SUM_BLOCK = 256, /* turns, after which a sum moves up to a second accumulator */
 };
 
@@ -56,6 +57,7 @@ static int count_passes(const Nest *nest) {
 static Effort effort_of(Context *context, Nest *nest, const Teams *teams, int axis) {
     const int passes = count_passes(nest), rounds = passes ? passes : 1;
     Effort effort = {.passes = passes,
+                     .registers = USUAL_REGISTERS,
                      .largest_team = repeating_axes(nest) ? 1 : LARGEST_BLOCK,
                      .largest_block = LARGEST_BLOCK,
                      .scans = scattering_slot(nest) >= 0};
@@ -79,17 +81,17 @@ static Effort effort_of(Context *context, Nest *nest, const Teams *teams, int ax
 
 /* Single elements make more threads of a step that has few. The model is too rough to give up wide
  * accesses for less than a load's wait, so they are charged that. */
-static TeamChoices choices_for(Context *context, Nest *nest) {
+static TeamChoices choices_for(Context *context, const Generation *generation, Nest *nest) {
     Printer printer = {context, nest, .lanes = 1, .vector_axis = -1};
     const Access *guide = find_guide(context, nest);
     const int axis = leading_axis(nest, guide);
     TeamChoices choices = {0};
     const Teams wide = arrange_teams(nest, guide, choose_run(&printer, guide, axis));
-    offer_teams(context, wide, effort_of(context, nest, &wide, axis), &choices);
+    offer_teams(context, generation, wide, effort_of(context, nest, &wide, axis), &choices);
     if (wide.run == 1 || wide.along_reduced) return choices;
     const int first = choices.count;
     const Teams single = arrange_teams(nest, guide, 1);
-    offer_teams(context, single, effort_of(context, nest, &single, axis), &choices);
+    offer_teams(context, generation, single, effort_of(context, nest, &single, axis), &choices);
     for (int i = first; i < choices.count; i++) choices.items[i].cycles += LATENCY;
     return choices;
 }
@@ -234,10 +236,11 @@ static Launch plan_general(Context *context, const Gpu *gpu, Nest *nest, const v
     return plan_teams(context, nest, *(const Teams *)teams);
 }
 
-void offer_general(Context *context, Nest *nest, Schedules *schedules) {
+void offer_general(Context *context, const Generation *generation, Nest *nest,
+                   Schedules *schedules) {
     enum { HOPELESS = 8 }; /* times the cheapest, which no error of the model would explain */
     static const CudaMethod method = {{.kind = "loops"}, plan_general};
-    const TeamChoices choices = choices_for(context, nest);
+    const TeamChoices choices = choices_for(context, generation, nest);
     const double limit = HOPELESS * cheapest_teams(choices).cycles;
     EACH (teams, choices)
         if (teams->cycles <= limit)
@@ -246,6 +249,6 @@ void offer_general(Context *context, Nest *nest, Schedules *schedules) {
                             .cycles = LAUNCH + teams->cycles, .detail = teams});
 }
 
-Launch plan_cheapest_general(Context *context, Nest *nest) {
-    return plan_teams(context, nest, cheapest_teams(choices_for(context, nest)));
+Launch plan_cheapest_general(Context *context, const Generation *generation, Nest *nest) {
+    return plan_teams(context, nest, cheapest_teams(choices_for(context, generation, nest)));
 }

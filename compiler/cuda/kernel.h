@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "cuda/launch.h"
-#include "cuda/machine.h"
 
 /* Axes that are numbered as one, the last changing fastest. None has size 1. */
 typedef struct {
@@ -57,8 +56,10 @@ extern const CudaMethod tiled_method, sliding_method, untiled_method;
 
 /* A nest with no product has schedules from general.c. If it is a map that reads across the order
  * in which it writes, it has others from transpose.c. */
-void offer_general(Context *context, Nest *nest, Schedules *schedules);
-void offer_transposes(Context *context, Nest *nest, Schedules *schedules);
-Launch plan_cheapest_general(Context *context, Nest *nest);
+void offer_general(Context *context, const Generation *generation, Nest *nest,
+                   Schedules *schedules);
+void offer_transposes(Context *context, const Generation *generation, Nest *nest,
+                      Schedules *schedules);
+Launch plan_cheapest_general(Context *context, const Generation *generation, Nest *nest);
 
 #endif

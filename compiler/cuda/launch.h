@@ -4,6 +4,7 @@
 #ifndef NNCC_CUDA_LAUNCH_H
 #define NNCC_CUDA_LAUNCH_H
 
+#include "cuda/machine.h"
 #include "emit/expression.h"
 #include "emit/record.h"
 #include "plan/plan.h"
@@ -12,18 +13,12 @@
 #define CUDA_ISA "cuda"
 
 typedef struct {
-    Target target;           /* named as it was asked for: "sm_80,sm_90" */
-    LIST(int) architectures; /* 80 for sm_80; ascending */
+    Target target;
+    int architecture; /* 80 for sm_80 */
+    const Generation *generation;
 } Gpu;
 
 static inline const Gpu *gpu_of(const Target *target) { return (const Gpu *)target; }
-
-/* From this one on, GPUs have cp.async, and tensor cores for bf16. One source serves those before
- * it too, and asks which it is being compiled for. */
-enum { AMPERE = 80 };
-static inline bool has_ampere_or_later(const Gpu *gpu) {
-    return gpu->architectures.items[gpu->architectures.count - 1] >= AMPERE;
-}
 
 /* The section prints an `extern "C" __global__` function named `nncc_routine`. Its parameters are
  * a pointer or a size for each of `printer.operands`, in order, then `long long iteration`, and

@@ -98,7 +98,7 @@ static bool is_own_axis(const Contraction *contraction, const Factor *factor, in
  * an image that is channels-first, or has three channels, is copied. Other cores pay for each zero
  * that is added. They get the copy only for a few channels, whose windows would straddle sectors,
  * and only if it adds no more than a third. */
-static void provide_runs(const Problem *problem, Schedule *schedule) {
+static void provide_runs(const Generation *generation, const Problem *problem, Schedule *schedule) {
     enum { SHORT_RUN = 4, FULL_RUN = 8, FEW_CHANNELS = 16 };
     const Contraction *contraction = problem->contraction;
     const int axis = last_axis(contraction->summed), left = 1 - schedule->right;
@@ -118,11 +118,12 @@ static void provide_runs(const Problem *problem, Schedule *schedule) {
     schedule->arranged[LEFT].contiguous = axis_bit(axis);
     schedule->arranged[LEFT].is_copied = true;
     schedule->padded_size = length;
-    schedule->cycles += step_cycles(2.0 * (double)count_of(node->shape), problem->node->dtype);
+    schedule->cycles +=
+        step_cycles(generation, 2.0 * (double)count_of(node->shape), problem->node->dtype);
 }
 
-Schedule arrange_factors(const Problem *problem) {
+Schedule arrange_factors(const Generation *generation, const Problem *problem) {
     Schedule schedule = choose_layout(problem);
-    provide_runs(problem, &schedule);
+    provide_runs(generation, problem, &schedule);
     return schedule;
 }

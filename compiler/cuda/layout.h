@@ -2,11 +2,12 @@
 #ifndef NNCC_CUDA_LAYOUT_H
 #define NNCC_CUDA_LAYOUT_H
 
+#include "cuda/machine.h"
 #include "plan/target.h"
 
 /* What all of a product's schedules share. Its `cycles` are those of the steps before the product.
  */
-Schedule arrange_factors(const Problem *problem);
+Schedule arrange_factors(const Generation *generation, const Problem *problem);
 
 /* The last of `axes`, preferring one whose size is not 1. */
 static inline int last_long_axis(Shape shape, Axes axes) {

@@ -87,6 +87,10 @@ static void describe_launch(StepTable *table, Step *step, Record *row) {
              step->layers.count ? step->layers.items[0]->location : table->plan->kernel->location,
              "a step needs %" PRId64 " blocks, and a GPU launches at most %d", launch.blocks.bound,
              INT32_MAX);
+    step->summary =
+        format(generator->context, "%s; %s%" PRId64 " block%s of %d threads", launch.description,
+               launch.blocks.extent ? "up to " : "", launch.blocks.bound,
+               launch.blocks.bound == 1 ? "" : "s", launch.threads);
     const size_t known = generator->routines.count;
     const char *name = add_routine(
         table, step,
@@ -119,27 +123,52 @@ static void describe_step(StepTable *table, Step *step, Record *row) {
 /* The source differs only before Ampere and from it on, so each side's machine code comes from one
  * PTX. That goes in too, for every other GPU. Left uncompressed, it can be read by any driver, and
  * by people. */
-static Strings nvcc_flags(Context *context, const Gpu *gpu) {
+static Strings nvcc_flags(Context *context, Targets targets) {
     Text flags = {.context = context};
     append(&flags, "-fatbin --no-compress");
     int ptx = 0;
-    EACH (architecture, gpu->architectures) {
-        if (!ptx || (ptx < AMPERE && *architecture >= AMPERE)) {
-            ptx = *architecture;
+    for (int member = targets.count; member--;) {
+        const int architecture = gpu_of(targets.items[member])->architecture;
+        if (!ptx || (ptx < AMPERE && architecture >= AMPERE)) {
+            ptx = architecture;
             append(&flags, " -gencode=arch=compute_%d,code=compute_%d", ptx, ptx);
         }
-        append(&flags, " -gencode=arch=compute_%d,code=sm_%d", ptx, *architecture);
+        append(&flags, " -gencode=arch=compute_%d,code=sm_%d", ptx, architecture);
     }
     return split_words(context, flags.bytes);
 }
 
+/* The plans of each kernel all get the workspace of the largest. Its control block then has one
+ * place, which a query finds without knowing the GPU. */
+static const Library *with_equal_workspaces(Context *context, const Library *library) {
+    Library *equal = duplicate(context, library, sizeof *library);
+    equal->kernels.items = NEW_ARRAY(context, Variants, library->kernels.count);
+    for (int i = 0; i < library->kernels.count; i++) {
+        const Variants variants = library->kernels.items[i];
+        int64_t size = 0;
+        EACH (plan, variants) size = larger(size, (*plan)->workspace_size);
+        EACH (plan, variants) {
+            Plan *copy = duplicate(context, *plan, sizeof **plan);
+            copy->workspace_size = size;
+            PUSH(context, equal->kernels.items[i], copy);
+        }
+    }
+    return equal;
+}
+
+static void describe_members(Context *context, Targets targets, Record *record) {
+    Strings numbers = {0};
+    EACH (target, targets) add_line(context, &numbers, "%d", gpu_of(*target)->architecture);
+    SET(record, FLAG("is_list", targets.count > 1), FIELD("architectures", numbers),
+        FIELD("architecture", gpu_of(targets.items[targets.count - 1])->architecture));
+}
+
 LibrarySource generate_cuda_library(Context *context, const Library *library) {
-    const Target *target = library->targets.items[0];
-    Generator *generator = open_generator(context, library);
+    Generator *generator = open_generator(context, with_equal_workspaces(context, library));
     Templates *templates = generator->templates;
     Record *record = generator->record;
     LibrarySource *result = &generator->result;
-    generator->on_device = true;
+    generator->on_device = generator->shares_routines = true;
     set_flag(record, "may_refuse", false);
     start_list(record, "routines");
     describe_tables(generator, (TableRules){describe_step, control_size});
@@ -156,10 +185,10 @@ LibrarySource generate_cuda_library(Context *context, const Library *library) {
     result->device_source =
         format(context, "%s\n%s", device_code, render(templates, "cuda.mark", record));
 
-    if (!library->nvrtc) result->device_flags = nvcc_flags(context, gpu_of(target));
+    if (!library->nvrtc) result->device_flags = nvcc_flags(context, library->targets);
     set_text(record, "nvcc_flags",
              library->nvrtc ? NULL : join(context, result->device_flags, " "));
-    set_integer(record, "architecture", gpu_of(target)->architectures.items[0]);
+    describe_members(context, library->targets, record);
     describe_constants(&generator->constants, CONSTANTS_OF_ANY_SIZE, record, result);
     /* These two are laid out already, and have macros that `lay_out` cannot read. */
     set_text(record, "device_abi", embedded_text("runtime/system/device_abi.h"));

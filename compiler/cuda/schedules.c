@@ -9,13 +9,14 @@ enum {
     /* A longer sum in one register could lose the accuracy that the language states. */
     LONGEST_SUM = 8192,
     SHORTEST_PIECE = 128,
-    FULL_DEVICE_RESULTS = PROCESSORS * 128 * 128,
+    LARGEST_TILE = 128 * 128,
     MOST_SUM_BYTES = 256, /* that a thread can keep in registers beside its operands */
     FEW_COLUMNS = 4,
 };
 
 typedef struct {
     Context *context;
+    const Generation *generation;
     const Problem *problem;
     Schedules schedules;
 } Candidates;
@@ -31,7 +32,7 @@ static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) 
     for (const TileShape *tile = tile_shapes; tile < tile_shapes + TILE_SHAPES; tile++) {
         schedule.detail = tile;
         schedule.form = tile_name(candidates->context, tile, factor_size);
-        schedule.cycles = around + tiled_cycles(tile, size, factor_size);
+        schedule.cycles = around + tiled_cycles(candidates->generation, tile, size, factor_size);
         if (tile->tensor_cores == (factor_size < sum_size) &&
             tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES)
             PUSH(candidates->context, candidates->schedules, schedule);
@@ -41,7 +42,8 @@ static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) 
 static void add_untiled(Candidates *candidates, Schedule schedule, Matrices size) {
     schedule.method = &untiled_method.method;
     schedule.form = "untiled";
-    schedule.cycles += untiled_cycles(size, dtypes[candidates->problem->node->dtype].size);
+    schedule.cycles +=
+        untiled_cycles(candidates->generation, size, dtypes[candidates->problem->node->dtype].size);
     PUSH(candidates->context, candidates->schedules, schedule);
 }
 
@@ -56,7 +58,8 @@ static void add_sliding(Candidates *candidates, Schedule schedule, Matrices size
         schedule.detail = &patch_shapes[i];
         schedule.form = format(candidates->context, "%d x %d sliding window", patch_shapes[i].down,
                                patch_shapes[i].across);
-        schedule.cycles = around + sliding_cycles(candidates->context, problem, &schedule, pieces);
+        schedule.cycles = around + sliding_cycles(candidates->context, candidates->generation,
+                                                  problem, &schedule, pieces);
         PUSH(candidates->context, candidates->schedules, schedule);
     }
 }
@@ -75,7 +78,9 @@ static void add_splits(Candidates *candidates, Schedule schedule,
     const double around = schedule.cycles;
     int64_t previous = 1;
     for (int64_t wanted = 2; problem->may_split && depth / wanted >= SHORTEST_PIECE; wanted *= 2) {
-        if (size.depth <= LONGEST_SUM && count_results(size) > FULL_DEVICE_RESULTS) return;
+        if (size.depth <= LONGEST_SUM &&
+            count_results(size) / LARGEST_TILE > candidates->generation->processors)
+            return;
         Contraction split = whole;
         schedule.split = divide_up(depth, wanted);
         const int64_t pieces = split_sum(&split, schedule.split).bound;
@@ -84,17 +89,17 @@ static void add_splits(Candidates *candidates, Schedule schedule,
         if (pieces == previous || (breaks_runs && depth <= LONGEST_SUM)) continue;
         previous = pieces;
         size = matrices_of(&split, schedule.right);
-        schedule.cycles = around + step_cycles(2 * count_results(size), problem->dtype);
+        schedule.cycles =
+            around + step_cycles(candidates->generation, 2 * count_results(size), problem->dtype);
         add(candidates, schedule, size);
     }
 }
 
 /* All the candidates have one layout, so the choice among them does not change `packed`. */
 Schedules cuda_schedules(const Target *target, Context *context, const Problem *problem) {
-    (void)target;
     const Contraction *contraction = problem->contraction;
-    Candidates candidates = {context, .problem = problem};
-    const Schedule schedule = arrange_factors(problem);
+    Candidates candidates = {context, gpu_of(target)->generation, problem};
+    const Schedule schedule = arrange_factors(candidates.generation, problem);
     const Matrices size = matrices_of(contraction, schedule.right);
     if (count_of(contraction->shape) && size.columns <= FEW_COLUMNS &&
         has_windows(contraction, &contraction->factor[1 - schedule.right]))
@@ -108,21 +113,21 @@ Schedules cuda_schedules(const Target *target, Context *context, const Problem *
 }
 
 Schedules cuda_step_schedules(const Target *target, Context *context, const Nest *nest) {
-    (void)target;
+    const Generation *generation = gpu_of(target)->generation;
     Nest copy = *nest;
     Schedules schedules = {0};
-    offer_transposes(context, &copy, &schedules);
-    offer_general(context, &copy, &schedules);
+    offer_transposes(context, generation, &copy, &schedules);
+    offer_general(context, generation, &copy, &schedules);
     return schedules;
 }
 
 /* One block takes a result, or a warp's width of neighbouring ones. Slabs make up blocks enough for
  * each multiprocessor to have two, as long as each takes about as long to read as a launch does. */
 int64_t cuda_count_slabs(const Target *target, Reduction reduction) {
-    (void)target;
+    const int64_t processors = gpu_of(target)->generation->processors;
     const int64_t width = reduction.is_strided ? smaller(reduction.results, WARP) : 1;
     const int64_t elements = (int64_t)LAUNCH * GLOBAL_BYTES / (int)sizeof(float) / 2;
-    return smaller(divide_up(2 * (int64_t)PROCESSORS, divide_up(reduction.results, width)),
+    return smaller(divide_up(2 * processors, divide_up(reduction.results, width)),
                    saturating_multiply(reduction.length, width) / elements);
 }
 

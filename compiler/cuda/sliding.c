@@ -101,10 +101,9 @@ static int terms_of(const Slide slides[2]) {
     return slides[DOWN].terms.length * slides[ACROSS].terms.length;
 }
 
-static bool fits_registers(const Nest *nest, const Slide slides[2], int run) {
+static int count_registers(const Nest *nest, const Slide slides[2], int run) {
     const int words = nest->product->left.buffer->dtype == F64 ? 2 : 1;
-    return (sums_of(slides) + terms_of(slides) + cells_of(slides[ACROSS])) * run * words <=
-           MOST_REGISTERS;
+    return (sums_of(slides) + terms_of(slides) + cells_of(slides[ACROSS])) * run * words;
 }
 
 /* A step of the unrolled loops, in one of the three things that they walk over. */
@@ -160,8 +159,12 @@ static int channel_run(Printer *printer, const Slide slides[2]) {
     return (int)smaller(choose_run(printer, &nest->product->left, axis), LONGEST_RUN);
 }
 
-static Teams form_teams(Context *context, const Sliding *sliding, int run, int64_t pieces) {
-    enum { LOADING = 6 }; /* instructions, with the address and the guards */
+static Teams form_teams(Context *context, const Generation *generation, const Sliding *sliding,
+                        int run, int64_t pieces) {
+    enum {
+        LOADING = 6,     /* instructions, with the address and the guards */
+        ADDRESSING = 32, /* registers */
+    };
     const Slide *slides = sliding->slides;
     const Access *left = &sliding->patches->product->left;
     Teams teams = arrange_teams(sliding->patches, left, run);
@@ -176,15 +179,16 @@ static Teams form_teams(Context *context, const Sliding *sliding, int run, int64
                            bytes,
                            .passes = 1,
                            .totals = sums_of(slides) * run,
+                           .registers = count_registers(sliding->patches, slides, run) + ADDRESSING,
                            .largest_team = LARGEST_BLOCK,
                            .largest_block = LARGEST_BLOCK};
     TeamChoices choices = {0};
-    offer_teams(context, teams, effort, &choices);
+    offer_teams(context, generation, teams, effort, &choices);
     return cheapest_teams(choices);
 }
 
 /* To fit the registers, it gives up sliding down, and then shortens its runs. */
-static Sliding arrange(Printer *printer, int64_t pieces) {
+static Sliding arrange(Printer *printer, const Generation *generation, int64_t pieces) {
     const Nest *nest = printer->nest;
     const PatchShape shape = *(const PatchShape *)nest->product->schedule->detail;
     Sliding sliding;
@@ -193,15 +197,16 @@ static Sliding arrange(Printer *printer, int64_t pieces) {
     choose_lengths(nest, &slides[DOWN], shape.down, MOST_TAPS);
     choose_lengths(nest, &slides[ACROSS], shape.across, MOST_TAPS);
     int run = channel_run(printer, slides);
-    if (!fits_registers(nest, slides, run)) choose_lengths(nest, &slides[DOWN], shape.down, 1);
-    while (run > 1 && !fits_registers(nest, slides, run)) run /= 2;
+    if (count_registers(nest, slides, run) > MOST_REGISTERS)
+        choose_lengths(nest, &slides[DOWN], shape.down, 1);
+    while (run > 1 && count_registers(nest, slides, run) > MOST_REGISTERS) run /= 2;
     sliding.patches = in_patches(printer->context, nest, slides);
-    sliding.teams = form_teams(printer->context, &sliding, run, pieces);
+    sliding.teams = form_teams(printer->context, generation, &sliding, run, pieces);
     return sliding;
 }
 
-double sliding_cycles(Context *context, const Problem *problem, const Schedule *schedule,
-                      int64_t pieces) {
+double sliding_cycles(Context *context, const Generation *generation, const Problem *problem,
+                      const Schedule *schedule, int64_t pieces) {
     const Contraction *contraction = problem->contraction;
     Buffer buffer = {IN_WORKSPACE, problem->node->dtype, .count = 1};
     NestProduct product = {{&buffer, problem->address[1 - schedule->right]},
@@ -209,7 +214,7 @@ double sliding_cycles(Context *context, const Problem *problem, const Schedule *
                            .schedule = schedule};
     Nest nest = {contraction->shape, contraction->summed, .product = &product};
     Printer printer = {context, &nest, .lanes = 1, .vector_axis = -1};
-    return arrange(&printer, pieces).teams.cycles;
+    return arrange(&printer, generation, pieces).teams.cycles;
 }
 
 static void describe_factor(Printer *printer, const Access *access, Guards guards, int run,
@@ -266,11 +271,11 @@ static void describe_slide(Slide slide, Record *record) {
 }
 
 static Launch plan_sliding(Context *context, const Gpu *gpu, Nest *nest, const void *detail) {
-    (void)gpu, (void)detail;
+    (void)detail;
     Launch launch = start_launch(context, "cuda.sliding", nest);
     Printer *printer = &launch.printer;
     Record *record = launch.record;
-    Sliding sliding = arrange(printer, 1);
+    Sliding sliding = arrange(printer, gpu->generation, 1);
     const Slide *slides = sliding.slides;
     const Teams *teams = &sliding.teams;
     printer->nest = sliding.patches;

@@ -36,7 +36,7 @@ static double waste_of(const Teams *teams) {
 }
 
 /* The longer of moving and computing, and then the waiting that other threads do not hide. */
-static double team_cycles(const Teams *teams, Effort effort) {
+static double team_cycles(const Generation *generation, const Teams *teams, Effort effort) {
     enum { SETTING_UP = 20, INDEXING = 6, STARTING_A_BLOCK = 32, LOADS_IN_FLIGHT = 4 };
     const double turns = (double)divide_up(teams->turns, teams->team);
     const int64_t blocks = divide_up(teams->positions, teams->threads / teams->team);
@@ -47,16 +47,16 @@ static double team_cycles(const Teams *teams, Effort effort) {
     const double computing =
         (SETTING_UP + turns * (effort.instructions + effort.passes * INDEXING) +
          scanned * INDEXING + 2 * exchanges) /
-        SINGLE_RATE;
+        generation->single_rate;
     const double waiting = LATENCY + effort.passes * turns * LATENCY / LOADS_IN_FLIGHT +
                            (scanned + exchanges) * SHARED_LATENCY;
-    const double share = (double)divide_up(blocks, PROCESSORS);
-    return share * (teams->threads * fmax(moving, computing) + STARTING_A_BLOCK) +
-           fmax(share * teams->threads / RESIDENT_THREADS, 1) * waiting;
+    return launch_cycles(generation, (double)blocks, (Footprint){teams->threads, effort.registers},
+                         teams->threads * fmax(moving, computing) + STARTING_A_BLOCK, waiting);
 }
 
 /* Where there are teams to choose from, each has only its best size of block. */
-void offer_teams(Context *context, Teams teams, Effort effort, TeamChoices *choices) {
+void offer_teams(Context *context, const Generation *generation, Teams teams, Effort effort,
+                 TeamChoices *choices) {
     const int64_t largest =
         smaller(teams.turns, smaller(effort.largest_team, effort.largest_block));
     for (teams.team = 1; teams.team <= largest; teams.team *= 2) {
@@ -65,7 +65,7 @@ void offer_teams(Context *context, Teams teams, Effort effort, TeamChoices *choi
         TeamChoices blocks = {0};
         for (teams.threads = (int)clamp(USUAL_BLOCK, teams.team, most); teams.threads <= most;
              teams.threads *= 2) {
-            teams.cycles = team_cycles(&teams, effort);
+            teams.cycles = team_cycles(generation, &teams, effort);
             PUSH(context, *(largest > 1 ? &blocks : choices), teams);
         }
         if (blocks.count) PUSH(context, *choices, cheapest_teams(blocks));

@@ -23,7 +23,7 @@ typedef LIST(Teams) TeamChoices;
 typedef struct {
     double instructions, bytes; /* in a turn, for all of a run */
     int passes, totals;         /* over the turns; and the values that a team combines */
-    int largest_team, largest_block;
+    int registers, largest_team, largest_block;
     bool scans; /* whether each member looks at every turn, to find its own */
 } Effort;
 
@@ -35,7 +35,8 @@ static inline int leading_axis(const Nest *nest, const Access *guide) {
 /* Leaves the sizes of a team and of a block to be chosen. */
 Teams arrange_teams(const Nest *nest, const Access *guide, int run);
 /* Adds the sizes that are worth trying, each with its cost. There is at least one. */
-void offer_teams(Context *context, Teams teams, Effort effort, TeamChoices *choices);
+void offer_teams(Context *context, const Generation *generation, Teams teams, Effort effort,
+                 TeamChoices *choices);
 Teams cheapest_teams(TeamChoices choices);
 /* "teams of 32, runs of 4, blocks of 256" */
 const char *teams_name(Context *context, const Teams *teams);

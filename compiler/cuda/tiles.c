@@ -161,7 +161,7 @@ static Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const voi
                        .stored = stored,
                        .step_depth = STEP_BYTES / dtypes[stored].size,
                        .threads = tile_threads(tile),
-                       .stages = has_ampere_or_later(gpu) ? tile->stages : 2};
+                       .stages = tile_stages(gpu->generation, tile)};
     assign_axes(&block);
     int copies = describe_factor(&block, LEFT, add_record(record, "factors"));
     copies += describe_factor(&block, RIGHT, add_record(record, "factors"));

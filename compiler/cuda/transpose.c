@@ -22,9 +22,9 @@ static Size count_blocks(const Nest *nest, const Transposition *transposition, i
 }
 
 /* A square that overhangs the tensor costs its instructions all the same. */
-static double transpose_cycles(Context *context, Nest *nest, const Transposition *transposition,
-                               int side) {
-    enum { INDEXING = 16 };
+static double transpose_cycles(Context *context, const Generation *generation, Nest *nest,
+                               const Transposition *transposition, int side) {
+    enum { INDEXING = 16, REGISTERS = 32 };
     const int64_t blocks = count_blocks(nest, transposition, side).bound;
     const Accesses accesses = accesses_of(context, nest);
     double bytes = 0;
@@ -32,10 +32,11 @@ static double transpose_cycles(Context *context, Nest *nest, const Transposition
         const int size = dtypes[(*access)->buffer->dtype].size;
         bytes += fmax(size, 2.0 * SECTOR / side) * (double)count_of(nest->shape) / (double)blocks;
     }
-    const double computing = (double)side * side * (INDEXING + nest->terms.count) / SINGLE_RATE;
-    const double share = (double)divide_up(blocks, PROCESSORS);
-    return LAUNCH + share * fmax(bytes / GLOBAL_BYTES, computing) +
-           fmax(share * THREADS / RESIDENT_THREADS, 1) * (LATENCY + 2 * SHARED_LATENCY);
+    const double computing =
+        (double)side * side * (INDEXING + nest->terms.count) / generation->single_rate;
+    return LAUNCH + launch_cycles(generation, (double)blocks, (Footprint){THREADS, REGISTERS},
+                                  fmax(bytes / GLOBAL_BYTES, computing),
+                                  LATENCY + 2 * SHARED_LATENCY);
 }
 
 static void describe_side(const Nest *nest, int axis, int side, Record *record) {
@@ -98,7 +99,8 @@ static Launch plan_transpose(Context *context, const Gpu *gpu, Nest *nest, const
     return launch;
 }
 
-void offer_transposes(Context *context, Nest *nest, Schedules *schedules) {
+void offer_transposes(Context *context, const Generation *generation, Nest *nest,
+                      Schedules *schedules) {
     static const CudaMethod method = {{.kind = "loops"}, plan_transpose};
     const Transposition transposition =
         find_transposition(nest, live_terms(context, nest), SHORTEST_SIDE);
@@ -110,7 +112,7 @@ void offer_transposes(Context *context, Nest *nest, Schedules *schedules) {
         if (side * (side + 1) * element_size > STATIC_SHARED_LIMIT) continue;
         PUSH(context, *schedules,
              (Schedule){&method.method, "direct", format(context, "%d x %d squares", side, side),
-                        .cycles = transpose_cycles(context, nest, &transposition, side),
+                        .cycles = transpose_cycles(context, generation, nest, &transposition, side),
                         .detail = &sides[i]});
     }
 }

@@ -93,7 +93,7 @@ static void spell_result(Spelling *spelling) {
 }
 
 static Launch plan_untiled(Context *context, const Gpu *gpu, Nest *whole, const void *detail) {
-    (void)gpu, (void)detail;
+    (void)detail;
     Nest *nest = NEW(context, Nest);
     *nest = (Nest){whole->shape, .reduced = whole->reduced};
     Spelling spelling = {context, whole, nest, -1, .length = 1};
@@ -103,7 +103,7 @@ static Launch plan_untiled(Context *context, const Gpu *gpu, Nest *whole, const 
                  size_divide_down(size_at(nest->shape, spelling.strip_axis), spelling.length));
     for (; spelling.result < spelling.length; spelling.result++) spell_result(&spelling);
 
-    Launch launch = plan_cheapest_general(context, nest);
+    Launch launch = plan_cheapest_general(context, gpu->generation, nest);
     launch.description = format(context, "untiled product in strips of %d, %s",
                                 (int)spelling.length, launch.description);
     return launch;

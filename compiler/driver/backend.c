@@ -18,15 +18,10 @@ static const Device *check_processor(Context *context, Targets targets) {
             listed_name(context, targets));
 }
 
-/* A list of GPUs is one target, with one plan for them all. */
-static Targets find_gpus(Context *context, const char *name) {
-    const Target *target = find_cuda_target(context, name);
-    Targets targets = {0};
-    if (target) PUSH(context, targets, target);
-    return targets;
+static int running_gpu(Targets targets) {
+    Device device;
+    return device_open(&device) ? -1 : member_for(targets, device.architecture);
 }
-
-static int only_member(Targets targets) { return targets.count - 1; }
 
 static const char *any_architecture(const Target *target) {
     (void)target;
@@ -34,20 +29,20 @@ static const char *any_architecture(const Target *target) {
 }
 
 static const Device *find_gpu(Context *context, Targets targets) {
-    const Target *target = targets.items[0];
     Device *device = NEW(context, Device);
     if (device_open(device)) fail_as(context, FAILURE_SYSTEM, NOWHERE, "%s", last_error());
-    if (device->architecture < gpu_of(target)->architectures.items[0])
+    if (member_for(targets, device->architecture) < 0)
         fail_as(context, FAILURE_SYSTEM, NOWHERE,
-                "this GPU cannot run the target '%s': %s is sm_%d", target->name, device->name,
-                device->architecture);
+                "this GPU cannot run the target '%s': %s is sm_%d", listed_name(context, targets),
+                device->name, device->architecture);
     return device;
 }
 
 static const Backend backends[] = {
     {cpu_target_names, find_cpu_targets, generate_cpu_library, running_cpu, cpu_architecture,
      check_processor},
-    {cuda_target_names, find_gpus, generate_cuda_library, only_member, any_architecture, find_gpu},
+    {cuda_target_names, find_cuda_targets, generate_cuda_library, running_gpu, any_architecture,
+     find_gpu},
     {0},
 };
 

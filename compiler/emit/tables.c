@@ -31,7 +31,8 @@ const char *add_routine(StepTable *table, const Step *step, RoutineSource source
     mix_text(table, code);
     const char *name = find_name(&generator->routines, code);
     if (name) return name;
-    name = format(context, "nncc%s_%s_%zu", member_tag(generator), strchr(source.section, '.') + 1,
+    const char *tag = generator->shares_routines ? "" : member_tag(generator);
+    name = format(context, "nncc%s_%s_%zu", tag, strchr(source.section, '.') + 1,
                   generator->routines.count);
     add_name(context, &generator->routines, format(context, "%s", code), name);
     append(&generator->code, "\n%s\n%s",
@@ -165,8 +166,10 @@ static void describe_kernels(Generator *generator, TableRules rules, Strings nam
 
     for (int member = 0; member < library->targets.count; member++) {
         generator->target = library->targets.items[member];
-        generator->routines = (Names){0};
-        generator->code = (Text){.context = context};
+        if (!member || !generator->shares_routines) {
+            generator->routines = (Names){0};
+            generator->code = (Text){.context = context};
+        }
         for (int i = 0; i < names.count; i++)
             add_member(generator, rules, library->kernels.items[i].items[member], &kernels[i]);
         PUSH(context, generator->code_by_member, text_string(&generator->code));

@@ -22,6 +22,7 @@ typedef struct {
     Constants constants;
     int most_operands;
     bool is_list, on_device;
+    bool shares_routines; /* whether `routines` and `code` serve all the members of a list */
     bool has_faults, has_loops;
     LibrarySource result;
 } Generator;

@@ -1,3 +1,8 @@
+# `make test-cuda-kernels` runs the tests of device code that take too long for `make test`.
+.PHONY: test-cuda-kernels
+test-cuda-kernels:
+	@$(MAKE) test TESTS='$(wildcard tests/cuda/kernels/*.t)'
+
 # A copy of nncc that takes each of a CUDA step's schedules in turn, and not the cheapest.
 
 ROTATING_NNCC := $(BUILD)/tests/cuda/rotating_nncc

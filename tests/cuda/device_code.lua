@@ -28,9 +28,10 @@ local function convolution(name, image, filter, options, memory)
   end)
 end
 
-matmul("large_tiles", 1270, 96, 1016)
-matmul("tall_tiles", 10000, 72, 64, true)
-matmul("square_tiles", 500, 80, 600, true)
+-- Each of these three has a tile for every multiprocessor of sm_80.
+matmul("large_tiles", 1530, 72, 1144)
+matmul("tall_tiles", 13800, 72, 64, true)
+matmul("square_tiles", 570, 80, 760, true)
 matmul("odd_tiles", 131, 67, 99)
 matmul("split_sum", 64, 4096, 64)
 matmul("vector_product", 1, 512, 200)
