@@ -8,7 +8,9 @@ Matrices matrices_of(const Contraction *contraction, int right) {
                in_right = axes_of(&contraction->factor[right]);
     return (Matrices){
         count_over(shape, outer & in_left & in_right), count_over(shape, outer & ~in_right),
-        count_over(shape, outer & in_right & ~in_left), count_over(shape, contraction->summed)};
+        count_over(shape, outer & in_right & ~in_left), count_over(shape, contraction->summed),
+        (double)count_of(contraction->factor[0].node->shape) +
+            (double)count_of(contraction->factor[1].node->shape)};
 }
 
 double count_results(Matrices size) {
@@ -41,8 +43,10 @@ double tiled_cycles(const Generation *generation, const TileShape *tile, Matrice
         fmin(ceil(blocks / generation->processors), resident_blocks(generation, block));
     const double stall =
         fmax((double)LATENCY / (tile_stages(generation, tile) - 1) - beside * step, 0);
-    return launch_cycles(generation, blocks, block, steps * step + area * 4 / GLOBAL_BYTES,
-                         LATENCY + steps * stall);
+    const double bytes = size.elements * element_size + count_results(size) * sizeof(float);
+    return launch_cycles(generation,
+                         (Demand){blocks, bytes, block, steps * step + area * 4 / GLOBAL_BYTES,
+                                  LATENCY + steps * stall});
 }
 
 /* Both factors are loaded for every multiply-add, by teams of up to a warp. */

@@ -9,6 +9,7 @@
 /* A contraction as so many matrix products. */
 typedef struct {
     int64_t batches, rows, columns, depth;
+    double elements; /* of both factors, each counted once */
 } Matrices;
 
 /* `right` is the factor that gives the columns. */

@@ -1,9 +1,6 @@
 /* The general kernel, for any nest with no product. A team makes a pass over the reduced axes for
- * each round of reductions. A map is the case of no passes and teams of one.
- *
- * A scatter must meet duplicate indices in order. So every member of its team reads all of them,
- * and takes those that leave its own number as their remainder. Where all are sure to be
- * duplicates, the team is one thread. */
+ * each round of reductions. A map is the case of no passes and teams of one. So is a scatter whose
+ * indices are sure to be duplicates, but for one pass, since it must meet them in order. */
 #include <math.h>
 
 #include "cuda/teams.h"
@@ -35,16 +32,6 @@ static const Access *find_guide(Context *context, Nest *nest) {
     return guide;
 }
 
-/* The lookup that says where a scatter writes; -1 if it has only one place, or for another nest. */
-static int scattering_slot(const Nest *nest) {
-    const Affine *address = &nest->writes.items[0].access.address;
-    for (int slot = 0; slot < nest->lookup_count; slot++)
-        if (address->step[FIRST_LOOKUP + slot] &&
-            nest->terms.items[nest->lookup_term[slot]].kind == TERM_LOAD)
-            return slot;
-    return -1;
-}
-
 static int count_passes(const Nest *nest) {
     int64_t passes = 0;
     EACH (write, nest->writes)
@@ -59,8 +46,7 @@ static Effort effort_of(Context *context, Nest *nest, const Teams *teams, int ax
     Effort effort = {.passes = passes,
                      .registers = USUAL_REGISTERS,
                      .largest_team = repeating_axes(nest) ? 1 : LARGEST_BLOCK,
-                     .largest_block = LARGEST_BLOCK,
-                     .scans = scattering_slot(nest) >= 0};
+                     .largest_block = LARGEST_BLOCK};
     EACH (term, nest->terms) {
         effort.instructions += teams->run * rounds;
         if (term->kind == TERM_REDUCE) effort.totals += teams->along_reduced ? 1 : teams->run;
@@ -125,15 +111,8 @@ static void print_inner_terms(const General *general, int pass, bool writes, Str
         if (!is_reduced(nest, term->varies)) uses[index] = UNUSED;
         if (uses[index] || reduces_in(general, index, pass)) use_operands(nest, term, uses);
     }
-    const int slot = general->teams.team > 1 ? scattering_slot(nest) : -1;
-    for (int index = 0; index < nest->terms.count; index++) {
+    for (int index = 0; index < nest->terms.count; index++)
         print_run_term(general->printer, index, uses[index], general->teams.run, lines);
-        if (slot >= 0 && index == nest->lookup_term[slot])
-            PUSH(general->printer->context, *lines,
-                 format(general->printer->context, "if ((uint64_t)%s %% %d != member) continue;",
-                        index_name(general->printer->context, FIRST_LOOKUP + slot),
-                        general->teams.team));
-    }
 }
 
 static void print_writes(const General *general, bool inner, Strings *lines) {
@@ -221,7 +200,6 @@ static Launch plan_teams(Context *context, Nest *nest, Teams teams) {
     set_strings(record, "before", before);
     set_strings(record, "writes", writes);
     set_flag(record, "overwrites", overwrites_outer_value(context, nest));
-    set_flag(record, "scans", scattering_slot(nest) >= 0);
     describe_teams(&teams, &launch);
     launch.description =
         format(context, "%s, %s",
@@ -238,7 +216,6 @@ static Launch plan_general(Context *context, const Gpu *gpu, Nest *nest, const v
 
 void offer_general(Context *context, const Generation *generation, Nest *nest,
                    Schedules *schedules) {
-    enum { HOPELESS = 8 }; /* times the cheapest, which no error of the model would explain */
     static const CudaMethod method = {{.kind = "loops"}, plan_general};
     const TeamChoices choices = choices_for(context, generation, nest);
     const double limit = HOPELESS * cheapest_teams(choices).cycles;

@@ -46,7 +46,6 @@ Launch start_launch(Context *context, const char *section, Nest *nest) {
     const int bits = index_bits(&launch.printer);
     set_text(launch.record, "count", format(context, "uint%d_t", bits));
     set_text(launch.record, "resident_blocks", "1");
-    set_flag(launch.record, "scans", false);
     set_text(launch.record, "index", format(context, "int%d_t", bits));
     return launch;
 }

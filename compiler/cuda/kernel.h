@@ -55,7 +55,12 @@ Strings print_epilogue(Printer *printer, int run);
 extern const CudaMethod tiled_method, sliding_method, untiled_method;
 
 /* A nest with no product has schedules from general.c. If it is a map that reads across the order
- * in which it writes, it has others from transpose.c. */
+ * in which it writes, it has others from transpose.c. A scatter to several places has those of
+ * scatter.c instead. None is offered that costs so many times the cheapest, which no error of the
+ * model would explain. */
+enum { HOPELESS = 8 };
+void offer_scatters(Context *context, const Generation *generation, Nest *nest,
+                    Schedules *schedules);
 void offer_general(Context *context, const Generation *generation, Nest *nest,
                    Schedules *schedules);
 void offer_transposes(Context *context, const Generation *generation, Nest *nest,

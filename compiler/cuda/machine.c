@@ -32,9 +32,16 @@ int resident_blocks(const Generation *generation, Footprint block) {
     return (int)clamp(smaller(by_registers, by_shared), 1, by_threads);
 }
 
-/* The busiest multiprocessor decides. It takes its share of the blocks in waves. */
-double launch_cycles(const Generation *generation, double blocks, Footprint block, double busy,
-                     double waiting) {
-    const double share = ceil(blocks / generation->processors);
-    return share * busy + fmax(share / resident_blocks(generation, block), 1) * waiting;
+/* The busiest multiprocessor decides. It takes its share of the blocks in waves.
+ *
+ * The model knows too little of the memory's latency under load to trust a few multiprocessors with
+ * a large step. So that is charged enough to lose to any fair schedule that uses them all. */
+double launch_cycles(const Generation *generation, Demand demand) {
+    enum { UNFILLED = 4 };
+    const double share = ceil(demand.blocks / generation->processors);
+    const double cycles =
+        share * demand.busy +
+        fmax(share / resident_blocks(generation, demand.block), 1) * demand.waiting;
+    const bool is_unfilled = demand.blocks < generation->processors && demand.bytes > LARGE_STEP;
+    return is_unfilled ? UNFILLED * cycles : cycles;
 }

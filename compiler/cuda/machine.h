@@ -16,6 +16,7 @@ enum {
     SHARED_LATENCY = 30,
     LATENCY = 400,
     LAUNCH = 3000,
+    LARGE_STEP = 4000000, /* bytes, past which a step should have a block for each multiprocessor */
     /* Every GPU gives a block this much, so any of them can load any kernel of a library. */
     MOST_SHARED = 64 << 10,
 };
@@ -45,9 +46,15 @@ typedef struct {
 /* How many such blocks a multiprocessor holds at once; at least 1. */
 int resident_blocks(const Generation *generation, Footprint block);
 
-/* The cycles of a launch, if each block keeps its multiprocessor `busy` for so many, and also
- * spends some `waiting`, in which the blocks beside it can work. */
-double launch_cycles(const Generation *generation, double blocks, Footprint block, double busy,
-                     double waiting);
+/* What a launch asks of the GPU. */
+typedef struct {
+    double blocks, bytes; /* in all */
+    Footprint block;
+    /* The cycles for which a block keeps its multiprocessor busy, and those in which it waits while
+     * the blocks beside it can work. */
+    double busy, waiting;
+} Demand;
+
+double launch_cycles(const Generation *generation, Demand demand);
 
 #endif

@@ -116,19 +116,28 @@ Schedules cuda_step_schedules(const Target *target, Context *context, const Nest
     const Generation *generation = gpu_of(target)->generation;
     Nest copy = *nest;
     Schedules schedules = {0};
+    offer_scatters(context, generation, &copy, &schedules);
+    if (schedules.count) return schedules;
     offer_transposes(context, generation, &copy, &schedules);
     offer_general(context, generation, &copy, &schedules);
     return schedules;
 }
 
-/* One block takes a result, or a warp's width of neighbouring ones. Slabs make up blocks enough for
- * each multiprocessor to have two, as long as each takes about as long to read as a launch does. */
+/* One block takes a result, or a warp's width of neighbouring ones. If that leaves multiprocessors
+ * idle for long, slabs make up blocks enough for each to have two. */
 int64_t cuda_count_slabs(const Target *target, Reduction reduction) {
-    const int64_t processors = gpu_of(target)->generation->processors;
+    enum {
+        IN_FLIGHT = 32 << 10, /* the bytes that the largest block can ask for at once */
+    };
+    const Generation *generation = gpu_of(target)->generation;
     const int64_t width = reduction.is_strided ? smaller(reduction.results, WARP) : 1;
-    const int64_t elements = (int64_t)LAUNCH * GLOBAL_BYTES / (int)sizeof(float) / 2;
-    return smaller(divide_up(2 * processors, divide_up(reduction.results, width)),
-                   saturating_multiply(reduction.length, width) / elements);
+    const int64_t blocks = divide_up(reduction.results, width),
+                  each = saturating_multiply(reduction.length, width);
+    const double bytes = (double)each * sizeof(float);
+    if (blocks >= generation->processors ||
+        (bytes <= IN_FLIGHT && bytes * (double)blocks <= LARGE_STEP))
+        return 1;
+    return smaller(divide_up(2 * (int64_t)generation->processors, blocks), each / WARP);
 }
 
 /* Guards along the axis keep a thread from moving runs, unless that is too short to have any. */

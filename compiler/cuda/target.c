@@ -18,7 +18,8 @@ static const Target *new_target(Context *context, int architecture) {
                   .schedules = cuda_schedules,
                   .step_schedules = cuda_step_schedules,
                   .count_slabs = cuda_count_slabs,
-                  .cuts_edges = cuda_cuts_edges},
+                  .cuts_edges = cuda_cuts_edges,
+                  .needs_all_slabs = true},
                  architecture,
                  generation_of(architecture)};
     return &gpu->target;

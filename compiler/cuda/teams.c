@@ -39,19 +39,28 @@ static double waste_of(const Teams *teams) {
 static double team_cycles(const Generation *generation, const Teams *teams, Effort effort) {
     enum { SETTING_UP = 20, INDEXING = 6, STARTING_A_BLOCK = 32, LOADS_IN_FLIGHT = 4 };
     const double turns = (double)divide_up(teams->turns, teams->team);
-    const int64_t blocks = divide_up(teams->positions, teams->threads / teams->team);
-    const double scanned = effort.scans ? (double)teams->turns : 0;
     const double exchanges =
         effort.totals * (log2(teams->team) + (spans_warps(teams) ? teams->threads / 64.0 + 4 : 0));
     const double moving = turns * effort.bytes * waste_of(teams) / GLOBAL_BYTES;
     const double computing =
-        (SETTING_UP + turns * (effort.instructions + effort.passes * INDEXING) +
-         scanned * INDEXING + 2 * exchanges) /
+        (SETTING_UP + turns * (effort.instructions + effort.passes * INDEXING) + 2 * exchanges) /
         generation->single_rate;
-    const double waiting = LATENCY + effort.passes * turns * LATENCY / LOADS_IN_FLIGHT +
-                           (scanned + exchanges) * SHARED_LATENCY;
-    return launch_cycles(generation, (double)blocks, (Footprint){teams->threads, effort.registers},
-                         teams->threads * fmax(moving, computing) + STARTING_A_BLOCK, waiting);
+    const Demand demand = {(double)divide_up(teams->positions, teams->threads / teams->team),
+                           (double)teams->positions * (double)teams->turns * effort.bytes,
+                           {teams->threads, effort.registers},
+                           teams->threads * fmax(moving, computing) + STARTING_A_BLOCK,
+                           LATENCY + effort.passes * turns * LATENCY / LOADS_IN_FLIGHT +
+                               exchanges * SHARED_LATENCY};
+    return launch_cycles(generation, demand);
+}
+
+/* A block has no more teams than there are. Teams that lie along their rows gain nothing by sharing
+ * one, so they spread over the multiprocessors. */
+static int largest_useful_block(const Generation *generation, const Teams *teams, int most) {
+    const int64_t in_block = teams->along_reduced ? teams->positions / generation->processors
+                                                  : next_power_of_two(teams->positions);
+    while (most > larger(WARP, teams->team) && most / teams->team > in_block) most /= 2;
+    return most;
 }
 
 /* Where there are teams to choose from, each has only its best size of block. */
@@ -60,8 +69,7 @@ void offer_teams(Context *context, const Generation *generation, Teams teams, Ef
     const int64_t largest =
         smaller(teams.turns, smaller(effort.largest_team, effort.largest_block));
     for (teams.team = 1; teams.team <= largest; teams.team *= 2) {
-        int most = effort.largest_block;
-        while (most > WARP && most / 2 / teams.team >= teams.positions) most /= 2;
+        const int most = largest_useful_block(generation, &teams, effort.largest_block);
         TeamChoices blocks = {0};
         for (teams.threads = (int)clamp(USUAL_BLOCK, teams.team, most); teams.threads <= most;
              teams.threads *= 2) {
@@ -94,10 +102,12 @@ Strings print_turn_indices(Printer *printer, const Teams *teams) {
     return print_indices(printer, teams->reduced, in_elements(printer->context, "turn", run));
 }
 
-void describe_teams(const Teams *teams, Launch *launch) {
+static int outer_run(const Teams *teams) { return teams->along_reduced ? 1 : teams->run; }
+
+void describe_positions(const Teams *teams, Launch *launch) {
     Printer *printer = &launch->printer;
     Record *record = launch->record;
-    const int run = teams->along_reduced ? 1 : teams->run, in_block = teams->threads / teams->team;
+    const int run = outer_run(teams);
     set_strings(
         record, "indices",
         print_indices(printer, teams->outer, in_elements(printer->context, "position", run)));
@@ -107,9 +117,14 @@ void describe_teams(const Teams *teams, Launch *launch) {
     set_text(record, "turns",
              print_positions(printer, size_divide_down(teams->reduced.size, teams->run / run)));
     set_integer(record, "team", teams->team);
-    set_integer(record, "teams", in_block);
-    set_integer(record, "spacing", member_spacing(teams));
+}
+
+void describe_teams(const Teams *teams, Launch *launch) {
+    const int in_block = teams->threads / teams->team;
+    describe_positions(teams, launch);
+    SET(launch->record, FIELD("teams", in_block), FIELD("spacing", member_spacing(teams)));
     launch->threads = teams->threads;
-    launch->blocks = size_divide_up(positions, in_block);
+    launch->blocks =
+        size_divide_up(size_divide_down(teams->outer.size, outer_run(teams)), in_block);
     if (spans_warps(teams)) launch->shared_size = teams->threads * (int)sizeof(double);
 }

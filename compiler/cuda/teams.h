@@ -24,7 +24,6 @@ typedef struct {
     double instructions, bytes; /* in a turn, for all of a run */
     int passes, totals;         /* over the turns; and the values that a team combines */
     int registers, largest_team, largest_block;
-    bool scans; /* whether each member looks at every turn, to find its own */
 } Effort;
 
 /* The axis that neighbouring threads take, if `guide` matters most; or -1. */
@@ -43,8 +42,11 @@ const char *teams_name(Context *context, const Teams *teams);
 
 /* As `print_indices`, for the reduced axes at a `turn`. */
 Strings print_turn_indices(Printer *printer, const Teams *teams);
-/* Gives a launch its sizes, and what the sections cuda.team and cuda.turns take. Call it once all
- * that uses an index has been printed. */
+/* Gives a launch's record its `team`, `turns`, `positions`, `last_position`, and the `indices` of a
+ * `position`. Call it once all that uses an index has been printed. */
+void describe_positions(const Teams *teams, Launch *launch);
+/* The same, with the launch's sizes and all else that the sections cuda.team and cuda.turns take.
+ */
 void describe_teams(const Teams *teams, Launch *launch);
 
 #endif

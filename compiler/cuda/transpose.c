@@ -34,9 +34,12 @@ static double transpose_cycles(Context *context, const Generation *generation, N
     }
     const double computing =
         (double)side * side * (INDEXING + nest->terms.count) / generation->single_rate;
-    return LAUNCH + launch_cycles(generation, (double)blocks, (Footprint){THREADS, REGISTERS},
-                                  fmax(bytes / GLOBAL_BYTES, computing),
-                                  LATENCY + 2 * SHARED_LATENCY);
+    const Demand demand = {(double)blocks,
+                           (double)blocks * bytes,
+                           {THREADS, REGISTERS},
+                           fmax(bytes / GLOBAL_BYTES, computing),
+                           LATENCY + 2 * SHARED_LATENCY};
+    return LAUNCH + launch_cycles(generation, demand);
 }
 
 static void describe_side(const Nest *nest, int axis, int side, Record *record) {

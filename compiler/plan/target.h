@@ -45,6 +45,8 @@ struct Target {
     int narrow_lanes;
     /* The schedule of an ATTENTION node. Null if it has no kernel for those. */
     Schedule (*attention)(const Target *target, Context *context, const Node *node);
+    /* Whether a reduction must have as many slabs as `count_slabs` says, whatever its shape. */
+    bool needs_all_slabs;
 };
 
 /* One library may hold code for several targets, the best first, and pick one when it runs. */

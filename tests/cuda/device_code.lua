@@ -83,7 +83,7 @@ end)
 
 nn.kernel("reductions", function()
   nn.output("rows", nn.softmax(input("a", { 37, 1000 })))
-  nn.output("long_rows", nn.layer_norm(input("b", { 3, 20000 })))
+  nn.output("long_rows", nn.layer_norm(input("b", { 3, 8188 })))
   nn.output("columns", nn.softmax(input("c", { 700, 20 }), { axes = 0 }))
   nn.output("whole", nn.mean(nn.abs(input("d", { 300007 }))))
   local image = input("e", { 2, 16, 9, 9 }, NHWC)

@@ -26,7 +26,7 @@ check sm_80 f16 "128 x 128 x 32 tiles on tensor cores" "128 x 64 x 32 tiles on t
     "16 x 64 x 32 tiles on tensor cores" "runs of 8"
 check sm_80 bf16 "on tensor cores"
 check sm_80 f64 "64 x 64 x 8 tiles"
-check sm_75 f16 "128 x 128 x 32 tiles on tensor cores, 2 stages"
+check sm_75 f16 "128 x 64 x 32 tiles on tensor cores, 2 stages"
 
 kernel huge 'local x = nn.input("x", "f16", { 1 << 20, 4096 })
 nn.output("y", nn.matmul(nn.relu(x), nn.weight("w", "f16", { 4096, 64 })))'

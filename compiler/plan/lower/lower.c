@@ -1,6 +1,7 @@
 #include "graph/build.h"
 #include "plan/border.h"
 #include "plan/lower/attention.h"
+#include "plan/lower/slabs.h"
 #include "plan/passes.h"
 #include "plan/simplify/rewrite.h"
 
@@ -62,30 +63,6 @@ static Node *lower_reshape(Layouts *layouts, Node *x, Shape shape) {
     memory.address = address_with(strides);
     memory.address.offset = offset;
     return alias(layouts->graph, memory, shape);
-}
-
-/* A large reduction may be done in two steps. The first reduces slabs of the outermost axis, and
- * its node has the number of slabs where a reduction has 1. The split depends on the shape and the
- * target alone, so results do not depend on the number of threads. */
-static Node *split_reduction(Layouts *layouts, const Target *target, Node *node) {
-    const Node *x = node->input[0];
-    const Strides strides = natural_strides(layouts, x);
-    int outermost = -1;
-    bool is_strided = false;
-    for (int axis = 0; axis < x->shape.rank; axis++) {
-        if (!has_axis(node->axes, axis))
-            is_strided |= strides.of[axis] == 1;
-        else if (outermost < 0 || strides.of[axis] > strides.of[outermost])
-            outermost = axis;
-    }
-    int64_t slabs = target->count_slabs(
-        target, (Reduction){count_over(x->shape, node->axes), count_of(node->shape), is_strided});
-    while (slabs > 1 && x->shape.size[outermost] % slabs) slabs--;
-    if (slabs <= 1 || x->shape.extent[outermost]) return node;
-    Node partial = *node;
-    partial.shape.size[outermost] = slabs;
-    return reduce(layouts->graph, node->function, add_node(layouts->graph, partial),
-                  axis_bit(outermost));
 }
 
 static Node *piece(Graph *graph, Node *value, Stage stage, const Loop *loop) {

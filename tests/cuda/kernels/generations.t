@@ -35,6 +35,6 @@ for row in sm_80:sm_75 sm_89:sm_86; do
     agree "  and runs that plan" "$(grep -o 'nncc_tiles_[0-9]*' "$gpu.counts" | sort -u)" \
         "$(sed -n "/call_${member}_steps\[\]/,/^}/p" small.c | grep -o 'nncc_tiles_[0-9]*')"
 done
-is "the two plans differ" "$(grep -c '^nncc_tiles_' small.cu)" 2
+is "the two plans differ" "$(grep -c 'nncc_tiles_[0-9]*(' small.cu)" 2
 
 done_testing
