@@ -19,7 +19,8 @@ static const Target *new_target(Context *context, int architecture) {
                   .step_schedules = cuda_step_schedules,
                   .count_slabs = cuda_count_slabs,
                   .cuts_edges = cuda_cuts_edges,
-                  .needs_all_slabs = true},
+                  .needs_all_slabs = true,
+                  .stores_halves = true},
                  architecture,
                  generation_of(architecture)};
     return &gpu->target;

@@ -47,6 +47,8 @@ struct Target {
     Schedule (*attention)(const Target *target, Context *context, const Node *node);
     /* Whether a reduction must have as many slabs as `count_slabs` says, whatever its shape. */
     bool needs_all_slabs;
+    /* Whether the results of products in a half type may be stored in that. See fuse/halves.c. */
+    bool stores_halves;
 };
 
 /* One library may hold code for several targets, the best first, and pick one when it runs. */

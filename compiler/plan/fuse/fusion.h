@@ -53,6 +53,7 @@ typedef struct {
 
     bool escapes; /* a member that is used outside its group */
     bool stored;
+    Dtype half;         /* if this is a half type, it may be stored in that */
     int cost, reads;    /* of computing it again from what is stored */
     const Node *sink;   /* a consumer that writes it to memory anyway */
     const Node *output; /* a consumer that is an OUTPUT */
@@ -81,6 +82,8 @@ static inline bool is_sink(const Node *node) {
 
 /* fuse.c */
 Fusion fuse(Graph *graph, const Target *target, Nodes roots);
+/* halves.c: gives each node its `half`. */
+void find_halves(const Fusion *fusion);
 /* place.c: decides which members are stored, and gives a place to all that is. */
 void place_values(Fusion *fusion);
 /* steps/build.c */

@@ -113,14 +113,16 @@ static Place own_place(Placer *placer, const Node *node, const Facts *facts) {
     const Place *shared = facts->sink ? facts_of(placer->fusion, facts->sink)->place : NULL;
     /* Not every kernel can read where a ranged size gives the start or a stride. */
     if (shared && !facts->sink->is_compact && (facts->uses == 1 || !shared->address.shift)) {
-        const bool exact = shared->buffer->dtype == working_type(node->dtype);
+        const bool exact = shared->buffer->dtype == working_type(node->dtype) ||
+                           (is_half(facts->half) && shared->buffer->dtype == facts->half);
         if (facts->uses == 1
                 ? exact || node->function != F_ADD
                 : exact && !shared->transient && runs_alike(node->shape, natural, &shared->address))
             return *shared;
     }
-    return (Place){workspace(placer, node, count_of(node->shape)),
-                   .address = address_with(natural)};
+    Buffer *buffer = workspace(placer, node, count_of(node->shape));
+    if (is_half(facts->half)) buffer->dtype = facts->half;
+    return (Place){buffer, .address = address_with(natural)};
 }
 
 /* Whether a store would only repeat an output's copy of a concatenation, as of a cache of keys. */
@@ -185,6 +187,7 @@ void place_values(Fusion *fusion) {
     if (!fusion->sorted.count) return;
     Placer placer = {fusion, .layouts = {fusion->graph, .first_id = fusion->sorted.items[0]->id}};
     find_escapes(fusion);
+    if (fusion->target->stores_halves) find_halves(fusion);
     EACH (node, fusion->sorted) {
         choose_stored(fusion, *node, facts_of(fusion, *node));
         natural_order(&placer.layouts, *node);
