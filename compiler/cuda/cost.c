@@ -22,18 +22,27 @@ static double multiply_rate(const Generation *generation, const TileShape *tile,
     return element_size == 8 ? generation->double_rate : generation->single_rate;
 }
 
+int count_copies(const TileShape *tile, const int run_bytes[2]) {
+    const int each = tile->step_bytes * tile->rows / tile_threads(tile),
+              other = tile->step_bytes * tile->columns / tile_threads(tile);
+    return (int)(divide_up(each, run_bytes[LEFT]) + divide_up(other, run_bytes[RIGHT]));
+}
+
 double tiled_cycles(const Generation *generation, const TileShape *tile, Matrices size,
-                    int element_size) {
-    const double area = tile->rows * tile->columns, depth = (double)STEP_BYTES / element_size;
+                    int element_size, const int run_bytes[2]) {
+    enum { STEPPING = 32, COPYING = 6 /* instructions */, ISSUE_RATE = 128 };
+    const double area = tile->rows * tile->columns, depth = (double)tile->step_bytes / element_size;
     /* Lanes that read the same place share one read. */
     const double reads = (tile->rows * tile->across + tile->columns * tile->down) /
-                         (tile->tensor_cores ? 1.0 : 4.0) * STEP_BYTES / SHARED_BYTES;
+                         (tile->tensor_cores ? 1.0 : 4.0) * tile->step_bytes / SHARED_BYTES;
     /* What overhangs a factor is not fetched. */
     const double copies =
         (double)(smaller(tile->rows, size.rows) + smaller(tile->columns, size.columns)) *
-        STEP_BYTES / GLOBAL_BYTES;
-    const double step =
-        fmax(area * depth / multiply_rate(generation, tile, element_size), copies) + reads / 2;
+        tile->step_bytes / GLOBAL_BYTES;
+    const double indexing = (double)tile_threads(tile) *
+                            (STEPPING + COPYING * count_copies(tile, run_bytes)) / ISSUE_RATE;
+    const double step = fmax(area * depth / multiply_rate(generation, tile, element_size), copies) +
+                        (reads + indexing) / 2;
     const double steps = ceil((double)size.depth / depth);
     const double blocks = (double)size.batches * (double)divide_up(size.rows, tile->rows) *
                           (double)divide_up(size.columns, tile->columns);

@@ -16,8 +16,10 @@ typedef struct {
 Matrices matrices_of(const Contraction *contraction, int right);
 double count_results(Matrices size);
 
+/* The copies that a thread makes in a step, where each of a factor's moves so many bytes. */
+int count_copies(const TileShape *tile, const int run_bytes[2]);
 double tiled_cycles(const Generation *generation, const TileShape *tile, Matrices size,
-                    int element_size);
+                    int element_size, const int run_bytes[2]);
 double untiled_cycles(const Generation *generation, Matrices size, int element_size);
 /* In sliding.c, which must arrange its kernel to price it. The sum is in so many pieces. */
 double sliding_cycles(Context *context, const Generation *generation, const Problem *problem,

@@ -3,9 +3,10 @@
 #include "base/arithmetic.h"
 
 const TileShape tile_shapes[TILE_SHAPES] = {
-    {128, 128, true, 2, 4, 3},  {128, 64, true, 2, 2, 4},  {64, 64, true, 2, 2, 4},
-    {32, 32, true, 2, 2, 4},    {16, 64, true, 1, 4, 4},   {128, 128, false, 16, 16, 2},
-    {128, 64, false, 16, 8, 3}, {64, 64, false, 8, 16, 3}, {32, 32, false, 8, 8, 3},
+    {128, 128, true, 2, 4, 3, 64},    {128, 64, true, 2, 2, 4, 64},   {64, 64, true, 2, 2, 3, 128},
+    {64, 64, true, 2, 2, 4, 64},      {32, 32, true, 2, 2, 4, 64},    {16, 64, true, 1, 4, 4, 64},
+    {128, 128, false, 16, 16, 2, 64}, {128, 64, false, 16, 8, 3, 64}, {64, 64, false, 8, 16, 3, 64},
+    {32, 32, false, 8, 8, 3, 64},
 };
 
 const PatchShape patch_shapes[PATCH_SHAPES] = {{1, 1}, {1, 4}, {2, 2}, {2, 4},
@@ -23,10 +24,19 @@ Footprint tile_footprint(const Generation *generation, const TileShape *tile, in
     enum { BESIDE_SUMS = 64 }; /* registers, for operands and addresses */
     const int threads = tile_threads(tile), words = (int)divide_up(element_size, 4);
     return (Footprint){threads, tile->rows * tile->columns / threads * words + BESIDE_SUMS,
-                       tile_stages(generation, tile) * (tile->rows + tile->columns) * STEP_BYTES};
+                       tile_stages(generation, tile) * (tile->rows + tile->columns) *
+                           tile->step_bytes};
+}
+
+const char *print_sums_type(Context *context, const TileShape *tile, Dtype staged,
+                            const char *slices) {
+    if (!tile->tensor_cores)
+        return format(context, "nncc_thread_sums<%s, %d, %d>", slices, tile->down, tile->across);
+    return format(context, "nncc_tensor_sums<%s, %d, %d, %s>", slices, tile->down, tile->across,
+                  staged == BF16 ? "true" : "false");
 }
 
 const char *tile_name(Context *context, const TileShape *tile, int element_size) {
     return format(context, "%d x %d x %d tiles%s", tile->rows, tile->columns,
-                  STEP_BYTES / element_size, tile->tensor_cores ? " on tensor cores" : "");
+                  tile->step_bytes / element_size, tile->tensor_cores ? " on tensor cores" : "");
 }

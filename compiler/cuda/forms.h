@@ -4,11 +4,11 @@
 
 #include "base/text.h"
 #include "cuda/machine.h"
+#include "graph/dtype.h"
 
 enum {
-    TILE_SHAPES = 9,
+    TILE_SHAPES = 10,
     PATCH_SHAPES = 7,
-    STEP_BYTES = 64, /* of the sum, that each row of a tile advances by in a step */
 };
 
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     bool tensor_cores;
     int down, across; /* the grid that shares the tile: warps on tensor cores, or else threads */
     int stages;       /* from Ampere on; older GPUs have two */
+    int step_bytes;   /* of the sum, that each row advances by in a step */
 } TileShape;
 
 /* The positions of the image that a thread of the sliding kernel takes at once, at most. */
@@ -30,6 +31,9 @@ int tile_threads(const TileShape *tile);
 int tile_stages(const Generation *generation, const TileShape *tile);
 /* Its registers are an estimate. */
 Footprint tile_footprint(const Generation *generation, const TileShape *tile, int element_size);
+/* The class in templates/cuda/sums.cu.in for two `slices` of that type. */
+const char *print_sums_type(Context *context, const TileShape *tile, Dtype staged,
+                            const char *slices);
 const char *tile_name(Context *context, const TileShape *tile, int element_size);
 
 #endif

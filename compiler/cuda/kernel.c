@@ -17,6 +17,33 @@ AxisGroup group_axes(const Nest *nest, Axes axes, const Affine *address) {
     return group;
 }
 
+bool runs_along(const Affine *address, AxisGroup first, AxisGroup second) {
+    const int64_t near = first.count ? magnitude(address->step[fastest_axis(first)]) : 0;
+    const int64_t far = second.count ? magnitude(address->step[fastest_axis(second)]) : 0;
+    return near && (!far || near < far);
+}
+
+Nest *merge_group(Context *context, const Nest *nest, AxisGroup *group, Affines affines) {
+    Nest *merged = duplicate(context, nest, sizeof *nest);
+    const AxisGroup whole = *group;
+    group->count = 0;
+    for (int i = 0; i < whole.count; i++) {
+        const int outer = fastest_axis(*group), inner = whole.axis[i];
+        bool is_contiguous = outer >= 0 && !nest->shape.extent[inner];
+        EACH (affine, affines)
+            is_contiguous = is_contiguous && (*affine)->step[outer] ==
+                                                 (*affine)->step[inner] * nest->shape.size[inner];
+        if (is_contiguous) {
+            set_size(&merged->shape, inner,
+                     size_over(merged->shape, axis_bit(outer) | axis_bit(inner)));
+            set_size(&merged->shape, outer, fixed(1));
+            group->count--;
+        }
+        group->axis[group->count++] = inner;
+    }
+    return merged;
+}
+
 /* Half of what 32 bits hold, since the last block and the last turn count past the end. */
 enum { NARROW_LIMIT = 1 << 30 };
 
@@ -29,7 +56,7 @@ static bool is_wide(const Nest *nest, const Affine *affine) {
     return reach > NARROW_LIMIT;
 }
 
-static int index_bits(const Printer *printer) {
+int index_bits(const Printer *printer) {
     Nest *nest = printer->nest;
     bool wide = count_over(nest->shape, nest->reduced) > NARROW_LIMIT ||
                 count_over(nest->shape, ~nest->reduced) > NARROW_LIMIT;
@@ -38,6 +65,15 @@ static int index_bits(const Printer *printer) {
     EACH (term, nest->terms) wide |= is_wide(nest, &term->access.address);
     EACH (guard, nest->guards) wide |= is_wide(nest, &guard->position);
     return wide ? 64 : 32;
+}
+
+Nest *in_elements(Context *context, const Nest *nest) {
+    Nest *copy = duplicate(context, nest, sizeof *nest);
+    if (nest->product && panel_of(nest)) {
+        copy->product = duplicate(context, nest->product, sizeof *nest->product);
+        copy->product->right.address.step[vector_axis_of(nest)] = 1;
+    }
+    return copy;
 }
 
 Launch start_launch(Context *context, const char *section, Nest *nest) {
@@ -93,6 +129,16 @@ Strings print_indices(Printer *printer, AxisGroup group, const char *position) {
         add_line(context, &lines, "const int%d_t %s = %s;", bits, index_name(context, axis),
                  value.bytes);
     }
+    return lines;
+}
+
+Strings print_position(Printer *printer, AxisGroup group, const char *name, const char *value,
+                       bool is_needed) {
+    const Strings indices = print_indices(printer, group, name);
+    Strings lines = {0};
+    if (indices.count || is_needed)
+        add_line(printer->context, &lines, "const auto %s = %s;", name, value);
+    EACH (line, indices) PUSH(printer->context, lines, *line);
     return lines;
 }
 
@@ -174,21 +220,31 @@ static const char *print_run_place(Printer *printer, const Access *access, int r
                   print_aligned(printer, access->buffer, run));
 }
 
-void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines) {
-    Context *context = printer->context;
-    const Term *term = &printer->nest->terms.items[index];
-    const bool staged =
-        use && term->kind == TERM_LOAD && moves_at_once(printer, &term->access, run);
-    if (staged)
-        PUSH(context, *lines,
-             format(context, "const auto run%d = nncc_load<%d>(%s%s%s);", index, run,
-                    print_run_place(printer, &term->access, run), term->guards ? ", " : "",
-                    print_guards(printer, term->guards)));
+const char *print_run_load(Printer *printer, const Term *term, int run) {
+    return format(printer->context, "nncc_load<%d>(%s%s%s)", run,
+                  print_run_place(printer, &term->access, run), term->guards ? ", " : "",
+                  print_guards(printer, term->guards));
+}
+
+/* A load takes its elements from the run `loaded`, unless that is null. */
+static void print_copies(Printer *printer, int index, Use use, int run, const char *loaded,
+                         Strings *lines) {
     for (int copy = 0; copy < run; copy++) {
-        printer->staged = staged ? format(context, "run%d.of[%d]", index, copy) : NULL;
+        printer->staged = loaded ? format(printer->context, "%s.of[%d]", loaded, copy) : NULL;
         print_term(printer, index, use, (Copy){copy, run, 1}, lines);
     }
     printer->staged = NULL;
+}
+
+void print_run_term(Printer *printer, int index, Use use, int run, Strings *lines) {
+    const Term *term = &printer->nest->terms.items[index];
+    const char *loaded = NULL;
+    if (use && term->kind == TERM_LOAD && moves_at_once(printer, &term->access, run)) {
+        loaded = format(printer->context, "run%d", index);
+        add_line(printer->context, lines, "const auto %s = %s;", loaded,
+                 print_run_load(printer, term, run));
+    }
+    print_copies(printer, index, use, run, loaded, lines);
 }
 
 void print_run_write(Printer *printer, const Write *write, int run, Strings *lines) {
@@ -211,14 +267,17 @@ void print_run_write(Printer *printer, const Write *write, int run, Strings *lin
                     name));
 }
 
-Strings print_epilogue(Printer *printer, int run) {
+Strings print_epilogue(Printer *printer, int run, const char *const *loaded) {
     Context *context = printer->context;
     const Nest *nest = printer->nest;
     const uint8_t *live = live_terms(context, nest);
     Strings lines = {0};
     for (int index = 0; index < nest->terms.count; index++) {
         const Term *term = &nest->terms.items[index];
-        print_run_term(printer, index, live[index], run, &lines);
+        if (loaded && loaded[index])
+            print_copies(printer, index, live[index], run, loaded[index], &lines);
+        else
+            print_run_term(printer, index, live[index], run, &lines);
         for (int copy = 0; copy < run && term->kind == TERM_PRODUCT && live[index]; copy++)
             PUSH(context, lines,
                  format(context, "const %s %s = sum.of[%d];", vector_type(printer, term->dtype),

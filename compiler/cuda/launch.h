@@ -33,6 +33,10 @@ typedef struct {
     const char *description; /* one line: "128 x 64 x 32 tiles on tensor cores, 3 stages" */
 } Launch;
 
+/* A copy of a nest, in which the address of a right factor counts elements and not panels. A
+ * product has one panel, or none. */
+Nest *in_elements(Context *context, const Nest *nest);
+
 /* The planner's method of a schedule, and the rest of it that only this back end calls. */
 typedef struct {
     Method method;

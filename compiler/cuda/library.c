@@ -67,16 +67,10 @@ static void describe_fault(StepTable *table, Step *step, Record *row) {
     add_operands(table, &printer, row);
 }
 
-/* A product has one panel, or none, so the kernels take its right factor's address in elements. */
-static Launch plan_launch(Context *context, const Target *target, Step *step) {
+static Launch plan_launch(Context *context, const Target *target, const Step *step) {
     const Schedule *schedule = &step->schedules.items[0];
-    Nest *nest = duplicate(context, &step->nest, sizeof *nest);
-    if (schedule->panel) {
-        nest->product = duplicate(context, nest->product, sizeof *nest->product);
-        nest->product->right.address.step[schedule->vector_axis] = 1;
-    }
     return ((const CudaMethod *)schedule->method)
-        ->plan_launch(context, gpu_of(target), nest, schedule->detail);
+        ->plan_launch(context, gpu_of(target), in_elements(context, &step->nest), schedule->detail);
 }
 
 static void describe_launch(StepTable *table, Step *step, Record *row) {

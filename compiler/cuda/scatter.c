@@ -54,7 +54,7 @@ static Launch plan_scatter(Context *context, const Gpu *gpu, Nest *nest, const v
     const Term *index = &nest->terms.items[nest->lookup_term[scattering_slot(nest)]];
     set_text(record, "place", print_element(printer, &index->access, (Copy){0, 1, 1}));
     set_strings(record, "place_indices", print_turn_indices(printer, teams));
-    set_strings(record, "statements", print_epilogue(printer, teams->run));
+    set_strings(record, "statements", print_epilogue(printer, teams->run, NULL));
     set_strings(record, "turn_indices", print_turn_indices(printer, teams));
     set_integer(record, "lookahead", LOOKAHEAD);
     describe_positions(teams, &launch);

@@ -4,6 +4,7 @@
 #include "cuda/cost.h"
 #include "cuda/kernel.h"
 #include "cuda/layout.h"
+#include "plan/lower/product.h"
 
 enum {
     /* A longer sum in one register could lose the accuracy that the language states. */
@@ -11,6 +12,7 @@ enum {
     SHORTEST_PIECE = 128,
     LARGEST_TILE = 128 * 128,
     MOST_SUM_BYTES = 256, /* that a thread can keep in registers beside its operands */
+    MOST_COPIES = 32,     /* in a step, since each takes registers for its address */
     FEW_COLUMNS = 4,
 };
 
@@ -18,6 +20,7 @@ typedef struct {
     Context *context;
     const Generation *generation;
     const Problem *problem;
+    int run_bytes[2]; /* that one access can move, of each factor */
     Schedules schedules;
 } Candidates;
 
@@ -28,13 +31,14 @@ static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) 
     const int factor_size = dtypes[schedule.arranged[LEFT].dtype].size;
     const double around = schedule.cycles;
     if (size.depth > LONGEST_SUM && problem->may_split) return;
-    schedule.method = &tiled_method.method;
     for (const TileShape *tile = tile_shapes; tile < tile_shapes + TILE_SHAPES; tile++) {
         schedule.detail = tile;
         schedule.form = tile_name(candidates->context, tile, factor_size);
-        schedule.cycles = around + tiled_cycles(candidates->generation, tile, size, factor_size);
+        schedule.cycles = around + tiled_cycles(candidates->generation, tile, size, factor_size,
+                                                candidates->run_bytes);
         if (tile->tensor_cores == (factor_size < sum_size) &&
-            tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES)
+            tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES &&
+            count_copies(tile, candidates->run_bytes) <= MOST_COPIES)
             PUSH(candidates->context, candidates->schedules, schedule);
     }
 }
@@ -95,11 +99,27 @@ static void add_splits(Candidates *candidates, Schedule schedule,
     }
 }
 
+static void find_runs(Candidates *candidates, const Schedule *schedule) {
+    const Problem *problem = candidates->problem;
+    Nest *nest = in_elements(candidates->context, sketch_nest(candidates->context, problem,
+                                                              *problem->contraction, schedule));
+    Printer printer = {candidates->context, nest, .lanes = 1, .vector_axis = -1};
+    for (int side = LEFT; side <= RIGHT; side++) {
+        const Access *factor = side == LEFT ? &nest->product->left : &nest->product->right;
+        int64_t run = 1;
+        for (int axis = 0; axis < nest->shape.rank; axis++)
+            run =
+                larger(run, longest_run(&printer, factor, side == LEFT ? nest->product->guards : 0,
+                                        axis, WIDEST_ACCESS));
+        candidates->run_bytes[side] = (int)run * element_size(factor);
+    }
+}
+
 /* All the candidates have one layout, so the choice among them does not change `packed`. */
 Schedules cuda_schedules(const Target *target, Context *context, const Problem *problem) {
     const Contraction *contraction = problem->contraction;
     Candidates candidates = {context, gpu_of(target)->generation, problem};
-    const Schedule schedule = arrange_factors(candidates.generation, problem);
+    Schedule schedule = arrange_factors(candidates.generation, problem);
     const Matrices size = matrices_of(contraction, schedule.right);
     if (count_of(contraction->shape) && size.columns <= FEW_COLUMNS &&
         has_windows(contraction, &contraction->factor[1 - schedule.right]))
@@ -107,6 +127,8 @@ Schedules cuda_schedules(const Target *target, Context *context, const Problem *
     /* One column in each group would leave all but one of a tile's empty. */
     if (candidates.schedules.count && size.batches > 1 && size.columns == 1)
         return candidates.schedules;
+    schedule.method = &tiled_method.method;
+    find_runs(&candidates, &schedule);
     add_splits(&candidates, schedule, add_tiled);
     add_splits(&candidates, schedule, add_untiled);
     return candidates.schedules;
@@ -131,13 +153,12 @@ int64_t cuda_count_slabs(const Target *target, Reduction reduction) {
     };
     const Generation *generation = gpu_of(target)->generation;
     const int64_t width = reduction.is_strided ? smaller(reduction.results, WARP) : 1;
-    const int64_t blocks = divide_up(reduction.results, width),
-                  each = saturating_multiply(reduction.length, width);
-    const double bytes = (double)each * sizeof(float);
+    const int64_t blocks = divide_up(reduction.results, width);
+    const double bytes = (double)reduction.length * (double)width * sizeof(float);
     if (blocks >= generation->processors ||
         (bytes <= IN_FLIGHT && bytes * (double)blocks <= LARGE_STEP))
         return 1;
-    return smaller(divide_up(2 * (int64_t)generation->processors, blocks), each / WARP);
+    return smaller(divide_up(2 * (int64_t)generation->processors, blocks), reduction.length / WARP);
 }
 
 /* Guards along the axis keep a thread from moving runs, unless that is too short to have any. */

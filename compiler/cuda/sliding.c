@@ -282,7 +282,7 @@ static Launch plan_sliding(Context *context, const Gpu *gpu, Nest *nest, const v
 
     const Guards inside = describe_factors(nest, &sliding, &launch);
     set_strings(record, "turn_indices", print_turn_indices(printer, teams));
-    set_strings(record, "statements", print_epilogue(printer, teams->run));
+    set_strings(record, "statements", print_epilogue(printer, teams->run, NULL));
     set_text(record, "inside", inside ? print_guards(printer, inside) : NULL);
     for (int which = DOWN; which <= ACROSS; which++)
         describe_slide(slides[which], add_record(record, "slides"));

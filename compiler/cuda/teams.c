@@ -93,13 +93,13 @@ const char *teams_name(Context *context, const Teams *teams) {
                   teams->threads);
 }
 
-static const char *in_elements(Context *context, const char *counter, int run) {
+static const char *times_run(Context *context, const char *counter, int run) {
     return run > 1 ? format(context, "%s * %d", counter, run) : counter;
 }
 
 Strings print_turn_indices(Printer *printer, const Teams *teams) {
     const int run = teams->along_reduced ? teams->run : 1;
-    return print_indices(printer, teams->reduced, in_elements(printer->context, "turn", run));
+    return print_indices(printer, teams->reduced, times_run(printer->context, "turn", run));
 }
 
 static int outer_run(const Teams *teams) { return teams->along_reduced ? 1 : teams->run; }
@@ -108,9 +108,8 @@ void describe_positions(const Teams *teams, Launch *launch) {
     Printer *printer = &launch->printer;
     Record *record = launch->record;
     const int run = outer_run(teams);
-    set_strings(
-        record, "indices",
-        print_indices(printer, teams->outer, in_elements(printer->context, "position", run)));
+    set_strings(record, "indices",
+                print_indices(printer, teams->outer, times_run(printer->context, "position", run)));
     const Size positions = size_divide_down(teams->outer.size, run);
     set_text(record, "positions", print_positions(printer, positions));
     set_text(record, "last_position", print_positions(printer, size_plus(positions, -1)));

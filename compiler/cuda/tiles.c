@@ -1,31 +1,8 @@
-/* The kernel for products, as implicit matrix products. The axes that only the left factor varies
- * along are numbered as rows, the right's as columns, and the summed ones as the depth. A block
- * copies slices of both factors to shared memory, some steps ahead of multiplying them, with zeros
- * where a guard fails. Its sums then pass through shared memory to the nest's other terms, so that
- * those are printed once, and read and write in the order that suits their tensors. */
-#include "cuda/forms.h"
-#include "cuda/kernel.h"
+#include "cuda/tiles.h"
+
 #include "plan/lower/product.h"
 
 enum { FEW_COPIES = 4 };
-
-typedef struct {
-    const Access *access;
-    AxisGroup axes; /* rows or columns */
-    int extent;     /* of a tile */
-    Guards guards;
-} TileFactor;
-
-typedef struct {
-    Printer *printer;
-    const TileShape *tile;
-    TileFactor sides[2];
-    AxisGroup batch, depth;
-    Dtype stored;
-    int step_depth, threads, stages;
-} BlockTile;
-
-static const char *const position_names[] = {"row", "column"};
 
 static void assign_axes(BlockTile *block) {
     const Nest *nest = block->printer->nest;
@@ -42,6 +19,7 @@ static void assign_axes(BlockTile *block) {
     for (int which = LEFT; which <= RIGHT; which++) {
         TileFactor *side = &block->sides[which];
         side->access = which == LEFT ? &product->left : &product->right;
+        side->position = which == LEFT ? "row" : "column";
         side->extent = which == LEFT ? block->tile->rows : block->tile->columns;
         side->axes = group_axes(nest, own[which], &side->access->address);
         for (int i = 0; i < nest->guards.count; i++)
@@ -52,127 +30,38 @@ static void assign_axes(BlockTile *block) {
     block->depth = group_axes(nest, nest->reduced, &(Affine){0});
 }
 
-/* Whether `address` takes shorter strides along the first group than along the second. */
-static bool runs_along(const Affine *address, AxisGroup first, AxisGroup second) {
-    const int64_t near = first.count ? magnitude(address->step[fastest_axis(first)]) : 0;
-    const int64_t far = second.count ? magnitude(address->step[fastest_axis(second)]) : 0;
-    return near && (!far || near < far);
-}
-
-static void append_lines(Context *context, Strings *lines, Strings more) {
-    EACH (line, more) PUSH(context, *lines, *line);
-}
-
-/* Defines `name` and the indices of its group, if they are used, and adds its bound to `inside`. */
-static void print_position(Printer *printer, AxisGroup group, const char *name, const char *value,
-                           int extent, Text *inside, Strings *lines) {
-    Context *context = printer->context;
-    const Strings indices = print_indices(printer, group, name);
-    const bool is_ragged = common_factor(group.size) % extent;
-    if (is_ragged)
-        append_item(inside, " && ", "%s < %s", name, print_positions(printer, group.size));
-    if (indices.count || is_ragged)
-        PUSH(context, *lines, format(context, "const auto %s = %s;", name, value));
-    append_lines(context, lines, indices);
-}
-
-static const char *print_first(const BlockTile *block, int which, const char *offset) {
-    return format(block->printer->context, "first_%s + %s", position_names[which], offset);
-}
-
-/* Returns the copies that each thread makes in a step. */
-static int describe_factor(const BlockTile *block, int which, Record *record) {
-    Printer *printer = block->printer;
-    Context *context = printer->context;
-    const TileFactor *side = &block->sides[which];
-    const bool along_depth = runs_along(&side->access->address, block->depth, side->axes);
-    const int each = side->extent * block->step_depth / block->threads;
-    const int run = longest_run(printer, side->access, side->guards,
-                                fastest_axis(along_depth ? block->depth : side->axes), each);
-    set_text(record, "name", which == LEFT ? "left" : "right");
-    set_text(record, "type", which == LEFT ? "Left" : "Right");
-    set_integer(record, "extent", side->extent);
-    set_flag(record, "along_depth", along_depth);
-    set_integer(record, "run", run);
-    set_integer(record, "turns", each / run);
-    set_integer(record, "threads", block->threads);
-    /* Threads that all read one line meet no conflicts. */
-    set_flag(record, "swizzled", along_depth || block->tile->tensor_cores);
-    set_text(record, "operand", operand_for(printer, side->access->buffer)->name);
-    set_text(record, "element", print_element(printer, side->access, (Copy){0, 1, 1}));
-    set_text(record, "aligned", print_aligned(printer, side->access->buffer, run));
-
-    const char *guards = print_guards(printer, side->guards);
-    Text inside = {.context = context};
-    Strings lines = {0};
-    print_position(printer, side->axes, position_names[which],
-                   print_first(block, which, "place.position"), side->extent, &inside, &lines);
-    print_position(printer, block->depth, "term",
-                   format(context, "ahead * %d + place.term", block->step_depth), block->step_depth,
-                   &inside, &lines);
-    if (*guards) append_item(&inside, " && ", "%s", guards);
-    set_text(record, "inside", inside.length ? inside.bytes : "true");
-    set_strings(record, "indices", lines);
-    return each / run;
-}
-
-/* Returns the bytes of shared memory that the sums need. They go through it a band of rows at a
- * time, so as to need little more than the factors did. */
-static int describe_results(const BlockTile *block, Record *record) {
-    enum { BAND = 64, PADDING = 8 };
-    Printer *printer = block->printer;
-    Context *context = printer->context;
-    const Access *guide = &printer->nest->writes.items[0].access;
-    const TileFactor *sides = block->sides;
-    const bool down = runs_along(&guide->address, sides[LEFT].axes, sides[RIGHT].axes);
-    const int run = choose_run(printer, guide, fastest_axis(sides[down ? LEFT : RIGHT].axes));
-    const int band = (int)smaller(BAND, sides[LEFT].extent), columns = sides[RIGHT].extent;
-    const int length = down ? band : columns;
-    set_integer(record, "row_stride", down ? 1 : length + PADDING);
-    set_integer(record, "column_stride", down ? length + PADDING : 1);
-    set_integer(record, "runs", band * columns / run);
-    set_integer(record, "band", band);
-    set_integer(record, "length", length);
-    set_integer(record, "pitch", length + PADDING);
-    set_integer(record, "run", run);
-
-    set_strings(record, "statements", print_epilogue(printer, run));
-    Strings indices = {0};
-    Text inside = {.context = context};
+static void describe_factors(const BlockTile *block, Record *record) {
+    Text aligned = {.context = block->printer->context};
+    int copies = 0;
     for (int which = LEFT; which <= RIGHT; which++) {
-        const char *offset = (which == LEFT) == down ? "along" : "line";
-        print_position(
-            printer, sides[which].axes, position_names[which],
-            print_first(block, which, which == LEFT ? format(context, "top + %s", offset) : offset),
-            sides[which].extent, &inside, &indices);
+        const Copying copying = describe_copies(block, which, add_record(record, "factors"));
+        copies += copying.count;
+        if (!same_text(copying.aligned, "true"))
+            append_item(&aligned, " && ", "%s", copying.aligned);
     }
-    set_text(record, "inside", inside.bytes);
-    set_strings(record, "indices", indices);
-    return band * columns / length * (length + PADDING) * dtypes[working_type(block->stored)].size;
+    set_text(record, "aligned", aligned.length ? aligned.bytes : "true");
+    /* A second block hides the first one's barriers, if the registers of both fit. They do not
+     * where copies are many, or pass through them. */
+    if (copies <= FEW_COPIES) set_text(record, "resident_blocks", "nncc_has_ampere ? 2 : 1");
 }
 
 static Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const void *detail) {
     Launch launch = start_launch(context, "cuda.tiles", nest);
+    Printer *printer = &launch.printer;
     Record *record = launch.record;
     const TileShape *tile = detail;
-    const Dtype stored = nest->product->left.buffer->dtype;
-    BlockTile block = {&launch.printer,
+    const Dtype staged = nest->product->left.buffer->dtype;
+    BlockTile block = {printer,
                        tile,
-                       .stored = stored,
-                       .step_depth = STEP_BYTES / dtypes[stored].size,
+                       .staged = staged,
+                       .step_depth = tile->step_bytes / dtypes[staged].size,
                        .threads = tile_threads(tile),
                        .stages = tile_stages(gpu->generation, tile)};
     assign_axes(&block);
-    int copies = describe_factor(&block, LEFT, add_record(record, "factors"));
-    copies += describe_factor(&block, RIGHT, add_record(record, "factors"));
-    /* A second block hides the first one's barriers, if the registers of both fit. They do not
-     * where copies pass through them. */
-    if (tile->tensor_cores && copies <= FEW_COPIES)
-        set_text(record, "resident_blocks", "nncc_has_ampere ? 2 : 1");
     const int sums_size = describe_results(&block, record);
-    set_strings(record, "batch_indices", print_indices(&launch.printer, block.batch, "batch"));
+    describe_factors(&block, record);
+    set_strings(record, "batch_indices", print_indices(printer, block.batch, "batch"));
 
-    Printer *printer = &launch.printer;
     const Size row_tiles = size_divide_up(block.sides[LEFT].axes.size, tile->rows),
                column_tiles = size_divide_up(block.sides[RIGHT].axes.size, tile->columns),
                tiles = size_multiply(row_tiles, column_tiles),
@@ -181,24 +70,17 @@ static Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const voi
     set_text(record, "column_tiles", print_positions(printer, column_tiles));
     set_text(record, "tiles", print_positions(printer, tiles));
     set_text(record, "steps", print_positions(printer, steps));
-    set_text(record, "turns", print_positions(printer, size_plus(steps, block.stages - 1)));
-    set_integer(record, "rows", tile->rows);
-    set_integer(record, "columns", tile->columns);
-    set_integer(record, "depth", block.step_depth);
-    set_integer(record, "stages", block.stages);
-    set_integer(record, "down", tile->down);
-    set_integer(record, "across", tile->across);
-    set_flag(record, "tensor_cores", tile->tensor_cores);
-    set_flag(record, "bf16", stored == BF16);
-    set_text(record, "stored", dtypes[stored].c_type);
-    set_text(record, "summed", dtypes[working_type(stored)].c_type);
+    SET(record, FIELD("rows", tile->rows), FIELD("columns", tile->columns),
+        FIELD("depth", block.step_depth), FIELD("stages", block.stages),
+        FIELD("sums", print_sums_type(context, tile, staged, "Left, Right")),
+        FIELD("summed", dtypes[nest->product->schedule->sum].c_type));
 
     launch.threads = block.threads;
     launch.blocks = size_multiply(block.batch.size, tiles);
     launch.shared_size =
-        (int)larger(sums_size, block.stages * (tile->rows + tile->columns) * STEP_BYTES);
+        (int)larger(sums_size, block.stages * (tile->rows + tile->columns) * tile->step_bytes);
     launch.description = format(context, "%s, %d stages",
-                                tile_name(context, tile, dtypes[stored].size), block.stages);
+                                tile_name(context, tile, dtypes[staged].size), block.stages);
     finish_launch(&launch);
     return launch;
 }
