@@ -7,7 +7,7 @@
 #define TUNE_OPTIONS                                                                               \
     " --target -D -I --set --kernel --prefix --threads --tuning --algorithm --workspace-limit"     \
     " --check-finite --nvrtc --no-validate --max-instructions --max-seconds --max-memory"          \
-    " --max-nodes --weight-type --round-activations --optimize" MODEL_OPTIONS
+    " --max-nodes --weight-type --round-activations --tf32 --optimize" MODEL_OPTIONS
 #define SPEC_OPTIONS TUNE_OPTIONS " --tuned-for"
 
 const Command commands[] = {

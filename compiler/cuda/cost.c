@@ -18,7 +18,10 @@ double count_results(Matrices size) {
 }
 
 static double multiply_rate(const Generation *generation, const TileShape *tile, int element_size) {
-    if (tile->tensor_cores) return generation->half_rate;
+    if (tile->tensor_cores)
+        return element_size == 1   ? generation->byte_rate
+               : element_size == 2 ? generation->half_rate
+                                   : generation->tf32_rate;
     return element_size == 8 ? generation->double_rate : generation->single_rate;
 }
 

@@ -32,8 +32,11 @@ const char *print_sums_type(Context *context, const TileShape *tile, Dtype stage
                             const char *slices) {
     if (!tile->tensor_cores)
         return format(context, "nncc_thread_sums<%s, %d, %d>", slices, tile->down, tile->across);
-    return format(context, "nncc_tensor_sums<%s, %d, %d, %s>", slices, tile->down, tile->across,
-                  staged == BF16 ? "true" : "false");
+    return format(context, "nncc_tensor_sums<%s, %d, %d, nncc_%s>", slices, tile->down,
+                  tile->across,
+                  is_byte(staged) ? "bytes"
+                  : staged == F32 ? "tf32"
+                                  : dtypes[staged].name);
 }
 
 const char *tile_name(Context *context, const TileShape *tile, int element_size) {

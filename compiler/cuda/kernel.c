@@ -178,6 +178,12 @@ const char *print_aligned(Printer *printer, const Buffer *buffer, int run) {
                   operand_for(printer, buffer)->name);
 }
 
+const char *print_conversion(Context *context, const char *element, Dtype from, Dtype to) {
+    if (from == to) return element;
+    if (is_half(from)) element = format(context, "f32x1_from_%s(%s)", dtypes[from].name, element);
+    return is_half(to) ? format(context, "f32x1_to_%s(%s)", dtypes[to].name, element) : element;
+}
+
 Axes repeating_axes(const Nest *nest) {
     Axes axes = 0;
     EACH (write, nest->writes) axes |= write->varies & ~axes_in(nest, &write->access.address);

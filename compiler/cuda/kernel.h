@@ -49,6 +49,9 @@ Strings print_position(Printer *printer, AxisGroup group, const char *name, cons
 int longest_run(Printer *printer, const Access *access, Guards guards, int axis, int limit);
 /* The condition that a buffer is aligned for such runs. Only callers' tensors can fail it. */
 const char *print_aligned(Printer *printer, const Buffer *buffer, int run);
+/* An element as it is stored in one type, as it would be in another. Each is a half type, or needs
+ * no conversion to be a value. */
+const char *print_conversion(Context *context, const char *element, Dtype from, Dtype to);
 /* Those along which a write stays in one place, as a scatter's does into an axis of size 1. */
 Axes repeating_axes(const Nest *nest);
 /* How many neighbours along `axis` one thread should compute, if `guide` matters most. That becomes

@@ -9,6 +9,14 @@
  */
 Schedule arrange_factors(const Generation *generation, const Problem *problem);
 
+bool uses_tensor_cores(const Generation *generation, const Problem *problem);
+
+/* The type in which tiles multiply: that of the wider factor. */
+static inline Dtype staged_type(const Schedule *schedule) {
+    const Dtype left = schedule->arranged[LEFT].dtype, right = schedule->arranged[RIGHT].dtype;
+    return dtypes[left].size >= dtypes[right].size ? left : right;
+}
+
 /* The last of `axes`, preferring one whose size is not 1. */
 static inline int last_long_axis(Shape shape, Axes axes) {
     return last_axis(axes & long_axes(shape) ? axes & long_axes(shape) : axes);

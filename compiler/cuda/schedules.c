@@ -4,6 +4,7 @@
 #include "cuda/cost.h"
 #include "cuda/kernel.h"
 #include "cuda/layout.h"
+#include "cuda/narrow.h"
 #include "plan/lower/product.h"
 
 enum {
@@ -28,7 +29,7 @@ typedef struct {
 static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) {
     const Problem *problem = candidates->problem;
     const int sum_size = dtypes[problem->dtype].size;
-    const int factor_size = dtypes[schedule.arranged[LEFT].dtype].size;
+    const int factor_size = dtypes[staged_type(&schedule)].size;
     const double around = schedule.cycles;
     if (size.depth > LONGEST_SUM && problem->may_split) return;
     for (const TileShape *tile = tile_shapes; tile < tile_shapes + TILE_SHAPES; tile++) {
@@ -36,7 +37,7 @@ static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) 
         schedule.form = tile_name(candidates->context, tile, factor_size);
         schedule.cycles = around + tiled_cycles(candidates->generation, tile, size, factor_size,
                                                 candidates->run_bytes);
-        if (tile->tensor_cores == (factor_size < sum_size) &&
+        if (tile->tensor_cores == uses_tensor_cores(candidates->generation, problem) &&
             tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES &&
             count_copies(tile, candidates->run_bytes) <= MOST_COPIES)
             PUSH(candidates->context, candidates->schedules, schedule);
@@ -47,7 +48,7 @@ static void add_untiled(Candidates *candidates, Schedule schedule, Matrices size
     schedule.method = &untiled_method.method;
     schedule.form = "untiled";
     schedule.cycles +=
-        untiled_cycles(candidates->generation, size, dtypes[candidates->problem->node->dtype].size);
+        untiled_cycles(candidates->generation, size, dtypes[staged_type(&schedule)].size);
     PUSH(candidates->context, candidates->schedules, schedule);
 }
 
@@ -77,7 +78,8 @@ static void add_splits(Candidates *candidates, Schedule schedule,
     Matrices size = matrices_of(&whole, schedule.right);
     add(candidates, schedule, size);
 
-    const int64_t depth = size.depth, run = WIDEST_ACCESS / dtypes[problem->node->dtype].size;
+    const int64_t depth = size.depth,
+                  run = WIDEST_ACCESS / dtypes[schedule.arranged[RIGHT].dtype].size;
     const int deepest = last_long_axis(whole.shape, whole.summed);
     const double around = schedule.cycles;
     int64_t previous = 1;
@@ -104,15 +106,29 @@ static void find_runs(Candidates *candidates, const Schedule *schedule) {
     Nest *nest = in_elements(candidates->context, sketch_nest(candidates->context, problem,
                                                               *problem->contraction, schedule));
     Printer printer = {candidates->context, nest, .lanes = 1, .vector_axis = -1};
+    const Dtype staged = staged_type(schedule);
     for (int side = LEFT; side <= RIGHT; side++) {
         const Access *factor = side == LEFT ? &nest->product->left : &nest->product->right;
         int64_t run = 1;
         for (int axis = 0; axis < nest->shape.rank; axis++)
-            run =
-                larger(run, longest_run(&printer, factor, side == LEFT ? nest->product->guards : 0,
-                                        axis, WIDEST_ACCESS));
-        candidates->run_bytes[side] = (int)run * element_size(factor);
+            if (has_axis(nest->reduced, axis) || !is_byte(staged))
+                run = larger(run,
+                             longest_run(&printer, factor, side == LEFT ? nest->product->guards : 0,
+                                         axis, WIDEST_ACCESS));
+        candidates->run_bytes[side] = (int)smaller(run * dtypes[staged].size, WIDEST_ACCESS);
     }
+}
+
+/* Products of a few rows were made into plain sums, and do not come here. */
+static Schedules widening_schedules(Candidates candidates, Schedule schedule) {
+    Problem problem = *candidates.problem;
+    const Contraction split = with_weight_axes(candidates.context, problem.contraction);
+    problem.contraction = &split;
+    candidates.problem = &problem;
+    candidates.run_bytes[LEFT] = candidates.run_bytes[RIGHT] = WIDEST_ACCESS;
+    schedule.method = &widening_method.method;
+    add_splits(&candidates, schedule, add_tiled);
+    return candidates.schedules;
 }
 
 /* All the candidates have one layout, so the choice among them does not change `packed`. */
@@ -120,6 +136,8 @@ Schedules cuda_schedules(const Target *target, Context *context, const Problem *
     const Contraction *contraction = problem->contraction;
     Candidates candidates = {context, gpu_of(target)->generation, problem};
     Schedule schedule = arrange_factors(candidates.generation, problem);
+    if (problem->node->input[1]->primitive == NARROW)
+        return widening_schedules(candidates, schedule);
     const Matrices size = matrices_of(contraction, schedule.right);
     if (count_of(contraction->shape) && size.columns <= FEW_COLUMNS &&
         has_windows(contraction, &contraction->factor[1 - schedule.right]))

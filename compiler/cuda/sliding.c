@@ -208,7 +208,7 @@ static Sliding arrange(Printer *printer, const Generation *generation, int64_t p
 double sliding_cycles(Context *context, const Generation *generation, const Problem *problem,
                       const Schedule *schedule, int64_t pieces) {
     const Contraction *contraction = problem->contraction;
-    Buffer buffer = {IN_WORKSPACE, problem->node->dtype, .count = 1};
+    Buffer buffer = {IN_WORKSPACE, schedule->arranged[LEFT].dtype, .count = 1};
     NestProduct product = {{&buffer, problem->address[1 - schedule->right]},
                            {&buffer, problem->address[schedule->right]},
                            .schedule = schedule};
@@ -224,6 +224,9 @@ static void describe_factor(Printer *printer, const Access *access, Guards guard
     set_text(record, "element", print_element(printer, access, (Copy){0, 1, 1}));
     set_text(record, "aligned",
              at_once || run == 1 ? print_aligned(printer, access->buffer, run) : "false");
+    set_text(record, "value",
+             print_conversion(printer->context, "run.of[i]", access->buffer->dtype,
+                              working_type(access->buffer->dtype)));
     set_text(record, "inside", *inside ? inside : "true");
     set_integer(record, "step", run > 1 ? access->address.step[printer->vector_axis] : 1);
 }
@@ -286,10 +289,8 @@ static Launch plan_sliding(Context *context, const Gpu *gpu, Nest *nest, const v
     set_text(record, "inside", inside ? print_guards(printer, inside) : NULL);
     for (int which = DOWN; which <= ACROSS; which++)
         describe_slide(slides[which], add_record(record, "slides"));
-    const Dtype stored = nest->product->left.buffer->dtype;
     set_integer(record, "run", teams->run);
-    set_text(record, "summed", dtypes[working_type(stored)].c_type);
-    set_text(record, "half", stored == working_type(stored) ? NULL : dtypes[stored].name);
+    set_text(record, "summed", dtypes[nest->product->schedule->sum].c_type);
     describe_teams(teams, &launch);
     launch.description =
         format(context, "sliding window, %d x %d sums by %d x %d terms, %s",

@@ -20,7 +20,10 @@ static const Target *new_target(Context *context, int architecture) {
                   .count_slabs = cuda_count_slabs,
                   .cuts_edges = cuda_cuts_edges,
                   .needs_all_slabs = true,
-                  .stores_halves = true},
+                  .stores_halves = true,
+                  .byte_type = U8,
+                  .takes_either_byte = true,
+                  .takes_narrow_rows = true},
                  architecture,
                  generation_of(architecture)};
     return &gpu->target;

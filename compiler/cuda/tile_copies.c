@@ -47,6 +47,57 @@ static const char *print_source(Copier *copier, const Access *access) {
         &access->address);
 }
 
+static const char *print_index(Copier *copier, Affine index) {
+    Printer *printer = copier->printer;
+    return add_origin(copier, format(printer->context, "int%d_t", index_bits(printer)),
+                      print_affine(printer, origin_of(copier, index)), &index);
+}
+
+/* Narrow weights */
+
+static bool is_dequantized(const Nest *nest, const TileFactor *side) {
+    return side->access == &nest->product->right && nest->product->extra.buffer;
+}
+
+/* Which nibble of its byte a weight is, or 0 if it has the whole. See narrow.h. */
+static Affine nibble_index(const Nest *nest) {
+    const Axes halves =
+        nest->reduced & long_axes(nest->shape) & ~axes_in(nest, &nest->product->right.address);
+    return halves ? variable(last_axis(halves)) : (Affine){0};
+}
+
+/* Keeps a value from the start of a copy to its finish, and returns its name there. */
+static const char *hold(Copier *copier, const char *type, const char *name, const char *value) {
+    SET(add_record(copier->record, "held"), FIELD("type", type), FIELD("name", name),
+        FIELD("value", value));
+    return format(copier->printer->context, "copies.%s[turn]", name);
+}
+
+static const char *hold_parameter(Copier *copier, const char *name, const Access *access) {
+    Context *context = copier->printer->context;
+    const Dtype dtype = access->buffer->dtype;
+    const char *value = format(context, "inside ? *(%s) : 0", print_source(copier, access));
+    return print_conversion(context, hold(copier, dtypes[dtype].c_type, name, value), dtype,
+                            working_type(dtype));
+}
+
+/* The weight that the byte `x` holds. */
+static const char *print_weight(Copier *copier) {
+    Context *context = copier->printer->context;
+    const NestProduct *product = copier->printer->nest->product;
+    const Affine nibble = nibble_index(copier->printer->nest);
+    const char *integer = "x";
+    if (variables_of(&nibble))
+        integer = format(context, "nncc_nibble(x, %s)",
+                         hold(copier, "bool", "is_high", print_index(copier, nibble)));
+    const char *scale = hold_parameter(copier, "scales", &product->extra);
+    const char *zero_point =
+        product->masks.count ? hold_parameter(copier, "zero_points", product->masks.items) : "0";
+    return format(context, "f32x1_dequantize(%s, %s, %s)", integer, zero_point, scale);
+}
+
+/* Copies */
+
 static const char *print_inside(Copier *copier, int step_depth) {
     Printer *printer = copier->printer;
     Context *context = printer->context;
@@ -58,9 +109,7 @@ static const char *print_inside(Copier *copier, int step_depth) {
     for (int i = 0; i < printer->nest->guards.count; i++) {
         const Guard *guard = &printer->nest->guards.items[i];
         if (!(copier->side->guards >> i & 1)) continue;
-        const char *position =
-            add_origin(copier, format(context, "int%d_t", bits),
-                       print_affine(printer, origin_of(copier, guard->position)), &guard->position);
+        const char *position = print_index(copier, guard->position);
         append_item(&inside, " && ", "(uint%d_t)(%s) < %s", bits, position,
                     print_positions(printer, guard->size));
     }
@@ -92,6 +141,10 @@ static Nest *merge_depth(const BlockTile *block, const TileFactor *side, AxisGro
     PUSH(context, affines, &side->access->address);
     for (int i = 0; i < nest->guards.count; i++)
         if (side->guards >> i & 1) PUSH(context, affines, &nest->guards.items[i].position);
+    if (is_dequantized(nest, side)) {
+        PUSH(context, affines, &nest->product->extra.address);
+        EACH (zero_points, nest->product->masks) PUSH(context, affines, &zero_points->address);
+    }
     return merge_group(context, nest, depth, affines);
 }
 
@@ -107,17 +160,27 @@ Copying describe_copies(const BlockTile *block, int which, Record *record) {
         copier.depth.count <= 1 ||
         common_factor(size_at(printer->nest->shape, deepest)) % block->step_depth == 0;
 
-    const bool along_depth = runs_along(&side->access->address, copier.depth, side->axes);
+    const Dtype stored = side->access->buffer->dtype,
+                staged = is_byte(block->staged) ? stored : block->staged;
+    const bool along_depth =
+        is_byte(stored) || runs_along(&side->access->address, copier.depth, side->axes);
     const int each = side->extent * block->step_depth / block->threads;
     const int run = longest_run(printer, side->access, side->guards,
-                                along_depth ? deepest : fastest_axis(side->axes), each);
-    const char *staged = dtypes[block->staged].c_type;
+                                along_depth ? deepest : fastest_axis(side->axes),
+                                (int)smaller(each, WIDEST_ACCESS / dtypes[staged].size));
     SET(record, FIELD("name", copier.name), FIELD("type", which == LEFT ? "Left" : "Right"),
-        FIELD("staged", staged), FIELD("extent", side->extent), FLAG("along_depth", along_depth),
+        FIELD("staged", dtypes[staged].c_type), FIELD("extent", side->extent),
+        FLAG("along_depth", along_depth),
         /* Threads that all read one line meet no conflicts. */
         FLAG("swizzled", along_depth || block->tile->tensor_cores), FIELD("run", run),
         FIELD("turns", each / run), FIELD("threads", block->threads),
-        FIELD("copy", format(context, "nncc_copy<%s, %d>", staged, run)));
+        FIELD("stored", dtypes[stored].c_type));
+    start_list(record, "held");
+    set_text(record, "converted",
+             stored == staged ? NULL
+             : is_dequantized(whole, side)
+                 ? print_conversion(context, print_weight(&copier), F32, staged)
+                 : print_conversion(context, "x", stored, staged));
     set_text(record, "source", print_source(&copier, side->access));
     set_text(record, "inside", print_inside(&copier, block->step_depth));
     set_strings(record, "origin_indices", print_origin_indices(&copier, along_depth ? 1 : run));

@@ -1,5 +1,6 @@
 #include "cuda/tiles.h"
 
+#include "cuda/layout.h"
 #include "plan/lower/product.h"
 
 enum { FEW_COPIES = 4 };
@@ -45,12 +46,22 @@ static void describe_factors(const BlockTile *block, Record *record) {
     if (copies <= FEW_COPIES) set_text(record, "resident_blocks", "nncc_has_ampere ? 2 : 1");
 }
 
-static Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const void *detail) {
+/* Where the spec's own type does not say them. */
+static const char *name_types(Context *context, const NestProduct *product, const TileShape *tile) {
+    const Dtype left = product->left.buffer->dtype, right = product->right.buffer->dtype;
+    const Dtype staged = staged_type(product->schedule);
+    if (is_byte(staged))
+        return format(context, ", %s x %s summed in i32", dtypes[left].name, dtypes[right].name);
+    return format(context, "%s%s", staged == F32 && tile->tensor_cores ? ", in tf32" : "",
+                  left != right ? ", widening the weights" : "");
+}
+
+Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const void *detail) {
     Launch launch = start_launch(context, "cuda.tiles", nest);
     Printer *printer = &launch.printer;
     Record *record = launch.record;
     const TileShape *tile = detail;
-    const Dtype staged = nest->product->left.buffer->dtype;
+    const Dtype staged = staged_type(nest->product->schedule);
     BlockTile block = {printer,
                        tile,
                        .staged = staged,
@@ -79,8 +90,9 @@ static Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const voi
     launch.blocks = size_multiply(block.batch.size, tiles);
     launch.shared_size =
         (int)larger(sums_size, block.stages * (tile->rows + tile->columns) * tile->step_bytes);
-    launch.description = format(context, "%s, %d stages",
-                                tile_name(context, tile, dtypes[staged].size), block.stages);
+    launch.description =
+        format(context, "%s, %d stages%s", tile_name(context, tile, dtypes[staged].size),
+               block.stages, name_types(context, nest->product, tile));
     finish_launch(&launch);
     return launch;
 }

@@ -22,9 +22,12 @@ typedef struct {
     const TileShape *tile;
     TileFactor sides[2];
     AxisGroup batch, depth;
-    Dtype staged; /* the type of the slices */
+    Dtype staged; /* the type of the slices, but that bytes keep their own sign */
     int step_depth, threads, stages;
 } BlockTile;
+
+/* A CudaMethod's `plan_launch`, whose detail is a TileShape. */
+Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const void *detail);
 
 /* What copies a factor's slices. */
 typedef struct {

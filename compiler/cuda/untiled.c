@@ -67,8 +67,12 @@ static int load_factor(const Spelling *spelling, const Access *own, const Access
 static int spell_sum(Spelling *spelling, Dtype dtype) {
     Context *context = spelling->context;
     const NestProduct *product = spelling->whole->product;
-    const int left = load_factor(spelling, &product->left, &product->right);
-    const int right = load_factor(spelling, &product->right, &product->left);
+    int left = load_factor(spelling, &product->left, &product->right);
+    int right = load_factor(spelling, &product->right, &product->left);
+    if (dtype == I32) {
+        left = add_apply(context, spelling->nest, F_CAST, I32, left, -1, -1);
+        right = add_apply(context, spelling->nest, F_CAST, I32, right, -1, -1);
+    }
     const int term = add_apply(context, spelling->nest, F_MUL, dtype, left, right, -1);
     return add_term(context, spelling->nest,
                     (Term){TERM_REDUCE, dtype, F_ADD, {term}, .operand_count = 1});

@@ -211,6 +211,7 @@ const Option option_table[] = {
      "round the weights to f16, bf16, int8 or int4"},
     {"--round-activations", NULL, read_switch, AT(round_activations),
      "multiply int8 and int4 weights by 16-bit activations where that is faster"},
+    {"--tf32", NULL, read_switch, AT(tf32), "let a GPU round the factors of f32 products to TF32"},
     {"--optimize", "GOAL", read_goal, AT(goal),
      "speed, or size to do without what enlarges a library", "speed"},
     {"--workspace-limit", "BYTES", read_whole, AT(workspace_limit),

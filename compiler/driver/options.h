@@ -23,7 +23,7 @@ typedef struct {
     int64_t threads, seed, second_limit, budget;
     int64_t workspace_limit; /* INT64_MAX unless it was given */
     double tolerance;        /* negative unless it was given */
-    bool round_activations, check_finite, no_validate, nvrtc, force, json, dot, help;
+    bool round_activations, tf32, check_finite, no_validate, nvrtc, force, json, dot, help;
 } Options;
 
 enum { GOAL_SPEED, GOAL_SIZE };

@@ -32,6 +32,7 @@ Model read_model(Context *context, const Options *options) {
     model.graph = program.graph;
     EACH (kernel, model.graph->kernels) {
         (*kernel)->may_round = options->round_activations;
+        (*kernel)->allows_tf32 = options->tf32;
         if (options->weight_type)
             narrow_weights(model.graph, *kernel, (WeightType)options->weight_type);
     }
@@ -56,8 +57,9 @@ static Generated generate_from_plans(Context *context, const Options *options, L
     const LibrarySource source = backend->generate(context, &library);
     if (library.embeds_arrays && source.device_source)
         fail_usage(context, "--embed array is for CPU targets, unlike '%s'", name);
-    if (options->nvrtc && !source.device_source)
-        fail_usage(context, "--nvrtc is for CUDA targets, unlike '%s'", name);
+    if ((options->nvrtc || options->tf32) && !source.device_source)
+        fail_usage(context, "%s is for CUDA targets, unlike '%s'",
+                   options->nvrtc ? "--nvrtc" : "--tf32", name);
     const int member = library.observed ? backend->running_member(library.targets) : 0;
     return (Generated){backend, library, source, (int)larger(member, 0)};
 }

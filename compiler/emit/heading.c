@@ -76,6 +76,8 @@ static const char *role_of(Context *context, const Nest *nest, const Operand *op
     if (product && operand->buffer == product->extra.buffer)
         return element_size(&product->right) == 1 ? "the right factor's scales"
                                                   : "the right factor, untransformed";
+    if (product && product->masks.count && operand->buffer == product->masks.items->buffer)
+        return "the right factor's zero points";
     for (int i = 0; i < nest->lookup_count; i++)
         if (nest->terms.items[nest->lookup_term[i]].access.buffer == operand->buffer)
             return "indices";

@@ -172,6 +172,7 @@ typedef struct {
     Nodes outputs;       /* OUTPUT nodes, updates included */
     Nodes exact_outputs; /* the same before its weights were narrowed, if they were */
     bool may_round;      /* whether what narrow weights multiply may be rounded to 16 bits */
+    bool allows_tf32;    /* whether the factors of f32 products may be rounded to that */
     Names tensor_names, layer_names, updated_names; /* each to the Layer that used it */
 } Kernel;
 

@@ -4,7 +4,11 @@
  * The node's first input is the weights, as i8 [panel, run, word, lane, 4]. A lane is a column, and
  * a run is some neighbouring rows that have one scale. Byte j of a column's word w holds the run's
  * row 4w + j. If they have 4 bits, that is in its low half, and the row half a run further on is in
- * its high half. The second input is f32 [panel, block, scale and perhaps zero point, lane]. */
+ * its high half. The second input is f32 [panel, block, scale and perhaps zero point, lane].
+ *
+ * A matrix with no panels lies in rows. Its inputs are then the bytes as [column, block, run,
+ * byte], with the halves of a run as above, and the scales and perhaps the zero points as [column,
+ * block, 1, 1]. */
 #ifndef NNCC_PLAN_NARROW_MATRIX_H
 #define NNCC_PLAN_NARROW_MATRIX_H
 
@@ -14,7 +18,7 @@
 enum { WORD_BYTES = 4 };
 
 typedef struct NarrowMatrix {
-    int64_t panel;      /* its lanes */
+    int64_t panel;      /* its lanes; or 0 */
     int64_t run, runs;  /* the rows of each; and how many cover the matrix */
     int64_t block_runs; /* that share a scale */
     int bits;

@@ -90,7 +90,7 @@ typedef struct {
     Access extra;  /* a third tensor, for a method that needs one; otherwise its buffer is null */
     Guards guards; /* the nest's first; each has exactly one reduced axis, with a positive step */
     const Schedule *schedule;
-    LIST(Access) masks; /* what attention's score reads */
+    LIST(Access) masks; /* what attention's score reads, or a narrow factor's zero points */
 } NestProduct;
 
 typedef struct {

@@ -11,7 +11,7 @@ typedef struct {
     Dtype dtype;                    /* the working type */
     Affine address[2];              /* of each factor, as it would lie in memory if left alone */
     Strides strides[2];             /* the same, along its own axes */
-    bool may_split, may_round;      /* the second as in a Kernel */
+    bool may_split, may_round, allows_tf32; /* the last two as in a Kernel */
     double all_weights; /* the bytes of all the kernel's products' weights, which share a cache */
 } Problem;
 
@@ -49,6 +49,10 @@ struct Target {
     bool needs_all_slabs;
     /* Whether the results of products in a half type may be stored in that. See fuse/halves.c. */
     bool stores_halves;
+    /* Whether its products of bytes multiply I8 by either type, and not only by `byte_type`. */
+    bool takes_either_byte;
+    /* Whether its products take NARROW nodes that lie in rows. */
+    bool takes_narrow_rows;
 };
 
 /* One library may hold code for several targets, the best first, and pick one when it runs. */

@@ -15,10 +15,14 @@ typedef struct {
     double sums, share;
 } Wear;
 
-static bool is_sum(const Node *node) {
+static bool is_product(const Node *node) {
     const Primitive primitive = node->primitive;
     return primitive == CONV || primitive == CONV_DATA || primitive == CONV_FILTER ||
-           primitive == MATMUL || (primitive == REDUCE && node->function == F_ADD);
+           primitive == MATMUL;
+}
+
+static bool is_sum(const Node *node) {
+    return is_product(node) || (node->primitive == REDUCE && node->function == F_ADD);
 }
 
 static bool rounds(const Node *node) {
@@ -40,6 +44,9 @@ double *find_tolerances(Graph *graph, const Kernel *kernel) {
         if (rounds(node)) wear->share = fmax(wear->share, shares[node->dtype]);
         if (kernel->may_round && node->primitive == MATMUL)
             wear->share = fmax(wear->share, ROUNDED_SHARE);
+        /* TF32 has the precision of f16. */
+        if (kernel->allows_tf32 && is_product(node) && node->dtype == F32)
+            wear->share = fmax(wear->share, shares[F16]);
     }
     double *tolerances = NEW_ARRAY(graph->context, double, kernel->outputs.count);
     for (int i = 0; i < kernel->outputs.count; i++) {

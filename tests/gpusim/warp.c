@@ -116,13 +116,23 @@ static void load_matrix(Warp *warp, const Instruction *instruction, Mask mask) {
     }
 }
 
-enum { ROWS = 16, COLUMNS = 8, DEEPEST = 16 };
+enum { ROWS = 16, COLUMNS = 8, DEEPEST = 32 };
 
 /* One of an mma's factors, with the summed axis first. */
 typedef struct Factor {
     double elements[DEEPEST][ROWS];
     unsigned undefined; /* a bit for each row of A, or column of B */
 } Factor;
+
+/* The element with that number in each lane's register. A double holds every sum of bytes exactly.
+ */
+static void read_elements(double *elements, const Register *from, Type type, int number) {
+    if (is_float(type))
+        widen(elements, from->values, type, number);
+    else
+        EACH_LANE(lane)
+    elements[lane] = (double)(int64_t)extend(from->values[lane] >> number * type.bits, type);
+}
 
 /* The tiles go first down the `height` rows, then along the summed axis. Returns its length. */
 static int read_factor(const Warp *warp, int operand, int height, Factor *factor) {
@@ -133,12 +143,12 @@ static int read_factor(const Warp *warp, int operand, int height, Factor *factor
     for (int tile = 0; tile < tiles; tile++) {
         const Register *from = source(warp, operand, tile);
         int top = tile % stacked * TILE_ROWS, left = tile / stacked * width;
-        for (int half = 0; half < packed; half++) {
+        for (int number = 0; number < packed; number++) {
             double reals[WARP_SIZE];
-            widen(reals, from->values, type, half);
+            read_elements(reals, from, type, number);
             for (int part = 0; part < LANES_PER_ROW; part++)
                 for (int row = 0; row < TILE_ROWS; row++)
-                    factor->elements[left + part * packed + half][top + row] =
+                    factor->elements[left + part * packed + number][top + row] =
                         reals[row * LANES_PER_ROW + part];
         }
         EACH_LANE_IN(lane, undefined_lanes(from)) {
@@ -148,11 +158,13 @@ static int read_factor(const Warp *warp, int operand, int height, Factor *factor
     return tiles / stacked * width;
 }
 
-/* PTX leaves the order and the rounding of the sum open. Here it is rounded once. */
+/* PTX leaves the order and the rounding of the sum open. Here it is rounded once. Sums of
+ * integers wrap. */
 static void multiply_matrices(Warp *warp, const Instruction *instruction, Mask mask) {
     if (!gather_whole_warp(warp, mask)) return;
     Factor a = {0}, b = {0};
-    int depth = read_factor(warp, 1, ROWS, &a);
+    int sum_count = instruction->operands[0].count;
+    int depth = read_factor(warp, 1, sum_count / 2 * TILE_ROWS, &a);
     read_factor(warp, 2, COLUMNS, &b);
     double products[COLUMNS][ROWS] = {0};
     for (int column = 0; column < COLUMNS; column++)
@@ -161,10 +173,10 @@ static void multiply_matrices(Warp *warp, const Instruction *instruction, Mask m
                 products[column][row] += a.elements[k][row] * b.elements[k][column];
 
     Register results[4];
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < sum_count; i++) {
         const Register *c = source(warp, 3, i);
         double sums[WARP_SIZE];
-        widen(sums, c->values, instruction->types[3], 0);
+        read_elements(sums, c, instruction->types[3], 0);
         EACH_LANE(lane) {
             int row = i / 2 * TILE_ROWS + lane / LANES_PER_ROW;
             int column = lane % LANES_PER_ROW * 2 + i % 2;
@@ -172,9 +184,12 @@ static void multiply_matrices(Warp *warp, const Instruction *instruction, Mask m
             bool spoiled = c->undefined[lane] | ((a.undefined >> row | b.undefined >> column) & 1);
             results[i].undefined[lane] = spoiled ? ALL_BYTES : 0;
         }
-        narrow(results[i].values, sums, instruction->types[0]);
+        if (is_float(instruction->types[0]))
+            narrow(results[i].values, sums, instruction->types[0]);
+        else
+            EACH_LANE(lane) results[i].values[lane] = (uint32_t)(int64_t)sums[lane];
     }
-    for (int i = 0; i < 4; i++) write_result(warp, i, ALL_LANES, &results[i]);
+    for (int i = 0; i < sum_count; i++) write_result(warp, i, ALL_LANES, &results[i]);
 }
 
 #define MMA(shape) "mma.sync.aligned.row.col." shape
@@ -196,5 +211,9 @@ const Operation warp_operations[] = {
     {MMA("m16n8k16"), "f32/f16/f16/f32", "", "4424", .action = multiply_matrices, .since = 80},
     {MMA("m16n8k16"), "f32/bf16/bf16/f32", "", "4424", .action = multiply_matrices, .since = 80},
     {MMA("m16n8k8"), "f32/tf32/tf32/f32", "", "4424", .action = multiply_matrices, .since = 80},
+    {MMA("m8n8k16"), "s32/s8 u8/s8/s32", "", "2rr2", .action = multiply_matrices},
+    {MMA("m8n8k16"), "s32/s8/u8/s32", "", "2rr2", .action = multiply_matrices},
+    {MMA("m16n8k32"), "s32/s8 u8/s8/s32", "", "4424", .action = multiply_matrices, .since = 80},
+    {MMA("m16n8k32"), "s32/s8/u8/s32", "", "4424", .action = multiply_matrices, .since = 80},
     {0},
 };

@@ -57,6 +57,10 @@ witness cute cute_f16_direct 'mma.*m16n8k16.*f32.f16'
 witness cute cute_bf16_direct 'mma.*m16n8k16.*bf16'
 witness cute cute_tf32_direct 'mma.*m16n8k8.*tf32'
 witness cute cute_k8_direct 'mma.*m16n8k8.*f32.f16'
+for types in s8_s8 u8_s8 s8_u8; do
+    witness cute cute_$types "mma.*m16n8k32.*${types%_*}.${types#*_}"
+    witness cute cute_short_$types "mma.*m8n8k16.*${types%_*}.${types#*_}"
+done
 witness cute cute_x1 'ldmatrix.*x1.m8n8'
 witness cute cute_f16 'ldmatrix.*x2.m8n8'
 witness cute cute_f16 'ldmatrix.*x4.m8n8'
@@ -75,6 +79,8 @@ exits "two swapped registers of an mma's A give a wrong result" 1 \
     broken cute cute_f16_direct '/mma\./s/(\}, *\{%r[0-9]+, *)(%r[0-9]+), *(%r[0-9]+),/\1\3, \2,/'
 exits "two swapped registers of an mma's B give a wrong result" 1 \
     broken cute cute_f16_direct '/mma\./s/\{(%r[0-9]+), *(%r[0-9]+)\}/{\2, \1}/'
+exits "bytes of the wrong sign give a wrong result" 1 \
+    broken cute cute_u8_s8 '/mma\./s/u8\.s8/s8.s8/'
 exits "an ldmatrix without its .trans gives a wrong result" 1 \
     broken cute cute_f16_trans '/ldmatrix/s/\.trans//'
 

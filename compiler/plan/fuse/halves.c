@@ -66,14 +66,19 @@ static const Node *finished_product(const Group *group) {
                : NULL;
 }
 
+/* That to which both factors are rounded. Narrow weights take the type of the other factor. */
+static Dtype factor_type(const Node *product) {
+    const Arrangement *arranged = product->product->schedules.items[0].arranged;
+    return arranged[arranged[RIGHT].dtype == F32 ? RIGHT : LEFT].dtype;
+}
+
 void find_halves(const Fusion *fusion) {
     Bans *bans = NEW_ARRAY(fusion->graph->context, Bans, fusion->sorted.count);
     for (int position = fusion->sorted.count - 1; position >= 0; position--) {
         const Node *node = fusion->sorted.items[position];
         Facts *facts = &fusion->facts[position];
         const Node *product = finished_product(facts->group);
-        const Dtype dtype =
-            product ? product->product->schedules.items[0].arranged[LEFT].dtype : F32;
+        const Dtype dtype = product ? factor_type(product) : F32;
         if (is_half(dtype) && working_type(node->dtype) == F32 && node->stage == STAGE_CALL &&
             !(bans[position].when_stored >> dtype & 1))
             facts->half = dtype;

@@ -80,6 +80,7 @@ static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node
                        working_type(node->dtype),
                        .may_split = parts.count == 1,
                        .may_round = chooser->plan->kernel->may_round,
+                       .allows_tf32 = chooser->plan->kernel->allows_tf32 && node->dtype == F32,
                        .all_weights = chooser->all_weights};
     for (int i = 0; i < 2; i++) {
         problem.strides[i] = natural_order(layouts, node->input[i]);
@@ -120,7 +121,8 @@ Schedules ranked_schedules(Layouts *layouts, const Chooser *chooser, const Node 
     SORT(ranking, a, b, a.cycles < b.cycles);
 
     Choice *choice = NEW(context, Choice);
-    *choice = (Choice){.step = name_product(layouts, node),
+    *choice = (Choice){.step = format(context, "%s%s", name_product(layouts, node),
+                                      problem.allows_tf32 ? " in tf32" : ""),
                        .candidates = ranking,
                        .layer = graph->layer,
                        .is_product = true,

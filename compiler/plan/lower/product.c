@@ -117,7 +117,28 @@ static Affine counting_panels(Affine address, const Schedule *schedule) {
     return address;
 }
 
+static void add_parameters(Layouts *layouts, const Factor *right, Nodes parameters, Part *part,
+                           Nodes *inputs) {
+    Context *context = layouts->graph->context;
+    EACH (parameter, parameters) {
+        const Memory memory = arrange_factor(layouts, &(Factor){*parameter, right->at},
+                                             (Arrangement){.dtype = (*parameter)->dtype});
+        if (part->extra_input) {
+            PUSH(context, part->masks, memory.address);
+        } else {
+            part->extra_input = inputs->count;
+            part->extra = memory.address;
+        }
+        PUSH(context, *inputs, memory.base);
+    }
+}
+
 Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules) {
+    return lower_with_parameters(layouts, node, parts, schedules, (Nodes){0});
+}
+
+Node *lower_with_parameters(Layouts *layouts, const Node *node, Contractions parts,
+                            Schedules schedules, Nodes parameters) {
     Graph *graph = layouts->graph;
     Context *context = graph->context;
     const Schedule *schedule = &schedules.items[0];
@@ -143,6 +164,7 @@ Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Sch
             part.right = in_panels ? memory.address : counting_panels(memory.address, schedule);
             part.right_input = inputs.count;
             PUSH(context, inputs, memory.base);
+            add_parameters(layouts, right, parameters, &part, &inputs);
         }
         count_steps(schedule, &part.shape, &part.left);
         PUSH(context, product->parts, part);

@@ -81,7 +81,9 @@ Node *multiply_bytes(Graph *graph, const Target *target, const Node *model,
     Node product = *model, *bytes[2], *zero[2];
     product.dtype = I32;
     for (int side = 0; side < 2; side++) {
-        const Dtype dtype = side == packed ? I8 : target->byte_type;
+        const Dtype dtype = side == packed              ? I8
+                            : target->takes_either_byte ? factors[side].bytes->dtype
+                                                        : target->byte_type;
         bytes[side] = with_signedness(graph, factors[side].bytes, dtype);
         zero[side] = as_literal(graph, with_signedness(graph, factors[side].by.zero_point, dtype));
     }

@@ -34,7 +34,7 @@ Node *widen_rows(Graph *graph, Rows rows);
 Node *widened(Graph *graph, Quantized w);
 Node *gather_rows(Graph *graph, Quantized table, Node *indices);
 /* The matrix product `model` of `x` and the transpose of `w`. */
-Node *multiply_rows(Graph *graph, const Node *model, Node *x, Quantized w);
+Node *multiply_rows(Graph *graph, const Target *target, const Node *model, Node *x, Quantized w);
 /* The same for a stored table of floats, which it reads where it lies. */
 Node *multiply_by_table(Graph *graph, const Node *model, Node *x, Node *table);
 

@@ -1,7 +1,8 @@
-/* These are widened in registers where each is used only a few times, and otherwise into the
- * workspace, once for all the rows that read them. */
+/* These are widened in registers where each is used only a few times, or where the target's tiles
+ * can do that. Otherwise they go into the workspace, once for all the rows that read them. */
 #include "graph/build.h"
 #include "graph/evaluate_constant.h"
+#include "plan/narrow_matrix.h"
 #include "plan/simplify/narrow.h"
 
 /* `node` in memory of its own, row-major, from that stage on. */
@@ -160,10 +161,44 @@ static Node *sum_terms(Graph *graph, const Node *model, Node *terms) {
     return reshape(graph, sum(graph, terms, axis_range(2, terms->shape.rank)), model->shape);
 }
 
-Node *multiply_rows(Graph *graph, const Node *model, Node *x, Quantized w) {
+/* The sum gets four axes, and two more if it is split. That must not part a byte's nibbles. */
+static bool suits_tiles(const Node *model, Rows rows) {
+    const int64_t *size = rows.bytes->shape.size;
+    return working_type(model->dtype) == F32 && model->shape.rank + 6 <= MAX_RANK &&
+           rows.bytes->primitive != LITERAL && (!rows.has_nibbles || size[1] * size[2] > 1);
+}
+
+/* One number for all the blocks takes the memory of one. */
+static Node *in_some_memory(Graph *graph, Node *parameter) {
+    if (parameter->primitive != LITERAL) return parameter;
+    const Node *one = literal(graph, parameter->dtype, (Shape){0}, parameter->number);
+    return broadcast(graph, elementwise_constant(graph, one, working_type(one->dtype)),
+                     parameter->shape);
+}
+
+static Node *as_narrow_node(Graph *graph, Rows rows) {
+    const int64_t *size = rows.bytes->shape.size;
+    const NarrowMatrix matrix = {
+        0,       size[3] << rows.has_nibbles, size[1] * size[2],
+        size[2], rows.has_nibbles ? 4 : 8,    !is_literal(rows.zero_point, 0)};
+    Node *inputs[] = {rows.bytes, in_some_memory(graph, rows.scale),
+                      in_some_memory(graph, rows.zero_point)};
+    return add_node(graph, (Node){NARROW,
+                                  F32,
+                                  {2, {rows.length, size[0]}},
+                                  inputs,
+                                  2 + matrix.has_zero_points,
+                                  .narrow = duplicate(graph->context, &matrix, sizeof matrix),
+                                  .stage = STAGE_CALL});
+}
+
+Node *multiply_rows(Graph *graph, const Target *target, const Node *model, Node *x, Quantized w) {
     if (!has_rows(w)) return NULL;
     const Rows rows = store_rows(graph, w);
-    if (!has_few_rows(x)) return matmul(graph, x, swap_last_axes(graph, widen_rows(graph, rows)));
+    if (!has_few_rows(x))
+        return target->takes_narrow_rows && suits_tiles(model, rows)
+                   ? with_inputs(graph, model, (Node *[]){x, as_narrow_node(graph, rows)})
+                   : matmul(graph, x, swap_last_axes(graph, widen_rows(graph, rows)));
     const int64_t part = rows.bytes->shape.size[3];
     Node *terms = NULL;
     for (int half = 0; half <= rows.has_nibbles; half++) {

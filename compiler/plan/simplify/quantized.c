@@ -76,11 +76,18 @@ static Node *requantize(Graph *graph, Node *x, Node *zero_point) {
     return concat(graph, pieces, x->axis);
 }
 
+/* Where there is a choice, a zero point of 0 is best, since padding then needs no border. */
+static Dtype byte_type_for(Graph *graph, const Target *target, Node *zero_point) {
+    if (!target->takes_either_byte) return target->byte_type;
+    return is_literal(as_literal(graph, with_signedness(graph, zero_point, I8)), 0) ? I8 : U8;
+}
+
 /* A call makes its bytes with the signedness that the target's products take. */
 static Node *quantize_for(Graph *graph, const Target *target, Node **inputs, Quantized *known) {
     const Dtype declared = inputs[1]->dtype;
     const bool is_free = is_byte(target->byte_type) && inputs[0]->stage == STAGE_CALL;
-    Node *zero_point = with_signedness(graph, inputs[1], is_free ? target->byte_type : declared);
+    Node *zero_point = with_signedness(
+        graph, inputs[1], is_free ? byte_type_for(graph, target, inputs[1]) : declared);
     Node *bytes = requantize(graph, inputs[0], as_literal(graph, zero_point));
     if (bytes->dtype != declared) known->bytes = bytes;
     return with_signedness(graph, bytes, declared);
@@ -285,7 +292,7 @@ static Node *rebuild_product(Rewrite *pass, const Node *node, Node **inputs) {
         const Quantized rows = transposed(graph, factors[1]);
         Node *panels = in_panels(graph, tracker->target, rows);
         return panels ? matmul(graph, inputs[0], panels)
-                      : multiply_rows(graph, node, inputs[0], rows);
+                      : multiply_rows(graph, tracker->target, node, inputs[0], rows);
     }
     const bool is_narrow = stays_narrow(tracker, node->input[1], inputs[1]);
     const Dtype dtype = exact_type(node->input[1]);

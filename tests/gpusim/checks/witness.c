@@ -15,6 +15,13 @@ static float x[2 * FACTOR];
 
 static bool is(const char *kernel) { return strcmp(name, kernel) == 0; }
 
+static bool has_bytes(void) { return strstr(name, "_s8") != NULL; }
+
+/* An element of A or B, as a kernel whose name has `if_unsigned` in it would read that. */
+static float element(float value, const char *if_unsigned) {
+    return value < 0 && strstr(name, if_unsigned) ? value + 256 : value;
+}
+
 static float sum(int first, int count) {
     float total = 0;
     for (int i = first; i < first + count; i++) total += x[i];
@@ -45,7 +52,8 @@ static float product(int m, int n) {
     const float *b = x + FACTOR;
     float total = 0;
     for (int k = 0; k < (is("cute_zero_fill") ? 40 : DEPTH); k++)
-        total += x[m * DEPTH + k] * (strstr(name, "_trans") ? b[k * SIDE + n] : b[n * DEPTH + k]);
+        total += element(x[m * DEPTH + k], "u8_s8") *
+                 element(strstr(name, "_trans") ? b[k * SIDE + n] : b[n * DEPTH + k], "s8_u8");
     return total;
 }
 
@@ -79,12 +87,15 @@ static CUdeviceptr upload(const float *values) {
     static const uint16_t halves[] = {0, 0x3c00, 0x4000, 0x4200, 0x4400};
     uint32_t words[FACTOR];
     uint16_t shorts[FACTOR];
+    int8_t bytes[FACTOR];
     memcpy(words, values, sizeof words);
     for (int i = 0; i < FACTOR; i++) {
         uint16_t upper = words[i] >> 16;
         shorts[i] = strstr(name, "bf16") ? upper : (upper & 0x8000) | halves[abs((int)values[i])];
         if (is("cub_warp_isum")) words[i] = (int)values[i];
+        bytes[i] = (int8_t)values[i];
     }
+    if (has_bytes()) return on_device(bytes, sizeof bytes);
     bool is_short = strstr(name, "cute_") && !strstr(name, "tf32");
     return is_short ? on_device(shorts, sizeof shorts) : on_device(words, sizeof words);
 }
@@ -111,7 +122,7 @@ int main(int argc, char **argv) {
         run_kernel(module, name, BLOCKS, THREADS, (void *[]){&a, &out, &summed});
     must(cuMemcpyDtoH(y, out, sizeof y));
     for (int i = 0; i < result_count(); i++) {
-        float actual = is("cub_warp_isum") ? y[i].whole : y[i].real;
+        float actual = is("cub_warp_isum") || has_bytes() ? y[i].whole : y[i].real;
         if (actual == expected(i)) continue;
         fprintf(stderr, "result %d is %g, not %g\n", i, actual, expected(i));
         return WRONG_RESULT;

@@ -7,28 +7,9 @@
 //   cute_f16_trans   f16,  as above, but B by ldmatrix.x2.trans
 //   cute_f16_direct  f16,  fragments straight from global memory: pins mma apart from ldmatrix
 //   cute_bf16_direct bf16, mma.m16n8k16;   cute_tf32_direct  f32 storage, mma.m16n8k8
-#include <cute/tensor.hpp>
-using namespace cute;
-using RowK = Layout<Shape<_32, _64>, Stride<_64, _1>>;
+#include "cute_direct.cuh"
 using ColK = Layout<Shape<_32, _64>, Stride<_1, _32>>;
-using RowC = Layout<Shape<_32, _32>, Stride<_32, _1>>;
-using Warps = Layout<Shape<_2, _2, _1>>;
 using Async = Copy_Atom<SM80_CP_ASYNC_CACHEGLOBAL<uint128_t>, half_t>;
-
-template <class Op, class T> __device__ void direct(const T *A, const T *B, float *C) {
-    auto mma = make_tiled_mma(Op{}, Warps{});
-    auto t = mma.get_slice(threadIdx.x);
-    auto gA = make_tensor(make_gmem_ptr(A), RowK{}), gB = make_tensor(make_gmem_ptr(B), RowK{});
-    auto gC = make_tensor(make_gmem_ptr(C), RowC{});
-    auto rA = t.partition_fragment_A(gA);
-    auto rB = t.partition_fragment_B(gB);
-    auto rC = t.partition_fragment_C(gC);
-    copy(DefaultCopy{}, t.partition_A(gA), rA);
-    copy(DefaultCopy{}, t.partition_B(gB), rB);
-    clear(rC);
-    gemm(mma, rA, rB, rC);
-    copy(rC, t.partition_C(gC));
-}
 
 template <class LdB, class LB, class CopyB>
 __device__ void staged(const half_t *A, const half_t *B, float *C, CopyB cb) {

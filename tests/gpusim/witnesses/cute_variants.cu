@@ -2,6 +2,8 @@
 // and its results. In those named _trans, B(n,k) = B[k*32+n].
 #include "cute_gemm.cu"
 
+#include "cute_bytes.cu"
+
 #define WITNESS(name) extern "C" __global__ void name(const half_t *A, const half_t *B, float *C)
 
 using Short = SM80_16x8x8_F32F16F16F32_TN;
