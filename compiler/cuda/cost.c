@@ -17,7 +17,7 @@ double count_results(Matrices size) {
     return (double)size.batches * (double)size.rows * (double)size.columns;
 }
 
-static double multiply_rate(const Generation *generation, const TileShape *tile, int element_size) {
+double multiply_rate(const Generation *generation, const TileShape *tile, int element_size) {
     if (tile->tensor_cores)
         return element_size == 1   ? generation->byte_rate
                : element_size == 2 ? generation->half_rate

@@ -16,6 +16,8 @@ typedef struct {
 Matrices matrices_of(const Contraction *contraction, int right);
 double count_results(Matrices size);
 
+/* A multiprocessor's multiply-adds in a cycle. */
+double multiply_rate(const Generation *generation, const TileShape *tile, int element_size);
 /* The copies that a thread makes in a step, where each of a factor's moves so many bytes. */
 int count_copies(const TileShape *tile, const int run_bytes[2]);
 double tiled_cycles(const Generation *generation, const TileShape *tile, Matrices size,

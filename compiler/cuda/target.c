@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "cuda/attention.h"
 #include "cuda/cuda.h"
 #include "cuda/schedules.h"
 
@@ -21,6 +22,7 @@ static const Target *new_target(Context *context, int architecture) {
                   .cuts_edges = cuda_cuts_edges,
                   .needs_all_slabs = true,
                   .stores_halves = true,
+                  .attention = cuda_attention,
                   .byte_type = U8,
                   .takes_either_byte = true,
                   .takes_narrow_rows = true},

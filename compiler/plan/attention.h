@@ -31,6 +31,8 @@ typedef struct Attention {
     Terms score;
     bool is_monotonic; /* whether a larger product never has a smaller score */
     Blindness blindness;
+    Dtype dtype;      /* the half type of both products, or else F32 */
+    bool allows_tf32; /* as in a Kernel */
 } Attention;
 
 /* The nest's axes are the inputs' batch axes, and then these. Its product has q on the left, k on
@@ -51,6 +53,22 @@ static inline Shape attention_space(const Node *node) {
     copy_axis(&space, v, v.rank - 2);
     copy_axis(&space, q, q.rank - 1);
     return space;
+}
+
+/* A schedule may split the keys into pieces, for a later step to combine. Each piece then has its
+ * own part of the axis of values: its totals, not yet divided, and then these. */
+enum { HIGHEST_SCORE, SUM_OF_WEIGHTS, PIECE_STATISTICS };
+
+static inline int64_t count_key_pieces(Shape space, const Schedule *schedule) {
+    return schedule->split ? divide_up(space.size[attention_axes(space).key], schedule->split) : 1;
+}
+
+/* The length of one value, in a nest. */
+static inline int64_t value_length(const Nest *nest) {
+    const Schedule *schedule = nest->product->schedule;
+    const int64_t width = nest->shape.size[attention_axes(nest->shape).value];
+    return schedule->split ? width / count_key_pieces(nest->shape, schedule) - PIECE_STATISTICS
+                           : width;
 }
 
 static inline bool is_attention(const Nest *nest) {

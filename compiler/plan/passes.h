@@ -14,7 +14,7 @@ Nodes simplify_graph(Graph *graph, const Target *target, bool optimizes_size, No
  * roots, with nodes that the next pass simplifies. */
 void make_updates_sparse(Graph *graph, Nodes roots);
 /* Makes one node of each attention, if the target has a kernel for that. */
-Nodes find_attention(Graph *graph, const Target *target, Nodes roots);
+Nodes find_attention(Graph *graph, const Target *target, bool allows_tf32, Nodes roots);
 /* Moves per-channel scales and shifts that follow a product, such as batch norm's, into its
  * weights and one bias. */
 Nodes fold_scales(Graph *graph, Nodes roots);

@@ -12,7 +12,7 @@ static Plan *make_plan(Graph *graph, const Kernel *kernel, const Target *target,
     Nodes roots =
         simplify_graph(graph, target, options.preferences.optimizes_size, kernel->outputs);
     make_updates_sparse(graph, roots);
-    roots = find_attention(graph, target, roots);
+    roots = find_attention(graph, target, kernel->allows_tf32, roots);
     roots = unroll_loops(graph, fold_scales(graph, roots));
     roots = split_into_bands(graph, roots, options.bands, plan);
     const Chooser chooser = start_choosing(graph, roots, plan, &options.preferences);

@@ -43,7 +43,8 @@ struct Target {
     const Target *without_bytes;
     /* The lanes of a vector, if its products take NARROW nodes; or 0. */
     int narrow_lanes;
-    /* The schedule of an ATTENTION node. Null if it has no kernel for those. */
+    /* The schedule of an ATTENTION node. Null if it has no kernel for those. One with no method
+     * leaves that attention as the products and the softmax that define it. */
     Schedule (*attention)(const Target *target, Context *context, const Node *node);
     /* Whether a reduction must have as many slabs as `count_slabs` says, whatever its shape. */
     bool needs_all_slabs;

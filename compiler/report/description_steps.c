@@ -33,8 +33,8 @@ double step_operations(const Step *step) {
     double operations = 2 * terms * (double)count_of(nest->shape);
     if (is_attention(nest)) {
         const AttentionAxes axes = attention_axes(nest->shape);
-        operations = operations / (double)nest->shape.size[axes.depth] +
-                     operations / (double)nest->shape.size[axes.value];
+        operations = operations / (double)nest->shape.size[axes.value] *
+                     (1 + (double)value_length(nest) / (double)nest->shape.size[axes.depth]);
     }
     EACH (term, nest->terms) {
         if (term->kind == TERM_APPLY) operations += (double)count_over(nest->shape, term->varies);

@@ -37,7 +37,7 @@ static const char device_built_ins[] =
     "__device__ void *memcpy(void *, const void *, unsigned long);\n"
     "__device__ void __syncwarp(unsigned = ~0u);\n"
     "__device__ unsigned __ballot_sync(unsigned, int);\n"
-    "__device__ int __ffs(int), __float_as_int(float);\n"
+    "__device__ int __ffs(int), __syncthreads_or(int), __float_as_int(float);\n"
     "__device__ float __int_as_float(int);\n"
     "__device__ unsigned long __cvta_generic_to_shared(const void *);\n"
     "template <class T> __device__ T __shfl_xor_sync(unsigned, T, int);\n";

@@ -15,7 +15,7 @@
 #define NNCC_CPU_ATTENTION_ATTENTION_H
 
 #include "cpu/dense/dense.h"
-#include "plan/attention.h"
+#include "emit/score.h"
 
 /* A schedule's detail. */
 typedef struct {
@@ -30,13 +30,8 @@ Schedule attention_schedule(const Target *target, Context *context, const Node *
 
 /* score.c */
 
-/* Makes the printer's nest one whose terms are the score's, in the same order. */
-void switch_to_score(Printer *printer, const Attention *attention);
 /* Gives `record` the `statements` that take `t0` to the `score`, with vectors along `axis`. */
 void describe_score(Printer *printer, const Attention *attention, int axis, Record *record);
-/* Expressions for keys from which on no query before `stop` sees any. They may hold a count that
- * the caller gave, and so take any value of 64 bits. */
-Strings print_key_bounds(Printer *printer, const Attention *attention);
 /* Gives `record` the `statements` that load a vector of a factor along `axis`, and its `name`. */
 void describe_load(Printer *printer, Access access, int axis, Record *record);
 

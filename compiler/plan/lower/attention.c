@@ -1,5 +1,6 @@
 #include "plan/lower/attention.h"
 
+#include "graph/build.h"
 #include "plan/attention.h"
 
 /* The argument that holds a tensor already, or null. */
@@ -11,24 +12,60 @@ static const Argument *home_of(const Node *node) {
 }
 
 /* An input's address in the nest, whose axes `rows` and `columns` are its last two. An argument is
- * read as it lies. What must be stored anyway gets `contiguous` as its innermost axis. */
-static Memory place_input(Layouts *layouts, Node *x, int rows, int columns, int contiguous) {
+ * read as it lies. What must be stored anyway gets `dtype`, and `contiguous` as its innermost axis.
+ */
+static Memory place_input(Layouts *layouts, Node *x, Dtype dtype, int rows, int columns,
+                          int contiguous) {
     const Argument *home = home_of(x);
     const int last = x->shape.rank - 1, own = contiguous == rows ? last - 1 : last;
-    Memory memory = in_memory_in_type(layouts, x, home ? home->dtype : working_type(x->dtype));
+    Memory memory = in_memory_in_type(layouts, x, home ? home->dtype : dtype);
     if (!home && contiguous >= 0 && memory.address.step[own] != 1 &&
         !(uniform_axes(x) & long_axes(x->shape)))
-        if (x->shape.size[own] > 1) memory = stored_as(layouts, x, with_innermost(x->shape, own));
+        if (x->shape.size[own] > 1)
+            memory = stored_in_type(layouts, x, with_innermost(x->shape, own), dtype);
     Coordinates at = same_coordinates();
     at.of[last - 1] = variable(rows);
     at.of[last] = variable(columns);
     return (Memory){memory.base, substitute(&memory.address, at.of, x->shape.rank)};
 }
 
+/* Each piece's weights were measured from its own highest score. The statistics are read for every
+ * value, so that all of this is one step. */
+static Node *combine_pieces(Graph *graph, const Node *node, Node *pieces) {
+    Shape shape = node->shape;
+    const int value = shape.rank - 1;
+    const int64_t length = shape.size[value], pitch = length + PIECE_STATISTICS;
+    const int piece = add_axis(&shape, pieces->shape.size[value] / pitch);
+    Coordinates at = same_coordinates();
+    at.of[value].step[piece] = pitch;
+    Node *totals = view(graph, pieces, shape, at.of), *statistics[PIECE_STATISTICS];
+    at.of[value].step[value] = 0;
+    for (int i = 0; i < PIECE_STATISTICS; i++) {
+        at.of[value].offset = length + i;
+        statistics[i] = view(graph, pieces, shape, at.of);
+    }
+
+    Node *highest = statistics[HIGHEST_SCORE];
+    Node *share = unary(graph, F_EXP,
+                        subtract(graph, highest, reduce(graph, F_MAX, highest, axis_bit(piece))));
+    Node *weight = sum(graph, multiply(graph, share, statistics[SUM_OF_WEIGHTS]), axis_bit(piece));
+    Node *y = divide(graph, sum(graph, multiply(graph, share, totals), axis_bit(piece)), weight);
+    const Blindness blindness = node->attention->blindness;
+    if (blindness != BLIND_GIVES_NAN)
+        y = where_else_zero(
+            graph, value_by(graph, blindness == NAN_GIVES_ZEROS ? F_LESS : F_NOT_EQUAL, 0, weight),
+            y);
+    return pick(graph, y, piece, 0);
+}
+
 Node *lower_attention(Layouts *layouts, const Target *target, const Node *node) {
     Context *context = layouts->graph->context;
-    const Shape space = attention_space(node);
+    const Schedule schedule = target->attention(target, context, node);
+    Shape space = attention_space(node), shape = node->shape;
     const AttentionAxes axes = attention_axes(space);
+    if (schedule.split)
+        shape.size[shape.rank - 1] = space.size[axes.value] =
+            count_key_pieces(space, &schedule) * (space.size[axes.value] + PIECE_STATISTICS);
     Part part = {space, axis_bit(axes.key) | axis_bit(axes.depth), same_coordinates(),
                  .right_input = KEYS, .extra_input = VALUES};
     if (node->shape.rank == axes.value) {
@@ -47,10 +84,12 @@ Node *lower_attention(Layouts *layouts, const Target *target, const Node *node) 
                    {axes.key, axes.value, axes.value, &part.extra}};
     Nodes inputs = {0};
     for (int i = 0; i < node->input_count; i++) {
-        const Memory memory = i < FIRST_MASK
-                                  ? place_input(layouts, node->input[i], factors[i].rows,
-                                                factors[i].columns, factors[i].contiguous)
-                                  : place_input(layouts, node->input[i], axes.query, axes.key, -1);
+        const Memory memory =
+            i < FIRST_MASK
+                ? place_input(layouts, node->input[i], schedule.arranged[LEFT].dtype,
+                              factors[i].rows, factors[i].columns, factors[i].contiguous)
+                : place_input(layouts, node->input[i], working_type(node->input[i]->dtype),
+                              axes.query, axes.key, -1);
         PUSH(context, inputs, memory.base);
         if (i < FIRST_MASK)
             *factors[i].address = memory.address;
@@ -58,8 +97,9 @@ Node *lower_attention(Layouts *layouts, const Target *target, const Node *node) 
             PUSH(context, part.masks, memory.address);
     }
     Product *product = NEW(context, Product);
-    PUSH(context, product->schedules, target->attention(target, context, node));
+    PUSH(context, product->schedules, schedule);
     PUSH(context, product->parts, part);
-    return add_node(layouts->graph, (Node){PRODUCT, F32, node->shape, inputs.items, inputs.count,
-                                           .product = product, .stage = STAGE_CALL});
+    Node *result = add_node(layouts->graph, (Node){PRODUCT, F32, shape, inputs.items, inputs.count,
+                                                   .product = product, .stage = STAGE_CALL});
+    return schedule.split ? combine_pieces(layouts->graph, node, result) : result;
 }

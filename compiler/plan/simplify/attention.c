@@ -194,9 +194,15 @@ static bool is_plain_product(const Node *node) {
            node->shape.rank + 2 <= MAX_RANK;
 }
 
+typedef struct {
+    const Target *target;
+    bool allows_tf32;
+} Finder;
+
 static Node *fuse_attention(const Rewrite *pass, const Node *node) {
     Graph *graph = pass->graph;
-    Attention attention = {.scale = 1};
+    const Finder *finder = pass->state;
+    Attention attention = {.scale = 1, .allows_tf32 = finder->allows_tf32};
     Node *scores =
         is_plain_product(node) ? find_scores(pass, node->input[0], &attention.blindness) : NULL;
     Nodes path = {0};
@@ -208,6 +214,7 @@ static Node *fuse_attention(const Rewrite *pass, const Node *node) {
     while (path.count > 1 && under_scale(path.items[path.count - 2], &attention.scale))
         path.count--;
 
+    attention.dtype = product->dtype == node->dtype ? node->dtype : F32;
     const Batch batch = split_heads(product);
     Nodes inputs = {0};
     PUSH(graph->context, inputs, take_factor(pass, &batch, q, &attention.scale));
@@ -221,7 +228,10 @@ static Node *fuse_attention(const Rewrite *pass, const Node *node) {
         add_node(graph, (Node){ATTENTION, F32, shape, inputs.items, inputs.count,
                                .attention = duplicate(graph->context, &attention, sizeof attention),
                                .stage = STAGE_CALL});
-    return reshape(graph, fused, node->shape);
+    const bool is_declined =
+        fused->primitive == ATTENTION &&
+        !finder->target->attention(finder->target, graph->context, fused).method;
+    return is_declined ? NULL : reshape(graph, fused, node->shape);
 }
 
 /* Takes a reshape that joins the groups of heads into the attention before it, so that what
@@ -243,11 +253,12 @@ static Node *rule(Rewrite *pass, Node *node, Node **inputs) {
     return is_sole_use ? join_heads(pass->graph, rebuilt) : rebuilt;
 }
 
-Nodes find_attention(Graph *graph, const Target *target, Nodes roots) {
+Nodes find_attention(Graph *graph, const Target *target, bool allows_tf32, Nodes roots) {
     const Nodes nodes = reachable(graph, roots, 0);
     bool has_softmax = false;
     EACH (node, nodes) has_softmax |= (*node)->function == F_EXP;
     /* A pass copies the whole graph. */
     if (!target->attention || !has_softmax) return roots;
-    return rewrite(&(Rewrite){graph, .rule = rule}, roots);
+    Finder finder = {target, allows_tf32};
+    return rewrite(&(Rewrite){graph, rule, .state = &finder}, roots);
 }
