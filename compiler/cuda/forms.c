@@ -16,6 +16,11 @@ int tile_threads(const TileShape *tile) {
     return tile->down * tile->across * (tile->tensor_cores ? WARP : 1);
 }
 
+bool fits_twice(const TileShape *tile, int copies, bool converts) {
+    enum { SMALL_BLOCK = 128, FEW_COPIES = 4 };
+    return tile_threads(tile) <= SMALL_BLOCK || (copies <= FEW_COPIES && !converts);
+}
+
 int tile_stages(const Generation *generation, const TileShape *tile) {
     return generation->architecture >= AMPERE ? tile->stages : 2;
 }

@@ -28,6 +28,10 @@ extern const TileShape tile_shapes[TILE_SHAPES];
 extern const PatchShape patch_shapes[PATCH_SHAPES];
 
 int tile_threads(const TileShape *tile);
+/* Whether the registers of two blocks fit a multiprocessor, so that each hides the other's
+ * barriers. Those of the largest tiles do only if a thread's copies are few, and do not pass
+ * through them. */
+bool fits_twice(const TileShape *tile, int copies, bool converts);
 int tile_stages(const Generation *generation, const TileShape *tile);
 /* Its registers are an estimate. */
 Footprint tile_footprint(const Generation *generation, const TileShape *tile, int element_size);

@@ -17,6 +17,12 @@ static inline Dtype staged_type(const Schedule *schedule) {
     return dtypes[left].size >= dtypes[right].size ? left : right;
 }
 
+/* Whether tiles must widen the other to that. */
+static inline bool converts_factor(const Schedule *schedule) {
+    return dtypes[schedule->arranged[LEFT].dtype].size !=
+           dtypes[schedule->arranged[RIGHT].dtype].size;
+}
+
 /* The last of `axes`, preferring one whose size is not 1. */
 static inline int last_long_axis(Shape shape, Axes axes) {
     return last_axis(axes & long_axes(shape) ? axes & long_axes(shape) : axes);

@@ -25,22 +25,28 @@ typedef struct {
     Schedules schedules;
 } Candidates;
 
+static bool suits_tile(const Candidates *candidates, const Schedule *schedule,
+                       const TileShape *tile) {
+    const Problem *problem = candidates->problem;
+    const int copies = count_copies(tile, candidates->run_bytes),
+              sums = tile->rows * tile->columns / tile_threads(tile);
+    return tile->tensor_cores == uses_tensor_cores(candidates->generation, problem) &&
+           sums * dtypes[problem->dtype].size <= MOST_SUM_BYTES && copies <= MOST_COPIES &&
+           fits_twice(tile, copies, converts_factor(schedule));
+}
+
 /* `schedule.cycles` holds the cost of the steps around the product. */
 static void add_tiled(Candidates *candidates, Schedule schedule, Matrices size) {
-    const Problem *problem = candidates->problem;
-    const int sum_size = dtypes[problem->dtype].size;
     const int factor_size = dtypes[staged_type(&schedule)].size;
     const double around = schedule.cycles;
-    if (size.depth > LONGEST_SUM && problem->may_split) return;
+    if (size.depth > LONGEST_SUM && candidates->problem->may_split) return;
     for (const TileShape *tile = tile_shapes; tile < tile_shapes + TILE_SHAPES; tile++) {
+        if (!suits_tile(candidates, &schedule, tile)) continue;
         schedule.detail = tile;
         schedule.form = tile_name(candidates->context, tile, factor_size);
         schedule.cycles = around + tiled_cycles(candidates->generation, tile, size, factor_size,
                                                 candidates->run_bytes);
-        if (tile->tensor_cores == uses_tensor_cores(candidates->generation, problem) &&
-            tile->rows * tile->columns / tile_threads(tile) * sum_size <= MOST_SUM_BYTES &&
-            count_copies(tile, candidates->run_bytes) <= MOST_COPIES)
-            PUSH(candidates->context, candidates->schedules, schedule);
+        PUSH(candidates->context, candidates->schedules, schedule);
     }
 }
 

@@ -3,8 +3,6 @@
 #include "cuda/layout.h"
 #include "plan/lower/product.h"
 
-enum { FEW_COPIES = 4 };
-
 static void assign_axes(BlockTile *block) {
     const Nest *nest = block->printer->nest;
     const NestProduct *product = nest->product;
@@ -41,9 +39,8 @@ static void describe_factors(const BlockTile *block, Record *record) {
             append_item(&aligned, " && ", "%s", copying.aligned);
     }
     set_text(record, "aligned", aligned.length ? aligned.bytes : "true");
-    /* A second block hides the first one's barriers, if the registers of both fit. They do not
-     * where copies are many, or pass through them. */
-    if (copies <= FEW_COPIES) set_text(record, "resident_blocks", "nncc_has_ampere ? 2 : 1");
+    if (fits_twice(block->tile, copies, converts_factor(block->printer->nest->product->schedule)))
+        set_text(record, "resident_blocks", "nncc_has_ampere ? 2 : 1");
 }
 
 /* Where the spec's own type does not say them. */
@@ -53,7 +50,7 @@ static const char *name_types(Context *context, const NestProduct *product, cons
     if (is_byte(staged))
         return format(context, ", %s x %s summed in i32", dtypes[left].name, dtypes[right].name);
     return format(context, "%s%s", staged == F32 && tile->tensor_cores ? ", in tf32" : "",
-                  left != right ? ", widening the weights" : "");
+                  converts_factor(product->schedule) ? ", widening the weights" : "");
 }
 
 Launch plan_tiled(Context *context, const Gpu *gpu, Nest *nest, const void *detail) {
