@@ -61,11 +61,14 @@ double tiled_cycles(const Generation *generation, const TileShape *tile, Matrice
                                   LATENCY + steps * stall});
 }
 
-/* Both factors are loaded for every multiply-add, by teams of up to a warp. */
+/* Both factors are loaded for every multiply-add, by teams of up to a warp. That is two
+ * instructions, and two more if the factors must be widened, of which waiting for memory hides
+ * about half. */
 double untiled_cycles(const Generation *generation, Matrices size, int element_size) {
-    const double bytes = 2 * count_results(size) * (double)size.depth * element_size;
-    return LATENCY + fmax(bytes / (generation->processors * GLOBAL_BYTES),
-                          (double)size.depth / WARP * LATENCY / 2);
+    const double terms = count_results(size) * (double)size.depth / generation->processors;
+    const double computing = terms * (element_size < 4 ? 4 : 2) / generation->single_rate;
+    return LATENCY + computing / 2 +
+           fmax(2 * terms * element_size / GLOBAL_BYTES, (double)size.depth / WARP * LATENCY / 2);
 }
 
 double step_cycles(const Generation *generation, double elements, Dtype dtype) {
