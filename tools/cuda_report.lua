@@ -1,4 +1,4 @@
--- The steps that `make cuda-report` looks at beside ResNet-50's: four reductions with few results.
+-- What `make cuda-report` looks at beside ResNet-50: reductions with few results, and attention.
 
 nn.kernel("squared_error", function()
   local shape = { 16, 3, 512, 512 }
@@ -22,3 +22,10 @@ nn.kernel("embedding_gradient", function()
   local dy = nn.input("dy", "f32", found:shape())
   nn.output("dx", nn.gradients(found, { rows }, { dx = dy })[1])
 end)
+
+for _, dtype in ipairs { "f16", "f32" } do
+  nn.kernel("attention_" .. dtype, function()
+    local function heads(name) return nn.input(name, dtype, { 8, 12, 2048, 64 }) end
+    nn.output("y", nn.attention(heads("q"), heads("k"), heads("v"), { causal = true }))
+  end)
+end

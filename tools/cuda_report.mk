@@ -1,12 +1,18 @@
-# `make cuda-report` tabulates the CUDA kernels of ResNet-50's layers, with no GPU. REPORT_BATCH
-# sets the batch size, which decides the tiles and how long the simulator takes.
+# `make cuda-report` checks the quality of CUDA code, with no GPU. `make cuda-figures` is its part on
+# whole networks, and `make cuda-layers` that on ResNet-50's layers. For the latter, REPORT_BATCH sets
+# the batch size, which decides the tiles and how long the simulator takes.
 
 REPORT_BATCH ?= 1
 REPORT_TOOLS := $(abspath $(BUILD)/disassembler)
 REPORT_NEEDS := $(if $(shell command -v cuobjdump),,$(REPORT_TOOLS)/bin/cuobjdump)
 
-.PHONY: cuda-report
-cuda-report: $(NNCC) $(BUILD)/gpusim/libcuda.so.1 $(REPORT_NEEDS)
+.PHONY: cuda-report cuda-figures cuda-layers
+cuda-report: cuda-figures cuda-layers
+
+cuda-figures: $(NNCC) $(REPORT_NEEDS)
+	@PATH="$$PATH:$(REPORT_TOOLS)/bin" python3 tools/cuda_figures.py $(NNCC)
+
+cuda-layers: $(NNCC) $(BUILD)/gpusim/libcuda.so.1 $(REPORT_NEEDS)
 	@PATH="$$PATH:$(REPORT_TOOLS)/bin" tools/cuda_report.sh $(abspath $(BUILD)) $(REPORT_BATCH)
 
 # Some installations of the toolkit leave its disassembler out.

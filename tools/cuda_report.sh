@@ -14,15 +14,19 @@ convolutions='7,2,224,3,64 1,1,56,64,64 3,1,56,64,64 1,1,56,64,256 1,1,56,256,64
 1,1,28,512,256 3,2,28,256,256 1,2,28,512,1024 1,1,14,256,1024 1,1,14,1024,256 3,1,14,256,256
 1,1,14,1024,512 3,2,14,512,512 1,2,14,1024,2048 1,1,7,512,2048 1,1,7,2048,512 3,1,7,512,512'
 
-# ratio KERNEL UNIT: the count over the ideal, in the kernel's first loop, which is its main one.
+# ratio KERNEL UNIT: the count over the ideal, in the kernel's first loop and in any other that copies
+# slices. Those are all but its epilogue.
 ratio() {
     awk -F '\t' -v kernel="$1" -v unit="$2" '
         $2 == kernel && $4 != "-" {
             split($4, loops, "/")
-            if (main == "") main = loops[1]
-            if (loops[1] == main && $6 == unit) { count += $8; ideal += $9 }
+            if (!seen++ || $5 ~ /^cp\.async/) is_main[loops[1]] = 1
+            if ($6 == unit) { counts[loops[1]] += $8; ideals[loops[1]] += $9 }
         }
-        END { if (ideal) printf "%.2f", count / ideal; else printf "-" }' "$work/counts"
+        END {
+            for (loop in is_main) { count += counts[loop]; ideal += ideals[loop] }
+            if (ideal) printf "%.2f", count / ideal; else printf "-"
+        }' "$work/counts"
 }
 
 # row NAME DTYPE SPEC OPTION...
@@ -37,10 +41,10 @@ row() {
         "$build/bin/nncc" verify "$@" >"$work/checks" || { cat "$work/checks"; exit 1; }
     "$build/bin/nncc" build "$@" --emit source --name layer -o "$work"
 
-    # Each kernel follows a comment that ends in its description.
-    heading=$(grep -A 3 -m 1 -E '^/\* .*: (.* tiles|untiled|sliding)' "$work/layer.cu")
-    kernel=$(echo "$heading" | grep -oE 'nncc_[a-z]+_[0-9]+')
-    description=$(echo "$heading" | sed -n '1s/.*: \([^,]*\).*/\1/p')
+    # Each kernel follows a comment, one line of which describes its loops.
+    heading=$(sed -En '/\* Loops: (.* tiles|untiled|sliding)/,$p' "$work/layer.cu")
+    kernel=$(echo "$heading" | grep -oE -m 1 'nncc_[a-z]+_[0-9]+')
+    description=$(echo "$heading" | sed -n '1s/.*Loops: \([^,]*\).*/\1/p')
     cuobjdump -res-usage "$work"/kept/*.cubin >"$work/usage"
     registers=$(sed -n "/ $kernel:/ { n; s/.*REG:\([0-9]*\).*/\1/p; }" "$work/usage")
     # What is spilt goes on the stack. All of the layer's kernels count.
