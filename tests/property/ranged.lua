@@ -109,7 +109,7 @@ end
 
 function recipes.attention(v)
   local keys = input({ v.x:dim(0), choose.one({ N, M, N + K }), v.x:dim(2) })
-  if choose.chance(0.4) then
+  if choose.chance(0.4) and not v.ranged[3] then
     return value(nn.attention(v.x, keys, keys, { causal = choose.chance(0.6) }), v.ranged)
   end
   local scores = v.x:matmul(keys:transpose({ 0, 2, 1 })) / 8
