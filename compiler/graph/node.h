@@ -70,7 +70,7 @@ typedef struct {
     /* Whether it is dense for its real sizes where that is not so for their bounds. The strides
      * then give only the order of its axes. */
     bool is_compact;
-    /* Of an inout that its update makes longer: its shape before that. Otherwise null. */
+    /* Of an inout that some kernel makes longer: its shape as a call starts. Otherwise null. */
     const Shape *on_entry;
     /* Of the scalars that end a kernel's arguments, and give its named sizes their values. */
     bool is_size;

@@ -1,5 +1,6 @@
 #include "spec/spec.h"
 
+#include "graph/caches.h"
 #include "spec/interpreter.h"
 
 static void check_options_used(Context *context, Location location, const SpecOptions *options,
@@ -74,6 +75,7 @@ Program run_specs(Context *context, Strings paths, SpecOptions *options) {
         check_ignored_samples(interpreter);
     }
     program.graph->node_limit = 0;
+    share_caches(program.graph);
 
     const Location first = {paths.items[0], 0};
     if (!program.graph->kernels.count)

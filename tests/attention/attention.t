@@ -31,6 +31,9 @@ for kernel in causal padded capped; do
 done
 agree "no cache is copied" "$(bytes $caches -D tokens=1 -D room=8192 -D past=0..8191)" \
     "$(bytes $caches -D tokens=1 -D room=1024 -D past=0..1023)"
+is "kernels that share a cache that grows agree on its strides" \
+    "$("$NNCC" inspect $caches -D tokens=1..30 -D past=0..50 | sed -n 's/.*inout *keys: f32.*strides //p' | uniq -c | xargs)" \
+    "3 [1280, 16, 1]"
 rejects "a cache of a fixed size cannot grow" "it can grow only along an axis whose size has a range" \
     "$NNCC" inspect $caches -D tokens=1 -D past=5
 

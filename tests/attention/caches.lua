@@ -21,8 +21,7 @@ nn.kernel("scattered", function()
 end)
 
 -- A cache whose size has a range grows.
-nn.kernel("grown", function()
-  local q, k, v = declare_step()
+local function grow(q, k, v)
   local function grown(name, new)
     local cache = nn.inout(name, "f32", { HEADS, "past", DEPTH })
     local longer = nn.concat({ cache, new }, { axis = 1 })
@@ -30,4 +29,15 @@ nn.kernel("grown", function()
     return longer
   end
   nn.output("y", nn.attention(q, grown("keys", k), grown("values", v), { causal = true }))
+end
+nn.kernel("grown", function() grow(declare_step()) end)
+
+-- Other kernels share it, though they make it less long.
+nn.kernel("grown_by_one", function()
+  local x = nn.input("x", "f32", { HEADS, 1, DEPTH })
+  grow(x, x, -x)
+end)
+nn.kernel("faded", function()
+  local keys = nn.inout("keys", "f32", { HEADS, "past", DEPTH })
+  nn.update(keys, keys * 0.5)
 end)
