@@ -16,7 +16,7 @@ done
 
 # steps SPEC OPTION...: the kind of each step.
 steps() { "$NNCC" inspect "$@" --target avx2 | sed -n 's/^    [0-9]* \([a-z]*\): .*/\1/p' | paste -sd ' ' -; }
-for kernel in plain causal masked token padded capped; do
+for kernel in plain causal masked token padded capped traced; do
     is "$kernel is one step" "$(steps $forms --kernel $kernel)" attention
 done
 

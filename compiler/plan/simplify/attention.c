@@ -6,6 +6,7 @@
 #include "graph/build.h"
 #include "plan/passes.h"
 #include "plan/simplify/scores.h"
+#include "plan/simplify/simplify.h"
 
 static bool applies(const Node *node, Function function) {
     return node->primitive == POINTWISE && node->function == function;
@@ -40,10 +41,12 @@ static bool reduces_rows(const Node *node, Function function, const Node *x) {
 
 /* The scores whose softmax is `weights`, or null. */
 static Node *find_scores(const Rewrite *pass, Node *weights, Blindness *blindness) {
-    /* PyTorch follows a softmax with this, for queries that see no key. */
+    /* PyTorch follows a softmax with this, for queries that see no key. Its older exporter writes
+     * the zero as a tensor. */
     const Node *test = applies(weights, F_SELECT) ? weights->input[0] : NULL;
-    const bool clears = test && applies(test, F_NOT_EQUAL) && is_literal(weights->input[1], 0) &&
-                        test->input[0] == weights->input[2] && test->input[1] == weights->input[2];
+    const bool clears = test && applies(test, F_NOT_EQUAL) && test->input[0] == weights->input[2] &&
+                        test->input[1] == weights->input[2] &&
+                        is_literal(as_literal(pass->graph, weights->input[1]), 0);
     if (uses_of(pass, weights) > 1 || (clears && uses_of(pass, weights->input[2]) > 3)) return NULL;
     if (clears) weights = weights->input[2];
     if (!applies(weights, F_MUL) && !applies(weights, F_DIV)) return NULL;
