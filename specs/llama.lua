@@ -38,9 +38,11 @@ local function require_known(name, value, is_known)
 end
 
 local families = { llama = true, mistral = true, qwen2 = true }
-local window = config.use_sliding_window ~= false and config.sliding_window or ROOM
+local has_window = config.model_type ~= "qwen2" or config.use_sliding_window
+local window = has_window and config.sliding_window or ROOM
 require_known("model_type", config.model_type, families[config.model_type])
 require_known("hidden_act", config.hidden_act, (config.hidden_act or "silu") == "silu")
+require_known("is_causal", config.is_causal, config.is_causal ~= false)
 require_known("quantization_config", "{...}", not config.quantization_config)
 require_known("sliding_window", ("%d, with room=%d,"):format(window, ROOM), window >= ROOM)
 local DEPTH = config.head_dim or WIDTH // HEADS
@@ -48,14 +50,19 @@ local DEPTH = config.head_dim or WIDTH // HEADS
 ---The angle by which one position turns each pair of a head's features.
 ---@return nn.Tensor
 local function rotary_frequencies()
-  local rope = config.rope_parameters or config.rope_scaling or {}
+  -- As in transformers, the older key wins. Model cards tell people to add it.
+  local scaling = config.rope_scaling or {}
+  local rope = next(scaling) and scaling or config.rope_parameters or {}
   local kind, base = rope.rope_type or rope.type or "default", rope.rope_theta or config.rope_theta
   require_known("rope_type", kind, kind == "default" or kind == "linear" or kind == "llama3")
+  local share = rope.partial_rotary_factor or config.partial_rotary_factor or 1
+  require_known("partial_rotary_factor", share, share == 1)
   local frequencies = {}
   for pair = 0, DEPTH // 2 - 1 do
     local frequency, kept = (base or 10000) ^ (-2 * pair / DEPTH), kind == "default" and 1 or 0
     if kind == "llama3" then -- Only the pairs that turn slowly are stretched.
-      local turns = rope.original_max_position_embeddings * frequency / (2 * math.pi)
+      local span = rope.original_max_position_embeddings or config.max_position_embeddings
+      local turns = span * frequency / (2 * math.pi)
       local low, high = rope.low_freq_factor, rope.high_freq_factor
       kept = math.min(math.max((turns - low) / (high - low), 0), 1)
     end
@@ -95,7 +102,7 @@ end
 ---@return nn.Tensor
 local function norm(x, name)
   local scale = weight(name .. ".weight", { WIDTH }):cast("f32")
-  return x:rms_norm { scale = scale, epsilon = config.rms_norm_eps, name = name }
+  return x:rms_norm { scale = scale, epsilon = config.rms_norm_eps or 1e-6, name = name }
 end
 
 ---@param x nn.Tensor

@@ -43,6 +43,15 @@ export CHECKPOINT="$qwen"
 prepare make_example generate_text
 is "a Qwen2 has biases and a tied embedding" "$(generate -n 12 3 14 15 9 26 5)" "20 20 37 26 20 20 20 20 37 39 20 20"
 
+# plan FOLDER MEMBERS: the plan, with the layers' options, for that config.
+plan() {
+    write_config "$1" "$2"
+    "$NNCC" inspect specs/llama.lua -D checkpoint="$1" --kernel llama_token
+}
+tied='"model_type": "qwen2", "tie_word_embeddings": true'
+agree "Qwen2 has no window unless it asks for one" "$(plan "$qwen" "$tied, \"sliding_window\": 4")" "$(plan "$qwen" "$tied")"
+contains "epsilon has the default of transformers" "$(plan "$qwen" "$tied, \"rms_norm_eps\": null")" "epsilon = 1e-6"
+
 # refuses MEMBERS MESSAGE
 refuses() {
     write_config "$qwen" "$1"
@@ -50,7 +59,11 @@ refuses() {
 }
 refuses '"model_type": "gemma"' "model_type = gemma is not supported"
 refuses '"model_type": "mistral", "sliding_window": 512' "sliding_window = 512, with room=2048, is not"
-refuses '"model_type": "llama", "rope_scaling": {"type": "yarn"}' "rope_type = yarn is not supported"
+refuses '"model_type": "mistral", "sliding_window": 9, "use_sliding_window": false' "sliding_window = 9,"
+refuses '"model_type": "llama", "rope_parameters": {"rope_type": "default"}, "rope_scaling": {"type": "yarn"}' \
+    "rope_type = yarn is not supported"
+refuses '"model_type": "llama", "partial_rotary_factor": 0.5' "partial_rotary_factor = 0.5 is not supported"
+refuses '"model_type": "qwen2", "is_causal": false' "is_causal = false is not supported"
 refuses '"model_type": "llama"' "lm_head.weight"
 refuses '"model_type": llama' "line 2 of '$qwen/config.json' is not JSON"
 
