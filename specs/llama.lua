@@ -71,14 +71,25 @@ local function rotary_frequencies()
   return nn.constant("f32", { #frequencies }, frequencies)
 end
 
----Every tensor of the checkpoint, which may be in one file or in several.
+---@param reader fun(path: string): table
+---@param path string
+---@return table?
+local function load_if_there(reader, path)
+  local is_read, result = pcall(reader, path)
+  if is_read then return result end
+  if tostring(result):find("No such file") then return nil end
+  return reader(path) -- It fails again, with its own message.
+end
+
+---Every tensor of the checkpoint, which may be in one file or in several. If both are there,
+---transformers takes the one file.
 ---@return table<string, nn.Tensor>
 local function load_checkpoint()
-  local is_split, index = pcall(nn.load_json, CHECKPOINT .. "/model.safetensors.index.json")
-  if not is_split then
-    assert(tostring(index):find("No such file"), index)
-    return nn.load(CHECKPOINT .. "/model.safetensors")
-  end
+  local whole = CHECKPOINT .. "/model.safetensors"
+  local all = load_if_there(nn.load, whole)
+  if all then return all end
+  local index = load_if_there(nn.load_json, whole .. ".index.json")
+  if not index then return nn.load(whole) end -- Its error names the usual file.
   local files, tensors = {}, {}
   for name, file in pairs(index.weight_map) do
     files[file] = files[file] or nn.load(CHECKPOINT .. "/" .. file)

@@ -24,6 +24,8 @@ printf '{"metadata": {}, "weight_map": {%s "lm_head.weight": "head.safetensors"}
     "$(grep -ao '"model\.[^"]*"' "$llama/body.safetensors" | sed 's/$/: "body.safetensors",/')" \
     >"$llama/model.safetensors.index.json"
 write_tensors qwen2 "$qwen/model.safetensors"
+# An index that is left from an earlier checkpoint must not be read.
+cp "$llama"/*.safetensors* "$qwen"
 write_config "$qwen" '"model_type": "qwen2", "tie_word_embeddings": true, "sliding_window": 4,
     "use_sliding_window": false, "rope_scaling": null'
 
