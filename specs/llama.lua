@@ -169,14 +169,16 @@ end
 local function predict(count)
   local tokens, position = nn.input("tokens", "i32", { count }), nn.scalar("position", "i32")
   local shape = { config.vocab_size, WIDTH }
-  local embedding = weight("model.embed_tokens.weight", shape):cast("f32")
+  -- A tied table may have been saved under either of its names.
+  local is_tied, table_name = config.tie_word_embeddings, "model.embed_tokens.weight"
+  if is_tied and stored and not rawget(stored, table_name) then table_name = "lm_head.weight" end
+  local embedding = weight(table_name, shape):cast("f32")
   local x = embedding:gather(tokens)
   for layer = 0, config.num_hidden_layers - 1 do
     local name = "model.layers." .. layer
     x = x + self_attention(norm(x, name .. ".input_layernorm"), name .. ".self_attn", position)
     x = x + feed_forward(norm(x, name .. ".post_attention_layernorm"), name .. ".mlp")
   end
-  local is_tied = config.tie_word_embeddings
   local head = is_tied and embedding or weight("lm_head.weight", shape):cast("f32")
   nn.output("logits", norm(x:slice { start = -1 }, "model.norm"):linear(head):reshape { -1 })
 end

@@ -53,6 +53,8 @@ plan() {
 tied='"model_type": "qwen2", "tie_word_embeddings": true'
 agree "Qwen2 has no window unless it asks for one" "$(plan "$qwen" "$tied, \"sliding_window\": 4")" "$(plan "$qwen" "$tied")"
 contains "epsilon has the default of transformers" "$(plan "$qwen" "$tied, \"rms_norm_eps\": null")" "epsilon = 1e-6"
+sed -i 's/"model.embed_tokens.weight": "body.safetensors",//' "$llama/model.safetensors.index.json"
+contains "a tied table may be saved as the head" "$(plan "$llama" "$tied")" "output logits: f32[50]"
 
 # refuses MEMBERS MESSAGE
 refuses() {
