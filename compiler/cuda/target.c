@@ -22,6 +22,7 @@ static const Target *new_target(Context *context, int architecture) {
                   .cuts_edges = cuda_cuts_edges,
                   .needs_all_slabs = true,
                   .stores_halves = true,
+                  .inherits_tuning = true,
                   .attention = cuda_attention,
                   .byte_type = U8,
                   .takes_either_byte = true,

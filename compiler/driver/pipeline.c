@@ -83,7 +83,7 @@ Generated generate(Graph *graph, const Options *options, Targets targets, const 
     Context *context = graph->context;
     targets = needed_targets(graph, targets);
     const PlanOptions settings = {targets, options->check_finite,
-                                  read_preferences(context, options)};
+                                  read_preferences(context, options, targets)};
     Library library = {name, options->prefix, targets, .observed = observed,
                        .nvrtc = options->nvrtc};
     EACH (kernel, graph->kernels)

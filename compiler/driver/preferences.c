@@ -16,7 +16,20 @@ static void check_model(Context *context, const Options *options, const Tuning *
          join(context, models, "; "));
 }
 
-Preferences read_preferences(Context *context, const Options *options) {
+static void inherit_entries(Context *context, const Tuning *tuning, Targets targets,
+                            Names *selected) {
+    const char *oldest = targets.items[targets.count - 1]->tuning_name;
+    EACH (entry, tuning->entries) {
+        const TuningEntry *winner = find_name(selected, step_key(context, oldest, entry->step));
+        EACH (target, targets) {
+            const char *key = step_key(context, (*target)->tuning_name, entry->step);
+            if (winner && (*target)->inherits_tuning && !find_name(selected, key))
+                add_name(context, selected, key, winner);
+        }
+    }
+}
+
+Preferences read_preferences(Context *context, const Options *options, Targets targets) {
     Preferences preferences = {options->algorithm, .optimizes_size = options->goal == GOAL_SIZE};
     if (options->tuned_for && !options->tuning) fail_usage(context, "--tuned-for needs --tuning");
     if (!options->tuning) return preferences;
@@ -33,6 +46,7 @@ Preferences read_preferences(Context *context, const Options *options) {
     else if (same_text(options->target, "native"))
         model = name_machine(context, NULL);
     preferences.entries = select_entries(context, &tuning, model, !options->tuned_for);
+    inherit_entries(context, &tuning, targets, &preferences.entries);
     return preferences;
 }
 

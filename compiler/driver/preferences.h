@@ -5,7 +5,7 @@
 #include "driver/options.h"
 #include "emit/library.h"
 
-Preferences read_preferences(Context *context, const Options *options);
+Preferences read_preferences(Context *context, const Options *options, Targets targets);
 
 /* Of stale and missing entries, and of an algorithm that applied nowhere. */
 void warn_of_preferences(Context *context, const Options *options, const Library *library);

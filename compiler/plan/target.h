@@ -54,6 +54,9 @@ struct Target {
     bool takes_either_byte;
     /* Whether its products take NARROW nodes that lie in rows. */
     bool takes_narrow_rows;
+    /* Whether its schedules are like those of a list's oldest member, whose tuning then serves it
+     * where it has none. */
+    bool inherits_tuning;
 };
 
 /* One library may hold code for several targets, the best first, and pick one when it runs. */

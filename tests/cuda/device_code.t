@@ -1,5 +1,6 @@
 #!/bin/sh
-# Every kind of CUDA kernel against the evaluator, in every float type and on both generations.
+# Every kind of CUDA kernel against the evaluator, on both generations. With EVERY_TARGET=1, it
+# does so in every float type.
 . tests/command/common.sh
 . "$project/tests/cuda.sh"
 
@@ -24,8 +25,10 @@ check sm_80 f32 "128 x 128 x 16 tiles" "128 x 64 x 16 tiles" "64 x 64 x 16 tiles
 check sm_80 f16 "128 x 128 x 32 tiles on tensor cores" "128 x 64 x 32 tiles on tensor cores" \
     "64 x 64 x 32 tiles on tensor cores" "32 x 32 x 32 tiles on tensor cores" \
     "16 x 64 x 32 tiles on tensor cores" "runs of 8"
-check sm_80 bf16 "on tensor cores"
-check sm_80 f64 "64 x 64 x 8 tiles"
+if [ "${EVERY_TARGET:-}" ]; then
+    check sm_80 bf16 "on tensor cores"
+    check sm_80 f64 "64 x 64 x 8 tiles"
+fi
 check sm_75 f16 "128 x 64 x 32 tiles on tensor cores, 2 stages"
 
 kernel huge 'local x = nn.input("x", "f16", { 1 << 20, 4096 })
