@@ -24,8 +24,7 @@ fuzz-programs: $(FUZZ_PROGRAMS)
 
 # From an archive, each takes only what it needs.
 $(BUILD)/tests/fuzz/common.a: $(filter-out \
-		$(patsubst %,$(BUILD)/objects/compiler/%/%,toolchain driver report trial tuner cli), \
-		$(COMMON_OBJECTS)) $(BUILD)/objects/compiler/driver/backend.o
+		$(patsubst %,$(BUILD)/objects/compiler/%/%,report trial tuner cli),$(COMMON_OBJECTS))
 	$(call step,ar) rm -f $@ && $(AR) rcsD $@ $^
 
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/tests/fuzz/common.a

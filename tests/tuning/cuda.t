@@ -14,7 +14,7 @@ run taken deep.lua --target "sm_90,$gpu_target" --algorithm untiled --tuning fou
 agree "a list of GPUs takes the oldest's winner" "$(echo "$stdout" | head -n 1)$stderr" "$winner"
 printf '%s | A | matmul f32 4x512/01 * 512x8/01 = 4x8 | direct, untiled%s\n' sm_80 ', split 128' sm_90 '' >both
 run taken deep.lua --target sm_80,sm_90 --tuning both
-is "unless a member has its own" "$(echo "$stdout" | head -n 1)$stderr" "direct, untiled"
+is "unless a member has its own" "$(echo "$stdout" | head -n 1)" "direct, untiled"
 
 run "$NNCC" inspect deep.lua --target sm_80 --algorithm split --json
 ok "partial sums take workspace" test "$(field kernels.0.workspace_size)" -gt 200

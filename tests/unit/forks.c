@@ -67,8 +67,6 @@ static void test_busy_jit(void) {
     skip("a child uses a busy JIT", "the sanitizer's own allocator may be locked at a fork");
     return;
 #endif
-    direct_nncc("record \"$@\"");
-    fresh_answer(usual_spec, usual, 1);
     direct_nncc("replay \"$@\"");
     nncc_jit_options options = usual;
     options.loaded_limit = 1;
@@ -119,6 +117,9 @@ int main(void) {
     prepare_jit_test();
     test_sessions();
     test_host_with_openmp();
+    /* The rest need a cache, and replay this compile. */
+    direct_nncc("record \"$@\"");
+    fresh_answer(usual_spec, usual, 1);
     test_busy_jit();
     test_inherited_lock();
     test_inherited_pipe();
