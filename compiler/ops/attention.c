@@ -144,7 +144,8 @@ static Value build_attention(Call *call) {
     const Shape result = resized_back(q->shape, FEATURES, size_back(factors[1], FEATURES));
     const Masks masks = read_masks(
         call, q->dtype, resized_back(q->shape, FEATURES, size_back(factors[0], POSITIONS)), group);
-    Node *is_seen = has(call, "mask") || has(call, "count") ? find_seen(graph, masks, group) : NULL;
+    const bool may_hide_keys = masks.by_mask || (masks.by_count && has(call, "count"));
+    Node *is_seen = may_hide_keys ? find_seen(graph, masks, group) : NULL;
     if (group > 1) q = in_groups(graph, q, group);
     for (int i = 0; i < 2; i++) {
         Node *x = group > 1 ? in_groups(graph, factors[i], 1) : factors[i];
