@@ -86,18 +86,18 @@ static void work_in_place(Context *context, Steps steps) {
 static void allocate_workspace(Context *context, Plan *plan, Steps steps) {
     const Buffers buffers = find_lifetimes(context, steps);
     work_in_place(context, steps);
+    Buffers owners = {0};
     Lifetimes blocks = {0};
     EACH (entry, buffers) {
-        const Buffer *buffer = *entry;
-        if (!buffer->host)
-            PUSH(context, blocks,
-                 (Lifetime){size_of(buffer), buffer->first_step, .last = buffer->last_step});
+        Buffer *buffer = *entry;
+        if (buffer->host) continue;
+        PUSH(context, owners, buffer);
+        PUSH(context, blocks,
+             (Lifetime){size_of(buffer), buffer->first_step, .last = buffer->last_step});
     }
     plan->live_peak = larger(plan->live_peak, live_peak(context, blocks));
     plan->workspace_size = larger(plan->workspace_size, assign_offsets(context, blocks));
-    const Lifetime *block = blocks.items;
-    EACH (buffer, buffers)
-        if (!(*buffer)->host) (*buffer)->offset = block++->offset;
+    for (int i = 0; i < blocks.count; i++) owners.items[i]->offset = blocks.items[i].offset;
 }
 
 void allocate_buffers(Context *context, Plan *plan) {
