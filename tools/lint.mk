@@ -33,10 +33,13 @@ lint-layers:
 lint-gcc lint-clang: lint-%:
 	@$(MAKE) --silent objects CC=$* BUILD=$(BUILD)/lint/$* VARIANT_FLAGS='-Werror -g0'
 
+# At its default of 225,000 states for each function, the analyzer would take a fifth of CI's time.
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=100000
+
 # An object stands in for its source and headers, so a file is checked again only when they change.
 lint-tidy: $(patsubst %.c,$(BUILD)/lint/tidy/%.passed,$(COMPILER_SOURCES) $(RUNTIME_SOURCES))
 $(BUILD)/lint/tidy/%.passed: $(BUILD)/objects/%.o .clang-tidy
-	$(call step,tidy) clang-tidy --quiet $*.c -- $(SOURCE_FLAGS) -fno-caret-diagnostics && touch $@
+	$(call step,tidy) clang-tidy --quiet $*.c -- $(SOURCE_FLAGS) $(TIDY_FLAGS) && touch $@
 
 lint-lua:
 	@luacheck --quiet $(LUA_FILES)
