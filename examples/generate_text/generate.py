@@ -12,7 +12,7 @@ from tokenizers.decoders import DecodeStream
 
 def stop_tokens(checkpoint: Path) -> list[int]:
     """A chat model may name the token that ends its turn only in generation_config.json."""
-    tokens = []
+    tokens: list[int] = []
     for path in filter(Path.exists, (checkpoint / f"{x}config.json" for x in ("", "generation_"))):
         stops = json.loads(path.read_bytes()).get("eos_token_id")
         tokens += [stops] if isinstance(stops, int) else stops or []
