@@ -16,7 +16,7 @@ import onnx
 from decoders import Decoder, carried_gpt2, llama, llama_cpp_decoder, narrowed_gguf
 from huggingface_hub import snapshot_download
 from published import Workload, exported
-from racing import Contender, Failure, build, keep_freed_memory, race_parser, take_turns
+from racing import Contender, Failure, build, keep_freed_memory, model_race_parser, take_turns
 from results import Result
 
 SMOLLM, DISTILGPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"
@@ -189,11 +189,9 @@ def check_distilgpt2(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parts = {"race": race_smollm, "smollm": check_smollm, "distilgpt2": check_distilgpt2}
-    parser = race_parser(__doc__, rounds=7)
+    parser = model_race_parser(__doc__, rounds=7)
     parser.add_argument("--filter", choices=parts, help="only this part")
     parser.add_argument("--weights", default="", help="races only those whose title has this text")
-    parser.add_argument("--models", type=Path, default="build/models", help="keeps the exports")
-    parser.add_argument("--build-flags", type=str.split, default=[], help="more for `nncc build`")
     options = parser.parse_args()
     keep_freed_memory()
     try:

@@ -12,7 +12,15 @@ from pathlib import Path
 
 import nncc
 import numpy as np
-from racing import Contender, Failure, aligned, build, keep_freed_memory, race_parser, take_turns
+from racing import (
+    Contender,
+    Failure,
+    aligned,
+    build,
+    keep_freed_memory,
+    model_race_parser,
+    take_turns,
+)
 from results import Result
 from runtimes import Peer, ncnn_variants, onnx_runtime
 from support import Support
@@ -167,11 +175,9 @@ def report_mean(results: Sequence[Result], path: Path | None) -> None:
 
 
 def read_options() -> argparse.Namespace:
-    parser = race_parser(__doc__, rounds=15)
+    parser = model_race_parser(__doc__, rounds=15)
     parser.add_argument("suite", choices=SUITES)
     parser.add_argument("--filter", default="", help="only the kernels whose name contains this")
-    parser.add_argument("--models", type=Path, default="build/models", help="keeps the exports")
-    parser.add_argument("--build-flags", type=str.split, default=[], help="more for `nncc build`")
     return parser.parse_args()
 
 

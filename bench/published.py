@@ -10,7 +10,15 @@ from pathlib import Path
 
 import nncc
 import numpy as np
-from racing import Contender, Failure, aligned, build, keep_freed_memory, race_parser, take_turns
+from racing import (
+    Contender,
+    Failure,
+    aligned,
+    build,
+    keep_freed_memory,
+    model_race_parser,
+    take_turns,
+)
 from results import Result
 from runtimes import onnx_runtime
 
@@ -107,10 +115,8 @@ def race_on(threads: int, workload: Workload, library: Path, options: argparse.N
 
 
 def main() -> None:
-    parser = race_parser(__doc__, rounds=15)
+    parser = model_race_parser(__doc__, rounds=15)
     parser.add_argument("--filter", default="", help="only the models whose name contains this")
-    parser.add_argument("--models", type=Path, default="build/models", help="keeps the exports")
-    parser.add_argument("--build-flags", type=str.split, default=[], help="more for `nncc build`")
     options = parser.parse_args()
     workloads = [each for each in WORKLOADS if options.filter in each.name]
     if not workloads:

@@ -43,6 +43,16 @@ def race_parser(
     return parser
 
 
+def model_race_parser(
+    description: str | None, rounds: int, threads: str = "1,2"
+) -> argparse.ArgumentParser:
+    """For a race that exports whole models, and builds them."""
+    parser = race_parser(description, rounds, threads)
+    parser.add_argument("--models", type=Path, default="build/models", help="keeps the exports")
+    parser.add_argument("--build-flags", type=str.split, default=[], help="more for `nncc build`")
+    return parser
+
+
 def output_of(*command: str) -> str:
     run = subprocess.run(command, capture_output=True, errors="replace", check=False)
     if run.returncode:

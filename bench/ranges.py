@@ -20,8 +20,8 @@ from racing import (
     aligned,
     build,
     keep_freed_memory,
+    model_race_parser,
     positive,
-    race_parser,
     take_turns,
 )
 from results import Result
@@ -146,11 +146,9 @@ def race_wav2vec2(options: argparse.Namespace) -> None:
 
 def main() -> None:
     races = {"minilm": race_minilm, "wav2vec2": race_wav2vec2}
-    parser = race_parser(__doc__, rounds=7)
+    parser = model_race_parser(__doc__, rounds=7)
     parser.add_argument("--filter", choices=races, help="only this model")
     parser.add_argument("--lengths", type=positive, default=8, help="how many to draw for MiniLM")
-    parser.add_argument("--models", type=Path, default="build/models", help="keeps the exports")
-    parser.add_argument("--build-flags", type=str.split, default=[], help="more for `nncc build`")
     options = parser.parse_args()
     keep_freed_memory()
     print(
