@@ -64,6 +64,9 @@ CC="clang --target=wasm32-wasi --sysroot=/usr"
 ok "a WebAssembly module builds" build --target wasm --emit shared -o wasm
 ok "  and may be built again" build --target generic --emit shared -o wasm
 ok "so does a static library" build --target wasm -o wasm
+# An assembler that misreads a directive takes whatever is in its memory, which differs between runs.
+is "  whose source always compiles to the same object" \
+    "$(for _ in 1 2 3 4 5 6 7 8; do $CC -Iwasm -c wasm/model.c -o - | cksum; done | uniq | wc -l)" 1
 link program.wasm wasm wasm/libmodel.a
 ok "  and its program runs" node --experimental-wasi-unstable-preview1 -e '
     const wasi = new (require("node:wasi").WASI)({ version: "preview1", returnOnExit: false });
