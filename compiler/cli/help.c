@@ -23,7 +23,7 @@ void print_command_help(Context *context, const Command *command) {
         if (!has_word(command->options, option->name)) continue;
         const char *form =
             format(context, "%s %s", option->name, option->value ? option->value : "");
-        printf("  %-26s%s", form, option->summary);
+        printf("  %-25s %s", form, option->summary);
         if (option->fallback) printf(" (default: %s)", option->fallback);
         putchar('\n');
     }
