@@ -217,11 +217,29 @@ Size size_divide_up(Size a, int64_t b) {
     return a.extent ? size_divide_down(size_plus(a, b - 1), b) : fixed(divide_up(a.bound, b));
 }
 
+/* r - max(x, 0) is the smaller of r and r - x, whose ranges may be known better than its own. So it
+ * takes apart up to that many such terms. */
+static bool is_never_negative(Size size, int splits) {
+    if (range_of_size(size).low >= 0) return true;
+    for (int i = 0; splits && size.extent && i < size.extent->terms.count; i++) {
+        Monomial term = size.extent->terms.items[i];
+        if (term.degree != 1 || term.factor > 0 || term.atoms[0]->kind != ATOM_POSITIVE_PART)
+            continue;
+        const Size rest =
+                       size_subtract(size, intern(size.extent->ranges, (Polynomial){&term, 1, 1})),
+                   part = size_times(term.atoms[0]->operand, term.factor);
+        return is_never_negative(rest, splits - 1) &&
+               is_never_negative(size_add(rest, part), splits - 1);
+    }
+    return false;
+}
+
 bool is_at_most(Size a, Size b) {
+    enum { MOST_SPLITS = 2 };
     if (!a.extent && !b.extent) return a.bound <= b.bound;
     if (range_of_size(a).high <= range_of_size(b).low) return true;
     return range_of_size(a).low <= range_of_size(b).high &&
-           range_of_size(size_subtract(b, a)).low >= 0;
+           is_never_negative(size_subtract(b, a), MOST_SPLITS);
 }
 
 Size size_larger(Size a, Size b) {

@@ -186,9 +186,16 @@ static void make_room(const Call *call, const Argument *argument, Shape shape) {
     Axes changed = 0;
     for (int axis = 0; axis < old.rank && old.rank == shape.rank; axis++)
         if (!same_size(size_at(old, axis), size_at(shape, axis))) changed |= axis_bit(axis);
-    if (__builtin_popcount(changed) != 1 ||
-        !is_at_most(size_over(old, changed), size_over(shape, changed)))
-        return;
+    if (__builtin_popcount(changed) != 1) return;
+    const bool grows = is_at_most(size_over(old, changed), size_over(shape, changed));
+    if (!grows && changed & ranged_axes(old) & ranged_axes(shape))
+        refuse(call->graph,
+               "the new value of '%s' may be shorter along axis %d, and a cache cannot shrink\n"
+               "its shape goes from %s to %s\n"
+               "if it is cut to a sliding window, end the range of its old size at that window",
+               argument->name, last_axis(changed), format_shape(call->context, old),
+               format_shape(call->context, shape));
+    if (!grows) return;
     if (!(changed & ranged_axes(shape)) && !call->graph->is_instance)
         refuse(call->graph,
                "the new value of '%s' must have shape %s, not %s; it can grow only along an axis "

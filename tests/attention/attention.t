@@ -37,4 +37,14 @@ is "kernels that share a cache that grows agree on its strides" \
 rejects "a cache of a fixed size cannot grow" "it can grow only along an axis whose size has a range" \
     "$NNCC" inspect $caches -D tokens=1 -D past=5
 
+cat >"$scratch/window.lua" <<'END'
+nn.kernel("window", function()
+  local cache, new = nn.inout("cache", "f32", { 2, "past" }), nn.input("x", "f32", { 2, "tokens" })
+  nn.update(cache, nn.concat({ cache, new }, { axis = 1 }):slice { start = -15, axis = 1 })
+end)
+END
+set -- "$scratch/window.lua" -D tokens=1..4 --target generic
+ok "a cache may be cut to a sliding window" "$NNCC" verify "$@" -D past=0..15
+rejects "  but not below its old length" "'cache' may be shorter along axis 1" "$NNCC" inspect "$@" -D past=0..16
+
 done_testing
