@@ -204,3 +204,10 @@ bool stays_inside(const Affine *affine, Shape domain, Size limit) {
     for (int axis = 0; axis < domain.rank; axis++) sizes[axis] = size_at(domain, axis);
     return stays_below(affine, sizes, domain.rank, limit);
 }
+
+int outermost_axis(Strides strides, Axes axes) {
+    int outermost = __builtin_ctz(axes);
+    for (int axis = outermost; axis <= last_axis(axes); axis++)
+        if (has_axis(axes, axis) && strides.of[axis] > strides.of[outermost]) outermost = axis;
+    return outermost;
+}

@@ -75,6 +75,8 @@ int64_t span_of(Shape shape, Strides strides);
 bool strides_vary(Shape shape, Strides strides);
 /* Finds strides that show the same memory as shape `to`, if there are any. */
 bool reshape_strides(Shape from, Strides strides, Shape to, Strides *result);
+/* Of `axes`, the first that has the longest stride. */
+int outermost_axis(Strides strides, Axes axes);
 
 /* offset + shift + step[0] * i0 + step[1] * i1 + ..., where the first variables are axes. */
 typedef struct {

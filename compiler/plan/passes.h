@@ -33,7 +33,7 @@ void fold_pooling(Context *context, const Target *target, Steps *steps);
 void hoist_copies(Context *context, Steps steps);
 /* Lets each update write over its inout, unless the old value is still needed by then. */
 void resolve_updates(Context *context, Steps *steps);
-void add_finite_checks(Context *context, Steps *steps, Stage stage);
+void add_finite_checks(Context *context, const Target *target, Steps *steps, Stage stage);
 /* Gives each buffer its offset. Buffers whose lifetimes do not meet share workspace. */
 void allocate_buffers(Context *context, Plan *plan);
 

@@ -31,8 +31,8 @@ static Plan *make_plan(Graph *graph, const Kernel *kernel, const Target *target,
     hoist_copies(context, plan->call);
     resolve_updates(context, &plan->call);
     if (options.check_finite) {
-        add_finite_checks(context, &plan->pack, STAGE_PACK);
-        add_finite_checks(context, &plan->call, STAGE_CALL);
+        add_finite_checks(context, target, &plan->pack, STAGE_PACK);
+        add_finite_checks(context, target, &plan->call, STAGE_CALL);
     }
     rank_step_schedules(context, plan, &options.preferences);
     allocate_buffers(context, plan);

@@ -2,13 +2,6 @@
 
 #include "graph/build.h"
 
-static int outermost_of(Strides strides, Axes axes) {
-    int outermost = __builtin_ctz(axes);
-    for (int axis = outermost; axis <= last_axis(axes); axis++)
-        if (has_axis(axes, axis) && strides.of[axis] > strides.of[outermost]) outermost = axis;
-    return outermost;
-}
-
 /* The first step reduces `inner`, in so many slabs along `axis`, which they divide. Its node has
  * the number of slabs where a reduction has 1. */
 static Node *in_even_slabs(Graph *graph, const Node *node, Axes inner, int axis, int64_t slabs) {
@@ -41,11 +34,11 @@ static Node *in_enough_slabs(Graph *graph, Node *node, Strides strides, int64_t 
     enum { SURPLUS = 4 /* times too many slabs, sooner than padding */, RUN = 8 };
     const Shape shape = node->input[0]->shape;
     Axes inner = node->axes & long_axes(shape);
-    int axis = outermost_of(strides, inner);
+    int axis = outermost_axis(strides, inner);
     while (shape.size[axis] <= wanted && inner != axis_bit(axis)) {
         wanted = divide_up(wanted, shape.size[axis]);
         inner &= ~axis_bit(axis);
-        axis = outermost_of(strides, inner);
+        axis = outermost_axis(strides, inner);
     }
     const int64_t size = shape.size[axis];
     if (wanted == 1) return in_even_slabs(graph, node, inner, axis, 1);
@@ -67,7 +60,7 @@ Node *split_reduction(Layouts *layouts, const Target *target, Node *node) {
         target, (Reduction){count_over(x->shape, node->axes), count_of(node->shape), is_strided});
     if (slabs <= 1) return node;
     if (target->needs_all_slabs) return in_enough_slabs(layouts->graph, node, strides, slabs);
-    const int axis = outermost_of(strides, node->axes & axis_range(0, x->shape.rank));
+    const int axis = outermost_axis(strides, node->axes & axis_range(0, x->shape.rank));
     while (x->shape.size[axis] % slabs) slabs--;
     if (slabs == 1 || x->shape.extent[axis]) return node;
     return in_even_slabs(layouts->graph, node, node->axes, axis, slabs);

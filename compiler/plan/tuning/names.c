@@ -45,9 +45,7 @@ static void append_factor(Text *text, const char *before, Layouts *layouts, cons
     const Strides strides = natural_strides(layouts, factor);
     append(text, "%s", long_axes(shape) ? "/" : "");
     for (Axes left = long_axes(shape); left;) {
-        int outermost = last_axis(left);
-        for (int axis = 0; axis < shape.rank; axis++)
-            if (has_axis(left, axis) && strides.of[axis] > strides.of[outermost]) outermost = axis;
+        const int outermost = outermost_axis(strides, left);
         append(text, "%x", outermost);
         left &= ~axis_bit(outermost);
     }
