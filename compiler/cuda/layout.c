@@ -56,22 +56,24 @@ static Schedule along_sum(const Problem *problem, Schedule schedule) {
  * that way, nothing is copied, and the result lies as it does. */
 static Schedule choose_layout(const Generation *generation, const Problem *problem) {
     const Contraction *contraction = problem->contraction;
-    const bool is_narrow = problem->node->input[1]->primitive == NARROW;
-    const int axis = is_narrow ? last_axis(contraction->vectorizable)
-                               : last_long_axis(contraction->shape,
-                                                contraction->vectorizable & ~contraction->batch);
+    const Node *w = problem->node->input[1];
+    const Axes choices = contraction->vectorizable & ~contraction->batch;
+    const int axis = last_long_axis(
+        contraction->shape,
+        w->primitive == NARROW ? choices & axes_of(&contraction->factor[1]) : choices);
     const int right = has_axis(axes_of(&contraction->factor[1]), axis);
     Schedule schedule = {.algorithm = "direct",
                          .right = right,
                          .vector_axis = axis,
                          .arranged = {in_place(problem, 1 - right), in_place(problem, right)},
+                         .narrow = w->primitive == NARROW ? w->narrow : NULL,
                          .sum = problem->dtype};
-    if (is_narrow) return schedule;
     const Affine *left_address = &problem->address[1 - right], *address = &problem->address[right];
     if (contraction->shape.size[axis] > 1 && magnitude(left_address->step[axis]) > 1) {
         schedule.vector_axis = fastest_result_axis(contraction, left_address, axis);
         return schedule;
     }
+    if (schedule.narrow) return schedule;
     const Factor *factor = &contraction->factor[right];
     const int deepest = last_long_axis(contraction->shape, contraction->summed);
     const bool scattered = address->step[axis] > 1 && address->step[deepest] > 1;
@@ -139,7 +141,7 @@ static void provide_runs(const Generation *generation, const Problem *problem, S
     const Node *node = contraction->factor[left].node;
     const int64_t size = contraction->shape.size[axis];
     if (node->stage != STAGE_CALL || contraction->shape.extent[axis] ||
-        problem->node->input[1]->primitive == NARROW ||
+        (schedule->narrow && size % SHORT_RUN) ||
         (multiplies_bytes(problem) ? size % SHORT_RUN == 0 : has_runs(problem, left, SHORT_RUN)) ||
         !is_own_axis(contraction, &contraction->factor[0], axis) ||
         !is_own_axis(contraction, &contraction->factor[1], axis))
@@ -147,7 +149,10 @@ static void provide_runs(const Generation *generation, const Problem *problem, S
     const Dtype dtype = schedule->arranged[LEFT].dtype;
     const bool on_tensor_cores = uses_tensor_cores(generation, problem);
     const int64_t longest = on_tensor_cores ? WIDEST_ACCESS / dtypes[dtype].size : SHORT_RUN;
-    const int64_t length = round_up(size, clamp(next_power_of_two(size), SHORT_RUN, longest));
+    /* Narrow weights cannot be padded. */
+    const int64_t length = schedule->narrow
+                               ? size
+                               : round_up(size, clamp(next_power_of_two(size), SHORT_RUN, longest));
     if (!on_tensor_cores &&
         (size >= FEW_CHANNELS || 3 * length > 4 * size || problem->address[left].step[axis] != 1 ||
          !has_windows(contraction, &contraction->factor[left])))
@@ -156,7 +161,7 @@ static void provide_runs(const Generation *generation, const Problem *problem, S
     schedule->arranged[LEFT].is_copied = true;
     if (schedule->arranged[RIGHT].contiguous & contraction->summed)
         schedule->arranged[RIGHT].contiguous = axis_bit(axis);
-    schedule->padded_size = length;
+    schedule->padded_size = schedule->narrow ? 0 : length;
     schedule->cycles += step_cycles(generation, 2.0 * (double)count_of(node->shape), dtype);
 }
 

@@ -1,48 +1,49 @@
 #include "cuda/narrow.h"
 
-#include "cuda/tiles.h"
-#include "plan/lower/product.h"
-#include "plan/narrow_matrix.h"
+#include <inttypes.h>
 
-enum { COLUMN, BLOCK, RUN, HALF, BYTE, WEIGHT_RANK };
-
-Contraction with_weight_axes(Context *context, const Contraction *whole) {
-    const Node *w = whole->factor[1].node;
-    const int64_t *size = w->input[0]->shape.size;
-    Node *weights = duplicate(context, w, sizeof *w);
-    weights->shape =
-        (Shape){WEIGHT_RANK, {size[0], size[1], size[2], 8 / w->narrow->bits, size[3]}};
-
-    Contraction split = *whole;
-    const int depth = last_axis(whole->summed), column = depth - 1;
-    split.shape = remove_axes(whole->shape, whole->summed);
-    split.factor[1] = (Factor){weights, {{variable(column)}}};
-    Affine *term = &split.factor[0].at.of[column];
-    *term = (Affine){0};
-    for (int own = BLOCK; own < WEIGHT_RANK; own++) {
-        const int axis = add_axis(&split.shape, weights->shape.size[own]);
-        split.summed |= axis_bit(axis);
-        split.factor[1].at.of[own] = variable(axis);
-        term->step[axis] = row_major(weights->shape).of[own];
-    }
-    return split;
+static const char *print_parameter(Printer *printer, const Access *parameter) {
+    Context *context = printer->context;
+    const NarrowMatrix *matrix = printer->nest->product->schedule->narrow;
+    const char *name = operand_for(printer, parameter->buffer)->name;
+    const Dtype dtype = parameter->buffer->dtype;
+    return print_conversion(
+        context,
+        parameter->buffer->count == 1
+            ? format(context, "*%s", name)
+            : format(context, "%s[weight / %" PRId64 "]", name, matrix->run * matrix->block_runs),
+        dtype, working_type(dtype));
 }
 
-static Node *lower_narrow(Layouts *layouts, const Node *node, Contractions parts,
-                          Schedules schedules) {
-    Graph *graph = layouts->graph;
-    const Node *w = node->input[1];
-    Contraction split = with_weight_axes(graph->context, parts.items);
-    const Shape shape = split.factor[1].node->shape;
-    const Coordinates of_byte = {{variable(COLUMN), variable(BLOCK), variable(RUN),
-                                  variable(BYTE)}},
-                      of_block = {{variable(COLUMN), variable(BLOCK)}};
-    split.factor[1].node = view(graph, w->input[0], shape, of_byte.of);
-    Nodes parameters = {0};
-    for (int i = 1; i < w->input_count; i++)
-        PUSH(graph->context, parameters, view(graph, w->input[i], shape, of_block.of));
-    return lower_with_parameters(layouts, node, (Contractions){&split, 1, 1}, schedules,
-                                 parameters);
+NarrowWeight print_narrow_weight(Printer *printer) {
+    Context *context = printer->context;
+    const NestProduct *product = printer->nest->product;
+    const NarrowMatrix *matrix = product->schedule->narrow;
+    /* A position counts from the first byte, wherever the kernel's pointer starts. */
+    const Operand operand = *operand_for(printer, product->right.buffer);
+    const char *bytes = operand.start
+                            ? format(context, "(%s - %" PRId64 ")", operand.name, operand.start)
+                            : operand.name;
+    NarrowWeight weight = {format(context, "%s[weight]", bytes),
+                           .scale = print_parameter(printer, &product->extra)};
+    if (product->masks.count) weight.zero_point = print_parameter(printer, product->masks.items);
+    if (matrix->bits == 8) return weight;
+    const int64_t run = matrix->run, half = run_bytes(matrix);
+    weight.byte = format(context, "%s[weight / %" PRId64 " * %" PRId64 " + weight %% %" PRId64 "]",
+                         bytes, run, half, half);
+    weight.is_high = format(context, "weight %% %" PRId64 " >= %" PRId64, run, half);
+    return weight;
 }
 
-const CudaMethod widening_method = {{"tiles", .lower = lower_narrow}, plan_tiled};
+const char *print_widened(Context *context, NarrowWeight weight, const char *integer) {
+    if (weight.is_high) integer = format(context, "nncc_nibble(%s, %s)", integer, weight.is_high);
+    return format(context, "f32x1_dequantize(%s, %s, %s)", integer,
+                  weight.zero_point ? weight.zero_point : "0", weight.scale);
+}
+
+int limit_run(const Schedule *schedule, int limit) {
+    const NarrowMatrix *matrix = schedule->narrow;
+    if (!matrix) return limit;
+    return (int)common_divisor(limit, matrix->bits == 8 ? matrix->run * matrix->block_runs
+                                                        : run_bytes(matrix));
+}

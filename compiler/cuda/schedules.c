@@ -118,23 +118,12 @@ static void find_runs(Candidates *candidates, const Schedule *schedule) {
         int64_t run = 1;
         for (int axis = 0; axis < nest->shape.rank; axis++)
             if (has_axis(nest->reduced, axis) || !is_byte(staged))
-                run = larger(run,
-                             longest_run(&printer, factor, side == LEFT ? nest->product->guards : 0,
-                                         axis, WIDEST_ACCESS));
+                run = larger(
+                    run,
+                    longest_run(&printer, factor, side == LEFT ? nest->product->guards : 0, axis,
+                                side == LEFT ? WIDEST_ACCESS : limit_run(schedule, WIDEST_ACCESS)));
         candidates->run_bytes[side] = (int)smaller(run * dtypes[staged].size, WIDEST_ACCESS);
     }
-}
-
-/* Products of a few rows were made into plain sums, and do not come here. */
-static Schedules widening_schedules(Candidates candidates, Schedule schedule) {
-    Problem problem = *candidates.problem;
-    const Contraction split = with_weight_axes(candidates.context, problem.contraction);
-    problem.contraction = &split;
-    candidates.problem = &problem;
-    candidates.run_bytes[LEFT] = candidates.run_bytes[RIGHT] = WIDEST_ACCESS;
-    schedule.method = &widening_method.method;
-    add_splits(&candidates, schedule, add_tiled);
-    return candidates.schedules;
 }
 
 /* All the candidates have one layout, so the choice among them does not change `packed`. */
@@ -142,8 +131,6 @@ Schedules cuda_schedules(const Target *target, Context *context, const Problem *
     const Contraction *contraction = problem->contraction;
     Candidates candidates = {context, gpu_of(target)->generation, problem};
     Schedule schedule = arrange_factors(candidates.generation, problem);
-    if (problem->node->input[1]->primitive == NARROW)
-        return widening_schedules(candidates, schedule);
     const Matrices size = matrices_of(contraction, schedule.right);
     if (count_of(contraction->shape) && size.columns <= FEW_COLUMNS &&
         has_windows(contraction, &contraction->factor[1 - schedule.right]))
@@ -154,7 +141,7 @@ Schedules cuda_schedules(const Target *target, Context *context, const Problem *
     schedule.method = &tiled_method.method;
     find_runs(&candidates, &schedule);
     add_splits(&candidates, schedule, add_tiled);
-    add_splits(&candidates, schedule, add_untiled);
+    if (!schedule.narrow) add_splits(&candidates, schedule, add_untiled);
     return candidates.schedules;
 }
 

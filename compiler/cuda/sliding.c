@@ -8,6 +8,7 @@
 #include <assert.h>
 
 #include "cuda/cost.h"
+#include "cuda/narrow.h"
 #include "cuda/teams.h"
 #include "plan/lower/product.h"
 
@@ -219,14 +220,21 @@ double sliding_cycles(Context *context, const Generation *generation, const Prob
 
 static void describe_factor(Printer *printer, const Access *access, Guards guards, int run,
                             Record *record) {
-    const bool at_once = moves_at_once(printer, access, run);
+    Context *context = printer->context;
+    const NestProduct *product = printer->nest->product;
+    if (access == &product->right && product->schedule->narrow) {
+        const NarrowWeight weight = print_narrow_weight(printer);
+        SET(record, FIELD("weight", print_affine(printer, access->address)),
+            FIELD("value", print_widened(context, weight, weight.byte)));
+    } else {
+        const bool at_once = run == 1 || moves_at_once(printer, access, run);
+        SET(record, FIELD("weight", (const char *)NULL),
+            FIELD("element", print_element(printer, access, (Copy){0, 1, 1})),
+            FIELD("aligned", at_once ? print_aligned(printer, access->buffer, run) : "false"),
+            FIELD("value", print_conversion(context, "run.of[i]", access->buffer->dtype,
+                                            working_type(access->buffer->dtype))));
+    }
     const char *inside = print_guards(printer, guards);
-    set_text(record, "element", print_element(printer, access, (Copy){0, 1, 1}));
-    set_text(record, "aligned",
-             at_once || run == 1 ? print_aligned(printer, access->buffer, run) : "false");
-    set_text(record, "value",
-             print_conversion(printer->context, "run.of[i]", access->buffer->dtype,
-                              working_type(access->buffer->dtype)));
     set_text(record, "inside", *inside ? inside : "true");
     set_integer(record, "step", run > 1 ? access->address.step[printer->vector_axis] : 1);
 }
@@ -293,9 +301,10 @@ static Launch plan_sliding(Context *context, const Gpu *gpu, Nest *nest, const v
     set_text(record, "summed", dtypes[nest->product->schedule->sum].c_type);
     describe_teams(teams, &launch);
     launch.description =
-        format(context, "sliding window, %d x %d sums by %d x %d terms, %s",
+        format(context, "sliding window, %d x %d sums by %d x %d terms, %s%s",
                slides[DOWN].sums.length, slides[ACROSS].sums.length, slides[DOWN].terms.length,
-               slides[ACROSS].terms.length, teams_name(context, teams));
+               slides[ACROSS].terms.length, teams_name(context, teams),
+               nest->product->schedule->narrow ? ", widening the weights" : "");
     finish_launch(&launch);
     return launch;
 }

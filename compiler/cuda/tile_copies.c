@@ -1,6 +1,7 @@
 /* How a block copies a factor's slices. An address, like a guard, is the sum of an origin, which
  * each copy works out before the main loop, and of what a step's terms add. Where a step stays
  * within the fastest summed axis, the second part is the same for all threads. */
+#include "cuda/narrow.h"
 #include "cuda/tiles.h"
 
 /* Names a copy's term within the step, in an origin. A factor's address has no lookups. */
@@ -55,17 +56,6 @@ static const char *print_index(Copier *copier, Affine index) {
 
 /* Narrow weights */
 
-static bool is_dequantized(const Nest *nest, const TileFactor *side) {
-    return side->access == &nest->product->right && nest->product->extra.buffer;
-}
-
-/* Which nibble of its byte a weight is, or 0 if it has the whole. See narrow.h. */
-static Affine nibble_index(const Nest *nest) {
-    const Axes halves =
-        nest->reduced & long_axes(nest->shape) & ~axes_in(nest, &nest->product->right.address);
-    return halves ? variable(last_axis(halves)) : (Affine){0};
-}
-
 /* Keeps a value from the start of a copy to its finish, and returns its name there. */
 static const char *hold(Copier *copier, const char *type, const char *name, const char *value) {
     SET(add_record(copier->record, "held"), FIELD("type", type), FIELD("name", name),
@@ -73,27 +63,25 @@ static const char *hold(Copier *copier, const char *type, const char *name, cons
     return format(copier->printer->context, "copies.%s[turn]", name);
 }
 
-static const char *hold_parameter(Copier *copier, const char *name, const Access *access) {
-    Context *context = copier->printer->context;
-    const Dtype dtype = access->buffer->dtype;
-    const char *value = format(context, "inside ? *(%s) : 0", print_source(copier, access));
-    return print_conversion(context, hold(copier, dtypes[dtype].c_type, name, value), dtype,
-                            working_type(dtype));
+static const char *hold_parameter(Copier *copier, const char *type, const char *name,
+                                  const char *value) {
+    return value ? hold(copier, type, name,
+                        format(copier->printer->context, "inside ? %s : 0", value))
+                 : NULL;
 }
 
-/* The weight that the byte `x` holds. */
-static const char *print_weight(Copier *copier) {
+static void describe_widening(Copier *copier, Dtype staged) {
     Context *context = copier->printer->context;
-    const NestProduct *product = copier->printer->nest->product;
-    const Affine nibble = nibble_index(copier->printer->nest);
-    const char *integer = "x";
-    if (variables_of(&nibble))
-        integer = format(context, "nncc_nibble(x, %s)",
-                         hold(copier, "bool", "is_high", print_index(copier, nibble)));
-    const char *scale = hold_parameter(copier, "scales", &product->extra);
-    const char *zero_point =
-        product->masks.count ? hold_parameter(copier, "zero_points", product->masks.items) : "0";
-    return format(context, "f32x1_dequantize(%s, %s, %s)", integer, zero_point, scale);
+    NarrowWeight weight = print_narrow_weight(copier->printer);
+    if (weight.is_high) weight.is_high = hold(copier, "bool", "is_high", weight.is_high);
+    weight.scale = hold_parameter(copier, "float", "scales", weight.scale);
+    weight.zero_point = hold_parameter(copier, "int32_t", "zero_points", weight.zero_point);
+    SET(copier->record,
+        FIELD("weight", format(context, "(uint%d_t)(%s)", index_bits(copier->printer),
+                               print_index(copier, copier->side->access->address))),
+        FIELD("source", format(context, "&%s", weight.byte)),
+        FIELD("converted",
+              print_conversion(context, print_widened(context, weight, "x"), F32, staged)));
 }
 
 /* Copies */
@@ -141,10 +129,6 @@ static Nest *merge_depth(const BlockTile *block, const TileFactor *side, AxisGro
     PUSH(context, affines, &side->access->address);
     for (int i = 0; i < nest->guards.count; i++)
         if (side->guards >> i & 1) PUSH(context, affines, &nest->guards.items[i].position);
-    if (is_dequantized(nest, side)) {
-        PUSH(context, affines, &nest->product->extra.address);
-        EACH (zero_points, nest->product->masks) PUSH(context, affines, &zero_points->address);
-    }
     return merge_group(context, nest, depth, affines);
 }
 
@@ -162,12 +146,14 @@ Copying describe_copies(const BlockTile *block, int which, Record *record) {
 
     const Dtype stored = side->access->buffer->dtype,
                 staged = is_byte(block->staged) ? stored : block->staged;
+    const Schedule *schedule = whole->product->schedule;
     const bool along_depth =
-        is_byte(stored) || runs_along(&side->access->address, copier.depth, side->axes);
+        is_byte(staged) || runs_along(&side->access->address, copier.depth, side->axes);
     const int each = side->extent * block->step_depth / block->threads;
+    const int limit = (int)smaller(each, WIDEST_ACCESS / dtypes[staged].size);
     const int run = longest_run(printer, side->access, side->guards,
                                 along_depth ? deepest : fastest_axis(side->axes),
-                                (int)smaller(each, WIDEST_ACCESS / dtypes[staged].size));
+                                which == LEFT ? limit : limit_run(schedule, limit));
     SET(record, FIELD("name", copier.name), FIELD("type", which == LEFT ? "Left" : "Right"),
         FIELD("staged", dtypes[staged].c_type), FIELD("extent", side->extent),
         FLAG("along_depth", along_depth),
@@ -176,12 +162,13 @@ Copying describe_copies(const BlockTile *block, int which, Record *record) {
         FIELD("turns", each / run), FIELD("threads", block->threads),
         FIELD("stored", dtypes[stored].c_type));
     start_list(record, "held");
-    set_text(record, "converted",
-             stored == staged ? NULL
-             : is_dequantized(whole, side)
-                 ? print_conversion(context, print_weight(&copier), F32, staged)
-                 : print_conversion(context, "x", stored, staged));
-    set_text(record, "source", print_source(&copier, side->access));
+    if (which == RIGHT && schedule->narrow)
+        describe_widening(&copier, staged);
+    else
+        SET(record, FIELD("weight", (const char *)NULL),
+            FIELD("source", print_source(&copier, side->access)),
+            FIELD("converted",
+                  stored == staged ? NULL : print_conversion(context, "x", stored, staged)));
     set_text(record, "inside", print_inside(&copier, block->step_depth));
     set_strings(record, "origin_indices", print_origin_indices(&copier, along_depth ? 1 : run));
     const char *term =

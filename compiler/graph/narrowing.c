@@ -86,22 +86,34 @@ static bool is_in_range(const Node *w, WeightType type) {
     return !is_readable(w) || read_elements(w, all_below, &bound);
 }
 
-/* Blocks run along the sum: down the columns of a matrix, or else through all but the first axis.
- */
-static Node *narrowed(Graph *graph, Node *w, bool by_columns, WeightType type) {
+static Node *swap_with_last(Graph *graph, Node *w, int axis) {
+    int order[MAX_RANK] = {0};
+    for (int i = 0; i < w->shape.rank; i++) order[i] = i == axis ? w->shape.rank - 1 : i;
+    order[w->shape.rank - 1] = axis;
+    return transpose(graph, w, order);
+}
+
+/* With the axis `along` last, blocks run through all but the first axis. */
+static Node *narrowed(Graph *graph, Node *w, int along, WeightType type) {
     if (!is_in_range(w, type)) return w;
     if (type == WEIGHTS_F16 || type == WEIGHTS_BF16)
         return retype(graph, cast(graph, w, type == WEIGHTS_F16 ? F16 : BF16), w->dtype);
-    Node *rows = by_columns ? swap_last_axes(graph, w) : join_axes(graph, w, 1, w->shape.rank);
+    Node *ordered = swap_with_last(graph, w, along);
+    Node *rows = join_axes(graph, ordered, 1, w->shape.rank);
     if (rows->shape.size[1] < BLOCK) return w;
     const int bits = type == WEIGHTS_INT8 ? 8 : 4;
     rows = is_readable(w) ? round_constant(graph, rows, bits)
                           : round_rows(graph, retype(graph, rows, F32), bits);
-    return retype(graph, by_columns ? swap_last_axes(graph, rows) : reshape(graph, rows, w->shape),
+    return retype(graph, swap_with_last(graph, reshape(graph, rows, ordered->shape), along),
                   w->dtype);
 }
 
-typedef enum { UNUSED, BY_ROWS, BY_COLUMNS } Use;
+/* Blocks run along the sum: down the columns of a matrix, or along the channels of filters, which
+ * kernels read side by side. */
+typedef struct {
+    bool is_used;
+    int along;
+} Use;
 
 /* Marks the weights behind a node's operand, if it has any. Their first use decides their blocks.
  */
@@ -110,13 +122,16 @@ static void mark_weights(Nodes nodes, const Node *node, Use *uses) {
         node->primitive == MATMUL || node->primitive == CONV || node->primitive == CONV_DATA;
     if (!is_product && (node->primitive != GATHER || node->axis)) return;
     const Node *w = node->input[is_product];
-    bool by_columns = node->primitive == MATMUL && w->shape.rank == 2;
-    for (; w->primitive == VIEW; w = w->input[0])
+    bool by_columns = node->primitive == MATMUL && w->shape.rank == 2,
+         by_channels = is_product && node->primitive != MATMUL;
+    for (; w->primitive == VIEW; w = w->input[0]) {
         by_columns = w->input[0]->shape.rank == 2 && by_columns != is_transposition(w);
+        by_channels &= w->input[0]->shape.rank > 2 && w->coordinates[1].step[1];
+    }
     Use *use = &uses[position_in(nodes, w)];
-    if (!*use && w->stage < node->stage && working_type(w->dtype) == F32 && w->shape.rank >= 2 &&
-        !ranged_axes(w->shape) && count_of(w->shape) >= FEWEST_WEIGHTS)
-        *use = by_columns ? BY_COLUMNS : BY_ROWS;
+    if (!use->is_used && w->stage < node->stage && working_type(w->dtype) == F32 &&
+        w->shape.rank >= 2 && !ranged_axes(w->shape) && count_of(w->shape) >= FEWEST_WEIGHTS)
+        *use = (Use){true, by_columns ? 0 : by_channels ? 1 : w->shape.rank - 1};
 }
 
 void narrow_weights(Graph *graph, Kernel *kernel, WeightType type) {
@@ -140,8 +155,8 @@ void narrow_weights(Graph *graph, Kernel *kernel, WeightType type) {
         }
         graph->layer = node->layer;
         node = with_inputs(graph, node, inputs);
-        rebuilt[position] = uses[position] && !is_dequantized[position]
-                                ? narrowed(graph, node, uses[position] == BY_COLUMNS, type)
+        rebuilt[position] = uses[position].is_used && !is_dequantized[position]
+                                ? narrowed(graph, node, uses[position].along, type)
                                 : node;
     }
     kernel->outputs = (Nodes){0};

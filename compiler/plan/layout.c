@@ -3,6 +3,7 @@
 #include "graph/build.h"
 #include "graph/evaluate_constant.h"
 #include "graph/ranged.h"
+#include "plan/narrow_matrix.h"
 #include "plan/simplify/simplify.h"
 
 typedef struct Order {
@@ -70,6 +71,9 @@ static Order derive_order(Layouts *layouts, const Node *node) {
     case CONCAT:
         if (node->argument) return (Order){node->argument->strides, 0};
         break;
+    case NARROW:
+        if (!node->narrow->panel) return (Order){strides_in(&node->narrow->position), 0};
+        break;
     case CONSTANT:
     case STATE:
     case HISTORY: return (Order){row_major(node->shape), 0};
@@ -102,8 +106,8 @@ static Order order_of(Layouts *layouts, const Node *node) {
     if (layouts->orders.items[index]) return *layouts->orders.items[index];
     Order order = derive_order(layouts, node);
     /* Computed values are dense, which also keeps a chain of views from overflowing the ranks. */
-    const bool computed =
-        node->primitive != ARGUMENT && node->primitive != VIEW && node->primitive != ALIAS;
+    const bool computed = node->primitive != ARGUMENT && node->primitive != VIEW &&
+                          node->primitive != ALIAS && node->primitive != NARROW;
     for (int axis = 0; axis < node->shape.rank; axis++)
         if (node->primitive == REDUCE && has_axis(node->axes, axis)) order.ranking.of[axis] = 0;
     const Strides dense = dense_like(node->shape, order.ranking);
@@ -175,6 +179,7 @@ Memory in_memory_in_type(Layouts *layouts, Node *node, Dtype dtype) {
     case HISTORY:
         if (is_working) return (Memory){node, address_with(row_major(node->shape))};
         break;
+    case NARROW: return (Memory){node->input[0], node->narrow->position};
     case STORE:
         if (usable && !node->is_compact) return (Memory){node, address_with(*node->strides)};
         break;

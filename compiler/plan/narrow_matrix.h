@@ -6,14 +6,14 @@
  * row 4w + j. If they have 4 bits, that is in its low half, and the row half a run further on is in
  * its high half. The second input is f32 [panel, block, scale and perhaps zero point, lane].
  *
- * A matrix with no panels lies in rows. Its inputs are then the bytes as [column, block, run,
- * byte], with the halves of a run as above, and the scales and perhaps the zero points as [column,
- * block, 1, 1]. */
+ * A matrix with no panels lies in rows, each of whole blocks. Its inputs are then the bytes as
+ * [row, block, run, byte], with the halves of a run as above, and the scales and perhaps the zero
+ * points, either one for each block or one for all. Such a node may have any shape, as a
+ * convolution's filters do. */
 #ifndef NNCC_PLAN_NARROW_MATRIX_H
 #define NNCC_PLAN_NARROW_MATRIX_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "graph/view.h"
 
 enum { WORD_BYTES = 4 };
 
@@ -23,6 +23,7 @@ typedef struct NarrowMatrix {
     int64_t block_runs; /* that share a scale */
     int bits;
     bool has_zero_points;
+    Affine position; /* with no panels: how many weights lie before each element of the node */
 } NarrowMatrix;
 
 /* Of each column. */

@@ -4,6 +4,7 @@
 #define NNCC_PLAN_SCHEDULE_H
 
 #include "plan/contraction.h"
+#include "plan/narrow_matrix.h"
 
 typedef struct Layouts Layouts;
 typedef struct Schedule Schedule;
@@ -44,6 +45,7 @@ struct Schedule {
     int vector_axis; /* along which neighbouring results are computed together */
     int64_t panel;   /* so many of them; or 0, where the kernel takes the whole axis as it lies */
     Arrangement arranged[2];
+    const NarrowMatrix *narrow; /* if the right factor is weights in such rows; or null */
     Dtype sum;
     /* If above 1, a step of the sum takes so many terms along the left factor's contiguous axis,
      * which they must divide. The nest's axis then counts steps, and each lane of a panel holds its

@@ -117,28 +117,23 @@ static Affine counting_panels(Affine address, const Schedule *schedule) {
     return address;
 }
 
-static void add_parameters(Layouts *layouts, const Factor *right, Nodes parameters, Part *part,
-                           Nodes *inputs) {
-    Context *context = layouts->graph->context;
+/* What else a product reads. The addresses are in the contraction's axes. */
+typedef LIST(Memory) Parameters;
+
+static void add_parameters(Context *context, Parameters parameters, Part *part, Nodes *inputs) {
     EACH (parameter, parameters) {
-        const Memory memory = arrange_factor(layouts, &(Factor){*parameter, right->at},
-                                             (Arrangement){.dtype = (*parameter)->dtype});
         if (part->extra_input) {
-            PUSH(context, part->masks, memory.address);
+            PUSH(context, part->masks, parameter->address);
         } else {
             part->extra_input = inputs->count;
-            part->extra = memory.address;
+            part->extra = parameter->address;
         }
-        PUSH(context, *inputs, memory.base);
+        PUSH(context, *inputs, parameter->base);
     }
 }
 
-Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules) {
-    return lower_with_parameters(layouts, node, parts, schedules, (Nodes){0});
-}
-
-Node *lower_with_parameters(Layouts *layouts, const Node *node, Contractions parts,
-                            Schedules schedules, Nodes parameters) {
+static Node *lower_with_parameters(Layouts *layouts, const Node *node, Contractions parts,
+                                   Schedules schedules, Parameters parameters) {
     Graph *graph = layouts->graph;
     Context *context = graph->context;
     const Schedule *schedule = &schedules.items[0];
@@ -164,7 +159,7 @@ Node *lower_with_parameters(Layouts *layouts, const Node *node, Contractions par
             part.right = in_panels ? memory.address : counting_panels(memory.address, schedule);
             part.right_input = inputs.count;
             PUSH(context, inputs, memory.base);
-            add_parameters(layouts, right, parameters, &part, &inputs);
+            add_parameters(context, parameters, &part, &inputs);
         }
         count_steps(schedule, &part.shape, &part.left);
         PUSH(context, product->parts, part);
@@ -172,6 +167,14 @@ Node *lower_with_parameters(Layouts *layouts, const Node *node, Contractions par
     Node *sums = add_node(graph, (Node){PRODUCT, schedule->sum, shape, inputs.items, inputs.count,
                                         .product = product, .stage = node->stage});
     return schedule->split ? reshape(graph, sum(graph, sums, axis_bit(0)), node->shape) : sums;
+}
+
+Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules) {
+    const Node *w = node->input[1];
+    Parameters parameters = {0};
+    for (int i = 1; w->primitive == NARROW && i < w->input_count; i++)
+        PUSH(layouts->graph->context, parameters, (Memory){.base = w->input[i]});
+    return lower_with_parameters(layouts, node, parts, schedules, parameters);
 }
 
 /* The shape of a tensor, but with no more along a batch axis than the part has. */

@@ -7,13 +7,9 @@
 
 #include "plan/layout.h"
 
-/* Gives a PRODUCT node whose factors are arranged as the schedule says. */
+/* Gives a PRODUCT node whose factors are arranged as the schedule says. If the right one is narrow,
+ * its scales are the product's `extra`, and its zero points the first of its `masks`. */
 Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules);
-/* The same for one part whose right factor has `parameters`, such as its scales. Each has that
- * factor's shape, and is read where it lies. The first is the product's `extra`, and the others its
- * `masks`. */
-Node *lower_with_parameters(Layouts *layouts, const Node *node, Contractions parts,
-                            Schedules schedules, Nodes parameters);
 /* Gives an ordinary sum of an ordinary multiplication. */
 Node *lower_to_sum(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules);
 

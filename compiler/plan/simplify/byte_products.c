@@ -65,7 +65,7 @@ static bool can_multiply(const Node *model, const Quantized factors[2]) {
         const Quantization by = factors[side].by;
         const Axes summed = summed_axes(model, side);
         if (!by.zero_point || by.block || !count_of(model->input[side]->shape) ||
-            !is_uniform(by.zero_point, summed) || (by.scale && !is_uniform(by.scale, summed)))
+            !shares_parameters(factors[side], summed))
             return false;
     }
     return model->dtype == I32 ||

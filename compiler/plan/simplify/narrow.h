@@ -25,6 +25,7 @@ Quantized transposed(Graph *graph, Quantized w);
 bool has_rows(Quantized w);
 /* Not yet stored. If `w` has no blocks, a row is one block of that length. */
 Rows as_rows(Graph *graph, Quantized w, int64_t whole_row);
+Rows store_rows(Graph *graph, Quantized w);
 /* In memory of its own, row-major, from the stage at which it is known. */
 Node *stored_table(Graph *graph, Node *table, Dtype dtype);
 /* With the last three axes as one. */
@@ -35,8 +36,23 @@ Node *widened(Graph *graph, Quantized w);
 Node *gather_rows(Graph *graph, Quantized table, Node *indices);
 /* The matrix product `model` of `x` and the transpose of `w`. */
 Node *multiply_rows(Graph *graph, const Target *target, const Node *model, Node *x, Quantized w);
-/* The same for a stored table of floats, which it reads where it lies. */
+/* The product `model` of `x` and a NARROW node that has those stored rows at that position. */
+Node *multiply_in_kernel(Graph *graph, const Node *model, Node *x, Rows rows, Affine position);
+/* As `multiply_rows` for a stored table of floats, which it reads where it lies. */
 Node *multiply_by_table(Graph *graph, const Node *model, Node *x, Node *table);
+
+/* narrow_filters.c */
+
+/* A tensor whose elements are in a matrix that has rows. Its `position` is as in a NarrowMatrix. */
+typedef struct {
+    Quantized matrix;
+    Affine position;
+} Filters;
+
+Filters as_filters(Graph *graph, Quantized w);
+/* After a view or a reshape. */
+Filters move_filters(const Node *move, Filters filters);
+Node *convolve_by_filters(Graph *graph, const Node *model, Node *x, Filters w);
 
 /* narrow_panels.c: the transpose of `w` as a NARROW node, and the rows of `w` from that. */
 

@@ -72,7 +72,7 @@ Rows as_rows(Graph *graph, Quantized w, int64_t whole_row) {
     return run % 8 == 0 && fits_nibbles(w.bytes) ? pack_nibbles(graph, rows) : rows;
 }
 
-static Rows store_rows(Graph *graph, Quantized w) {
+Rows store_rows(Graph *graph, Quantized w) {
     const Rows rows = as_rows(graph, w, w.bytes->shape.size[1]);
     return (Rows){kept(graph, rows.bytes), kept(graph, rows.zero_point), kept(graph, rows.scale),
                   rows.has_nibbles, rows.length};
@@ -106,9 +106,7 @@ Quantized transposed(Graph *graph, Quantized w) {
 
 bool has_rows(Quantized w) {
     if (!w.by.scale || w.bytes->shape.rank != 2) return false;
-    return w.by.block
-               ? w.by.axis == 1
-               : is_uniform(w.by.scale, axis_bit(1)) && is_uniform(w.by.zero_point, axis_bit(1));
+    return w.by.block ? w.by.axis == 1 : shares_parameters(w, axis_bit(1));
 }
 
 bool are_narrow_weights(Quantized w) {
@@ -161,44 +159,39 @@ static Node *sum_terms(Graph *graph, const Node *model, Node *terms) {
     return reshape(graph, sum(graph, terms, axis_range(2, terms->shape.rank)), model->shape);
 }
 
-/* The sum gets four axes, and two more if it is split. That must not part a byte's nibbles. */
-static bool suits_tiles(const Node *model, Rows rows) {
-    const int64_t *size = rows.bytes->shape.size;
-    return working_type(model->dtype) == F32 && model->shape.rank + 6 <= MAX_RANK &&
-           rows.bytes->primitive != LITERAL && (!rows.has_nibbles || size[1] * size[2] > 1);
-}
-
 /* One number for all the blocks takes the memory of one. */
 static Node *in_some_memory(Graph *graph, Node *parameter) {
     if (parameter->primitive != LITERAL) return parameter;
     const Node *one = literal(graph, parameter->dtype, (Shape){0}, parameter->number);
-    return broadcast(graph, elementwise_constant(graph, one, working_type(one->dtype)),
-                     parameter->shape);
+    return elementwise_constant(graph, one, working_type(one->dtype));
 }
 
-static Node *as_narrow_node(Graph *graph, Rows rows) {
+Node *multiply_in_kernel(Graph *graph, const Node *model, Node *x, Rows rows, Affine position) {
+    if (working_type(model->dtype) != F32 || rows.bytes->primitive == LITERAL) return NULL;
     const int64_t *size = rows.bytes->shape.size;
     const NarrowMatrix matrix = {
         0,       size[3] << rows.has_nibbles, size[1] * size[2],
-        size[2], rows.has_nibbles ? 4 : 8,    !is_literal(rows.zero_point, 0)};
+        size[2], rows.has_nibbles ? 4 : 8,    !is_literal(rows.zero_point, 0),
+        position};
     Node *inputs[] = {rows.bytes, in_some_memory(graph, rows.scale),
                       in_some_memory(graph, rows.zero_point)};
-    return add_node(graph, (Node){NARROW,
-                                  F32,
-                                  {2, {rows.length, size[0]}},
-                                  inputs,
-                                  2 + matrix.has_zero_points,
-                                  .narrow = duplicate(graph->context, &matrix, sizeof matrix),
-                                  .stage = STAGE_CALL});
+    Node *w = add_node(graph, (Node){NARROW, F32, model->input[1]->shape, inputs,
+                                     2 + matrix.has_zero_points,
+                                     .narrow = duplicate(graph->context, &matrix, sizeof matrix),
+                                     .stage = STAGE_CALL});
+    return with_inputs(graph, model, (Node *[]){x, w});
 }
 
 Node *multiply_rows(Graph *graph, const Target *target, const Node *model, Node *x, Quantized w) {
     if (!has_rows(w)) return NULL;
     const Rows rows = store_rows(graph, w);
-    if (!has_few_rows(x))
-        return target->takes_narrow_rows && suits_tiles(model, rows)
-                   ? with_inputs(graph, model, (Node *[]){x, as_narrow_node(graph, rows)})
-                   : matmul(graph, x, swap_last_axes(graph, widen_rows(graph, rows)));
+    if (!has_few_rows(x)) {
+        const Affine position = {
+            .step = {1, count_over(rows.bytes->shape, ~axis_bit(0)) << rows.has_nibbles}};
+        Node *y =
+            target->takes_narrow_rows ? multiply_in_kernel(graph, model, x, rows, position) : NULL;
+        return y ? y : matmul(graph, x, swap_last_axes(graph, widen_rows(graph, rows)));
+    }
     const int64_t part = rows.bytes->shape.size[3];
     Node *terms = NULL;
     for (int half = 0; half <= rows.has_nibbles; half++) {

@@ -107,8 +107,7 @@ static Quantized joined(Graph *graph, const Node *reshape, Quantized x) {
     const Shape from = x.bytes->shape, to = reshape->shape;
     const int axis = from.size[0] == to.size[0];
     if (!are_narrow_weights(x) || from.rank != 3 || to.rank != 2 ||
-        (!axis && from.size[2] != to.size[1]) || !is_uniform(x.by.scale, axis_bit(axis + 1)) ||
-        !is_uniform(x.by.zero_point, axis_bit(axis + 1)))
+        (!axis && from.size[2] != to.size[1]) || !shares_parameters(x, axis_bit(axis + 1)))
         return (Quantized){0};
     return (Quantized){join_axes(graph, x.bytes, axis, axis + 2),
                        {pick(graph, x.by.scale, axis + 1, 0),
@@ -185,6 +184,11 @@ static Quantized from_bytes(Graph *graph, Quantized other, Node *bytes, Node *ze
     return (Quantized){bytes, .by.zero_point = zero_point};
 }
 
+static bool keeps_value(const Node *node) {
+    return node->primitive == CUSTOM || node->primitive == CHECK || applies(node, F_RETYPE) ||
+           (applies(node, F_CAST) && node->dtype == working_type(node->input[0]->dtype));
+}
+
 static Quantized follow(const Rewrite *pass, const Node *node, Node **inputs) {
     Graph *graph = pass->graph;
     const Quantized x = *known_of(pass, node->input[0]);
@@ -206,10 +210,7 @@ static Quantized follow(const Rewrite *pass, const Node *node, Node **inputs) {
     if (node->primitive == VIEW || node->primitive == RESHAPE) return moved(graph, node, x);
     if (node->primitive == GATHER || node->primitive == CONCAT)
         return rearranged(pass, node, inputs);
-    const bool keeps_value = node->primitive == CUSTOM || node->primitive == CHECK ||
-                             applies(node, F_RETYPE) ||
-                             (applies(node, F_CAST) && node->dtype == working_type(from));
-    return keeps_value ? x : (Quantized){0};
+    return keeps_value(node) ? x : (Quantized){0};
 }
 
 /* Weights */
@@ -233,31 +234,29 @@ static bool stays_narrow(const Tracker *tracker, const Node *w, const Node *rebu
            (is_half(exact_type(w)) || tracker->optimizes_size);
 }
 
-/* Whether a product takes a table's transpose, as a language model's last layer often does. */
-static bool is_tied(const Rewrite *pass, const Node *table) {
-    EACH (entry, pass->nodes) {
-        const Node *node = *entry, *w = node->primitive == MATMUL ? node->input[1] : NULL;
-        if (w && w->primitive == VIEW && w->input[0] == table && is_transposition(w)) return true;
-    }
-    return false;
-}
-
 static const Node *without_casts(const Node *w) {
     while (applies(w, F_RETYPE) || (applies(w, F_CAST) && w->dtype == F32)) w = w->input[0];
     return w;
 }
 
-/* Whether a call gathers rows of the matrix whose transpose is `w`. */
-static bool is_transposed_table(const Rewrite *pass, const Node *w) {
+/* The matrix whose transpose is `w`, or null. */
+static const Node *transposed_matrix(const Node *w) {
     w = without_casts(w);
-    if (!w->input_count || !is_transposition(w)) return false;
+    return w->input_count && is_transposition(w) ? without_casts(w->input[0]) : NULL;
+}
+
+/* Whether a call gathers rows of `table`, and a product takes its transpose, as a language model's
+ * first and last layers often do. */
+static bool is_tied(const Rewrite *pass, const Node *table) {
+    if (!table) return false;
+    bool is_gathered = false, is_multiplied = false;
     EACH (entry, pass->nodes) {
         const Node *node = *entry;
-        if (node->primitive == GATHER && !node->axis && node->stage == STAGE_CALL &&
-            without_casts(node->input[0]) == without_casts(w->input[0]))
-            return true;
+        is_gathered |= node->primitive == GATHER && !node->axis && node->stage == STAGE_CALL &&
+                       without_casts(node->input[0]) == table;
+        is_multiplied |= node->primitive == MATMUL && transposed_matrix(node->input[1]) == table;
     }
-    return false;
+    return is_gathered && is_multiplied;
 }
 
 static Node *rebuild_gather(const Rewrite *pass, const Node *node, Node **inputs) {
@@ -265,14 +264,26 @@ static Node *rebuild_gather(const Rewrite *pass, const Node *node, Node **inputs
     const Quantized table = *known_of(pass, node->input[0]);
     if (node->axis || node->stage < STAGE_CALL) return NULL;
     if (are_narrow_weights(table)) {
-        const Node *panels =
-            is_tied(pass, node->input[0]) ? in_panels(pass->graph, tracker->target, table) : NULL;
+        const Node *panels = is_tied(pass, without_casts(node->input[0]))
+                                 ? in_panels(pass->graph, tracker->target, table)
+                                 : NULL;
         return panels ? gather_from_panels(pass->graph, panels, inputs[1])
                       : gather_rows(pass->graph, table, inputs[1]);
     }
     if (!stays_narrow(tracker, node->input[0], inputs[0])) return NULL;
     return gather(pass->graph, stored_table(pass->graph, inputs[0], exact_type(node->input[0])),
                   inputs[1], 0);
+}
+
+/* Blocks are not followed into a tensor of filters, so this looks back for them. */
+static Filters find_filters(const Rewrite *pass, const Node *w, int depth) {
+    const Quantized known = *known_of(pass, w);
+    if (are_narrow_weights(known)) return as_filters(pass->graph, known);
+    const bool moves = w->primitive == VIEW || w->primitive == RESHAPE;
+    if (!depth || w->stage == STAGE_CALL || ranged_axes(w->shape) || (!moves && !keeps_value(w)))
+        return (Filters){0};
+    const Filters filters = find_filters(pass, w->input[0], depth - 1);
+    return moves ? move_filters(w, filters) : filters;
 }
 
 /* One row only waits for memory, so a copy of its weights in panels would gain nothing. */
@@ -294,10 +305,17 @@ static Node *rebuild_product(Rewrite *pass, const Node *node, Node **inputs) {
         return panels ? matmul(graph, inputs[0], panels)
                       : multiply_rows(graph, tracker->target, node, inputs[0], rows);
     }
+    if (node->primitive != MATMUL && tracker->target->takes_narrow_rows &&
+        inputs[0]->stage == STAGE_CALL) {
+        enum { MOST_MOVES = 8 };
+        y = convolve_by_filters(graph, node, inputs[0],
+                                find_filters(pass, node->input[1], MOST_MOVES));
+        if (y) return y;
+    }
     const bool is_narrow = stays_narrow(tracker, node->input[1], inputs[1]);
     const Dtype dtype = exact_type(node->input[1]);
     if (node->primitive == MATMUL && (is_narrow || streams_constant(node, inputs[1])) &&
-        is_transposed_table(pass, node->input[1]))
+        is_tied(pass, transposed_matrix(node->input[1])))
         return multiply_by_table(graph, node, inputs[0],
                                  stored_table(graph, swap_last_axes(graph, inputs[1]), dtype));
     if (!is_narrow) return NULL;

@@ -19,6 +19,11 @@ static inline bool is_uniform(const Node *node, Axes axes) {
     return !(axes & long_axes(node->shape) & ~uniform_axes(node));
 }
 
+/* Whether the scale, if there is one, and the zero point are the same all along `axes`. */
+static inline bool shares_parameters(Quantized x, Axes axes) {
+    return (!x.by.scale || is_uniform(x.by.scale, axes)) && is_uniform(x.by.zero_point, axes);
+}
+
 /* byte_products.c */
 
 /* Bytes as `dtype`. If that is not their own, they are moved by 128, so that their order stays. */

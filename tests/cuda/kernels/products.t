@@ -47,6 +47,16 @@ for kind in halves bytes nibbles; do
     run "$NNCC" inspect "$spec" --target sm_90 -D kinds=$kind --algorithm "32 x 32 x 16 tiles" --json
     contains "$kind are widened in the product's step" "$(field kernels.0.steps.0.schedules.0.summary)" widening
 done
+
+filters="filters planar grouped depthwise stripes blocked upsampling rounded unpooling"
+ok "narrow filters are right" every_tile "$gpu_target" -D kinds="$filters" -D copies=3 --weight-type int4
+ok "  and by f16" "$NNCC" verify "$spec" --target "$gpu_target" -D kinds="$filters" -D dtype=f16 \
+    --weight-type int8
+for kind in $filters; do
+    contains "$kind: the product's own step widens them" \
+        "$(steps "$kind" -D dtype=f16 --weight-type int4)" widening
+done
+
 ok "tied tables and few rows are right" "$NNCC" verify "$project/tests/quantized/weights.lua" \
     --target "$gpu_target" -D rows=77 -D depth=200 -D types="f16 blocks nibbles"
 
