@@ -36,7 +36,7 @@ int64_t place_constant(Constants *constants, const Buffer *buffer) {
 }
 
 static const char *print_constant(Context *context, const Buffer *buffer, int64_t index) {
-    if (dtypes[buffer->dtype].size != 2)
+    if (!is_half(buffer->dtype))
         return c_number(context, read_number(buffer->bytes, index, buffer->dtype), buffer->dtype);
     uint16_t bits = 0;
     memcpy(&bits, (const char *)buffer->bytes + 2 * index, sizeof bits);

@@ -26,12 +26,16 @@ for target in $TARGETS; do
     CFLAGS="$CFLAGS -O0" verify "attention" tests/attention/forms.lua -D queries=21 -D keys=70
     CFLAGS="$CFLAGS -O0" verify "its caches" tests/attention/caches.lua -D tokens=1..9 -D past=0..50
     verify "sums of bytes" tests/quantized/products.lua -D seed=$seed -D count=6 --threads 3
+    verify "pairs of taps" tests/platforms/depthwise.lua --algorithm "axis 1"
     verify "a quantized network" tests/quantized/network.lua --kernel network
     verify "ranged sizes" tests/property/ranged.lua -D seed=$seed -D n=1..37 -D m=1..5 -D k=0..9
     verify "narrow weights" tests/quantized/weights.lua -D types=nibbles --round-activations
     [ "$target" != cortex_m ] || continue
     verify "Winograd's algorithm" specs/convolution.lua -D channels=19 -D size=11x13 -D algorithm=winograd4
 done
+
+run "$NNCC" build tests/platforms/depthwise.lua --target cortex_m --emit source --no-validate -o "$scratch"
+ok "cortex_m: depthwise layers multiply pairs" grep -q smlad "$scratch/depthwise.c"
 
 ok "neon32: a list under clang" env EMULATED_CC='clang --target=arm-linux-gnueabihf' \
     "$BUILD/emulated/nncc-neon32" verify tests/quantized/network.lua --kernel network --target neon32,generic

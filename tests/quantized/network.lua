@@ -50,3 +50,10 @@ nn.kernel("by_channel", function()
   local x = nn.input("x", dtype, { 1, 8, 6, 6 }):dequantize(scales)
   nn.output("y", x:conv(weights("w", { 16, 8, 3, 3 }), { pad = 1 }))
 end)
+
+-- A ReLU6 between two quantizations. By default the second one's range is the ReLU6's own.
+nn.kernel("clamped", function()
+  local x = nn.input("x", "i8", { 1000 }):dequantize(0.07)
+  local options = { zero_point = nn.param("zero_point", 0), dtype = "u8" }
+  nn.output("y", x:clip { min = 0, max = 6 }:quantize(6 / nn.param("steps", 255), options))
+end)

@@ -48,6 +48,14 @@ contains "the residual is in its convolution's epilogue" "$(steps --kernel netwo
 lacks "resizing and reflecting move bytes" "$(steps --kernel upsampled)" "f32 in workspace"
 lacks "scales that change along the sum leave a product in floats" "$(steps --kernel by_channel)" "summed in i32"
 
+clamps() {
+    "$NNCC" build $network --kernel clamped --target generic --emit source --no-validate -o "$scratch" "$@" &&
+        grep -c ' t[0-9]* = f32x1_\(larger\|smaller\)(' "$scratch/network.c"
+}
+is "quantizing does the work of clamps at the ends of its range" "$(clamps)" 0
+is "  but not of those inside it" "$(clamps -D zero_point=3 -D steps=200)" 2
+ok "  which still hold" "$NNCC" verify $network --kernel clamped -D zero_point=3 -D steps=254
+
 target_of() { "$NNCC" inspect "$@" | sed -n '1s/.*, for //p'; }
 is "a quantized kernel takes VNNI" "$(target_of $network --target avx512_vnni)" avx512_vnni
 is "and a float one does not ask for it" "$(target_of specs/matmul.lua --target avx512_vnni)" avx512

@@ -54,7 +54,7 @@ static void walk_image(Walker *walker, const Depthwise *depthwise) {
 
 /* The share of vectors that lie across two lines, each of which takes two loads. */
 static double straddling_share(const Isa *isa, const Nest *nest, const Tiling *tiling) {
-    if (tiling->row_axis < 0) return 0;
+    if (tiling->row_axis < 0 || !has_caches(isa->machine)) return 0;
     const Access *left = &nest->product->left;
     const int64_t pixel = width_of(nest) * element_size(left);
     return (double)(isa->vector_bytes - common_divisor(pixel, isa->vector_bytes)) /
@@ -92,6 +92,7 @@ double depthwise_cycles(const Isa *isa, const Nest *nest, const Depthwise *depth
     walk_image(&image, depthwise);
     walk_band(&result, depthwise);
     walk_image(&result, depthwise);
+    if (!has_caches(machine)) return instruction_cycles(isa, nest, depthwise, &image.walk);
 
     const int64_t bytes = bytes_of(image.access->buffer) + bytes_of(result.access->buffer);
     const double least = (double)bytes / machine->line;

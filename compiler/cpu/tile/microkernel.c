@@ -59,20 +59,21 @@ static const Microkernel microkernels[] = {
     /* The high half of each lane of `a` is 0, so one of a pair's two products vanishes. */
     {HAS_PAIR_DOTS, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate_pairs",
      .reserved = 3, .rate = 2},
-    /* To pair a channel's taps for a dual multiply would take more instructions than it saves. */
-    {HAS_DUAL_MULTIPLIES, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate",
-     .rate = 1},
+    {HAS_DUAL_MULTIPLIES, LEFT_LANEWISE, U8, I16, I32, 1, "load_u8", "load_i16", "accumulate",
+     .pairs_taps = true, .rate = 1},
     {0, LEFT_LANEWISE, U8, I8, I32, 1, "load_u8", "load_i8", "accumulate", .reserved = 3,
      .rate = 1},
     {0, LEFT_LANEWISE, I8, I8, I32, 1, "load_i8", "load_i8", "accumulate", .reserved = 3,
      .rate = 1},
 };
 
+static bool takes(Dtype own, Dtype given) { return own == given || (own == I16 && is_byte(given)); }
+
 const Microkernel *find_microkernel(const Isa *isa, LeftAccess access, Dtype left, Dtype right,
                                     bool has_depth) {
     for (const Microkernel *row = microkernels; row < microkernels + COUNT_OF(microkernels); row++)
-        if (has_all(isa, row->needs) && row->access == access && row->right == right &&
-            (row->left == left || (row->left == I16 && is_byte(left))) &&
+        if (has_all(isa, row->needs) && row->access == access && takes(row->left, left) &&
+            (row->pairs_taps ? takes(row->right, right) : row->right == right) &&
             (row->terms == 1 || has_depth))
             return row;
     return NULL;

@@ -45,6 +45,8 @@ typedef struct {
     /* Optional. They also take the old value, and load into its register. They serve tiles that
      * have only one register to spare for `a`, and one for each vector of `b`. */
     const char *reload_left, *reload_right;
+    /* Whether a tile with unrolled taps takes them two at a time. See `multiply_pair` in step.c. */
+    bool pairs_taps;
     int reserved;
     /* If not 0, each load is unpacked into so many registers, by an instruction for each. */
     int parts;
@@ -52,7 +54,7 @@ typedef struct {
 } Microkernel;
 
 /* The best for factors of these types, or null. It takes one term in a step, unless `has_depth`. It
- * may take bytes on the left as I16, in which case they must first be copied. */
+ * may take bytes as I16, in which case they must first be copied. */
 const Microkernel *find_microkernel(const Isa *isa, LeftAccess access, Dtype left, Dtype right,
                                     bool has_depth);
 

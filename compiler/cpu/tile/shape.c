@@ -21,6 +21,9 @@ static double tile_cycles(const Isa *isa, TileShape shape, int64_t rows) {
     const int64_t span = (rows - 1) * shape.slide + (int64_t)(shape.taps - 1) * shape.spacing + 1;
     const double lefts = shape.load_weight * (double)smaller(span, rows * shape.taps) / shape.taps;
     const double loads = shape.vectors + lefts * (is_lanewise(shape) ? shape.vectors : 1);
+    if (shape.is_paired) /* Two loads take a third instruction to join them. */
+        return (sums * (double)divide_up(shape.taps, 2) + shape.taps - 1) / shape.taps +
+               1.5 * lefts;
     if (machine->is_serial) return sums / fmin(rate, 1) + loads * (1 + shape.kernel->parts);
     /* Where the left factor is broadcast, the panels are too large for the first-level cache. */
     const double panel =
@@ -38,7 +41,7 @@ static double tile_cycles(const Isa *isa, TileShape shape, int64_t rows) {
 
 static int64_t greatest_height(const Isa *isa, TileShape shape) {
     /* A lanewise tile takes its vectors one after another, so it holds only one's right factors. */
-    const int held = shape.taps * (is_lanewise(shape) ? 1 : shape.vectors);
+    const int held = (shape.taps - shape.is_paired) * (is_lanewise(shape) ? 1 : shape.vectors);
     const int registers =
         is_float(shape.kernel->sum) && isa->float_registers ? isa->float_registers : isa->registers;
     const int64_t operands = (held + 1) * larger(shape.kernel->parts, 1);

@@ -18,6 +18,9 @@ typedef struct {
      * at once. One load of the left factor then serves every row and tap that meet at it: the next
      * row's is `slide` loads further on, and the next tap's is `spacing`. */
     int taps, slide, spacing;
+    /* Whether two neighbours among those loads, or among the taps, share a register. Such a tile
+     * has one vector, and its taps' weights lie side by side. */
+    bool is_paired;
     double load_weight; /* what a load of the left factor costs, as a multiple of a plain load */
     int reserved;       /* registers */
     int tile_multiple;  /* the number of tiles is a multiple of this */

@@ -158,6 +158,67 @@ static void list_vectors(const Lister *lister, int first_vector, int end_vector)
     }
 }
 
+/* Paired taps. A register holds two 16-bit factors: those of two neighbouring loads of the left, or
+ * the weights of the tap that it is named for and of the next. */
+
+/* The last tap has no register of its own. */
+static int pair_of(const Lister *lister, const MultiplyAdd *product) {
+    return (int)smaller(product->slot, lister->tile->all->tiling->shape.taps - 2);
+}
+
+/* The one among those from `first` up to `end` that is for the same row, so many taps on; or null.
+ */
+static const MultiplyAdd *find_tap(const MultiplyAdd *first, const MultiplyAdd *end,
+                                   const MultiplyAdd *product, int taps) {
+    for (; first < end; first++)
+        if (first->row == product->row && first->slot == product->slot + taps) return first;
+    return NULL;
+}
+
+/* The multiply-adds from `first` up to `end` have one or two left factors. A row that takes both
+ * needs one dual multiply, and any other picks a half of each register. */
+static void multiply_pair(const Lister *lister, const MultiplyAdd *first, const MultiplyAdd *end) {
+    Context *context = lister->printer->context;
+    const int64_t low = lister->step->left + first->left, high = lister->step->left + end[-1].left;
+    const char *a =
+        format(context, "a%td%s", first - lister->step->multiply_adds.items, lister->step->suffix);
+    define(lister, I32, a,
+           low == high ? format(context, "a[%" PRId64 "]", low)
+                       : format(context, "%s(a[%" PRId64 "], a[%" PRId64 "])",
+                                helper(lister, "join_halves"), low, high));
+    for (const MultiplyAdd *product = first; product < end; product++) {
+        if (find_tap(first, end, product, -1)) continue;
+        const int pair = pair_of(lister, product);
+        const char *function =
+            find_tap(first, end, product, 1)
+                ? "accumulate_pairs"
+                : format(context, "accumulate_%s_%s", product->left == first->left ? "low" : "high",
+                         product->slot == pair ? "low" : "high");
+        update(lister, sum_name(context, product->row, 0, lister->step->set),
+               helper(lister, function), format(context, "%s, %s", a, right_name(lister, pair, 0)));
+    }
+}
+
+static void list_pairs(const Lister *lister) {
+    const MultiplyAdds products = lister->step->multiply_adds;
+    uint32_t loaded = 0; /* a bit for each pair of weights */
+    for (const MultiplyAdd *first = products.items, *end = first, *last = first + products.count;
+         first < last; first = end) {
+        while (end < last && end->left == first->left) end++;
+        for (const MultiplyAdd *second = end; end < last && end->left == second->left;) end++;
+        for (const MultiplyAdd *product = first; product < end; product++) {
+            const int pair = pair_of(lister, product);
+            if (loaded >> pair & 1 || find_tap(first, end, product, -1)) continue;
+            loaded |= 1U << pair;
+            define(lister, I32, right_name(lister, pair, 0),
+                   format(lister->printer->context, "%s(&b[%" PRId64 "])",
+                          helper(lister, "load_terms"),
+                          lister->step->right + product->right + pair - product->slot));
+        }
+        multiply_pair(lister, first, end);
+    }
+}
+
 void describe_step(const Tile *tile, const SumStep *step, Record *segment) {
     const Printer *printer = tile->all->printer;
     const TileShape shape = tile->all->tiling->shape;
@@ -168,6 +229,10 @@ void describe_step(const Tile *tile, const SumStep *step, Record *segment) {
         define(&lister, I32, format(printer->context, "order%s", step->suffix),
                format(printer->context, "%s_members_%d(%s)", vector_type(printer, I32),
                       tile->all->group_size, step->member));
+    if (shape.is_paired) {
+        list_pairs(&lister);
+        return;
+    }
     /* Lanewise vectors have no load in common, so they go one at a time and share registers. */
     const int together = is_lanewise(shape) ? 1 : tile->vectors;
     for (int vector = 0; vector < tile->vectors; vector += together)

@@ -75,6 +75,8 @@ static bool unroll_taps(const Isa *isa, const Nest *nest, int axis, Tiling *tili
     shape->taps = (int)(is_crowded && taps > FEW_TAPS ? divide_up(taps, 2) : taps);
     shape->slide = (int)(step[tiling->row_axis] / pixel);
     shape->spacing = (int)(step[axis] / pixel);
+    shape->is_paired = shape->kernel->pairs_taps && shape->vectors == 1 && shape->spacing == 1 &&
+                       shape->taps == taps && nest->product->right.address.step[axis] == 1;
     tiling->tap_axis = axis;
     return true;
 }
@@ -162,7 +164,9 @@ const char *summarize_tiling(Context *context, const Tiling *tiling) {
         append(&text, ", %s x %s summed in %s", dtypes[kernel->left].name,
                dtypes[kernel->right].name, dtypes[kernel->sum].name);
     if (tiling->row_axis >= 0) append(&text, ", rows along axis %d", tiling->row_axis);
-    if (tiling->shape.taps > 1) append(&text, ", axis %d unrolled", tiling->tap_axis);
+    if (tiling->shape.taps > 1)
+        append(&text, ", axis %d unrolled%s", tiling->tap_axis,
+               tiling->shape.is_paired ? " in pairs" : "");
     append(&text, ", units of %" PRId64 " x %" PRId64 " tiles", tiling->unit_tiles,
            tiling->unit_panels);
     return text.bytes;

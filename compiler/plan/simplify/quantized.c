@@ -61,10 +61,21 @@ static Node *fold_division(Graph *graph, Node *x, Node *divisor) {
     return value >= 0x1p-40 && value <= 0x1p40 ? divided(graph, x, value) : NULL;
 }
 
+/* Whether `x` clamps its second input where quantizing would saturate anyway, as a ReLU often does.
+ * Such a clamp lets a NaN through, so that too gives the same byte without it. */
+static bool is_saturated_bound(const Node *x, const Node *zero_point) {
+    const bool is_floor = applies(x, F_LARGER);
+    if ((!is_floor && !applies(x, F_SMALLER)) || x->input[0]->primitive != LITERAL) return false;
+    const DtypeInfo *type = &dtypes[zero_point->dtype];
+    const double bound = x->input[0]->number.real + (double)zero_point->number.whole;
+    return is_floor ? bound < (double)type->low + 0.5 : bound > (double)type->high - 0.5;
+}
+
 static Node *requantize(Graph *graph, Node *x, Node *zero_point) {
     if (zero_point->primitive != LITERAL) return binary(graph, F_QUANTIZE, x, zero_point);
     if (applies(x, F_DEQUANTIZE) && x->input[1] == zero_point && is_literal(x->input[2], 1))
         return x->input[0];
+    if (is_saturated_bound(x, zero_point)) return requantize(graph, x->input[1], zero_point);
     Node *image = original_bytes(graph, x, zero_point);
     if (image) return image;
     if (x->primitive != CONCAT) return binary(graph, F_QUANTIZE, x, zero_point);
