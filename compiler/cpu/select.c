@@ -7,6 +7,16 @@
 #include "cpu/narrow/narrow.h"
 #include "cpu/winograd/winograd.h"
 
+/* A schedule that has no table needs a step before it, which converts the bytes. The floats take
+ * four times their memory, so it must win clearly, and on a microcontroller by far. */
+static void price_conversion(const Pricing *pricing) {
+    const double cycles = usual_elements(pricing, 0),
+                 margin = has_caches(pricing->isa->machine) ? 1.1 : 2;
+    EACH (schedule, pricing->schedules)
+        if (schedule->method != &table_method.method)
+            schedule->cycles = (schedule->cycles + cycles) * margin;
+}
+
 /* Of two schedules that cost the same, the one that is offered first is taken. */
 static Schedules list_schedules(const Target *target, Context *context, const Problem *problem) {
     if (problem->node->input[1]->primitive == NARROW)
@@ -22,6 +32,7 @@ static Schedules list_schedules(const Target *target, Context *context, const Pr
     offer_winograd(&pricing);
     offer_joined_groups(&pricing);
     offer_sums(&pricing);
+    if (problem->has_byte_table) price_conversion(&pricing);
     return finish_pricing(&pricing);
 }
 

@@ -73,9 +73,11 @@ static const char *role_of(Context *context, const Nest *nest, const Operand *op
     }
     if (product && operand->buffer == product->left.buffer) return "the left factor";
     if (product && operand->buffer == product->right.buffer) return "the right factor";
-    if (product && operand->buffer == product->extra.buffer)
+    if (product && operand->buffer == product->extra.buffer) {
+        if (has_table(product)) return "the float for each byte of the left factor";
         return element_size(&product->right) == 1 ? "the right factor's scales"
                                                   : "the right factor, untransformed";
+    }
     if (product && product->masks.count && operand->buffer == product->masks.items->buffer)
         return "the right factor's zero points";
     for (int i = 0; i < nest->lookup_count; i++)

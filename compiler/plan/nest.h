@@ -128,6 +128,11 @@ static inline bool is_factor(const Nest *nest, const Access *access) {
            (access == &product->left || access == &product->right || access == &product->extra);
 }
 
+/* Whether the left factor is bytes that stand for floats, and `extra` is the table of those. */
+static inline bool has_table(const NestProduct *product) {
+    return is_byte(product->left.buffer->dtype) && is_float(product->schedule->sum);
+}
+
 /* The guards of a nest's product, without those of its epilogue. */
 static inline GuardList padding_of(const Nest *nest) {
     return (GuardList){nest->guards.items, .count = __builtin_popcountll(nest->product->guards)};

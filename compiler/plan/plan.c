@@ -8,7 +8,7 @@ static Plan *make_plan(Graph *graph, const Kernel *kernel, const Target *target,
                        PlanOptions options) {
     Context *context = graph->context;
     Plan *plan = NEW(context, Plan);
-    *plan = (Plan){.kernel = kernel, .target = target};
+    *plan = (Plan){.kernel = kernel, .target = target, .checks_finite = options.check_finite};
     Nodes roots =
         simplify_graph(graph, target, options.preferences.optimizes_size, kernel->outputs);
     make_updates_sparse(graph, roots);

@@ -74,6 +74,7 @@ typedef LIST(Step) Steps;
 typedef struct {
     const Kernel *kernel;
     const Target *target;
+    bool checks_finite;
     Steps pack, call;
     LIST(const Choice *) choices;        /* the products first, in order */
     int64_t workspace_size, packed_size; /* in bytes, from an aligned start */

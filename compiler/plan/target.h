@@ -12,7 +12,8 @@ typedef struct {
     Affine address[2];              /* of each factor, as it would lie in memory if left alone */
     Strides strides[2];             /* the same, along its own axes */
     bool may_split, may_round, allows_tf32; /* the last two as in a Kernel */
-    double all_weights; /* the bytes of all the kernel's products' weights, which share a cache */
+    double all_weights;  /* the bytes of all the kernel's products' weights, which share a cache */
+    bool has_byte_table; /* whether `lower_with_table` takes it */
 } Problem;
 
 /* A reduction of so many elements to each of its results. */

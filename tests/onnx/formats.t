@@ -1,6 +1,8 @@
 #!/bin/sh
 # --input-format, and what the planner makes of a normalized image of bytes.
 . tests/command/common.sh
+. "$project/tests/targets.sh"
+frames=$project/tests/onnx/frames.lua
 export CFLAGS=-O0
 
 write_model() { "$BUILD/tests/onnx/write" >"$1"; }
@@ -61,45 +63,27 @@ refuses 1 "has no one scale and zero point" inspect small.onnx --input-format x=
 refuses 2 "--carry and --input-format both name 'x'" inspect small.onnx --input-format x=i8 --carry y=x
 refuses 2 "--input-format names 'x' twice" inspect small.onnx --input-format x=i8 --input-format x=u8
 
-cat >images.lua <<'END'
-local function frame() return nn.input("x", "u8", { "batch", 7, 6, 3 }):cast("f32") end
-local function planes(x) return x:transpose { 0, 3, 1, 2 } end
-local function each(...) return nn.constant("f32", { 3 }, { ... }) end
-local function normalized(std) return (frame() / 255 - each(0.485, 0.456, 0.406)) / std end
-local function weight(shape) return nn.weight("w", "f32", shape) end
+for target in generic $(tuned_targets 0); do
+    ok "$target: normalized images give the right results, at the edges too" "$NNCC" verify "$frames" \
+        -D batch=1..2 --at batch=2 --target "$target" --algorithm table --no-validate
+done
 
-local function quantized(name, scale)
-  nn.kernel(name, function()
-    local x = planes(frame() / 255):quantize(scale, { zero_point = -128, dtype = "i8" })
-    nn.output("y", x:conv(nn.weight("w", "i8", { 4, 3, 3, 3 }), { x_zero_point = -128 }))
-  end)
-end
-quantized("same_bytes", 1 / 255)
-quantized("other_bytes", 1 / 254)
-
-nn.kernel("padded", function()
-  nn.output("y", planes(normalized(each(0.229, -0.224, 0.225))):conv(weight { 4, 3, 3, 3 }, { pad = 2 }))
-end)
-nn.kernel("dense", function() nn.output("y", normalized(each(1, 2, 3)):matmul(weight { 3, 5 })) end)
-nn.kernel("groups", function()
-  nn.output("y", planes(normalized(each(1, 2, 3))):conv(weight { 6, 1, 3, 3 }, { groups = 3, pad = 1 }))
-end)
-nn.kernel("erased", function()
-  nn.output("y", planes(frame() * each(1, 0, 1) + 2):conv(weight { 4, 3, 3, 3 }, { pad = 1 }))
-end)
-END
-ok "normalized images give the right results, at the edges too" \
-    "$NNCC" verify images.lua -D batch=1..2 --at batch=2 --target generic --no-validate
+kernel logarithm 'local x = nn.input("x", "u8", { 2, 3 }):cast("f32"):log() - nn.weight("mean", "f32", { 3 })
+nn.output("y", x:matmul(nn.fill("f32", { 3, 8 }, 1)))'
+tensors bright x u8 "2, 3" "1, 2, 3, 4, 5, 6" mean f32 3 "1, 2, 3"
+ok "a byte that the frame does not hold fails no finite check" \
+    "$NNCC" run logarithm.lua --target generic --check-finite --in bright --out logarithms
 
 # first_step KERNEL FIELD
 first_step() {
-    run "$NNCC" inspect images.lua -D batch=1 --target generic --json --kernel "$1"
+    run "$NNCC" inspect "$frames" -D batch=1 --target generic --json --kernel "$1"
     field "kernels.0.steps.0.$2"
 }
 is "bytes that would be quantized to themselves go straight to the first layer" \
     "$(first_step same_bytes kind)" '"product"'
 is "and others do not" "$(first_step other_bytes kind)" '"map"'
-is "a float layer's copy only widens and centres its image" "$(first_step padded operations)" \
-    $((2 * 7 * 6 * 3))
+for kernel in padded dense reversed dequantized; do
+    is "$kernel: a float layer reads the frame itself" "$(first_step $kernel kind)" '"product"'
+done
 
 done_testing

@@ -27,6 +27,7 @@ for target in $TARGETS; do
     CFLAGS="$CFLAGS -O0" verify "its caches" tests/attention/caches.lua -D tokens=1..9 -D past=0..50
     verify "sums of bytes" tests/quantized/products.lua -D seed=$seed -D count=6 --threads 3
     verify "pairs of taps" tests/platforms/depthwise.lua --algorithm "axis 1"
+    verify "a frame of bytes" tests/onnx/frames.lua -D batch=2
     verify "a quantized network" tests/quantized/network.lua --kernel network
     verify "ranged sizes" tests/property/ranged.lua -D seed=$seed -D n=1..37 -D m=1..5 -D k=0..9
     verify "narrow weights" tests/quantized/weights.lua -D types=nibbles --round-activations

@@ -68,7 +68,8 @@ bool dense_stores_across(const Isa *isa, const Node *product, Strides output, in
 
 /* routine.c */
 
-extern const CpuMethod dense_method;
+/* The second reads a left factor of bytes, and looks up the float for each. */
+extern const CpuMethod dense_method, table_method;
 /* The routine for a nest whose schedule has that method, under another name than a step's has. */
 Routine plan_named_dense(Context *context, const Isa *isa, Nest *nest, const char *name);
 

@@ -161,7 +161,15 @@ void offer_dense(Pricing *pricing, int axis, int right) {
     if (!kernel) return;
     const int64_t widest =
         smaller(divide_up(pricing->shape.size[axis], pricing->lanes), WIDEST_TILE);
-    for (int vectors = (int)widest; vectors >= 1; vectors--)
-        offer_panel(pricing, tiled_schedule(pricing, &dense_method, kernel, axis, right, vectors),
-                    tile_shape(kernel, vectors));
+    for (int vectors = (int)widest; vectors >= 1; vectors--) {
+        Schedule schedule = tiled_schedule(pricing, &dense_method, kernel, axis, right, vectors);
+        TileShape shape = tile_shape(kernel, vectors);
+        offer_panel(pricing, schedule, shape);
+        if (!pricing->problem->has_byte_table || !right) continue;
+        schedule.method = &table_method.method;
+        schedule.form = "table";
+        /* Only a serial core pays in full to load the byte and to scale it as an index. */
+        shape.load_weight = pricing->isa->machine->is_serial ? 3 : 1.5;
+        offer_panel(pricing, schedule, shape);
+    }
 }

@@ -53,3 +53,5 @@ static bool folds_pooling(const Isa *isa, const Nest *nest) {
 
 const CpuMethod dense_method = {
     {"tiles", .lower = lower_to_tiles}, plan_dense, folds_pooling, dense_stores_across};
+const CpuMethod table_method = {
+    {"tiles", .lower = lower_with_table}, plan_dense, folds_pooling, dense_stores_across};

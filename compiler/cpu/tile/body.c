@@ -13,14 +13,14 @@ enum { SUM_BLOCK = 256 };
 typedef struct {
     int axis;
     bool is_bounded;
-    int64_t count, left_step, right_step;
+    int64_t count, left_step, right_step, table_step;
     int64_t block; /* its length, or 0 */
 } SumLoop;
 typedef LIST(SumLoop) SumLoops;
 
-/* Where the pointers `a` and `b` are, as offsets in the two factors. */
+/* Where the pointers `a`, `b` and `values` are, as offsets in the two factors and in the table. */
 typedef struct {
-    const char *left, *right;
+    const char *left, *right, *table;
 } Position;
 
 const char *sum_name(Context *context, int64_t row, int vector, int set) {
@@ -41,13 +41,15 @@ static SumLoops list_loops(const Tile *tile, int first_axis, int end_axis, const
         SumLoop loop = {axis, is_bounded(nest, tiling, axis), nest->shape.size[axis],
                         step_along(&nest->product->left, axis),
                         .right_step = step_along(&nest->product->right, axis)};
+        if (tile->all->table.pointer) loop.table_step = step_along(&nest->product->extra, axis);
         if (axis == tiling->tap_axis)
             loop.count = tiling->shape.taps > 1 ? 1 : segment->end_tap - segment->first_tap;
         if (!has_axis(nest->reduced, axis) || (loop.count == 1 && !loop.is_bounded)) continue;
         SumLoop *last = loops.count ? &loops.items[loops.count - 1] : NULL;
         if (last && !last->is_bounded && !loop.is_bounded &&
             last->left_step == loop.count * loop.left_step &&
-            last->right_step == loop.count * loop.right_step) {
+            last->right_step == loop.count * loop.right_step &&
+            last->table_step == loop.count * loop.table_step) {
             loop.count *= last->count;
             *last = loop;
         } else {
@@ -83,7 +85,8 @@ static Position describe_loops(SumLoops loops, int64_t unroll, Position at, Reco
         }
         add_loop(parent, index, start, stop, step);
         at = (Position){moved(context, at.left, loop->left_step, index),
-                        moved(context, at.right, loop->right_step, index)};
+                        moved(context, at.right, loop->right_step, index),
+                        moved(context, at.table, loop->table_step, index)};
     }
     return at;
 }
@@ -134,6 +137,7 @@ static bool always_unrolls(const Tile *tile, SumLoop loop) {
 static int64_t choose_unrolling(const Tile *tile, SumLoop loop, int64_t body) {
     /* Steps that permute the same vectors would tempt a compiler to keep all those in registers. */
     if (loop.is_bounded || tile->all->group_size || has_all(tile->all->isa, HAS_ENGINE)) return 1;
+    if (loop.table_step) return loop.count; /* the few channels of a pixel */
     int64_t unroll = always_unrolls(tile, loop)
                          ? MOST_UNROLLED
                          : smaller(divide_up(BODY_SIZE, body), MOST_UNROLLED);
@@ -176,7 +180,9 @@ static void describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds prod
     const MultiplyAdd first = products.items[0];
     at = describe_loops(loops, unroll, at, record);
     const Microkernel *kernel = all->tiling->shape.kernel;
-    SET(record, FIELD("left_type", dtypes[kernel->left].c_type),
+    SET(record, FIELD("left_type", dtypes[all->printer->nest->product->left.buffer->dtype].c_type),
+        FIELD("table_name", all->table.pointer), FIELD("table_offset", at.table),
+        FIELD("table_type", dtypes[kernel->left].c_type),
         FIELD("right_type", dtypes[kernel->right].c_type), FIELD("left", all->left.pointer),
         FIELD("right", all->right.pointer),
         FIELD("left_offset", moved(context, at.left, first.left, NULL)),
@@ -190,7 +196,7 @@ static void describe_segment(const Tile *tile, SumLoops loops, MultiplyAdds prod
     for (int i = 0; i < unroll; i++)
         describe_step(tile,
                       &(SumStep){products, i * last.left_step - first.left,
-                                 i * last.right_step - first.right,
+                                 i * last.right_step - first.right, i * last.table_step,
                                  unroll > 1 ? format(context, "_%d", i) : "", i % sets, has_barrier,
                                  all->group_size ? index_name(context, last.axis) : NULL},
                       record);
@@ -234,8 +240,8 @@ void describe_body(const Tile *tile, Record *record) {
     /* Unrolled segments make one step together. Others share the loops outside the taps. */
     const int together = tiling->shape.taps > 1 ? run->segments.count : 1;
     const int first_own = together >= run->segments.count ? 0 : tiling->tap_axis;
-    const Position at = describe_loops(list_loops(tile, 0, first_own, NULL), 1,
-                                       (Position){"left", "right"}, record);
+    const Position start = {"left", "right", tile->all->table.offset};
+    const Position at = describe_loops(list_loops(tile, 0, first_own, NULL), 1, start, record);
 
     Accumulators used = {.sets = 1};
     start_list(record, "segments");

@@ -89,12 +89,20 @@ static void load_right(const Lister *lister, const MultiplyAdd *product, int vec
         update(lister, name, helper(lister, kernel->reload_right), address);
 }
 
+static const char *left_address(const Lister *lister, int64_t offset) {
+    Context *context = lister->printer->context;
+    Text element = {.context = context};
+    append(&element, "a[%" PRId64 "]", offset);
+    if (!lister->tile->all->table.pointer) return format(context, "&%s", element.bytes);
+    append_signed(&element, lister->step->table, NULL);
+    return format(context, "&values[%s]", element.bytes);
+}
+
 /* Returns the name of what it loads. That is the `number`th load of the step. */
 static const char *load_left(const Lister *lister, int64_t offset, int number, int vector) {
     Context *context = lister->printer->context;
     const Microkernel *kernel = lister->kernel;
-    const char *address =
-        format(context, "&a[%" PRId64 "]", offset + (int64_t)vector * lister->printer->lanes);
+    const char *address = left_address(lister, offset + (int64_t)vector * lister->printer->lanes);
     if (reloads(lister->tile)) {
         update(lister, "a0", helper(lister, kernel->reload_left), address);
         return "a0";
@@ -118,7 +126,7 @@ static void multiply(const Lister *lister, const MultiplyAdd *first, const Multi
     const int64_t offset = lister->step->left + first->left;
     const bool from_memory =
         kernel->accumulate_from && end - first == 1 && lister->tile->vectors == 1;
-    const char *a = from_memory ? format(context, "&a[%" PRId64 "]", offset)
+    const char *a = from_memory ? left_address(lister, offset)
                                 : load_left(lister, offset, number, first_vector);
     const char *accumulate =
         helper(lister, from_memory ? kernel->accumulate_from : kernel->accumulate);

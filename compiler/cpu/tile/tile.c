@@ -73,6 +73,9 @@ static void find_starts(Tiles *tiles) {
     const Access *right = &nest->product->right;
     if (!tiles->left.pointer)
         tiles->left = find_start(printer, &nest->product->left, nest->reduced);
+    tiles->table = has_table(nest->product)
+                       ? find_start(printer, &nest->product->extra, nest->reduced)
+                       : (FactorStart){NULL, "0"};
     tiles->right = find_start(printer, right, nest->reduced | axis_bit(printer->vector_axis));
     if (!is_exactly(count_panels(nest), 1))
         tiles->right.offset =

@@ -55,7 +55,9 @@ typedef struct {
     Epilogue epilogue;
     Prefetches prefetches;
     FactorStart left, right; /* `describe_tiles` sets them, but keeps a routine's own `left` */
-    int group_size;          /* of the lanes that a LEFT_PERMUTED microkernel permutes */
+    /* If it has a pointer, the left factor is bytes, and this is where their floats are. */
+    FactorStart table;
+    int group_size; /* of the lanes that a LEFT_PERMUTED microkernel permutes */
 } Tiles;
 
 typedef struct {
@@ -104,11 +106,12 @@ typedef LIST(MultiplyAdd) MultiplyAdds;
 
 typedef struct {
     MultiplyAdds multiply_adds; /* by batch, and then by `left` */
-    int64_t left, right; /* added to their offsets, to give those from the pointers a and b */
-    const char *suffix;  /* keeps its variables apart from those of the steps beside it */
-    int set;             /* of accumulators */
-    bool has_barrier;    /* so that the compiler does not keep earlier loads for it */
-    const char *member;  /* the lane of each group that LEFT_PERMUTED takes; or null */
+    /* Added to their offsets, to give those from the pointers a, b and values. */
+    int64_t left, right, table;
+    const char *suffix; /* keeps its variables apart from those of the steps beside it */
+    int set;            /* of accumulators */
+    bool has_barrier;   /* so that the compiler does not keep earlier loads for it */
+    const char *member; /* the lane of each group that LEFT_PERMUTED takes; or null */
 } SumStep;
 
 /* Whether the tile loads into the same few variables at every step. See `reload_left`. */

@@ -1,5 +1,6 @@
 #include "plan/lower/choose.h"
 
+#include "plan/lower/product.h"
 #include "plan/tuning/names.h"
 
 /* Leaves only the candidates that match, unless there is none. What is fastest of these may not be
@@ -75,13 +76,16 @@ static Problem pose_problem(Layouts *layouts, const Chooser *chooser, const Node
     const Contraction *largest = &parts.items[0];
     EACH (part, parts)
         if (count_of(part->shape) > count_of(largest->shape)) largest = part;
+    /* A check in `pack` would fail a table for the logarithm of a 0 that no frame holds. */
+    const Stage tabulated = chooser->plan->checks_finite ? STAGE_BUILD : STAGE_PACK;
     Problem problem = {node,
                        largest,
                        working_type(node->dtype),
                        .may_split = parts.count == 1,
                        .may_round = chooser->plan->kernel->may_round,
                        .allows_tf32 = chooser->plan->kernel->allows_tf32 && node->dtype == F32,
-                       .all_weights = chooser->all_weights};
+                       .all_weights = chooser->all_weights,
+                       .has_byte_table = has_byte_table(layouts->graph, node, tabulated)};
     for (int i = 0; i < 2; i++) {
         problem.strides[i] = natural_order(layouts, node->input[i]);
         problem.address[i] =

@@ -1,6 +1,7 @@
 #include "plan/lower/product.h"
 
 #include "graph/build.h"
+#include "plan/byte_table.h"
 
 /* Returns whether a factor with these strides must be copied. They are then the copy's. */
 static bool needs_copy(const Factor *factor, Arrangement arrangement, Strides *strides) {
@@ -175,6 +176,30 @@ Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Sch
     for (int i = 1; w->primitive == NARROW && i < w->input_count; i++)
         PUSH(layouts->graph->context, parameters, (Memory){.base = w->input[i]});
     return lower_with_parameters(layouts, node, parts, schedules, parameters);
+}
+
+static int channel_axis(const Node *product) {
+    return product->primitive == CONV ? 1 : product->input[0]->shape.rank - 1;
+}
+
+bool has_byte_table(Graph *graph, const Node *product, Stage stage) {
+    if ((product->primitive != CONV && product->primitive != MATMUL) || !is_float(product->dtype))
+        return false;
+    const Node *table = tabulate(graph, product->input[0], channel_axis(product)).table;
+    return table && table->stage <= stage;
+}
+
+Node *lower_with_table(Layouts *layouts, const Node *node, Contractions parts,
+                       Schedules schedules) {
+    const ByteTable input = tabulate(layouts->graph, node->input[0], channel_axis(node));
+    Factor *left = &parts.items[0].factor[0];
+    Memory table = {stored_as(layouts, input.table, row_major(input.table->shape)).base,
+                    {.offset = -dtypes[input.bytes->dtype].low}};
+    if (input.table->shape.size[0] > 1)
+        add_scaled(&table.address, &left->at.of[channel_axis(node)], BYTE_VALUES);
+    left->node = input.bytes;
+    schedules.items[0].arranged[LEFT].dtype = input.bytes->dtype;
+    return lower_with_parameters(layouts, node, parts, schedules, (Parameters){&table, 1, 1});
 }
 
 /* The shape of a tensor, but with no more along a batch axis than the part has. */

@@ -10,6 +10,12 @@
 /* Gives a PRODUCT node whose factors are arranged as the schedule says. If the right one is narrow,
  * its scales are the product's `extra`, and its zero points the first of its `masks`. */
 Node *lower_to_tiles(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules);
+/* Whether the first input of a product in floats is converted bytes, whose table is known by that
+ * stage. See plan/byte_table.h. */
+bool has_byte_table(Graph *graph, const Node *product, Stage stage);
+/* For a product that has such a table. Its left factor is the bytes, and the float for a byte is so
+ * many elements on from `extra`. */
+Node *lower_with_table(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules);
 /* Gives an ordinary sum of an ordinary multiplication. */
 Node *lower_to_sum(Layouts *layouts, const Node *node, Contractions parts, Schedules schedules);
 

@@ -7,7 +7,6 @@
 #include "graph/evaluate_constant.h"
 #include "graph/view.h"
 #include "plan/passes.h"
-#include "plan/simplify/normalization.h"
 #include "plan/simplify/rewrite.h"
 
 /* A node known to be (product + shift) * factor, where only the product's other operand waits for
@@ -124,7 +123,6 @@ static Node *fold(Rewrite *pass, Node *node, Node **inputs) {
         *own = extend(graph, known[position], function, inputs[1 - i]);
         return multiply(graph, add(graph, own->product, own->shift), own->factor);
     }
-    if (node->input_count == 2) fold_normalization(graph, node, inputs);
     Node *rebuilt = with_inputs(graph, node, inputs);
     const Primitive primitive = rebuilt->primitive;
     if (primitive == node->primitive && is_float(node->dtype) &&

@@ -3,9 +3,9 @@
  * can take the bytes instead, and whatever only moves elements can move the bytes. */
 #include "graph/build.h"
 #include "graph/tying.h"
+#include "plan/byte_table.h"
 #include "plan/passes.h"
 #include "plan/simplify/narrow.h"
-#include "plan/simplify/normalization.h"
 #include "plan/simplify/rewrite.h"
 #include "plan/simplify/simplify.h"
 
@@ -76,9 +76,11 @@ static Node *requantize(Graph *graph, Node *x, Node *zero_point) {
     if (applies(x, F_DEQUANTIZE) && x->input[1] == zero_point && is_literal(x->input[2], 1))
         return x->input[0];
     if (is_saturated_bound(x, zero_point)) return requantize(graph, x->input[1], zero_point);
-    Node *image = original_bytes(graph, x, zero_point);
-    if (image) return image;
-    if (x->primitive != CONCAT) return binary(graph, F_QUANTIZE, x, zero_point);
+    if (x->primitive != CONCAT) {
+        Node *bytes = binary(graph, F_QUANTIZE, x, zero_point);
+        const ByteTable frame = tabulate(graph, bytes, -1);
+        return keeps_bytes(frame) ? with_signedness(graph, frame.bytes, bytes->dtype) : bytes;
+    }
     Nodes pieces = {0};
     for (int i = 0; i < x->input_count; i++) {
         Node *own = literal(graph, zero_point->dtype, x->input[i]->shape, zero_point->number);
