@@ -86,26 +86,20 @@ static bool is_in_range(const Node *w, WeightType type) {
     return !is_readable(w) || read_elements(w, all_below, &bound);
 }
 
-static Node *swap_with_last(Graph *graph, Node *w, int axis) {
-    int order[MAX_RANK] = {0};
-    for (int i = 0; i < w->shape.rank; i++) order[i] = i == axis ? w->shape.rank - 1 : i;
-    order[w->shape.rank - 1] = axis;
-    return transpose(graph, w, order);
-}
-
 /* With the axis `along` last, blocks run through all but the first axis. */
 static Node *narrowed(Graph *graph, Node *w, int along, WeightType type) {
     if (!is_in_range(w, type)) return w;
     if (type == WEIGHTS_F16 || type == WEIGHTS_BF16)
         return retype(graph, cast(graph, w, type == WEIGHTS_F16 ? F16 : BF16), w->dtype);
-    Node *ordered = swap_with_last(graph, w, along);
+    const int last = w->shape.rank - 1;
+    Node *ordered = move_axis(graph, w, along, last);
     Node *rows = join_axes(graph, ordered, 1, w->shape.rank);
     if (rows->shape.size[1] < BLOCK) return w;
     const int bits = type == WEIGHTS_INT8 ? 8 : 4;
     rows = is_readable(w) ? round_constant(graph, rows, bits)
                           : round_rows(graph, retype(graph, rows, F32), bits);
-    return retype(graph, swap_with_last(graph, reshape(graph, rows, ordered->shape), along),
-                  w->dtype);
+    ordered = reshape(graph, rows, ordered->shape);
+    return retype(graph, move_axis(graph, ordered, last, along), w->dtype);
 }
 
 /* Blocks run along the sum: down the columns of a matrix, or along the channels of filters, which
